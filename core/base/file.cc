@@ -1,0 +1,105 @@
+#include "core/base/file.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+#include <thread>
+
+namespace oplens {
+namespace {
+
+namespace fs = std::filesystem;
+
+FileStamp StampOf(const struct stat& status) {
+  const auto nanoseconds = [](timespec time) {
+    return static_cast<int64_t>(time.tv_sec * 1'000'000'000ULL + time.tv_nsec);
+  };
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+absl::Status SystemError(int number) {
+  if (number == ENOENT || number == ENOTDIR) return absl::NotFoundError("no such file");
+  return {absl::ErrnoToStatusCode(number), std::generic_category().message(number)};
+}
+
+absl::Status OutsideError() { return absl::PermissionDeniedError("outside the folders that may be read"); }
+
+// File times advance in clock ticks, so a second write within the tick of the first would leave the stamp as it is.
+// Once that tick is over, every later write shows.
+void WaitUntilWritesWouldShow(const FileStamp& stamp) {
+  constexpr std::chrono::milliseconds kLongestTick(10);
+  const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(stamp.changed_ns);
+  if (age >= age.zero() && age < kLongestTick) std::this_thread::sleep_for(kLongestTick - age);
+}
+
+}  // namespace
+
+std::optional<FileStamp> FileStamp::Of(const fs::path& path) {
+  struct stat status;
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return StampOf(status);
+}
+
+bool IsUnder(const fs::path& path, const Folders& folders) {
+  return std::ranges::any_of(
+      folders, [&](const fs::path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); });
+}
+
+absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Folders& allowed) {
+  if (path.native().find('\0') != std::string::npos) return absl::InvalidArgumentError("the path holds a NUL byte");
+  std::error_code error;
+  // O_PATH pins the file without opening it, so the file that is checked is the one that is read, whatever happens to
+  // the links on the way.
+  const int pinned = open(path.c_str(), O_PATH | O_CLOEXEC);
+  if (pinned < 0) {
+    const int cause = errno;
+    // Whether a file outside the folders exists is not the caller's to learn.
+    fs::path existing = path.parent_path();
+    while (existing.has_relative_path() && !fs::exists(existing, error)) existing = existing.parent_path();
+    const fs::path real = fs::canonical(existing.empty() ? "." : existing, error);
+    return IsUnder(real, allowed) ? SystemError(cause) : OutsideError();
+  }
+  const absl::Cleanup unpin = [pinned] { close(pinned); };
+  const fs::path handle = absl::StrCat("/proc/self/fd/", pinned);
+
+  std::unique_ptr<File> file(new File);
+  file->path_ = path;
+  file->real_path_ = fs::read_symlink(handle, error);
+  if (error) return absl::InternalError("cannot resolve paths, because /proc is not mounted");
+  struct stat status;
+  if (fstat(pinned, &status) != 0) return SystemError(errno);
+  if (file->real_path_.is_absolute() && !IsUnder(file->real_path_, allowed)) return OutsideError();
+  if (S_ISDIR(status.st_mode)) return absl::InvalidArgumentError("a folder, not a file");
+  if (!S_ISREG(status.st_mode)) return absl::InvalidArgumentError("a pipe or device, not a regular file");
+  file->descriptor_ = open(handle.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file->descriptor_ < 0) return SystemError(errno);
+  file->stamp_ = StampOf(status);
+  WaitUntilWritesWouldShow(file->stamp_);
+  return file;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+absl::Status File::Read(uint64_t offset, std::span<char> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return SystemError(errno);
+    if (count == 0) return FileChangedError();
+    offset += count;
+    out = out.subspan(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FileChangedError() { return absl::AbortedError("the file changed while it was being read; ask again"); }
+
+}  // namespace oplens

@@ -1,0 +1,50 @@
+#include "core/base/file_set.h"
+
+#include <algorithm>
+
+namespace oplens {
+
+namespace fs = std::filesystem;
+
+FileSet::FileSet(std::unique_ptr<File> main, Folders allowed) : main_(std::move(main)), allowed_(std::move(allowed)) {}
+
+FileId FileSet::AddSideFile(string_view location) {
+  const auto [entry, is_new] = ids_.try_emplace(location, FileId(side_files_.size() + 1));
+  if (!is_new) return entry->second;
+  SideFile& side = side_files_.emplace_back(SideFile{.location = std::string(location)});
+  const fs::path relative = fs::path(side.location).lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
+    side.status = absl::PermissionDeniedError("not inside the model's folder");
+    return entry->second;
+  }
+  side.path = main_->path().parent_path() / relative;
+  side.stamp = FileStamp::Of(side.path);
+  side.status = OpenSideFile(side.path).status();
+  return entry->second;
+}
+
+absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path) const {
+  // A Hugging Face cache links the model and its data into one folder of blobs, so that folder counts as well.
+  std::error_code ignored;
+  Folders beside = {fs::canonical(fs::absolute(main_->path(), ignored).parent_path(), ignored),
+                    main_->real_path().parent_path()};
+  std::erase_if(beside, [&](const fs::path& folder) { return folder.empty() || !IsUnder(folder, allowed_); });
+  return File::Open(path, beside);
+}
+
+absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) const {
+  if (id == kMainFile) return main_->Read(offset, out);
+  const SideFile& side = side_file(id);
+  OPLENS_RETURN_IF_ERROR(About(side.location, side.status));
+  const auto file = OpenSideFile(side.path);
+  if (!file.ok() || (*file)->stamp() != side.stamp) return FileChangedError();
+  return (*file)->Read(offset, out);
+}
+
+bool FileSet::Changed() const {
+  return FileStamp::Of(main_->path()) != main_->stamp() || std::ranges::any_of(side_files_, [](const SideFile& side) {
+           return !side.path.empty() && FileStamp::Of(side.path) != side.stamp;
+         });
+}
+
+}  // namespace oplens

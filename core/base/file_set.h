@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+namespace oplens {
+
+enum class FileId : uint32_t {};
+inline constexpr FileId kMainFile{0};
+
+// A model's file, with the side files that it names, each as it was when the model was read.
+class FileSet {
+ public:
+  struct SideFile {
+    std::string location;            // As the model spells it.
+    absl::Status status;             // Why it cannot be read, if it cannot.
+    std::filesystem::path path;      // Empty for a location that must never be opened.
+    std::optional<FileStamp> stamp;  // Absent for a missing file.
+  };
+
+  FileSet(std::unique_ptr<File> main, Folders allowed);
+
+  const File& main() const { return *main_; }
+  std::span<const SideFile> side_files() const { return side_files_; }
+  const SideFile& side_file(FileId id) const { return side_files_[static_cast<size_t>(id) - 1]; }
+
+  // Registers a file that the model names relative to its own folder. One that is missing, or that lies elsewhere,
+  // gets an id too, and its `status` says so.
+  FileId AddSideFile(string_view location);
+
+  absl::Status Read(FileId id, uint64_t offset, std::span<char> out) const;
+
+  // Whether any file has been written to, replaced, removed or created since.
+  bool Changed() const;
+
+ private:
+  absl::StatusOr<std::unique_ptr<File>> OpenSideFile(const std::filesystem::path& path) const;
+
+  std::unique_ptr<File> main_;
+  Folders allowed_;
+  std::vector<SideFile> side_files_;  // Not kept open: an export can have thousands.
+  absl::flat_hash_map<std::string, FileId> ids_;
+};
+
+}  // namespace oplens

@@ -1,0 +1,90 @@
+#include "core/base/text.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <utf8cpp/utf8/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <vector>
+
+namespace oplens {
+namespace {
+
+template <typename Number>
+std::string Shortest(Number number) {
+  char buffer[32];
+  return {buffer, std::to_chars(buffer, buffer + sizeof buffer, number).ptr};
+}
+
+// Ignores case. Gives up, returning more than `limit`, once the distance is sure to exceed it.
+size_t EditDistance(string_view a, string_view b, size_t limit, std::vector<size_t>& row) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > limit) return limit + 1;
+  row.resize(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 0; i < a.size(); ++i) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replace = diagonal + (absl::ascii_tolower(a[i]) != absl::ascii_tolower(b[j]));
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({replace, row[j] + 1, diagonal + 1});
+    }
+    if (*std::ranges::min_element(row) > limit) return limit + 1;
+  }
+  return row.back();
+}
+
+}  // namespace
+
+void AppendUtf8(std::string& out, string_view bytes) {
+  while (!bytes.empty()) {
+    const size_t valid = utf8::find_invalid(bytes.begin(), bytes.end()) - bytes.begin();
+    out.append(bytes.data(), valid);
+    if (valid == bytes.size()) return;
+    absl::StrAppendFormat(&out, "\\x%02x", static_cast<unsigned char>(bytes[valid]));
+    bytes.remove_prefix(valid + 1);
+  }
+}
+
+std::string ToUtf8(string_view bytes) {
+  std::string text;
+  AppendUtf8(text, bytes);
+  return text;
+}
+
+void AppendJsonString(std::string& out, string_view bytes) {
+  out += '"';
+  for (const char c : ToUtf8(bytes)) {
+    if (c == '"' || c == '\\') {
+      out += {'\\', c};
+    } else if (absl::ascii_iscntrl(c)) {
+      absl::StrAppendFormat(&out, "\\u%04x", c);
+    } else {
+      out += c;
+    }
+  }
+  out += '"';
+}
+
+std::string NumberText(float number) { return Shortest(number); }
+std::string NumberText(double number) { return Shortest(number); }
+
+std::string DidYouMean(string_view wrong, std::span<const string_view> candidates) {
+  constexpr size_t kLongestWorthComparing = 256;
+  if (wrong.size() > kLongestWorthComparing) return "";
+  size_t limit = std::clamp<size_t>(wrong.size() / 3, 1, 4);
+  string_view best;
+  std::vector<size_t> row;
+  for (const string_view candidate : candidates) {
+    const size_t distance = EditDistance(wrong, candidate, limit, row);
+    if (distance > limit || candidate.empty()) continue;
+    best = candidate;
+    if (distance == 0) break;
+    limit = distance - 1;
+  }
+  return best.empty() ? "" : absl::StrCat("; did you mean \"", best, "\"?");
+}
+
+}  // namespace oplens

@@ -1,0 +1,169 @@
+#include "core/catalog/catalog.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <charconv>
+#include <stdexcept>
+
+#include "core/base/json_fields.h"
+
+namespace oplens {
+namespace {
+
+using nlohmann::json;
+
+constexpr string_view kExtension = ".jsonl";
+
+// Takes `<lead>text"` off the front of a line. An entry starts with its op, domain and code in that order, which lets
+// the index be built without parsing JSON.
+string_view ConsumeQuoted(string_view& line, string_view lead) {
+  if (!absl::ConsumePrefix(&line, lead)) return {};
+  const string_view text = line.substr(0, line.find('"'));
+  line.remove_prefix(std::min(line.size(), text.size() + 1));
+  return text;
+}
+
+struct LazyDialect {
+  string_view name;
+  string_view lines;
+  std::once_flag indexed;
+  std::optional<Dialect> dialect;
+};
+
+std::deque<LazyDialect>& AllDialects() {
+  static auto* const dialects = [] {
+    auto* found = new std::deque<LazyDialect>;
+    for (auto [name, contents] : CatalogFiles()) {
+      if (!absl::ConsumeSuffix(&name, kExtension)) continue;
+      found->emplace_back().name = name;
+      found->back().lines = contents;
+    }
+    return found;
+  }();
+  return *dialects;
+}
+
+}  // namespace
+
+absl::StatusOr<const Dialect*> Dialect::Find(string_view name) {
+  for (LazyDialect& lazy : AllDialects()) {
+    if (lazy.name != name) continue;
+    std::call_once(lazy.indexed, [&] { lazy.dialect.emplace(lazy.name, lazy.lines); });
+    return &*lazy.dialect;
+  }
+  const std::vector<string_view> names = Names();
+  return absl::NotFoundError(
+      absl::StrCat("no dialect \"", name, "\" among ", absl::StrJoin(names, ", "), DidYouMean(name, names)));
+}
+
+const Dialect& Dialect::Get(string_view name) { return *Find(name).value(); }
+
+std::vector<string_view> Dialect::Names() {
+  std::vector<string_view> names;
+  for (const LazyDialect& lazy : AllDialects()) names.push_back(lazy.name);
+  return names;
+}
+
+Dialect::Dialect(string_view name, string_view lines) : name_(name) {
+  for (const string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
+    if (!settings_) {
+      settings_ = std::make_shared<const json>(json::parse(line));
+      continue;
+    }
+    Entry& entry = entries_.emplace_back();
+    string_view rest = entry.line = line;
+    const string_view op = ConsumeQuoted(rest, R"({"op": ")");
+    const string_view domain = ConsumeQuoted(rest, R"(, "domain": ")");
+    if (op.empty() || !by_name_.try_emplace({domain, op}, &entry).second) {
+      throw std::logic_error(absl::StrCat(name, kExtension, ": a repeated or misshapen entry: ", line.substr(0, 60)));
+    }
+    if (int code = 0; absl::ConsumePrefix(&rest, R"(, "code": )")) {
+      std::from_chars(rest.data(), rest.data() + rest.size(), code);
+      by_code_[code] = &entry;
+    }
+  }
+  if (const string_view base = TextSetting("extends"); !base.empty()) base_ = &Get(base);
+}
+
+const json* Dialect::Setting(const char* key) const {
+  if (const auto value = settings_->find(key); value != settings_->end()) return &*value;
+  return base_ ? base_->Setting(key) : nullptr;
+}
+
+string_view Dialect::TextSetting(const char* key) const {
+  const json* value = Setting(key);
+  return value ? value->get_ref<const std::string&>() : string_view();
+}
+
+std::span<const OpSchema> Dialect::Parsed(const Entry& entry) const {
+  std::call_once(entry.parsed, [&] {
+    try {
+      json current = json::parse(entry.line);
+      json changes = json::array({json::object()});
+      if (current.contains("versions")) changes = std::move(current["versions"]);
+      current.erase("versions");
+      // Each version states only the keys that differ from the one before.
+      for (const json& change : changes) {
+        current.update(change);
+        entry.versions.push_back(OpSchema::Parse(current));
+      }
+    } catch (const StatusError& error) {
+      throw std::logic_error(
+          absl::StrCat(name_, kExtension, ": ", entry.line.substr(0, 60), ": ", error.status.message()));
+    }
+  });
+  return entry.versions;
+}
+
+std::span<const OpSchema> Dialect::Versions(string_view domain, string_view op) const {
+  if (const auto entry = by_name_.find(std::pair(domain, op)); entry != by_name_.end()) return Parsed(*entry->second);
+  return base_ ? base_->Versions(domain, op) : std::span<const OpSchema>();
+}
+
+const OpSchema* Dialect::FindOp(string_view domain, string_view op, int opset) const {
+  const OpSchema* found = nullptr;
+  for (const OpSchema& version : Versions(domain, op)) {
+    if (version.since <= opset) found = &version;
+  }
+  return found;
+}
+
+const OpSchema* Dialect::FindOp(int code) const {
+  if (const auto entry = by_code_.find(code); entry != by_code_.end()) return &Parsed(*entry->second).back();
+  return base_ ? base_->FindOp(code) : nullptr;
+}
+
+std::vector<std::pair<string_view, string_view>> Dialect::OpNames() const {
+  auto names = base_ ? base_->OpNames() : std::vector<std::pair<string_view, string_view>>();
+  for (const auto& [name, entry] : by_name_) names.push_back(name);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::vector<const OpSchema*> Dialect::AllOps() const {
+  std::vector<const OpSchema*> ops;
+  for (const auto& [domain, op] : OpNames()) ops.push_back(FindOp(domain, op));
+  return ops;
+}
+
+string_view CatalogFile(string_view name) {
+  for (const EmbeddedFile& file : CatalogFiles()) {
+    if (file.name == name) return file.contents;
+  }
+  throw std::logic_error(absl::StrCat("the catalog has no file ", name));
+}
+
+std::span<const std::string> SharedClasses() {
+  static const auto* const names = [] {
+    auto* keys = new std::vector<std::string>;
+    const json classes = json::parse(CatalogFile("classes.json"));
+    for (const auto& item : classes.items()) keys->push_back(item.key());
+    return keys;
+  }();
+  return *names;
+}
+
+}  // namespace oplens

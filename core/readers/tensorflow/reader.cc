@@ -1,0 +1,7 @@
+#include "core/readers/format.h"
+
+namespace oplens {
+
+const Format kTensorflowFormat = {"tensorflow", [](FileImage&) { return false; }, nullptr};
+
+}  // namespace oplens

@@ -1,0 +1,47 @@
+# How a folder becomes a library, and how data files get into the binaries.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+
+# oplens_library(NAME DEPENDENCY...): the sources under the current folder, less any main.cc.
+function(oplens_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# oplens_embed(TARGET FUNCTION GLOB...): defines `std::span<const EmbeddedFile> oplens::FUNCTION()`, which lists the
+# matching files by name. The assembler copies the bytes, so a large file costs no compile time.
+function(oplens_embed target function)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(index 0)
+  foreach(file IN LISTS files)
+    cmake_path(GET file FILENAME name)
+    set(symbol oplens_${function}_${index})
+    string(APPEND data "asm(R\"(.pushsection .rodata\n${symbol}: .incbin \"${file}\"\n${symbol}_end:\n.popsection)\");\n"
+           "extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[], ${symbol}_end[];\n")
+    string(APPEND rows "      {\"${name}\", {${symbol}, size_t(${symbol}_end - ${symbol})}},\n")
+    math(EXPR index "${index} + 1")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include "core/base/embedded_file.h"
+@data@
+namespace oplens {
+std::span<const EmbeddedFile> @function@() {
+  static const std::initializer_list<EmbeddedFile> files = {
+@rows@  };
+  return files;
+}
+}
+]])
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
+  target_sources(${target} PRIVATE ${source})
+endfunction()
