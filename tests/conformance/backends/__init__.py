@@ -1,0 +1,1 @@
+"""One module per backend, each with a list `PROFILES`. See harness/profile.py."""

@@ -1,0 +1,134 @@
+"""XNNPACK as the default delegate of the TFLite and LiteRT Python interpreters.
+
+A node is supported when a DELEGATE node has replaced it in its subgraph's execution plan.
+"""
+
+from __future__ import annotations
+
+import ctypes as c
+import importlib
+import re
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import tflite_models
+from harness import NodeTruth, Oracle, Profile, Truth
+from tflite_models import Bias, files
+
+KNOWN_OPS = """
+    ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CEIL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
+    DEQUANTIZE DIV ELU EXP EXPAND_DIMS FLOOR FULLY_CONNECTED GELU HARD_SWISH LEAKY_RELU LOG LOGISTIC MAXIMUM
+    MAX_POOL_2D MEAN MINIMUM MUL NEG PAD PRELU QUANTIZE REDUCE_MAX REDUCE_MIN RELU RELU6 RELU_N1_TO_1 RESHAPE
+    RESIZE_BILINEAR ROUND RSQRT SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SQRT SQUARE SQUARED_DIFFERENCE
+    STRIDED_SLICE SUB SUM TANH TRANSPOSE TRANSPOSE_CONV VAR_HANDLE
+"""
+BIAS = Bias(ops=dict.fromkeys(KNOWN_OPS.split(), 1.0), other_ops=0.08)
+
+# Python sees only subgraph 0, and not what a DELEGATE node replaced. A delegate sees both, so
+# visit() applies one that takes nothing. Word offsets follow lite/core/c/common.h.
+Words = c.POINTER(c.c_void_p)
+GET_PLAN, GET_NODE = 1, 7  # TfLiteContext
+BUILTIN_DATA = 5  # TfLiteNode
+CUSTOM_NAME = 6  # TfLiteRegistration
+NODES_TO_REPLACE = 1  # TfLiteDelegateParams
+PREPARE, FLAGS = 1, 5  # TfLiteDelegate
+ALLOW_DYNAMIC_TENSORS = 1
+_probes: list[Any] = []  # A delegate has to outlive its interpreter.
+
+
+def int_array(address: Any) -> list[int]:
+    data = c.cast(address, c.POINTER(c.c_int))
+    return list(data[1 : 1 + data[0]])
+
+
+def partitions(context: Any) -> list[list[int]]:
+    """The operators inside each XNNPACK node of one subgraph's execution plan."""
+    get_plan = c.CFUNCTYPE(c.c_int, Words, c.c_void_p)(context[GET_PLAN])
+    get_node = c.CFUNCTYPE(c.c_int, Words, c.c_int, c.c_void_p, c.c_void_p)(context[GET_NODE])
+    plan, node, kernel, result = c.c_void_p(), Words(), Words(), []
+    get_plan(context, c.byref(plan))
+    for index in int_array(plan.value):
+        get_node(context, index, c.byref(node), c.byref(kernel))
+        if c.cast(kernel[CUSTOM_NAME], c.c_char_p).value == b"TfLiteXNNPackDelegate":
+            result.append(int_array(c.cast(node[BUILTIN_DATA], Words)[NODES_TO_REPLACE]))
+    return result
+
+
+def visit(interpreter: Any) -> list[list[list[int]]]:
+    """partitions() of each subgraph that the runtime offers to a delegate."""
+    seen: list[list[list[int]]] = []
+
+    def record(context: Any, _delegate: int) -> int:
+        seen.append(partitions(context))
+        return 0
+
+    prepare = c.CFUNCTYPE(c.c_int, Words, c.c_void_p)(record)
+    delegate = (c.c_void_p * 16)()
+    delegate[PREPARE], delegate[FLAGS] = c.cast(prepare, c.c_void_p), ALLOW_DYNAMIC_TENSORS
+    _probes.append((prepare, delegate))
+    interpreter._interpreter.ModifyGraphWithDelegate(c.addressof(delegate))
+    return seen
+
+
+def judge_unloadable(model: Any, error: ValueError) -> Truth:
+    """One op of too new a version stops the whole model, and so decides only its own nodes."""
+    missing = re.findall(r"Didn't find op for builtin opcode '(\w+)' version '(\d+)'", str(error))
+    refused = [
+        NodeTruth(graph, index, name, False, str(error))
+        for graph, index, name, op in files.operators(model)
+        if (name, str(model.operatorCodes[op.opcodeIndex].version)) in missing
+    ]
+    if not refused:
+        raise error
+    return Truth(refused)
+
+
+def judge(lite: Any, path: Path) -> Truth:
+    model = files.read(path)
+    quantizations = [t.quantization for graph in model.subgraphs for t in graph.tensors or []]
+    if lite.__name__.startswith("tensorflow") and any(q and q.detailsType for q in quantizations):
+        raise ValueError("blockwise quantization: this runtime's answer varies from run to run")
+    try:
+        interpreter = lite.Interpreter(str(path))
+    except ValueError as error:
+        return judge_unloadable(model, error)
+    interpreter.allocate_tensors()
+    plans = visit(interpreter)
+    if len(plans) != len(model.subgraphs):  # Some were skipped; only the first can be identified.
+        plans = plans[:1]
+    taken = {(graph, index) for graph, plan in enumerate(plans) for part in plan for index in part}
+    nodes = [
+        NodeTruth(graph, index, name, (graph, index) in taken)
+        for graph, index, name, _ in files.operators(model)
+        if graph < len(plans)
+    ]
+    return Truth(nodes, partitions=sum(map(len, plans)))
+
+
+def load_oracle(interpreter_module: str) -> Oracle:
+    files.schema()
+    return partial(judge, importlib.import_module(interpreter_module))
+
+
+def generate(random: Random) -> bytes:
+    return tflite_models.generate(random, BIAS)
+
+
+PROFILES = [
+    Profile(
+        name="xnnpack@2.19",
+        requirements=("tensorflow-cpu==2.19.1",),
+        suffix=".tflite",
+        generate=generate,
+        load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
+    ),
+    Profile(
+        name="xnnpack@2.4",
+        requirements=("ai-edge-litert==2.4.1",),
+        suffix=".tflite",
+        generate=generate,
+        load_oracle=partial(load_oracle, "ai_edge_litert.interpreter"),
+    ),
+]
