@@ -144,6 +144,18 @@ def custom_options(node: Node) -> dict[str, Any]:
     return {"customOptions": as_vector(node.custom_options or flexbuffers.Dumps(node.options))}
 
 
+def operator_code(op: str, version: int) -> Any:
+    builtins = enum_values("BuiltinOperator")
+    number = builtins.get(op, builtins["CUSTOM"])
+    return table(
+        "OperatorCode",
+        builtinCode=number,
+        deprecatedBuiltinCode=min(number, builtins["PLACEHOLDER_FOR_GREATER_OP_CODES"]),
+        customCode=None if op in builtins else op,
+        version=version,
+    )
+
+
 class Writer:
     def __init__(self) -> None:
         self.model = table("Model", version=3, buffers=[table("Buffer")], operatorCodes=[])
@@ -220,25 +232,16 @@ class Writer:
         is_builtin = node.op in enum_values("BuiltinOperator")
         return table(
             "Operator",
-            opcodeIndex=self._code(node, is_builtin),
+            opcodeIndex=self._code(node),
             inputs=[self._index(tensor) for tensor in node.inputs],
             outputs=[self._index(tensor) for tensor in node.outputs],
             intermediates=[self._index(tensor) for tensor in node.intermediates] or None,
             **(builtin_options(node) if is_builtin else custom_options(node)),
         )
 
-    def _code(self, node: Node, is_builtin: bool) -> int:
+    def _code(self, node: Node) -> int:
         key = (node.op, node.version)
         if key not in self._codes:
-            builtins = enum_values("BuiltinOperator")
-            number = builtins[node.op if is_builtin else "CUSTOM"]
             self._codes[key] = len(self._codes)
-            code = table(
-                "OperatorCode",
-                builtinCode=number,
-                deprecatedBuiltinCode=min(number, builtins["PLACEHOLDER_FOR_GREATER_OP_CODES"]),
-                customCode=None if is_builtin else node.op,
-                version=node.version,
-            )
-            self.model.operatorCodes.append(code)
+            self.model.operatorCodes.append(operator_code(*key))
         return self._codes[key]

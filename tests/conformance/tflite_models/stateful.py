@@ -68,7 +68,7 @@ def svdf(d: Draft, op: str) -> None:
     filters, is_float = rank * units, x.type == "FLOAT32"
     feature_type = d.usually(x.type, "INT8", "FLOAT32", times=2)
     time_type = feature_type if is_float else d.pick("INT16", "INT16", "INT8")
-    bias = symmetric(d.constant("FLOAT32" if is_float else "INT32", [units]), 1e-4)
+    bias = symmetric(d.constant("FLOAT32" if is_float else "INT32", [units]), d.usually(1e-4, 1.05e-4, 2e-4, times=3))
     inputs = [
         x,
         symmetric(d.constant(feature_type, [filters, x.shape[1]]), 0.01),
