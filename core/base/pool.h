@@ -38,8 +38,10 @@ class Pool {
 
  public:
   Pool() = default;
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
+  Pool(Pool&& other) noexcept
+      : items_(std::exchange(other.items_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, 0)) {}
   ~Pool() { std::free(items_); }
 
   uint32_t size() const { return size_; }

@@ -3,9 +3,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
-#include <utf8cpp/utf8/core.h>
+#include <utf8cpp/utf8/unchecked.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 #include <vector>
@@ -36,9 +37,45 @@ size_t EditDistance(string_view a, string_view b, size_t limit, std::vector<size
   return row.back();
 }
 
+// Nearly all text is printable ASCII without quotes or backslashes, which needs no escaping anywhere.
+bool IsPlain(string_view bytes) {
+  static constexpr auto kSpecial = [] {
+    std::array<uint8_t, 256> special{};
+    for (size_t c = 0; c < special.size(); ++c) special[c] = c < 0x20 || c >= 0x7f || c == '"' || c == '\\';
+    return special;
+  }();
+  uint8_t any = 0;
+#pragma GCC unroll 4
+  for (const char c : bytes) any |= kSpecial[static_cast<uint8_t>(c)];
+  return !any;
+}
+
+// Control characters, line separators, and the marks that reorder text.
+bool ActsOnDisplay(uint32_t c) {
+  return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void AppendEscaped(std::string& out, string_view bytes, bool json) {
+  if (IsPlain(bytes)) return static_cast<void>(out.append(bytes.data(), bytes.size()));
+  const std::string valid = ToUtf8(bytes);
+  for (auto at = valid.begin(); at != valid.end();) {
+    const auto start = at;
+    const uint32_t c = utf8::unchecked::next(at);
+    if (json && (c == '"' || c == '\\')) out += '\\';
+    if (!ActsOnDisplay(c)) {
+      out.append(start, at);
+    } else if (c < 0x80 && !json) {
+      absl::StrAppendFormat(&out, "\\x%02x", c);
+    } else {
+      absl::StrAppendFormat(&out, "\\u%04x", c);
+    }
+  }
+}
+
 }  // namespace
 
 void AppendUtf8(std::string& out, string_view bytes) {
+  if (IsPlain(bytes)) return static_cast<void>(out.append(bytes.data(), bytes.size()));
   while (!bytes.empty()) {
     const size_t valid = utf8::find_invalid(bytes.begin(), bytes.end()) - bytes.begin();
     out.append(bytes.data(), valid);
@@ -56,17 +93,11 @@ std::string ToUtf8(string_view bytes) {
 
 void AppendJsonString(std::string& out, string_view bytes) {
   out += '"';
-  for (const char c : ToUtf8(bytes)) {
-    if (c == '"' || c == '\\') {
-      out += {'\\', c};
-    } else if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&out, "\\u%04x", c);
-    } else {
-      out += c;
-    }
-  }
+  AppendEscaped(out, bytes, true);
   out += '"';
 }
+
+void AppendPrintable(std::string& out, string_view bytes) { AppendEscaped(out, bytes, false); }
 
 std::string NumberText(float number) { return Shortest(number); }
 std::string NumberText(double number) { return Shortest(number); }

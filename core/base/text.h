@@ -17,6 +17,9 @@ std::string ToUtf8(string_view bytes);
 // Appends `bytes` as a quoted JSON string.
 void AppendJsonString(std::string& out, string_view bytes);
 
+// Appends `bytes` with every character that could act on a terminal spelled out as an escape.
+void AppendPrintable(std::string& out, string_view bytes);
+
 // The shortest text that reads back as the same number.
 std::string NumberText(float number);
 std::string NumberText(double number);

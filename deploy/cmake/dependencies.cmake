@@ -3,10 +3,34 @@
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Protobuf REQUIRED)
+# gRPC would find RE2 as bare linker flags; as a target it can be made static below.
+find_library(RE2_LIBRARY re2 REQUIRED)
+if(NOT TARGET re2::re2)
+  add_library(re2::re2 UNKNOWN IMPORTED)
+  set_target_properties(re2::re2 PROPERTIES IMPORTED_LOCATION ${RE2_LIBRARY})
+endif()
+set(re2_FOUND TRUE)
 find_package(gRPC CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+find_package(spdlog CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+
+# gRPC, Protobuf and Abseil are some fifty shared libraries, and loading them takes longer than most commands. So use
+# their static archives where the system has them. OpenSSL stays shared, to get the system's security updates.
+option(OPLENS_STATIC "Link gRPC, Protobuf and Abseil statically" ${PROJECT_IS_TOP_LEVEL})
+get_directory_property(imported IMPORTED_TARGETS)
+list(FILTER imported INCLUDE REGEX "^(absl|gRPC|protobuf|re2)::")
+foreach(target IN LISTS imported)
+  get_target_property(type ${target} TYPE)
+  if(OPLENS_STATIC AND type MATCHES "^(SHARED|UNKNOWN)_LIBRARY$")
+    get_target_property(location ${target} LOCATION)
+    string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive "${location}")
+    if(EXISTS "${archive}")
+      set_target_properties(${target} PROPERTIES IMPORTED_CONFIGURATIONS STATIC IMPORTED_LOCATION_STATIC ${archive}
+                                                 IMPORTED_LOCATION_RELEASE ${archive})
+    endif()
+  endif()
+endforeach()
 
 # Neither is needed; each shortens the build.
 find_program(CCACHE ccache)

@@ -1,0 +1,102 @@
+#include <absl/strings/str_join.h>
+
+#include "client/cli/model_argument.h"
+#include "client/cli/output/phrases.h"
+#include "client/cli/output/table.h"
+
+namespace oplens::cli {
+namespace {
+
+constexpr int kMostRows = 20;
+
+// A heading with up to `most` rows under it; nothing if there are no items.
+template <typename Items, typename AddRow>
+void Section(Terminal& out, string_view heading, const Items& items, AddRow add_row, int most = kMostRows,
+             string_view alignment = "") {
+  if (items.empty()) return;
+  out.EndLine().Line(heading, Style::kBold);
+  Table table(out, "  ", alignment);
+  for (int i = 0; i < std::min(items.size(), most); ++i) add_row(table, items[i]);
+  table.Flush();
+  if (items.size() > most)
+    out.Line(absl::StrCat("  and ", items.size() - most, " more; --json lists all"), Style::kFaint);
+}
+
+void AddValue(Table& table, const v1::Value& value) { table.Add({value.name(), value.type(), ValueNotes(value)}); }
+
+void AddSignature(Table& table, const v1::Signature& signature) {
+  const std::string name = signature.graph_name().empty() ? "" : absl::StrCat(" (", signature.graph_name(), ")");
+  table.Add({absl::StrCat(signature.name(), " runs graph ", signature.graph(), name)});
+  for (const v1::Value& input : signature.inputs()) table.Add({"  in", input.label(), input.type()});
+  for (const v1::Value& output : signature.outputs()) table.Add({"  out", output.label(), output.type()});
+}
+
+void AddOpCount(Table& table, const v1::OpCount& op) {
+  table.Add({Number(op.count()), op.op(), {op.domain(), Style::kFaint}});
+}
+
+void AddProperty(Table& table, const v1::Property& property) {
+  constexpr size_t kLongestShown = 80;
+  const bool shown = !property.text().empty() && property.text().size() <= kLongestShown;
+  table.Add({property.name(), shown ? Cell(property.text()) : Cell(Bytes(property.bytes()), Style::kFaint)});
+}
+
+void AddFile(Table& table, const v1::RelatedFile& file) {
+  table.Add({file.name(), file.problem().empty() ? Cell(Bytes(file.bytes())) : Cell(file.problem(), Style::kBad)});
+}
+
+void PrintFacts(Terminal& out, const v1::Model& model) {
+  Table table(out, "  ");
+  const auto add = [&](string_view name, const std::string& value, Style style = Style::kPlain) {
+    if (!value.empty()) table.Add({{name, Style::kFaint}, {value, style}});
+  };
+  add("version", model.format_version());
+  add("opsets", absl::StrJoin(model.opsets(), ", ", [](std::string* text, const v1::Opset& opset) {
+        absl::StrAppend(text, opset.domain(), opset.domain().empty() ? "" : " ", opset.version());
+      }));
+  add("producer", model.producer());
+  add("description", model.description());
+  if (model.constant_count() > 0)
+    add("constants", absl::StrCat(Number(model.constant_count()), ", ", StorageText(model.constants())));
+  if (model.recorded_origin_count() > 0) add("origins", "recorded for " + Count(model.recorded_origin_count(), "node"));
+  if (model.partial_node_count() > 0) add("partly known", Count(model.partial_node_count(), "node"), Style::kWarning);
+  for (const std::string& warning : model.warnings()) add("warning", warning, Style::kWarning);
+}
+
+void Print(Terminal& out, const std::string& path, const v1::Model& model) {
+  const std::string graphs = model.graph_count() > 1 ? " in " + Count(model.graph_count(), "graph") : "";
+  out.Write(path, Style::kBold)
+      .Line(absl::StrCat(": ", model.format(), ", ", Count(model.node_count(), "node"), graphs, ", ",
+                         Bytes(model.file_bytes())));
+  PrintFacts(out, model);
+  Section(out, "Inputs", model.inputs(), AddValue);
+  Section(out, "Outputs", model.outputs(), AddValue);
+  Section(out, "Signatures", model.signatures(), AddSignature);
+  Section(out, "Ops", model.op_counts(), AddOpCount, INT_MAX, "r");
+  Section(out, "External data", model.external_files(), AddFile);
+  Section(out, "Attached files", model.attachments(), AddFile);
+  Section(out, "Metadata", model.properties(), AddProperty);
+}
+
+class InfoCommand final : public Command {
+  Usage Describe() override {
+    return {"info",
+            "A model at a glance: inputs, outputs, signatures, ops and sizes",
+            {model_.Path(), model_.Shapes()},
+            {"info net.tflite", "info net.onnx --input-shape image=1,3,224,224"}};
+  }
+
+  absl::StatusOr<Outcome> Run(Session& session) override {
+    OPLENS_TRY(request, model_.NewRequest<v1::GetModelRequest>(session));
+    return Answered(session.Show(&Rpc::GetModel, request,
+                                 [&](const v1::Model& model) { Print(session.out(), model_.path(), model); }));
+  }
+
+  ModelArgument model_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeInfoCommand() { return std::make_unique<InfoCommand>(); }
+
+}  // namespace oplens::cli

@@ -1,0 +1,23 @@
+#include "client/cli/model_argument.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+namespace oplens::cli {
+
+absl::Status ModelArgument::ParseShape(string_view text, v1::InputShape& shape) {
+  const absl::Status misshapen = absl::InvalidArgumentError(
+      absl::StrCat("--input-shape ", text, ": expected a name and sizes, as in x=1,3,224,224"));
+  const size_t equals = text.rfind('=');
+  if (equals == string_view::npos) return misshapen;
+  shape.set_name(std::string(text.substr(0, equals)));
+  // Also as other tools print a shape: [1, 3, 224, 224] or 1x3x224x224.
+  for (const string_view dim : absl::StrSplit(text.substr(equals + 1), absl::ByAnyChar("[](), x"), absl::SkipEmpty())) {
+    int64_t size = 0;
+    if (!absl::SimpleAtoi(dim, &size) || size < 0) return misshapen;
+    shape.add_dims(size);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oplens::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "client/cli/session.h"
+
+namespace oplens::cli {
+
+// MODEL and --input-shape, as most commands take them.
+class ModelArgument {
+ public:
+  Parameter Path() { return {"MODEL", "", "A Circle, TFLite, ONNX or TensorFlow model", &path_, Parameter::kRequired}; }
+  Parameter Shapes() {
+    return {"--input-shape", "NAME=1,3,224,224", "Fix the sizes of a dynamic input; repeat for more", &shapes_};
+  }
+
+  const std::string& path() const { return path_; }
+
+  // A request of any kind, about this model.
+  template <typename Request>
+  absl::StatusOr<Request> NewRequest(Session& session) const {
+    Request request;
+    OPLENS_TRY(name, session.ModelName(path_));
+    request.set_model(name);
+    if constexpr (requires { request.input_shapes(); }) {
+      for (const std::string& shape : shapes_) OPLENS_RETURN_IF_ERROR(ParseShape(shape, *request.add_input_shapes()));
+    }
+    return request;
+  }
+
+ private:
+  static absl::Status ParseShape(string_view text, v1::InputShape& shape);
+
+  std::string path_;
+  std::vector<std::string> shapes_;
+};
+
+}  // namespace oplens::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "client/cli/output/json_writer.h"
+#include "client/cli/output/terminal.h"
+#include "client/cli/session_options.h"
+#include "oplens/client.h"
+
+namespace oplens {
+class EmbeddedService;
+}
+
+namespace oplens::cli {
+
+// What a command works with: a client, embedded or remote, and standard output.
+class Session {
+ public:
+  explicit Session(SessionOptions options);
+  ~Session();
+
+  const Client& client() const { return *client_; }
+  Terminal& out() { return out_; }
+  bool json() const { return options_.json; }
+
+  // What to put in a request for a model that the user named.
+  absl::StatusOr<std::string> ModelName(const std::string& argument);
+
+  // Makes a call, and prints its reply as JSON or else with `print`.
+  template <typename Request, typename Reply, typename Print>
+  absl::Status Show(Client::Method<Request, Reply> method, const Request& request, Print print) {
+    OPLENS_TRY(reply, client().Call(method, request));
+    json() ? WriteJson(out_, reply) : print(reply);
+    return absl::OkStatus();
+  }
+
+  // The same for a list, a page at a time, so that memory stays flat.
+  template <typename Request, typename Reply, typename Print>
+  absl::Status ShowPages(Client::Method<Request, Reply> method, Request request, Print print) {
+    request.set_page_size(INT32_MAX);  // As many as fit.
+    if (!json()) return client().ForEachPage(method, request, print);
+    PagedJsonWriter writer(out_);
+    OPLENS_RETURN_IF_ERROR(client().ForEachPage(method, request, [&](const Reply& page) { writer.Add(page); }));
+    writer.Finish();
+    return absl::OkStatus();
+  }
+
+ private:
+  SessionOptions options_;
+  Terminal out_;
+  std::unique_ptr<EmbeddedService> embedded_;
+  std::optional<Client> client_;
+};
+
+}  // namespace oplens::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include "oplens/v1/value.pb.h"
+#include "server/models/model_cache.h"
+
+namespace oplens {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+// What a handler may use during one call.
+class Call {
+ public:
+  Call(ModelCache& models, Interrupt interrupt) : models_(models), interrupt_(std::move(interrupt)) {}
+
+  // The model stays alive until the call ends, even if it is evicted or replaced meanwhile.
+  absl::StatusOr<const LoadedModel*> Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes = {});
+
+  const Interrupt& interrupt() const { return interrupt_; }
+
+  // The name of the model opened last, which an error is said of.
+  const std::string& subject() const { return subject_; }
+  // Whether a file has changed since it was opened, so that what was read from it may not fit the rest.
+  bool SawAChange() const;
+
+ private:
+  ModelCache& models_;
+  Interrupt interrupt_;
+  std::string subject_;
+  absl::InlinedVector<std::shared_ptr<const LoadedModel>, 2> opened_;
+};
+
+}  // namespace oplens

@@ -1,0 +1,56 @@
+#include "server/handlers/catalog.h"
+
+#include <absl/strings/match.h>
+
+#include "core/search/node_filter.h"
+#include "server/handlers/paging.h"
+
+namespace oplens::handlers {
+namespace {
+
+void DescribeOperands(const std::vector<OperandSchema>& operands, Repeated<std::string>& out) {
+  for (const OperandSchema& operand : operands) {
+    out.Add(operand.name + (operand.arity == Arity::kOptional ? "?" : operand.arity == Arity::kVariadic ? "*" : ""));
+  }
+}
+
+void DescribeOp(std::span<const OpSchema> versions, v1::Op& out) {
+  const OpSchema& newest = versions.back();
+  out.set_name(newest.name);
+  out.set_domain(newest.domain);
+  out.mutable_classes()->Add(newest.classes.begin(), newest.classes.end());
+  DescribeOperands(newest.inputs, *out.mutable_inputs());
+  DescribeOperands(newest.outputs, *out.mutable_outputs());
+  for (const AttributeSchema& attribute : newest.attributes) out.add_attributes(attribute.name);
+  for (const OpSchema& version : versions) {
+    if (version.since > 0) out.add_versions(version.since);
+  }
+}
+
+}  // namespace
+
+absl::Status ListOps(Call&, const v1::ListOpsRequest& request, v1::ListOpsResponse& reply) {
+  OPLENS_TRY(dialect, Dialect::Find(request.dialect()));
+  for (const std::string& name : request.classes()) OPLENS_RETURN_IF_ERROR(CheckClassExists(*dialect, name));
+  auto ops = dialect->OpNames();
+  if (!request.op().empty()) {
+    std::vector<string_view> names;
+    for (const auto& [domain, name] : ops) names.push_back(name);
+    std::erase_if(ops, [&](const auto& op) { return !absl::EqualsIgnoreCase(op.second, request.op()); });
+    if (ops.empty()) {
+      return absl::NotFoundError(
+          absl::StrCat("no ", dialect->name(), " op \"", request.op(), "\"", DidYouMean(request.op(), names)));
+    }
+  }
+  const auto add = [&](uint32_t index) {
+    const std::span<const OpSchema> versions = dialect->Versions(ops[index].first, ops[index].second);
+    const auto has_class = [&](const std::string& name) { return versions.back().HasClass(name); };
+    if (!request.classes().empty() && std::ranges::none_of(request.classes(), has_class)) return kSkipped;
+    v1::Op& out = *reply.add_ops();
+    DescribeOp(versions, out);
+    return out.ByteSizeLong();
+  };
+  return FillPage({request, ops.size()}, ops.size(), add, *reply.mutable_next_page_token());
+}
+
+}  // namespace oplens::handlers

@@ -1,0 +1,77 @@
+#include "server/handlers/describe.h"
+
+#include "core/ir/ir_text.h"
+#include "core/summary/summary.h"
+
+namespace oplens {
+namespace {
+
+void Describe(const Model& model, const Quantization& quantization, Detail detail, v1::Quantization& out) {
+  constexpr size_t kScalesInList = 16;
+  const size_t most = detail == Detail::kWhole ? SIZE_MAX : kScalesInList;
+  SetText(out.mutable_text(), QuantizationText(model, quantization));
+  for (const float scale : model[quantization.scales].first(std::min<size_t>(most, quantization.scales.count))) {
+    out.add_scales(scale);
+  }
+  for (const int64_t point :
+       model[quantization.zero_points].first(std::min<size_t>(most, quantization.zero_points.count))) {
+    out.add_zero_points(point);
+  }
+  out.set_scale_count(static_cast<int32_t>(quantization.scales.count));
+  out.set_axis(quantization.axis);
+  out.set_block_size(quantization.block_size);
+}
+
+v1::Evidence ToProto(Evidence evidence) {
+  switch (evidence) {
+    case Evidence::kRecorded:
+      return v1::EVIDENCE_RECORDED;
+    case Evidence::kName:
+      return v1::EVIDENCE_NAME;
+  }
+  return v1::EVIDENCE_UNSPECIFIED;
+}
+
+}  // namespace
+
+void Describe(const Model& model, ValueId id, Detail detail, v1::Value& out) {
+  if (id == kNoValue) return;
+  const Value& value = model[id];
+  SetText(out.mutable_name(), model[value.name]);
+  SetText(out.mutable_type(), TypeText(model, value.type));
+  if (value.producer != kNoNode) out.set_producer(model.Address(value.producer));
+  if (value.quantization != kNoQuantization)
+    Describe(model, model[value.quantization], detail, *out.mutable_quantization());
+  if (value.constant == kNoConstant) return;
+  const Constant& constant = model[value.constant];
+  v1::Storage& storage = *out.mutable_constant();
+  Describe(SizeOf(model, constant), storage);
+  storage.set_sparse(constant.sparsity != kNoSparsity);
+  if (constant.file != kMainFile && constant.file != kInModel) {
+    SetText(storage.mutable_external_file(), model.files()->side_file(constant.file).location);
+  }
+}
+
+void Describe(const Model& model, Slice<ValueId> values, Repeated<v1::Value>& out) {
+  for (const ValueId value : model[values]) Describe(model, value, Detail::kInList, *out.Add());
+}
+
+void Describe(const StorageSize& size, v1::Storage& out) {
+  out.set_stored_bytes(static_cast<int64_t>(size.stored_bytes));
+  if (size.dense_bytes && *size.dense_bytes <= INT64_MAX) out.set_dense_bytes(static_cast<int64_t>(*size.dense_bytes));
+}
+
+void Describe(std::span<const NodeOrigin> origins, Repeated<v1::Origin>& out) {
+  for (const NodeOrigin& origin : origins) {
+    v1::Origin& described = *out.Add();
+    SetText(described.mutable_name(), origin.name);
+    described.set_evidence(ToProto(origin.evidence));
+    if (origin.id) described.set_id(*origin.id);
+    if (!origin.module.empty()) SetText(described.mutable_module(), origin.module);
+    if (!origin.module_class.empty()) SetText(described.mutable_module_class(), origin.module_class);
+    if (!origin.file.empty()) SetText(described.mutable_file(), origin.file);
+    described.set_line(static_cast<int32_t>(origin.line));
+  }
+}
+
+}  // namespace oplens

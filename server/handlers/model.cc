@@ -1,0 +1,111 @@
+#include "server/handlers/model.h"
+
+#include "core/ir/ir_text.h"
+#include "server/handlers/describe.h"
+#include "server/handlers/paging.h"
+
+namespace oplens::handlers {
+namespace {
+
+void DescribePorts(const Model& model, const std::vector<Signature::Port>& ports, Repeated<v1::Value>& out) {
+  for (const Signature::Port& port : ports) {
+    v1::Value& value = *out.Add();
+    Describe(model, port.value, Detail::kInList, value);
+    SetText(value.mutable_label(), port.name);
+    if (port.type != kUnknownType) SetText(value.mutable_type(), TypeText(model, port.type));
+  }
+}
+
+void DescribeMetadata(const Model& model, v1::Model& out) {
+  const Metadata& metadata = model.metadata();
+  SetText(out.mutable_format_version(), metadata.version);
+  SetText(out.mutable_producer(), metadata.producer);
+  SetText(out.mutable_description(), metadata.description);
+  for (const Signature& signature : metadata.signatures) {
+    v1::Signature& described = *out.add_signatures();
+    SetText(described.mutable_name(), signature.name);
+    described.set_graph(static_cast<int32_t>(signature.graph));
+    SetText(described.mutable_graph_name(), model[model[signature.graph].name]);
+    DescribePorts(model, signature.inputs, *described.mutable_inputs());
+    DescribePorts(model, signature.outputs, *described.mutable_outputs());
+  }
+  for (const Metadata::Opset& opset : metadata.opsets) {
+    v1::Opset& described = *out.add_opsets();
+    SetText(described.mutable_domain(), opset.domain);
+    described.set_version(opset.version);
+  }
+  for (const Metadata::Property& property : metadata.properties) {
+    v1::Property& described = *out.add_properties();
+    SetText(described.mutable_name(), property.name);
+    SetText(described.mutable_text(), property.text);
+    described.set_bytes(static_cast<int64_t>(property.size));
+  }
+  for (const std::string& warning : metadata.warnings) SetText(out.add_warnings(), warning);
+}
+
+void DescribeFiles(const Model& model, v1::Model& out) {
+  out.set_file_bytes(static_cast<int64_t>(model.files()->main().size()));
+  for (const Metadata::Attachment& attachment : model.metadata().attachments) {
+    v1::RelatedFile& file = *out.add_attachments();
+    SetText(file.mutable_name(), attachment.name);
+    file.set_bytes(static_cast<int64_t>(attachment.size));
+  }
+  for (const FileSet::SideFile& side : model.files()->side_files()) {
+    v1::RelatedFile& file = *out.add_external_files();
+    SetText(file.mutable_name(), side.location);
+    SetText(file.mutable_problem(), side.status.message());
+    if (side.status.ok() && side.stamp) file.set_bytes(static_cast<int64_t>(side.stamp->size));
+  }
+}
+
+void DescribeTotals(const Overview& overview, v1::Model& out) {
+  out.set_partial_node_count(static_cast<int32_t>(overview.partial_nodes));
+  out.set_recorded_origin_count(static_cast<int32_t>(overview.nodes_with_recorded_origin));
+  out.set_constant_count(static_cast<int32_t>(overview.constant_count));
+  Describe(overview.constants, *out.mutable_constants());
+  for (const Overview::OpCount& count : overview.op_counts) {
+    v1::OpCount& described = *out.add_op_counts();
+    SetText(described.mutable_op(), count.op);
+    SetText(described.mutable_domain(), count.domain);
+    described.set_count(static_cast<int32_t>(count.count));
+  }
+}
+
+}  // namespace
+
+absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model& reply) {
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  const Model& model = loaded->model();
+  OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
+  reply.set_name(request.model());
+  SetText(reply.mutable_format(), model.dialect().name());
+  reply.set_node_count(static_cast<int32_t>(model.node_count()));
+  reply.set_graph_count(static_cast<int32_t>(model.graph_count()));
+  Describe(model, model[kMainGraph].inputs, *reply.mutable_inputs());
+  Describe(model, model[kMainGraph].outputs, *reply.mutable_outputs());
+  DescribeMetadata(model, reply);
+  DescribeFiles(model, reply);
+  DescribeTotals(*overview, reply);
+  FitInReply(reply);
+  return absl::OkStatus();
+}
+
+absl::Status ListGraphs(Call& call, const v1::ListGraphsRequest& request, v1::ListGraphsResponse& reply) {
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  const Model& model = loaded->model();
+  const auto add = [&](uint32_t index) {
+    const Graph& graph = model[GraphId{index}];
+    v1::Graph& out = *reply.add_graphs();
+    out.set_index(static_cast<int32_t>(index));
+    SetText(out.mutable_name(), model[graph.name]);
+    out.set_function(graph.kind == GraphKind::kFunction);
+    if (graph.parent != kNoNode) out.set_parent(model.Address(graph.parent));
+    out.set_node_count(static_cast<int32_t>(graph.nodes.count));
+    Describe(model, graph.inputs, *out.mutable_inputs());
+    Describe(model, graph.outputs, *out.mutable_outputs());
+    return FitInReply(out);
+  };
+  return FillPage({request, loaded->version()}, model.graph_count(), add, *reply.mutable_next_page_token());
+}
+
+}  // namespace oplens::handlers

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <google/protobuf/message.h>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+// Keeps every reply under gRPC's default limit of 4 MB.
+namespace oplens {
+
+// Cuts the largest lists and texts of a message that would not fit in a reply, and sets its `truncated` field if it
+// has to. Returns its size.
+size_t FitInReply(google::protobuf::Message& message);
+
+struct PageRequest {
+  template <typename Request>
+  PageRequest(const Request& request, uint64_t data_version)
+      : size(request.page_size()), token(request.page_token()), version(data_version) {}
+
+  int32_t size;
+  string_view token;
+  uint64_t version;  // Of whatever is listed. A token from another version is refused, so pages never mix.
+};
+
+// Fills one page of a list whose candidates are numbered from 0 to `end`. `add` adds a candidate to the reply and
+// returns its size, or returns kSkipped.
+inline constexpr size_t kSkipped = SIZE_MAX;
+absl::Status FillPage(const PageRequest& request, uint32_t end, absl::FunctionRef<size_t(uint32_t)> add,
+                      std::string& next_page_token);
+
+}  // namespace oplens

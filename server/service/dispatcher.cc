@@ -1,0 +1,52 @@
+#include "server/service/dispatcher.h"
+
+namespace oplens {
+namespace {
+
+constexpr int kAttemptsWhileFileChanges = 3;
+
+// One bad file or request must not take the server down with it.
+absl::Status RunGuarded(Dispatcher::Handler handler, Call& call) {
+  try {
+    return CatchStatus([&] { return handler(call); });
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(absl::StrCat("a fault in oplens: ", error.what()));
+  }
+}
+
+// Abseil's codes are gRPC's. The message travels in a header, and all headers together may take 8 KB.
+grpc::Status ToGrpc(const absl::Status& status) {
+  constexpr size_t kLongestMessage = 1500;
+  if (status.ok()) return grpc::Status::OK;
+  std::string message = ToUtf8(status.message().substr(0, kLongestMessage));
+  if (status.message().size() > kLongestMessage) message += "...";
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
+
+}  // namespace
+
+grpc::Status Dispatcher::Serve(grpc::ServerContext& context, string_view method, google::protobuf::Message& reply,
+                               Handler handler) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto interrupt = [&context] {
+    if (std::chrono::system_clock::now() > context.deadline())
+      return absl::DeadlineExceededError("the deadline passed");
+    return context.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+  };
+  for (int attempt = 1;; ++attempt) {
+    Call call(models_, interrupt);
+    absl::Status status = RunGuarded(handler, call);
+    if (call.SawAChange()) status = FileChangedError();
+    if (absl::IsAborted(status) && attempt < kAttemptsWhileFileChanges) {
+      reply.Clear();
+      continue;
+    }
+    if (!call.subject().empty()) status = About(call.subject(), status);
+    if (observer_) observer_({method, call.subject(), status, std::chrono::steady_clock::now() - start});
+    return ToGrpc(status);
+  }
+}
+
+}  // namespace oplens
