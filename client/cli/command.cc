@@ -8,7 +8,18 @@ namespace oplens::cli {
   X(Nodes)                 \
   X(Dump)                  \
   X(Origins)               \
-  X(Ops)
+  X(Support)               \
+  X(SupportOp)             \
+  X(Backends)              \
+  X(Ops)                   \
+  X(Check)                 \
+  X(Diff)                  \
+  X(Tensor)                \
+  X(Export)                \
+  X(View)                  \
+  X(Push)                  \
+  X(Models)                \
+  X(Rm)
 
 #define OPLENS_DECLARE(Name) std::unique_ptr<Command> Make##Name##Command();
 OPLENS_COMMANDS(OPLENS_DECLARE)
@@ -17,6 +28,7 @@ std::vector<std::unique_ptr<Command>> AllCommands() {
   std::vector<std::unique_ptr<Command>> commands;
 #define OPLENS_ADD(Name) commands.push_back(Make##Name##Command());
   OPLENS_COMMANDS(OPLENS_ADD)
+  std::erase(commands, nullptr);
   return commands;
 }
 

@@ -22,16 +22,6 @@ void Describe(const Model& model, const Quantization& quantization, Detail detai
   out.set_block_size(quantization.block_size);
 }
 
-v1::Evidence ToProto(Evidence evidence) {
-  switch (evidence) {
-    case Evidence::kRecorded:
-      return v1::EVIDENCE_RECORDED;
-    case Evidence::kName:
-      return v1::EVIDENCE_NAME;
-  }
-  return v1::EVIDENCE_UNSPECIFIED;
-}
-
 }  // namespace
 
 void Describe(const Model& model, ValueId id, Detail detail, v1::Value& out) {
@@ -59,19 +49,6 @@ void Describe(const Model& model, Slice<ValueId> values, Repeated<v1::Value>& ou
 void Describe(const StorageSize& size, v1::Storage& out) {
   out.set_stored_bytes(static_cast<int64_t>(size.stored_bytes));
   if (size.dense_bytes && *size.dense_bytes <= INT64_MAX) out.set_dense_bytes(static_cast<int64_t>(*size.dense_bytes));
-}
-
-void Describe(std::span<const NodeOrigin> origins, Repeated<v1::Origin>& out) {
-  for (const NodeOrigin& origin : origins) {
-    v1::Origin& described = *out.Add();
-    SetText(described.mutable_name(), origin.name);
-    described.set_evidence(ToProto(origin.evidence));
-    if (origin.id) described.set_id(*origin.id);
-    if (!origin.module.empty()) SetText(described.mutable_module(), origin.module);
-    if (!origin.module_class.empty()) SetText(described.mutable_module_class(), origin.module_class);
-    if (!origin.file.empty()) SetText(described.mutable_file(), origin.file);
-    described.set_line(static_cast<int32_t>(origin.line));
-  }
 }
 
 }  // namespace oplens

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/origins/node_origins.h"
 #include "core/summary/overview.h"
-#include "oplens/v1/origins.pb.h"
 #include "server/handlers/call.h"
 
 // Turns parts of the IR into the messages that several replies share.
@@ -20,7 +18,6 @@ enum class Detail : uint8_t { kInList, kWhole };
 void Describe(const Model& model, ValueId value, Detail detail, v1::Value& out);
 void Describe(const Model& model, Slice<ValueId> values, Repeated<v1::Value>& out);
 void Describe(const StorageSize& size, v1::Storage& out);
-void Describe(std::span<const NodeOrigin> origins, Repeated<v1::Origin>& out);
 
 // For any message with a node's `graph`, `index`, `op` and `name`.
 template <typename Message>

@@ -7,6 +7,7 @@
 #include "core/summary/summary.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
+#include "server/handlers/provenance.h"
 
 namespace oplens::handlers {
 namespace {
@@ -92,7 +93,7 @@ void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::N
     AddField(*out.mutable_attributes(), model[attribute.name], AttributeText(model, attribute));
   });
   for (const string_view name : ClassesOf(model, node)) SetText(out.add_classes(), name);
-  Describe(OriginsOf(model, node), *out.mutable_origins());
+  Provenance(model).Describe(node, *out.mutable_origins());
 }
 
 NodeQuery FromProto(const v1::NodeFilter& filter) {

@@ -1,7 +1,9 @@
 #include "server/handlers/origins.h"
 
+#include "core/origins/node_origins.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
+#include "server/handlers/provenance.h"
 
 namespace oplens::handlers {
 
@@ -28,7 +30,7 @@ absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::
     if (matcher && !matcher->Matches(node)) return kSkipped;
     v1::NodeOrigins& out = *reply.add_nodes();
     Identify(model, node, out);
-    Describe(OriginsOf(model, node), *out.mutable_origins());
+    Provenance(model).Describe(node, *out.mutable_origins());
     return FitInReply(out);
   };
   return FillPage({request, loaded->version()}, candidates.count, add, *reply.mutable_next_page_token());

@@ -2,9 +2,15 @@
 
 #include "oplens/v1/inspector.grpc.pb.h"
 #include "server/handlers/catalog.h"
+#include "server/handlers/diff.h"
+#include "server/handlers/gate.h"
 #include "server/handlers/model.h"
 #include "server/handlers/nodes.h"
 #include "server/handlers/origins.h"
+#include "server/handlers/picture.h"
+#include "server/handlers/structure.h"
+#include "server/handlers/support.h"
+#include "server/handlers/tensor.h"
 #include "server/service/dispatcher.h"
 
 namespace oplens {
@@ -28,6 +34,18 @@ class InspectorService final : public v1::InspectorService::Service {
   OPLENS_RPC(ListNodes, ListNodesResponse)
   OPLENS_RPC(ListOrigins, ListOriginsResponse)
   OPLENS_RPC(ListOps, ListOpsResponse)
+  OPLENS_RPC(CheckSupport, CheckSupportResponse)
+  OPLENS_RPC(CompareBackends, CompareBackendsResponse)
+  OPLENS_RPC(CheckOpSupport, CheckOpSupportResponse)
+  OPLENS_RPC(ListBackends, ListBackendsResponse)
+  OPLENS_RPC(ListRules, ListRulesResponse)
+  OPLENS_RPC(DiffModels, DiffModelsResponse)
+  OPLENS_RPC(CheckModel, CheckModelResponse)
+  OPLENS_RPC(ListScope, ListScopeResponse)
+  OPLENS_RPC(GetNeighborhood, GetNeighborhoodResponse)
+  OPLENS_RPC(GetValue, GetValueResponse)
+  OPLENS_RPC(ExportModel, ExportModelResponse)
+  OPLENS_RPC(GetTensor, GetTensorResponse)
 
 #undef OPLENS_RPC
 

@@ -1,6 +1,7 @@
 #include <absl/strings/str_join.h>
 
 #include "client/cli/model_argument.h"
+#include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/table.h"
 

@@ -1,4 +1,5 @@
 #include "client/cli/model_argument.h"
+#include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/table.h"
 

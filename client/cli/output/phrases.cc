@@ -1,10 +1,6 @@
 #include "client/cli/output/phrases.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
-
-#include <algorithm>
 
 namespace oplens::cli {
 
@@ -39,39 +35,6 @@ std::string ValueNotes(const v1::Value& value) {
   const std::string storage = value.has_constant() ? "constant, " + StorageText(value.constant()) : "";
   return absl::StrCat(storage, value.has_constant() && value.has_quantization() ? "; " : "",
                       value.quantization().text());
-}
-
-string_view EvidenceText(v1::Evidence evidence) {
-  switch (evidence) {
-    case v1::EVIDENCE_RECORDED:
-      return "recorded";
-    case v1::EVIDENCE_NAME:
-      return "inferred from names";
-    default:
-      return "inferred";
-  }
-}
-
-std::string PlaceText(const v1::Origin& origin) {
-  std::string text = absl::StrContains(origin.name(), origin.module()) ? "" : origin.module();
-  if (!origin.module_class().empty()) absl::StrAppend(&text, text.empty() ? "(" : " (", origin.module_class(), ")");
-  if (!origin.file().empty()) absl::StrAppend(&text, text.empty() ? "" : ", ", origin.file(), ":", origin.line());
-  return text;
-}
-
-std::string OriginsText(const google::protobuf::RepeatedPtrField<v1::Origin>& origins) {
-  constexpr int kMostNamed = 3;
-  if (origins.empty()) return "an unknown source";
-  std::string text;
-  std::vector<string_view> evidence;
-  for (int i = 0; i < std::min(origins.size(), kMostNamed); ++i) {
-    const std::string place = i == 0 ? PlaceText(origins[i]) : "";
-    absl::StrAppend(&text, i ? ", " : "", origins[i].name(), place.empty() ? "" : " in ", place);
-    const string_view why = EvidenceText(origins[i].evidence());
-    if (std::ranges::find(evidence, why) == evidence.end()) evidence.push_back(why);
-  }
-  if (origins.size() > kMostNamed) absl::StrAppend(&text, " and ", origins.size() - kMostNamed, " more");
-  return absl::StrCat(text, " (", absl::StrJoin(evidence, ", "), ")");
 }
 
 }  // namespace oplens::cli

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "core/base/text.h"
-#include "oplens/v1/origins.pb.h"
 #include "oplens/v1/value.pb.h"
 
 // The wording that several commands share.
@@ -28,12 +27,5 @@ std::string Address(const Node& node) {
 std::string StorageText(const v1::Storage& storage);
 // What there is to say of a value beyond its name and type: its storage and quantization.
 std::string ValueNotes(const v1::Value& value);
-
-// "recorded", "inferred from names".
-string_view EvidenceText(v1::Evidence evidence);
-// "layer1.conv (Conv2d), model.py:42"; empty if the origin says no more than its name.
-std::string PlaceText(const v1::Origin& origin);
-// "a, b, c and 4 more (recorded)".
-std::string OriginsText(const google::protobuf::RepeatedPtrField<v1::Origin>& origins);
 
 }  // namespace oplens::cli

@@ -1,0 +1,7 @@
+#include "client/cli/command.h"
+
+namespace oplens::cli {
+
+std::unique_ptr<Command> MakeViewCommand() { return nullptr; }
+
+}  // namespace oplens::cli
