@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+
+#include "core/ir/model_builder.h"
+#include "core/readers/proto_reader.h"
+#include "core/readers/tensorflow/fields.h"
+
+namespace oplens::tensorflow {
+
+// What all parts of the reader share while they read one file.
+class Context {
+ public:
+  // `image` holds binary protobuf: the file itself, or what its text was converted to.
+  Context(FileImage& image, bool image_is_file, ModelBuilder& builder)
+      : image(image), image_is_file(image_is_file), builder(builder), model(builder.model()) {}
+
+  // A tensor of unknown rank. Nearly every node needs one, so they are remembered.
+  TypeId Unranked(ElementType element) {
+    TypeId& type = unranked_[Index(element)];
+    if (type == kUnknownType && element != ElementType::kUnknown) type = builder.TensorType(element);
+    return type;
+  }
+
+  // The shape of `shape` with these elements.
+  TypeId WithElement(TypeId shape, ElementType element) {
+    if (!model[shape].has_rank) return Unranked(element);
+    return model[shape].element == element ? shape : builder.TensorType(element, model[model[shape].dims]);
+  }
+
+  // Keeps the first few: a file with one fault tends to repeat it in every node.
+  void Warn(std::string text) {
+    constexpr size_t kMostWarnings = 20;
+    std::vector<std::string>& warnings = builder.metadata().warnings;
+    if (warnings.size() > kMostWarnings) return;
+    warnings.push_back(warnings.size() < kMostWarnings ? std::move(text) : "further warnings are left out");
+  }
+
+  // The message in a field, or an empty one if the field is absent, as protobuf has it.
+  ProtoReader Child(ProtoReader message, uint32_t field) const {
+    ByteRange range;
+    while (message.Next()) {
+      if (message.field() == field) range = message.Range();
+    }
+    return {image, range};
+  }
+
+  FileImage& image;
+  const bool image_is_file;
+  ModelBuilder& builder;
+  const Model& model;
+
+ private:
+  std::array<TypeId, std::size(kElementTypes)> unranked_{};
+};
+
+// Calls `visit` with a reader that stands at each occurrence of a field.
+template <typename Visit>
+void ForEach(ProtoReader message, uint32_t field, Visit visit) {
+  while (message.Next()) {
+    if (message.field() == field) visit(std::as_const(message));
+  }
+}
+
+inline size_t Count(const ProtoReader& message, uint32_t field) {
+  size_t count = 0;
+  ForEach(message, field, [&](const ProtoReader&) { ++count; });
+  return count;
+}
+
+// The last occurrence of a field, or its type's default.
+inline string_view StringIn(const ProtoReader& message, uint32_t field) {
+  string_view text;
+  ForEach(message, field, [&](const ProtoReader& at) { text = at.String(); });
+  return text;
+}
+inline int64_t IntIn(const ProtoReader& message, uint32_t field) {
+  int64_t number = 0;
+  ForEach(message, field, [&](const ProtoReader& at) { number = at.Int(); });
+  return number;
+}
+
+}  // namespace oplens::tensorflow

@@ -1,0 +1,188 @@
+#include "core/readers/tensorflow/nodes.h"
+
+#include <absl/container/inlined_vector.h>
+#include <absl/strings/strip.h>
+
+namespace oplens::tensorflow {
+
+NodeReader::NodeReader(Context& context, OpTable& ops, OriginReader& origins, int64_t version)
+    : context_(context),
+      ops_(ops),
+      origins_(origins),
+      version_(version),
+      attribute_reader_(context, ops.functions()),
+      output_shapes_(context.builder.Intern("_output_shapes")) {}
+
+void NodeReader::ReadAll(const ProtoReader& owner, uint32_t field, GraphId graph, string_view function,
+                         Linker& linker) {
+  ForEach(owner, field, [&](const ProtoReader& node) { Read(node.Message(), graph, function, linker); });
+  linker.LinkInputs();
+}
+
+void NodeReader::Read(const ProtoReader& node_def, GraphId graph, string_view function, Linker& linker) {
+  ModelBuilder& builder = context_.builder;
+  const Head head = ReadFields(node_def);
+  if (head.op.empty()) {
+    ThrowMalformed("node ", Index(graph), ":", context_.model[graph].nodes.count, " (\"", head.name, "\") has no op");
+  }
+  const OpInfo& op = ops_.Find(head.op);
+  ReadAttributes(head, op);
+  const bool has_all_outputs = FindOutputTypes(op);
+  // A function refers to outputs by name, and nothing says to which of an unknown op's names a shape belongs.
+  AddShapes(op, !has_all_outputs && context_.model[graph].kind != GraphKind::kFunction);
+
+  operands_.assign(inputs_.size(), kNoValue);
+  Node node{.op = op.id,
+            .name = builder.AddString(head.name),
+            .graph = graph,
+            .origin = origins_.Read(head.name, function, head.origins),
+            .gap = attribute_reader_.TakeGap(),
+            .inputs = builder.AddOperands(operands_),
+            .attributes = builder.AddAttributes(attributes_)};
+  node.outputs = AddOutputs(node, op);
+  if (op.schema && !has_all_outputs) node.gap = builder.Intern("the node does not state its number of outputs");
+
+  const NodeId id = builder.AddNode(node);
+  if (!has_all_outputs) linker.LeaveOpen(id);
+  for (const string_view control : controls_) linker.AddControlInput(id, control);
+  linker.AddNode(id, head.name, inputs_);
+}
+
+NodeReader::Head NodeReader::ReadFields(ProtoReader node_def) {
+  Head head;
+  inputs_.clear();
+  controls_.clear();
+  attribute_entries_.clear();
+  while (node_def.Next()) {
+    switch (node_def.field()) {
+      case kNodeName:
+        head.name = node_def.String();
+        break;
+      case kNodeOp:
+        head.op = node_def.String();
+        break;
+      case kNodeInput: {
+        string_view input = node_def.String();
+        const bool is_control = absl::ConsumePrefix(&input, "^");
+        (is_control ? controls_ : inputs_).push_back(input);
+        break;
+      }
+      case kNodeDevice:
+        head.device = node_def.String();
+        break;
+      case kNodeAttribute:
+        attribute_entries_.push_back(node_def.Range());
+        break;
+      case kNodeOrigins:
+        head.origins = node_def.Range();
+        break;
+      default:
+        break;
+    }
+  }
+  return head;
+}
+
+void NodeReader::ReadAttributes(const Head& head, const OpInfo& op) {
+  ModelBuilder& builder = context_.builder;
+  attributes_.clear();
+  for (const ByteRange entry : attribute_entries_) {
+    if (const auto attribute = attribute_reader_.ReadEntry({context_.image, entry}, op.schema)) {
+      attributes_.push_back(*attribute);
+    }
+  }
+  if (!head.device.empty()) {
+    attributes_.push_back(
+        {builder.Intern("_device"), AttributeKind::kString, false, ToWord(builder.Intern(head.device))});
+  }
+  // A protobuf map is written in any order, and the last entry for a key wins.
+  const auto name = [&](const Attribute& attribute) { return context_.model[attribute.name]; };
+  if (std::ranges::adjacent_find(attributes_, std::greater_equal<>(), name) == attributes_.end()) return;
+  std::ranges::reverse(attributes_);
+  std::ranges::stable_sort(attributes_, std::less<>(), name);
+  attributes_.erase(std::ranges::unique(attributes_, {}, &Attribute::name).begin(), attributes_.end());
+}
+
+// The node's own attribute or the op's default, if it is of this kind.
+const Attribute* NodeReader::FindAttribute(const OpInfo& op, StringId name, AttributeKind kind) {
+  if (name == kEmptyString) return nullptr;
+  const Model& model = context_.model;
+  for (const auto attributes : {std::span<const Attribute>(attributes_), model[model[op.id].defaults]}) {
+    context_.builder.Spend(attributes.size());
+    const auto found = std::ranges::find(attributes, name, &Attribute::name);
+    if (found != attributes.end()) return found->kind == kind ? &*found : nullptr;
+  }
+  return nullptr;
+}
+
+bool NodeReader::FindOutputTypes(const OpInfo& op) {
+  types_.clear();
+  for (const OpInfo::Output& output : op.outputs) {
+    context_.builder.Spend(sizeof output);
+    const Attribute* stated = FindAttribute(op, output.type, AttributeKind::kType);
+    if (output.count != kEmptyString && output.count == output.type) {
+      if (!stated || !stated->is_list) return false;
+      context_.builder.Spend(context_.model.items(*stated).size_bytes());
+      for (const Word type : context_.model.items(*stated)) types_.push_back(TypeId(type));
+      continue;
+    }
+    int64_t count = 1;
+    if (output.count != kEmptyString) {
+      const Attribute* number = FindAttribute(op, output.count, AttributeKind::kInt);
+      if (!number || number->is_list || number->word < 0) return false;
+      count = std::min<int64_t>(number->word, UINT32_MAX);
+      context_.builder.Spend(count * sizeof(Value));
+    }
+    const TypeId type = stated && !stated->is_list ? TypeId(stated->word) : context_.Unranked(output.element);
+    types_.insert(types_.end(), count, type);
+  }
+  return op.schema != nullptr;
+}
+
+void NodeReader::AddShapes(const OpInfo& op, bool may_add_outputs) {
+  const Model& model = context_.model;
+  if (const Attribute* shapes = FindAttribute(op, output_shapes_, AttributeKind::kType)) {
+    const std::span<const Word> items = model.items(*shapes);
+    if (may_add_outputs && items.size() > types_.size()) types_.resize(items.size(), kUnknownType);
+    for (size_t port = 0; port < std::min(items.size(), types_.size()); ++port) {
+      types_[port] = Refine(types_[port], TypeId(items[port]));
+    }
+  }
+  if (types_.empty()) return;
+  if (const Attribute* value = FindAttribute(op, op.value, AttributeKind::kTensor); value && !value->is_list) {
+    const TypeId stored = model[ConstantId(value->word)].type;
+    if (model[stored].element != ElementType::kUnknown) types_[0] = stored;
+  }
+  if (const Attribute* shape = FindAttribute(op, op.shape, AttributeKind::kType); shape && !shape->is_list) {
+    const auto stated = TypeId(shape->word);
+    if (model[stated].dims.count > 0 || version_ >= op.scalar_since) types_[0] = Refine(types_[0], stated);
+  }
+}
+
+// Fills in what `type` leaves unknown from `shape`.
+TypeId NodeReader::Refine(TypeId type, TypeId shape) {
+  const Model& model = context_.model;
+  if (!model[type].has_rank) return context_.WithElement(shape, model[type].element);
+  const std::span<const Dim> known = model[model[type].dims], stated = model[model[shape].dims];
+  if (known.size() != stated.size()) return type;
+  absl::InlinedVector<Dim, 8> dims;
+  for (size_t i = 0; i < known.size(); ++i) dims.push_back(known[i].is_unknown() ? stated[i] : known[i]);
+  return context_.builder.TensorType(model[type].element, dims);
+}
+
+Slice<ValueId> NodeReader::AddOutputs(const Node& node, const OpInfo& op) {
+  ModelBuilder& builder = context_.builder;
+  const Attribute* tensor = FindAttribute(op, op.value, AttributeKind::kTensor);
+  const ConstantId constant = tensor && !tensor->is_list ? ConstantId(tensor->word) : kNoConstant;
+  operands_.clear();
+  for (const TypeId type : types_) {
+    operands_.push_back(builder.AddValue({.name = OutputName(builder, node.name, operands_.size()),
+                                          .type = type,
+                                          .graph = node.graph,
+                                          .constant = constant,
+                                          .is_variable = op.is_variable}));
+  }
+  return builder.AddOperands(operands_);
+}
+
+}  // namespace oplens::tensorflow
