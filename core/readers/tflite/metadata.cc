@@ -1,0 +1,96 @@
+#include "core/readers/tflite/metadata.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+
+namespace oplens::tflite {
+namespace {
+
+// Where each entry's data is. Of entries with one name the last counts, as in the runtimes.
+using Entries = absl::flat_hash_map<std::string, ByteRange>;
+
+// The data as text, less the NULs that pad it; empty if it is binary or long.
+std::string TextOf(const ModelFile& file, ByteRange data) {
+  constexpr uint64_t kLongestText = 4096;
+  if (data.size > kLongestText) return {};
+  file.builder.Spend(data.size);
+  string_view text = file.image.Bytes(data);
+  text = text.substr(0, text.find_last_not_of('\0') + 1);
+  const auto is_control = [](char c) { return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c); };
+  return std::ranges::any_of(text, is_control) || ToUtf8(text) != text ? "" : std::string(text);
+}
+
+Entries ReadProperties(const ModelFile& file) {
+  Entries entries;
+  const Tables tables = file.root.Children(model_field::kMetadata);
+  for (uint32_t i = 0; i < tables.size(); ++i) {
+    const Table table = tables[i];
+    const std::string name = file.Text(table, metadata_field::kName);
+    const uint32_t buffer = table.Get<uint32_t>(metadata_field::kBuffer);
+    if (buffer >= file.buffers.size()) {
+      file.Warn(absl::StrCat("metadata \"", name, "\" is ignored: buffer ", buffer, " does not exist"));
+      continue;
+    }
+    const ByteRange data = entries[name] = file.Buffer(buffer).value_or(ByteRange{});
+    file.builder.metadata().properties.push_back({name, TextOf(file, data), data.size});
+  }
+  return entries;
+}
+
+std::vector<Signature::Port> ReadPorts(const ModelFile& file, const Tables& tables, GraphId graph) {
+  std::vector<Signature::Port> ports;
+  for (uint32_t i = 0; i < tables.size(); ++i) {
+    const Table port = tables[i];
+    ports.push_back(
+        {file.Text(port, port_field::kName), file.tensors[Index(graph)].At(port.Get<uint32_t>(port_field::kTensor))});
+  }
+  return ports;
+}
+
+void ReadSignature(const ModelFile& file, const Table& table) {
+  const GraphId graph{table.Get<uint32_t>(signature_field::kSubgraph)};
+  if (Index(graph) >= file.subgraphs.size()) ThrowMalformed("subgraph ", Index(graph), " does not exist");
+  file.builder.Spend(sizeof(Signature));
+  file.builder.metadata().signatures.push_back({file.Text(table, signature_field::kKey), graph,
+                                                ReadPorts(file, table.Children(signature_field::kInputs), graph),
+                                                ReadPorts(file, table.Children(signature_field::kOutputs), graph)});
+}
+
+void ReadProducer(const ModelFile& file, const Table& conversion) {
+  constexpr FieldId kEnvironment = 0;
+  constexpr FieldId kTensorflowVersion = 0;
+  const std::string version = file.Text(conversion.Child(kEnvironment), kTensorflowVersion);
+  if (!version.empty()) file.builder.metadata().producer = absl::StrCat("TensorFlow Lite converter ", version);
+}
+
+// For an entry that is a FlatBuffer of its own.
+void ReadNested(const ModelFile& file, const Entries& entries, string_view name,
+                void (*read)(const ModelFile&, const Table&)) {
+  const auto entry = entries.find(name);
+  if (entry == entries.end() || entry->second.size == 0) return;
+  FileImage nested(file.image.Bytes(entry->second));
+  file.ReadOrWarn(name, [&] { read(file, Table(nested, 0)); });
+}
+
+}  // namespace
+
+void ReadMetadata(const ModelFile& file) {
+  Metadata& metadata = file.builder.metadata();
+  metadata.version = absl::StrCat(file.root.Get<uint32_t>(model_field::kVersion));
+  metadata.description = file.Text(file.root, model_field::kDescription);
+  const Tables signatures = file.root.Children(model_field::kSignatures);
+  for (uint32_t i = 0; i < signatures.size(); ++i) {
+    const Table signature = signatures[i];
+    file.ReadOrWarn(absl::StrCat("signature ", i), [&] { ReadSignature(file, signature); });
+  }
+
+  Entries entries = ReadProperties(file);
+  ReadNested(file, entries, "CONVERSION_METADATA", ReadProducer);
+  ReadNested(file, entries, "debug_metadata", ReadDebugMetadata);
+  const string_view source_table = file.image.Bytes(entries["ONE_source_table"]);
+  const string_view op_table = file.image.Bytes(entries["ONE_op_table"]);
+  file.ReadOrWarn("the record of origins", [&] { ReadOneTables(file, source_table, op_table); });
+  file.ReadOrWarn("the appended zip archive", [&] { ReadAttachments(file); });
+}
+
+}  // namespace oplens::tflite

@@ -1,0 +1,80 @@
+#include "core/readers/tflite/operators.h"
+
+namespace oplens::tflite {
+namespace {
+
+// The code was first one byte. It is now also in a wider field, with 127 in the byte if it does not fit there.
+int32_t BuiltinCode(const Table& code, const Flavor& flavor) {
+  const int32_t narrow = code.Get<int8_t>(code_field::kByteCode);  // NOLINT(bugprone-signed-char-misuse)
+  const int32_t wide = code.Get<int32_t>(code_field::kCode);
+  if (flavor.has_negative_opcodes) return narrow == INT8_MAX ? wide : narrow;
+  return std::max(narrow, wide);
+}
+
+}  // namespace
+
+OperatorReader::OperatorReader(const ModelFile& file, const DialectEncoding& dialect, const TensorReader& tensors)
+    : file_(file),
+      builder_(file.builder),
+      dialect_(dialect),
+      tensors_(tensors),
+      codes_(file.root.Children(model_field::kOperatorCodes)) {
+  builder_.Spend(uint64_t{codes_.size()} * sizeof(void*));
+  by_code_index_.resize(codes_.size());
+}
+
+void OperatorReader::Read(const Table& op, GraphId graph) {
+  KnownOp& known = OpAt(op.Get<uint32_t>(operator_field::kCodeIndex));
+  Node node{.op = known.id, .graph = graph};
+  if (known.options) known.options->Read(op, node);
+  node.inputs = ReadOperands(op, operator_field::kInputs, node);
+  node.outputs = ReadOperands(op, operator_field::kOutputs, node);
+  if (!operands_.empty() && operands_.front() != kNoValue) node.name = builder_[operands_.front()].name;
+  builder_.AddNode(node);
+}
+
+OperatorReader::KnownOp& OperatorReader::OpAt(uint32_t code_index) {
+  if (code_index < by_code_index_.size() && by_code_index_[code_index]) return *by_code_index_[code_index];
+  const Op op = Describe(codes_.At(code_index, "operator code"));
+  KnownOp*& known = by_identity_[{op.domain, op.name, op.version}];
+  if (!known) {
+    constexpr uint64_t kBytesOfOptionsReader = 2048;
+    builder_.Spend(kBytesOfOptionsReader);
+    known = &ops_.emplace_back();
+    known->id = builder_.AddOp(op);
+    if (op.schema) known->options.emplace(file_, dialect_, known->id);
+  }
+  by_code_index_[code_index] = known;
+  return *known;
+}
+
+Op OperatorReader::Describe(const Table& code) const {
+  const Dialect& dialect = builder_.model().dialect();
+  const int32_t number = BuiltinCode(code, file_.flavor);
+  Op op{.version = code.Get<int32_t>(code_field::kVersion, 1), .schema = dialect.FindOp(number)};
+  if (!op.schema) {
+    op.name = builder_.Intern(absl::StrCat("OPCODE_", number));
+    op.gap = builder_.Intern(absl::StrCat("opcode ", number, " is not in the catalog, so its options are not read"));
+  } else if (op.schema->name == "CUSTOM") {
+    const string_view custom_code = code.Bytes(code_field::kCustomCode);
+    op.domain = builder_.Intern(kCustomDomain);
+    op.name = builder_.Intern(custom_code);
+    if (const OpSchema* own = dialect.FindOp(kCustomDomain, custom_code)) op.schema = own;
+  } else {
+    op.name = builder_.Intern(op.schema->name);
+  }
+  return op;
+}
+
+Slice<ValueId> OperatorReader::ReadOperands(const Table& op, FieldId field, Node& node) {
+  const Scalars<int32_t> indices = op.Vector<int32_t>(field);
+  const TensorRun& run = file_.tensors[Index(node.graph)];
+  operands_.clear();
+  for (uint32_t i = 0; i < indices.size(); ++i) {
+    operands_.push_back(run.AtOrOmitted(indices[i]));
+    if (node.gap == kEmptyString) node.gap = tensors_.Gap(operands_.back());
+  }
+  return builder_.AddOperands(operands_);
+}
+
+}  // namespace oplens::tflite

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+
+#include "core/readers/tflite/options.h"
+#include "core/readers/tflite/tensors.h"
+
+namespace oplens::tflite {
+
+// Turns operators into nodes, and the operator codes that they use into ops.
+class OperatorReader {
+ public:
+  OperatorReader(const ModelFile& file, const DialectEncoding& dialect, const TensorReader& tensors);
+
+  void Read(const Table& op, GraphId graph);
+
+ private:
+  struct KnownOp {
+    OpId id;
+    std::optional<OptionsReader> options;  // Absent for an op that the catalog lacks.
+  };
+
+  KnownOp& OpAt(uint32_t code_index);
+  Op Describe(const Table& code) const;
+  Slice<ValueId> ReadOperands(const Table& op, FieldId field, Node& node);
+
+  const ModelFile& file_;
+  ModelBuilder& builder_;
+  const DialectEncoding& dialect_;
+  const TensorReader& tensors_;
+  const Tables codes_;
+  std::deque<KnownOp> ops_;
+  std::vector<KnownOp*> by_code_index_;
+  // Files that tools have merged list a code more than once.
+  absl::flat_hash_map<std::tuple<StringId, StringId, int32_t>, KnownOp*> by_identity_;
+  std::vector<ValueId> operands_;
+};
+
+}  // namespace oplens::tflite
