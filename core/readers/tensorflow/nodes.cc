@@ -1,7 +1,7 @@
 #include "core/readers/tensorflow/nodes.h"
 
 #include <absl/container/inlined_vector.h>
-#include <absl/strings/strip.h>
+#include <absl/strings/match.h>
 
 namespace oplens::tensorflow {
 
@@ -15,82 +15,107 @@ NodeReader::NodeReader(Context& context, OpTable& ops, OriginReader& origins, in
 
 void NodeReader::ReadAll(const ProtoReader& owner, uint32_t field, GraphId graph, string_view function,
                          Linker& linker) {
-  ForEach(owner, field, [&](const ProtoReader& node) { Read(node.Message(), graph, function, linker); });
+  latest_.clear();
+  ForEach(owner, field, [&](const ProtoReader& node) { Read(node.Range(), graph, function, linker); });
   linker.LinkInputs();
 }
 
-void NodeReader::Read(const ProtoReader& node_def, GraphId graph, string_view function, Linker& linker) {
+void NodeReader::Read(ByteRange node_def, GraphId graph, string_view function, Linker& linker) {
   ModelBuilder& builder = context_.builder;
   const Head head = ReadFields(node_def);
   if (head.op.empty()) {
     ThrowMalformed("node ", Index(graph), ":", context_.model[graph].nodes.count, " (\"", head.name, "\") has no op");
   }
   const OpInfo& op = ops_.Find(head.op);
-  ReadAttributes(head, op);
-  const bool has_all_outputs = FindOutputTypes(op);
-  // A function refers to outputs by name, and nothing says to which of an unknown op's names a shape belongs.
-  AddShapes(op, !has_all_outputs && context_.model[graph].kind != GraphKind::kFunction);
-
+  const Traits& traits = FindTraits(head, op, graph);
   operands_.assign(inputs_.size(), kNoValue);
   Node node{.op = op.id,
             .name = builder.AddString(head.name),
             .graph = graph,
             .origin = origins_.Read(head.name, function, head.origins),
-            .gap = attribute_reader_.TakeGap(),
+            .gap = traits.gap,
             .inputs = builder.AddOperands(operands_),
-            .attributes = builder.AddAttributes(attributes_)};
-  node.outputs = AddOutputs(node, op);
-  if (op.schema && !has_all_outputs) node.gap = builder.Intern("the node does not state its number of outputs");
+            .attributes = traits.attributes};
+  node.outputs = AddOutputs(node, op, traits);
 
   const NodeId id = builder.AddNode(node);
-  if (!has_all_outputs) linker.LeaveOpen(id);
+  if (!traits.has_all_outputs) linker.LeaveOpen(id);
   for (const string_view control : controls_) linker.AddControlInput(id, control);
   linker.AddNode(id, head.name, inputs_);
 }
 
-NodeReader::Head NodeReader::ReadFields(ProtoReader node_def) {
+// Flattened, so that the cursor stays in registers.
+[[gnu::flatten]] NodeReader::Head NodeReader::ReadFields(ByteRange node_def) {
   Head head;
   inputs_.clear();
   controls_.clear();
-  attribute_entries_.clear();
-  while (node_def.Next()) {
-    switch (node_def.field()) {
+  uint64_t start = node_def.offset;  // Of the field, or of a newer release's numbers before it.
+  for (ProtoReader field(context_.image, node_def); field.Next();) {
+    if (field.field() > kNodeFullType && !field.is_bytes()) continue;
+    const ByteRange range = field.Range();
+    switch (field.field()) {
       case kNodeName:
-        head.name = node_def.String();
+        head.name = field.String();
         break;
       case kNodeOp:
-        head.op = node_def.String();
+        head.op = field.String();
         break;
       case kNodeInput: {
-        string_view input = node_def.String();
-        const bool is_control = absl::ConsumePrefix(&input, "^");
-        (is_control ? controls_ : inputs_).push_back(input);
+        const string_view input = field.String();
+        absl::StartsWith(input, "^") ? controls_.push_back(input.substr(1)) : inputs_.push_back(input);
         break;
       }
       case kNodeDevice:
-        head.device = node_def.String();
+        head.device = field.String();
         break;
       case kNodeAttribute:
-        attribute_entries_.push_back(node_def.Range());
+        if (head.attributes.size == 0) head.attributes.offset = start;
+        head.attributes.size = range.offset + range.size - head.attributes.offset;
         break;
       case kNodeOrigins:
-        head.origins = node_def.Range();
+        head.origins = range;
         break;
       default:
         break;
     }
+    start = range.offset + range.size;
   }
   return head;
+}
+
+const NodeReader::Traits& NodeReader::FindTraits(const Head& head, const OpInfo& op, GraphId graph) {
+  constexpr uint64_t kLongestSharedAttributes = 1024;  // Longer ones may hold weights.
+  ModelBuilder& builder = context_.builder;
+  Traits& traits = latest_[op.id];
+  std::optional<std::pair<string_view, string_view>> bytes;
+  if (head.attributes.size <= kLongestSharedAttributes)
+    bytes.emplace(head.device, context_.image.Bytes(head.attributes));
+  if (bytes && bytes == traits.device_and_attributes) return traits;
+
+  const uint32_t constants_before = context_.model.constant_count();
+  ReadAttributes(head, op);
+  traits.attributes = builder.AddAttributes(attributes_);
+  traits.has_all_outputs = FindOutputTypes(op);
+  // A function refers to outputs by name, and nothing says to which of an unknown op's names a shape belongs.
+  AddShapes(op, !traits.has_all_outputs && context_.model[graph].kind != GraphKind::kFunction);
+  traits.types.swap(types_);
+  const Attribute* tensor = FindAttribute(op, op.value, AttributeKind::kTensor);
+  traits.constant = tensor && !tensor->is_list ? ConstantId(tensor->word) : kNoConstant;
+  traits.gap = attribute_reader_.TakeGap();
+  if (op.schema && !traits.has_all_outputs)
+    traits.gap = builder.Intern("the node does not state its number of outputs");
+  // Equal tensors are still stored apart, and each counts towards the model's size.
+  traits.device_and_attributes = context_.model.constant_count() == constants_before ? bytes : std::nullopt;
+  return traits;
 }
 
 void NodeReader::ReadAttributes(const Head& head, const OpInfo& op) {
   ModelBuilder& builder = context_.builder;
   attributes_.clear();
-  for (const ByteRange entry : attribute_entries_) {
-    if (const auto attribute = attribute_reader_.ReadEntry({context_.image, entry}, op.schema)) {
+  ForEach({context_.image, head.attributes}, kNodeAttribute, [&](const ProtoReader& entry) {
+    if (const auto attribute = attribute_reader_.ReadEntry(entry.Message(), op.schema))
       attributes_.push_back(*attribute);
-    }
-  }
+  });
   if (!head.device.empty()) {
     attributes_.push_back(
         {builder.Intern("_device"), AttributeKind::kString, false, ToWord(builder.Intern(head.device))});
@@ -170,16 +195,14 @@ TypeId NodeReader::Refine(TypeId type, TypeId shape) {
   return context_.builder.TensorType(model[type].element, dims);
 }
 
-Slice<ValueId> NodeReader::AddOutputs(const Node& node, const OpInfo& op) {
+Slice<ValueId> NodeReader::AddOutputs(const Node& node, const OpInfo& op, const Traits& traits) {
   ModelBuilder& builder = context_.builder;
-  const Attribute* tensor = FindAttribute(op, op.value, AttributeKind::kTensor);
-  const ConstantId constant = tensor && !tensor->is_list ? ConstantId(tensor->word) : kNoConstant;
   operands_.clear();
-  for (const TypeId type : types_) {
+  for (const TypeId type : traits.types) {
     operands_.push_back(builder.AddValue({.name = OutputName(builder, node.name, operands_.size()),
                                           .type = type,
                                           .graph = node.graph,
-                                          .constant = constant,
+                                          .constant = traits.constant,
                                           .is_variable = op.is_variable}));
   }
   return builder.AddOperands(operands_);

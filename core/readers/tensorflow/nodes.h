@@ -16,23 +16,36 @@ class NodeReader {
   void ReadAll(const ProtoReader& owner, uint32_t field, GraphId graph, string_view function, Linker& linker);
 
  private:
-  // What a NodeDef holds besides the lists below.
+  // What a NodeDef holds besides its inputs.
   struct Head {
     string_view name;
     string_view op;
     string_view device;
     ByteRange origins;
+    ByteRange attributes;  // From the field of the first to the end of the last.
   };
 
-  void Read(const ProtoReader& node_def, GraphId graph, string_view function, Linker& linker);
-  Head ReadFields(ProtoReader node_def);
+  // What follows from a node's op and attributes.
+  struct Traits {
+    Slice<Attribute> attributes;
+    std::vector<TypeId> types;  // Of its outputs.
+    bool has_all_outputs = false;
+    ConstantId constant = kNoConstant;
+    StringId gap = kEmptyString;
+    // What they were read from, if another node may share them.
+    std::optional<std::pair<string_view, string_view>> device_and_attributes;
+  };
+
+  void Read(ByteRange node_def, GraphId graph, string_view function, Linker& linker);
+  Head ReadFields(ByteRange node_def);
+  const Traits& FindTraits(const Head& head, const OpInfo& op, GraphId graph);
   void ReadAttributes(const Head& head, const OpInfo& op);
   const Attribute* FindAttribute(const OpInfo& op, StringId name, AttributeKind kind);
   // Fills `types_`. False if the node may have more outputs than that.
   bool FindOutputTypes(const OpInfo& op);
   void AddShapes(const OpInfo& op, bool may_add_outputs);
   TypeId Refine(TypeId type, TypeId shape);
-  Slice<ValueId> AddOutputs(const Node& node, const OpInfo& op);
+  Slice<ValueId> AddOutputs(const Node& node, const OpInfo& op, const Traits& traits);
 
   Context& context_;
   OpTable& ops_;
@@ -40,11 +53,12 @@ class NodeReader {
   const int64_t version_;
   AttributeReader attribute_reader_;
   const StringId output_shapes_;
+  // Of the latest node of each op in the graph being read. The next one usually repeats its attributes byte for byte.
+  absl::flat_hash_map<OpId, Traits> latest_;
 
   // Of the node being read; members only so that their memory is reused.
   std::vector<string_view> inputs_;
   std::vector<string_view> controls_;
-  std::vector<ByteRange> attribute_entries_;
   std::vector<Attribute> attributes_;
   std::vector<TypeId> types_;
   std::vector<ValueId> operands_;

@@ -19,7 +19,7 @@ struct GraphParts {
   ByteRange debug_info;
 };
 
-GraphParts FindParts(Context& context, ProtoReader graph_def) {
+[[gnu::flatten]] GraphParts FindParts(Context& context, ProtoReader graph_def) {
   GraphParts parts;
   while (graph_def.Next()) {
     if (graph_def.field() == kGraphNode) ++parts.node_count;

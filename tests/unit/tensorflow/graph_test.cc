@@ -63,6 +63,24 @@ TEST(TensorflowGraph, ReadsEveryKindOfAttribute) {
             "\n");
 }
 
+TEST(TensorflowGraph, SharesAttributesOnlyBetweenNodesThatAgree) {
+  const auto model = OpenAsBinary(R"(
+      node { name: "a" op: "Neg" attr { key: "T" value { type: DT_FLOAT } } }
+      node { name: "b" op: "Neg" attr { key: "T" value { type: DT_FLOAT } } }
+      node { name: "c" op: "Neg" attr { key: "T" value { type: DT_FLOAT } } device: "/cpu:0" }
+      node { name: "d" op: "Neg" attr { key: "T" value { type: DT_INT32 } } device: "/cpu:0" }
+      node { name: "e" op: "Const" attr { key: "value" value { tensor { dtype: DT_BOOL } } } }
+      node { name: "f" op: "Const" attr { key: "value" value { tensor { dtype: DT_BOOL } } } })");
+  EXPECT_EQ(Listing(*model),
+            "0:0 a=float32 <- Neg  T=float32\n"
+            "0:1 b=float32 <- Neg  T=float32\n"
+            "0:2 c=float32 <- Neg  T=float32 _device=/cpu:0\n"
+            "0:3 d=int32 <- Neg  T=int32 _device=/cpu:0\n"
+            "0:4 e=bool[] <- Const  value=bool[]\n"
+            "0:5 f=bool[] <- Const  value=bool[]\n");
+  EXPECT_EQ(model->constant_count(), 2);
+}
+
 TEST(TensorflowGraph, TakesStrippedAttributesFromTheCatalogOrTheFile) {
   const auto model = Must(OpenBytes(TensorflowMetaGraphText()));
   EXPECT_EQ(AttributeOf(*model, "top", "sorted"), "true");
