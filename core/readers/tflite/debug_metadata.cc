@@ -165,7 +165,9 @@ class DebugReader {
     for (const uint32_t link : location.links) {
       if (!location.place) location.place = locations_[link].place;
     }
-    if (location.kind == Kind::kCallSite) locations_[location.links.front()].place = location.place;
+    if (location.kind != Kind::kCallSite) return;
+    // Only a named callee takes its caller's place: the unknown location is shared by everything.
+    if (Location& callee = locations_[location.links.front()]; !callee.name.empty()) callee.place = location.place;
   }
 
   OriginId OriginOf(const Location& location) {

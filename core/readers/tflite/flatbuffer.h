@@ -53,8 +53,8 @@ class Table {
   // No field has this id or a higher one.
   uint32_t field_limit() const { return offsets_.size(); }
   bool Has(FieldId field) const { return field < offsets_.size() && offsets_[field] != 0; }
-  // Where a field that the table has is stored.
-  uint64_t Position(FieldId field) const { return start_ + offsets_[field]; }
+  // The bytes of a number that the table has.
+  string_view Stored(FieldId field, uint64_t size) const { return image_->Bytes({Position(field), size}); }
 
   template <typename T>
   T Get(FieldId field, T fallback = {}) const {
@@ -78,6 +78,7 @@ class Table {
   }
 
  private:
+  uint64_t Position(FieldId field) const { return start_ + offsets_[field]; }
   uint64_t Follow(uint64_t position) const { return position + image_->Read<uint32_t>(position); }
 
   FileImage* image_ = nullptr;
@@ -92,6 +93,8 @@ class Tables {
 
   uint32_t size() const { return offsets_.size / sizeof(uint32_t); }
   Table operator[](uint32_t index) const { return {*image_, offsets_.offset + uint64_t{index} * sizeof(uint32_t)}; }
+  // The same vector, read through another image of the file.
+  Tables In(FileImage& image) const { return {&image, offsets_}; }
   // For an index that comes from the file. `what` names an item.
   Table At(int64_t index, string_view what) const {
     if (index < 0 || index >= size()) ThrowMalformed(what, " ", index, " does not exist: there are ", size());

@@ -98,7 +98,7 @@ Attribute OptionsReader::ReadField(const Table& options, size_t index) {
   }
   attribute.word = stored.type.kind == AttributeKind::kString
                        ? ToWord(builder_.Intern(options.Bytes(stored.id)))
-                       : Decode(index, file_.image.Bytes({options.Position(stored.id), stored.type.size}).data());
+                       : Decode(index, options.Stored(stored.id, stored.type.size).data());
   return attribute;
 }
 

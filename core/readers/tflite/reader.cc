@@ -6,41 +6,90 @@ namespace oplens {
 namespace tflite {
 namespace {
 
-// Reads each table of a subgraph's list, and says which one an error is about.
-template <typename Reader>
-void ReadEach(const Tables& tables, string_view what, GraphId graph, Reader& reader) {
-  for (uint32_t i = 0; i < tables.size(); ++i) {
-    try {
-      reader.Read(tables[i], graph);
-    } catch (const StatusError& error) {
-      if (!IsMalformed(error)) throw;
-      ThrowMalformed(what, " ", Index(graph), ":", i, ": ", error.status.message());
+// An image keeps all that it has read, which for a deep model is as much again as the model itself. So tensors and
+// operators are read through one that is renewed as they go by.
+class Window {
+ public:
+  explicit Window(const ModelFile& file) : file_(file) {}
+
+  // The table is good until the next call.
+  Table At(const Tables& tables, uint32_t index) {
+    constexpr uint32_t kFewestTables = 8192;
+    if (++tables_read_ > std::max(kFewestTables, tables.size() / 16) && renewals_left_ > 0) {
+      tables_read_ = 0;
+      --renewals_left_;
+      own_.emplace(file_.builder.files().main());
     }
+    return own_ ? tables.In(*own_)[index] : tables[index];
+  }
+
+ private:
+  const ModelFile& file_;
+  std::optional<FileImage> own_;
+  uint32_t tables_read_ = 0;
+  int renewals_left_ = 128;  // After each, a file whose tables are scattered may be read all over again.
+};
+
+// The number of tensors up to the last that the operator uses.
+uint32_t TensorsNeeded(const Table& op) {
+  int32_t last = -1;
+  for (const FieldId field : {operator_field::kInputs, operator_field::kOutputs}) {
+    const Scalars<int32_t> indices = op.Vector<int32_t>(field);
+    for (uint32_t i = 0; i < indices.size(); ++i) last = std::max(last, indices[i]);
+  }
+  return static_cast<uint32_t>(last) + 1;
+}
+
+// Makes an error say which tensor or operator it is about.
+template <typename Work>
+auto Concerning(string_view what, GraphId graph, uint32_t index, Work work) {
+  try {
+    return work();
+  } catch (const StatusError& error) {
+    if (!IsMalformed(error)) throw;
+    ThrowMalformed(what, " ", Index(graph), ":", index, ": ", error.status.message());
   }
 }
 
-Slice<ValueId> ReadPorts(const ModelFile& file, const Table& subgraph, FieldId field) {
-  std::vector<ValueId> values;
-  for (const int32_t index : file.Items<int32_t>(subgraph, field)) values.push_back(file.tensors.back().At(index));
-  return file.builder.AddOperands(values);
-}
+class GraphReader {
+ public:
+  explicit GraphReader(ModelFile& file) : file_(file) {}
 
-void ReadGraphs(ModelFile& file) {
-  ModelBuilder& builder = file.builder;
-  const DialectEncoding dialect = DialectEncoding::Of(builder.model().dialect());
-  TensorReader tensor_reader(file, dialect);
-  OperatorReader operator_reader(file, dialect, tensor_reader);
-  for (uint32_t i = 0; i < file.subgraphs.size(); ++i) {
-    const Table subgraph = file.subgraphs[i];
+  void Read(const Table& subgraph) {
+    ModelBuilder& builder = file_.builder;
     const Tables tensors = subgraph.Children(subgraph_field::kTensors);
-    file.tensors.push_back({builder.model().value_count(), tensors.size()});
+    const Tables operators = subgraph.Children(subgraph_field::kOperators);
+    file_.tensors.push_back({builder.model().value_count(), tensors.size()});
     const GraphId graph = builder.AddGraph({.name = builder.AddString(subgraph.Bytes(subgraph_field::kName)),
-                                            .inputs = ReadPorts(file, subgraph, subgraph_field::kInputs),
-                                            .outputs = ReadPorts(file, subgraph, subgraph_field::kOutputs)});
-    ReadEach(tensors, "tensor", graph, tensor_reader);
-    ReadEach(subgraph.Children(subgraph_field::kOperators), "operator", graph, operator_reader);
+                                            .inputs = ReadPorts(subgraph, subgraph_field::kInputs),
+                                            .outputs = ReadPorts(subgraph, subgraph_field::kOutputs)});
+    // Converters write each operator beside its results, so taking them in turn passes over the file once.
+    uint32_t next = 0;
+    const auto read_tensors = [&](uint32_t end) {
+      for (; next < std::min(end, tensors.size()); ++next) {
+        Concerning("tensor", graph, next, [&] { tensor_reader_.Read(window_.At(tensors, next), graph); });
+      }
+    };
+    for (uint32_t i = 0; i < operators.size(); ++i) {
+      read_tensors(Concerning("operator", graph, i, [&] { return TensorsNeeded(window_.At(operators, i)); }));
+      Concerning("operator", graph, i, [&] { operator_reader_.Read(window_.At(operators, i), graph); });
+    }
+    read_tensors(tensors.size());
   }
-}
+
+ private:
+  Slice<ValueId> ReadPorts(const Table& subgraph, FieldId field) {
+    std::vector<ValueId> values;
+    for (const int32_t index : file_.Items<int32_t>(subgraph, field)) values.push_back(file_.tensors.back().At(index));
+    return file_.builder.AddOperands(values);
+  }
+
+  ModelFile& file_;
+  const DialectEncoding dialect_ = DialectEncoding::Of(file_.builder.model().dialect());
+  TensorReader tensor_reader_{file_, dialect_};
+  OperatorReader operator_reader_{file_, dialect_, tensor_reader_};
+  Window window_{file_};
+};
 
 template <const Flavor& kFlavor>
 bool Recognises(FileImage& image) {
@@ -51,7 +100,8 @@ template <const Flavor& kFlavor>
 void Read(FileImage& image, ModelBuilder& builder) {
   ModelFile file{image, builder, kFlavor};
   if (file.subgraphs.size() == 0) ThrowMalformed("the model has no subgraph");
-  ReadGraphs(file);
+  GraphReader graphs(file);
+  for (uint32_t i = 0; i < file.subgraphs.size(); ++i) graphs.Read(file.subgraphs[i]);
   ReadMetadata(file);
 }
 

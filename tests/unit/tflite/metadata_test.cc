@@ -112,6 +112,7 @@ TEST(DebugMetadata, NamesSourcesButNotTypesOrCallers) {
   for (const char* dialect : {"tflite", "circle"}) {
     TfliteFile file = Chain("RELU", 6, {}, dialect);
     DebugLocations at;
+    at.CallSite(DebugLocations::kUnknown, at.File("unrelated.py", 1));
     const uint32_t conv = at.Fused({at.Name("Conv2D:"), at.Name("net/conv@__inference_f_1")});
     const uint32_t frames = at.CallSite(at.Name("forward", at.File("layer.py", 3)), at.File("main.py", 80));
     at.Attach(file, {at.Fused({at.CallSite(conv, at.Name("PartitionedCall")), at.Name("net/relu;", frames)}), conv,

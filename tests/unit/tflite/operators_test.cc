@@ -61,6 +61,19 @@ TEST(Operators, KeepOmittedInputsAndTakeTheirOutputsName) {
   EXPECT_EQ((*model)[NodeId{1}].name, kEmptyString);
 }
 
+TEST(Operators, OfADeepModelAreAllRead) {
+  constexpr uint32_t kLength = 7000;  // Enough for the reader to renew its image of the file twice.
+  TfliteFile file = Chain("SOFTMAX", kLength, {{"beta", 2}});
+  file.Constant("unused", "int8[1]");
+  const auto model = Open(file);
+  ASSERT_EQ(model->node_count(), kLength);
+  EXPECT_EQ(model->value_count(), kLength + 2);
+  for (const NodeId node : model->nodes()) {
+    ASSERT_EQ(Text(*model, (*model)[node].name), absl::StrCat("y", Index(node)));
+    ASSERT_EQ(Option(*model, "beta", Index(node)), "2");
+  }
+}
+
 TEST(Operators, WithAWrongIndexAreRefusedByAddress) {
   TfliteFile file = Chain("RELU", 2);
   file.Subgraph("other");
