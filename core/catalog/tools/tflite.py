@@ -95,7 +95,7 @@ def option_fields(bindings: Bindings, table: str) -> Iterator[tuple[Json, Json]]
         accessor, slot = function.removeprefix(table + "Add"), SlotRecorder()
         add(slot, 0)
         name = re.sub("(?<=.)([A-Z])", r"_\1", accessor).lower()
-        field = {"name": name, "id": slot.id, "type": stored_type(bindings[table], accessor)}
+        field: Json = {"name": name, "id": slot.id, "type": stored_type(bindings[table], accessor)}
         item_type, bracket, _ = field["type"].partition("[")
         kind, default = ATTRIBUTE_TYPES.get(item_type, "int"), slot.default
         if enum := ENUM_FIELDS.get(f"{table}.{name}", ENUM_FIELDS.get(name)):
