@@ -36,15 +36,6 @@ class Context {
     warnings.push_back(warnings.size() < kMostWarnings ? std::move(text) : "further warnings are left out");
   }
 
-  // The message in a field, or an empty one if the field is absent, as protobuf has it.
-  ProtoReader Child(ProtoReader message, uint32_t field) const {
-    ByteRange range;
-    while (message.Next()) {
-      if (message.field() == field) range = message.Range();
-    }
-    return {image, range};
-  }
-
   FileImage& image;
   const bool image_is_file;
   ModelBuilder& builder;
@@ -60,6 +51,15 @@ void ForEach(ProtoReader message, uint32_t field, Visit visit) {
   while (message.Next()) {
     if (message.field() == field) visit(std::as_const(message));
   }
+}
+
+// The message in a field, or an empty one if the field is absent, as protobuf has it.
+inline ProtoReader Child(ProtoReader message, uint32_t field) {
+  std::optional<ProtoReader> child;
+  while (message.Next()) {
+    if (message.field() == field) child = message.Message();
+  }
+  return child.value_or(message);  // It has no fields left.
 }
 
 inline size_t Count(const ProtoReader& message, uint32_t field) {

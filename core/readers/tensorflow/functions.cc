@@ -11,7 +11,7 @@ std::vector<TypeId> ShapesIn(Context& context, const ProtoReader& owner, uint32_
   std::vector<TypeId> shapes;
   ForEach(owner, field, [&](const ProtoReader& entry) {
     if (StringIn(entry.Message(), kMapKey) != name) return;
-    ForEach(context.Child(context.Child(entry.Message(), kMapValue), kValueList), kListShape,
+    ForEach(Child(Child(entry.Message(), kMapValue), kValueList), kListShape,
             [&](const ProtoReader& shape) { shapes.push_back(ReadShape(context, shape.Message())); });
   });
   return shapes;
@@ -24,14 +24,14 @@ std::vector<TypeId> ArgumentShapes(Context& context, const ProtoReader& function
   ForEach(function_def, kFunctionArgument, [&](const ProtoReader& entry) {
     const auto position = static_cast<uint64_t>(IntIn(entry.Message(), kMapKey));
     const std::vector<TypeId> own =
-        ShapesIn(context, context.Child(entry.Message(), kMapValue), kArgumentAttribute, "_output_shapes");
+        ShapesIn(context, Child(entry.Message(), kMapValue), kArgumentAttribute, "_output_shapes");
     if (position < count && own.size() == 1 && context.model[own[0]].has_rank) shapes[position] = own[0];
   });
   return shapes;
 }
 
 Slice<ValueId> ReadArguments(Context& context, const ProtoReader& function_def, GraphId graph, Linker& linker) {
-  const ProtoReader signature = context.Child(function_def, kFunctionSignature);
+  const ProtoReader signature = Child(function_def, kFunctionSignature);
   const std::vector<TypeId> shapes = ArgumentShapes(context, function_def, Count(signature, kOpInput));
   std::vector<ValueId> values;
   ForEach(signature, kOpInput, [&](const ProtoReader& argument) {
@@ -51,7 +51,7 @@ Slice<ValueId> ReadResults(Context& context, const ProtoReader& function_def, Li
     references[StringIn(entry.Message(), kMapKey)] = StringIn(entry.Message(), kMapValue);
   });
   std::vector<ValueId> values;
-  ForEach(context.Child(function_def, kFunctionSignature), kOpOutput, [&](const ProtoReader& result) {
+  ForEach(Child(function_def, kFunctionSignature), kOpOutput, [&](const ProtoReader& result) {
     const string_view name = StringIn(result.Message(), kArgName);
     const auto reference = references.find(name);
     const string_view text = reference == references.end() ? name : reference->second;
@@ -66,7 +66,7 @@ Slice<ValueId> ReadResults(Context& context, const ProtoReader& function_def, Li
 void ReadFunction(Context& context, NodeReader& nodes, const ProtoReader& function_def, GraphId graph) {
   Linker linker(context, graph, Count(function_def, kFunctionNode));
   context.builder[graph].inputs = ReadArguments(context, function_def, graph, linker);
-  const string_view name = StringIn(context.Child(function_def, kFunctionSignature), kOpName);
+  const string_view name = StringIn(Child(function_def, kFunctionSignature), kOpName);
   nodes.ReadAll(function_def, kFunctionNode, graph, name, linker);
   context.builder[graph].outputs = ReadResults(context, function_def, linker);
   linker.Finish();

@@ -31,7 +31,7 @@ AttributeSchema ReadAttrDef(Context& context, const ProtoReader& attr_def) {
   }
   const FunctionIds no_functions;
   const auto value = AttributeReader(context, no_functions)
-                         .Read(context.builder.Intern(schema.name), context.Child(attr_def, kAttrDefDefault), nullptr);
+                         .Read(context.builder.Intern(schema.name), Child(attr_def, kAttrDefDefault), nullptr);
   if (!value) return schema;
   schema.required = false;
   const std::span<const Word> words = context.model.items(*value);

@@ -7,6 +7,8 @@
 namespace oplens::tensorflow {
 namespace {
 
+constexpr const char* kDebugFileLocation = "debug/saved_model_debug_info.pb";
+
 uint64_t Fixed64(const ProtoReader& field) { return std::bit_cast<uint64_t>(field.Double()); }
 
 uint64_t Fixed64In(const ProtoReader& message, uint32_t field) {
@@ -17,26 +19,47 @@ uint64_t Fixed64In(const ProtoReader& message, uint32_t field) {
 
 }  // namespace
 
-OriginReader::OriginReader(Context& context, const ProtoReader& debug_info) : context_(context) {
+void OriginReader::AddDebugFile() {
+  FileSet& files = context_.builder.files();
+  if (!FileStamp::Of(files.main().path().parent_path() / kDebugFileLocation)) return;
+  const FileId id = files.AddSideFile(kDebugFileLocation);
+  const FileSet::SideFile& file = files.side_file(id);
+  if (!file.status.ok() || !file.stamp) return;  // The list of side files says why.
+  const absl::Status status = CatchStatus([&] {
+    context_.builder.Spend(file.stamp->size);
+    debug_file_.resize(file.stamp->size);
+    OPLENS_RETURN_IF_ERROR(files.Read(id, 0, debug_file_));
+    FileImage image(debug_file_);
+    AddDebugInfo(image, {0, image.size()});
+    return absl::OkStatus();
+  });
+  if (absl::IsCancelled(status) || absl::IsDeadlineExceeded(status)) throw StatusError(status);
+  if (!status.ok()) context_.Warn(absl::StrCat(kDebugFileLocation, ": ", status.message()));
+}
+
+void OriginReader::AddDebugInfo(FileImage& image, ByteRange range) {
+  const ProtoReader debug_info(image, range);
+  files_.clear();
+  frames_.clear();
   ForEach(debug_info, kDebugFile, [&](const ProtoReader& file) {
-    files_.push_back({context.builder.Intern(file.String()), IsFrameworkFile(file.String())});
+    files_.push_back({context_.builder.Intern(file.String()), IsFrameworkFile(file.String())});
   });
   const auto for_each_entry = [&](uint32_t field, auto visit) {
     ForEach(debug_info, field, [&](const ProtoReader& entry) { visit(entry.Message()); });
   };
   // Newer releases share frames and traces through ids; older ones spell out each node's trace.
   for_each_entry(kDebugFrameById, [&](const ProtoReader& entry) {
-    frames_[Fixed64In(entry, kMapKey)] = ReadFrame(context.Child(entry, kMapValue));
+    frames_[Fixed64In(entry, kMapKey)] = ReadFrame(Child(entry, kMapValue));
   });
   absl::flat_hash_map<uint64_t, Place> traces;
   for_each_entry(kDebugTraceById, [&](const ProtoReader& entry) {
-    traces[Fixed64In(entry, kMapKey)] = ReadTrace(context.Child(entry, kMapValue));
+    traces[Fixed64In(entry, kMapKey)] = ReadTrace(Child(entry, kMapValue));
   });
   for_each_entry(kDebugTraceId, [&](const ProtoReader& entry) {
     AddPlace(StringIn(entry, kMapKey), traces[Fixed64In(entry, kMapValue)]);
   });
   for_each_entry(kDebugTrace, [&](const ProtoReader& entry) {
-    AddPlace(StringIn(entry, kMapKey), ReadTrace(context.Child(entry, kMapValue)));
+    AddPlace(StringIn(entry, kMapKey), ReadTrace(Child(entry, kMapValue)));
   });
 }
 
@@ -65,9 +88,10 @@ OriginReader::Place OriginReader::ReadTrace(ProtoReader trace) const {
       add_id(Fixed64(trace));
       continue;
     }
-    const ByteRange ids = trace.Range();
-    for (uint64_t at = 0; at + sizeof(uint64_t) <= ids.size; at += sizeof(uint64_t)) {
-      add_id(context_.image.Read<uint64_t>(ids.offset + at));
+    uint64_t id = 0;
+    for (string_view ids = trace.String(); ids.size() >= sizeof id; ids.remove_prefix(sizeof id)) {
+      std::memcpy(&id, ids.data(), sizeof id);
+      add_id(id);
     }
   }
   inner_first.insert(inner_first.end(), by_id.rbegin(), by_id.rend());  // Ids run from the outermost frame inwards.

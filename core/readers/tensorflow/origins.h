@@ -9,7 +9,12 @@ namespace oplens::tensorflow {
 // The origins that one GraphDef records: the nodes that each node replaced, and the lines of Python that made them.
 class OriginReader {
  public:
-  OriginReader(Context& context, const ProtoReader& debug_info);
+  explicit OriginReader(Context& context) : context_(context) {}
+
+  // Notes the lines that a GraphDebugInfo gives. The bytes must outlive this reader.
+  void AddDebugInfo(FileImage& image, ByteRange range);
+  // The same for the file that a SavedModel may have beside it. The model opens even if that file is damaged.
+  void AddDebugFile();
 
   // `recorded` is the node's ExperimentalDebugInfo, and may be empty. `function` is empty outside functions.
   OriginId Read(string_view node, string_view function, ByteRange recorded) {
@@ -34,6 +39,7 @@ class OriginReader {
   OriginId SingleOrigin(const Key& key);
 
   Context& context_;
+  std::string debug_file_;
   std::vector<File> files_;
   absl::flat_hash_map<uint64_t, Place> frames_;
   absl::flat_hash_map<Key, Place> places_;

@@ -47,7 +47,7 @@ std::string Tags(const ProtoReader& info) {
 }
 
 void ReadMetadata(Context& context, const ProtoReader& meta_graph, int64_t version) {
-  const ProtoReader info = context.Child(meta_graph, kMetaGraphInfo);
+  const ProtoReader info = Child(meta_graph, kMetaGraphInfo);
   if (const string_view release = StringIn(info, kInfoRelease); !release.empty()) {
     context.builder.metadata().producer = absl::StrCat("TensorFlow ", release);
   }
@@ -59,23 +59,27 @@ void ReadMetadata(Context& context, const ProtoReader& meta_graph, int64_t versi
 }
 
 // Adds a top-level graph, then one for each function of its library. `meta_graph` is empty for a bare GraphDef.
-void ReadGraphs(Context& context, OpTable& ops, const ProtoReader& graph_def, const ProtoReader& meta_graph) {
+void ReadGraphs(Context& context, Container container, OpTable& ops, const ProtoReader& graph_def,
+                const ProtoReader& meta_graph) {
   ModelBuilder& builder = context.builder;
   const GraphParts parts = FindParts(context, graph_def);
-  const ProtoReader info = context.Child(meta_graph, kMetaGraphInfo);
+  const ProtoReader info = Child(meta_graph, kMetaGraphInfo);
   const std::string tags = Tags(info);
   const GraphId top = builder.AddGraph({.name = builder.AddString(tags)});
   if (top == kMainGraph) ReadMetadata(context, meta_graph, parts.version);
   AddProperty(context, "tags", tags);
 
-  ops.StartMetaGraph(context.Child(info, kInfoOpList));
+  ops.StartMetaGraph(Child(info, kInfoOpList));
   for (const ProtoReader& function : parts.functions) {
-    const ProtoReader signature = context.Child(function, kFunctionSignature);
+    const ProtoReader signature = Child(function, kFunctionSignature);
     const string_view name = StringIn(signature, kOpName);
     ops.AddFunction(name, builder.AddGraph({.name = builder.AddString(name), .kind = GraphKind::kFunction}), signature);
   }
 
-  OriginReader origins(context, {context.image, parts.debug_info});
+  OriginReader origins(context);
+  origins.AddDebugInfo(context.image, parts.debug_info);
+  // Only TensorFlow 2 writes that file, and it writes one MetaGraph.
+  if (container == Container::kSavedModel && top == kMainGraph) origins.AddDebugFile();
   NodeReader nodes(context, ops, origins, parts.version);
   Linker linker(context, top, parts.node_count);
   nodes.ReadAll(graph_def, kGraphNode, top, "", linker);
@@ -99,11 +103,11 @@ void ReadContainer(Context& context, Container container) {
   OpTable ops(context);
   const ProtoReader file(context.image);
   const auto read_meta_graph = [&](const ProtoReader& meta_graph) {
-    ReadGraphs(context, ops, context.Child(meta_graph, kMetaGraphGraph), meta_graph);
+    ReadGraphs(context, container, ops, Child(meta_graph, kMetaGraphGraph), meta_graph);
   };
   switch (container) {
     case Container::kGraphDef:
-      return ReadGraphs(context, ops, file, {context.image, {}});
+      return ReadGraphs(context, container, ops, file, {context.image, {}});
     case Container::kMetaGraph:
       return read_meta_graph(file);
     case Container::kSavedModel:

@@ -18,7 +18,7 @@ class PortReader {
     std::vector<std::pair<string_view, ProtoReader>> infos;
     ForEach(signature_def, field, [&](const ProtoReader& entry) {
       context_.builder.Spend(sizeof(infos[0]));
-      infos.emplace_back(StringIn(entry.Message(), kMapKey), context_.Child(entry.Message(), kMapValue));
+      infos.emplace_back(StringIn(entry.Message(), kMapKey), Child(entry.Message(), kMapValue));
     });
     std::ranges::stable_sort(infos, std::less<>(), [](const auto& info) { return info.first; });
     for (const auto& [name, info] : infos) ReadInfo(name, info, 0);
@@ -35,13 +35,13 @@ class PortReader {
     ForEach(info, kPortShape, [&](const ProtoReader& shape) { type = ReadShape(context_, shape.Message(), element); });
     Add(name, StringIn(info, kPortName), type);
 
-    const ProtoReader sparse = context_.Child(info, kPortSparse);
+    const ProtoReader sparse = Child(info, kPortSparse);
     Add(absl::StrCat(name, ".indices"), StringIn(sparse, kSparseIndices), kUnknownType);
     Add(absl::StrCat(name, ".values"), StringIn(sparse, kSparseValues), kUnknownType);
     Add(absl::StrCat(name, ".dense_shape"), StringIn(sparse, kSparseShape), kUnknownType);
 
     size_t position = 0;
-    ForEach(context_.Child(info, kPortComposite), kCompositeComponent, [&](const ProtoReader& component) {
+    ForEach(Child(info, kPortComposite), kCompositeComponent, [&](const ProtoReader& component) {
       ReadInfo(absl::StrCat(name, ".", position++), component.Message(), depth + 1);
     });
   }
@@ -144,7 +144,7 @@ std::vector<Signature> ReadSignatures(Context& context, const ProtoReader& meta_
     const string_view name = StringIn(entry.Message(), kMapKey);
     if (absl::StartsWith(name, "__saved_model_")) return;  // Names an op for the loader to run.
     context.builder.Spend(sizeof(Signature));
-    const ProtoReader definition = context.Child(entry.Message(), kMapValue);
+    const ProtoReader definition = Child(entry.Message(), kMapValue);
     signatures.push_back(
         {std::string(name), graph, ports.Read(definition, kSignatureInput), ports.Read(definition, kSignatureOutput)});
   });

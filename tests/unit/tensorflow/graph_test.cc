@@ -4,6 +4,7 @@
 
 #include "core/ir/operands.h"
 #include "core/ir/topology.h"
+#include "core/readers/open_model.h"
 #include "tests/unit/tensorflow/describe.h"
 
 namespace oplens::test {
@@ -161,6 +162,24 @@ TEST(TensorflowGraph, RecordsOriginsWithTheAuthorsLine) {
   EXPECT_EQ(OriginsOf(*model, "step"), "add@model.py:12 scale@:0");
   EXPECT_EQ(OriginsOf(*model, "exit"), "exit@model.py:15");
   EXPECT_EQ(OriginsOf(*model, "less"), "");
+}
+
+TEST(TensorflowGraph, ReadsLinesFromTheFileBesideASavedModel) {
+  const Scratch scratch;
+  scratch.Write("saved_model.pbtxt", TensorflowSavedModelText());
+  EXPECT_TRUE(Must(OpenModel(scratch.path()))->files()->side_files().empty());
+
+  // The file holds what a GraphDef's last field would, without that field's two bytes of tag and length.
+  const std::string debug_info = TensorflowBinary(R"(debug_info { files: "net.py"
+      traces { key: "top@work" value { file_line_cols { file_index: 0 line: 7 } } } })")
+                                     .substr(2);
+  scratch.Write("debug/saved_model_debug_info.pb", debug_info);
+  EXPECT_EQ(OriginsOf(*Must(OpenModel(scratch.path())), "top"), "top@net.py:7");
+
+  scratch.Write("debug/saved_model_debug_info.pb", debug_info.substr(0, debug_info.size() - 1));
+  const auto damaged = Must(OpenModel(scratch.path()));
+  EXPECT_EQ(OriginsOf(*damaged, "top"), "");
+  EXPECT_TRUE(absl::StrContains(damaged->metadata().warnings.at(0), "cut off"));
 }
 
 TEST(TensorflowFunction, ResolvesOutputNamesToPorts) {
