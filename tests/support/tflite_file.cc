@@ -42,6 +42,7 @@ class FlatWriter {
     if (field.kind == FlatTable::Kind::kChild) return Write(field.tables.front());
     if (field.kind == FlatTable::Kind::kChildren) {
       std::vector<flatbuffers::Offset<void>> tables;
+      tables.reserve(field.tables.size());
       for (const FlatTable& table : field.tables) tables.push_back(Write(table));
       return builder.CreateVector(tables).Union();
     }

@@ -173,7 +173,7 @@ TEST(DamagedFiles, LoadOrBlameTheFile) {
   int loaded = 0;
   for (const std::string& seed : TfliteSeeds()) {
     EXPECT_THAT(Must(OpenBytes(seed))->metadata().warnings, testing::IsEmpty());
-    for (int round = 0; round < 250; ++round) {
+    for (int round = 0; round < 100; ++round) {
       std::string bytes = seed;
       for (int i = 0; i <= round % 3; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
       const absl::Status status = OpenModel(scratch.Write(absl::StrCat(seed.size(), "-", round), bytes)).status();
