@@ -7,7 +7,8 @@
 // Where nodes came from, as far as one file tells.
 namespace oplens {
 
-enum class Evidence : uint8_t { kRecorded, kName };
+// Strongest first. The last two need the file that the model was made from.
+enum class Evidence : uint8_t { kRecorded, kName, kWeights, kStructure };
 
 // Its texts are views into the model.
 struct NodeOrigin {

@@ -12,6 +12,8 @@ v1::Evidence ToProto(Evidence evidence) {
       return v1::EVIDENCE_RECORDED;
     case Evidence::kName:
       return v1::EVIDENCE_NAME;
+    default:
+      break;
   }
   return v1::EVIDENCE_UNSPECIFIED;
 }

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+// What ops of different dialects have in common, from the catalog's classes and `data/conversions.json`.
+namespace oplens::matching {
+
+enum class Family : uint8_t {
+  kOther,
+  kInput,
+  kOutput,
+  kConstant,
+  kIdentity,
+  kState,
+  kRandom,
+  kShape,
+  kControlFlow,
+  kConvolution,
+  kMatMul,
+  kRecurrent,
+  kAttention,
+  kPooling,
+  kConversion,  // Casts and quantization.
+  kActivation,
+  kElementwise,
+  kMovement,
+};
+
+struct OpKind {
+  uint64_t operation = 0;  // Equal for ops that compute the same: `Logistic` and `Sigmoid`.
+  uint64_t kin = 0;        // Also equal for ops that a converter turns into one another: `Div` and `Mul`.
+  Family family = Family::kOther;
+  bool folds_into_producer = false;
+  bool only_reshapes = false;
+  bool repacks_weights = false;  // So that their number says nothing.
+
+  // The ops that others are fused into, and that outlast any conversion.
+  bool is_landmark() const { return family >= Family::kConvolution && family <= Family::kAttention; }
+  // The ops that converters insert and drop freely.
+  bool is_adapter() const {
+    return family == Family::kIdentity || family == Family::kConversion || family == Family::kMovement;
+  }
+  bool is_port() const { return family == Family::kInput || family == Family::kOutput; }
+};
+
+OpKind KindOf(const Model& model, const Op& op);
+OpKind PortKind(Family input_or_output);
+
+// Whether the dialect's converter makes a repeated name unique by appending a bare number.
+bool NumbersRepeatedNames(const Dialect& dialect);
+
+}  // namespace oplens::matching

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/lineage/constant_reader.h"
+#include "core/lineage/flow.h"
+
+namespace oplens::matching {
+
+// A flow, with hashes of its steps that mean the same in any model. Each is worked out when first asked for.
+class Traits : public Flow {
+ public:
+  Traits(const Model& model, Calls calls);
+
+  // The op alone.
+  uint64_t OpHash(StepId step);
+  // Also its options, and the types of its results and constants. No names.
+  uint64_t Label(StepId step);
+  // The start of each of its constants; 0 if it has none.
+  uint64_t Sample(StepId step);
+  // All of its weights, in any layout; 0 if they are not stored plainly or are very large.
+  uint64_t Fingerprint(StepId step);
+  // The ops that follow it, and which of their operands lead back to it.
+  uint64_t Future(StepId step);
+
+  uint64_t TypeHash(TypeId type);
+  // Graphs count for nothing in it, and tensors by their type.
+  uint64_t AttributeHash(const Attribute& attribute);
+
+ private:
+  uint64_t NodeLabel(StepId step);
+
+  ConstantReader constants_;
+  std::vector<uint64_t> ops_, types_, labels_, samples_, futures_;
+  absl::flat_hash_map<ConstantId, uint64_t> fingerprints_;
+};
+
+}  // namespace oplens::matching
