@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/base/interrupt.h"
+#include "core/support/profile.h"
+
+namespace oplens {
+
+// Ordered so that "and" is the minimum and "or" the maximum.
+enum class Truth : uint8_t { kFalse, kUnknown, kTrue };
+
+// Counts work, and now and then asks whether to stop, which it does by throwing StatusError.
+class Pacer {
+ public:
+  explicit Pacer(Interrupt interrupt = NeverInterrupt) : interrupt_(std::move(interrupt)) {}
+
+  void Tick(size_t work = 1) {
+    if ((work_ += work) < kStride) return;
+    work_ = 0;
+    if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
+  }
+
+ private:
+  static constexpr size_t kStride = 1 << 14;
+  Interrupt interrupt_;
+  size_t work_ = 0;
+};
+
+// Applies tests to one node.
+class Evaluator {
+ public:
+  Evaluator(const Subject& subject, Pacer& pacer) : subject_(subject), pacer_(pacer) {}
+
+  const Subject& subject() const { return subject_; }
+
+  // A `when` list, in which a test with nothing to measure is false.
+  Truth When(const Tests& tests);
+  // With `seen`, also says what stood in the way: "scale_ratio(y) is 512".
+  Truth Holds(const Rule& rule, std::string* seen = nullptr);
+
+  // The operands that `ref` names; empty if the node has none such.
+  std::span<const ValueId> Resolve(const OperandRef& ref) const;
+  // The readings of all the measure's operands, joined.
+  Reading Read(const Measure& measure);
+
+  // The most that facts have looked at since the last call.
+  Reads TakeReads() { return std::exchange(reads_, Reads::kTypes); }
+
+ private:
+  // Where a reading came from, for messages.
+  struct Slot {
+    const OperandRef* ref = nullptr;
+    size_t member = 0;
+    ValueId value = kNoValue;
+  };
+
+  template <typename Visit>
+  void ForEachSlot(const std::vector<OperandRef>& refs, Visit visit) const;
+  template <typename Visit>
+  void ForEachReading(const Measure& measure, Visit visit);
+  bool ReadSlot(const Measure& measure, ValueId value, Reading& out);
+
+  // Absent if there was nothing to measure.
+  std::optional<Truth> Run(const Test& test);
+  Truth Compare(const Measure& measure, const Slot& slot, const Reading& reading, const Comparison& comparison);
+  Truth HoldsOnce(const Rule& rule);
+
+  std::string SlotText(const Slot& slot) const;
+  void Note(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item = {});
+  void NoteAll(const Measure& measure);
+
+  Subject subject_;
+  Pacer& pacer_;
+  Slot each_;
+  Reads reads_ = Reads::kTypes;
+  std::vector<std::string>* notes_ = nullptr;
+};
+
+Datum ToDatum(const Literal::Item& item);
+std::string DatumText(const Datum& datum);
+
+}  // namespace oplens

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <climits>
+#include <functional>
+#include <mutex>
+
+#include "core/ir/model.h"
+
+namespace oplens {
+
+// One implementation of an op, for a range of its versions and some of its types.
+struct Kernel {
+  int since = 0;
+  int until = INT_MAX;  // Inclusive.
+  // Type variables of the op's schema, or operands by name, each with the types that this kernel allows.
+  std::vector<TypeVariable> types;
+
+  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only the version that it starts at.
+  bool Covers(int version) const { return until == INT_MAX ? since == version : since <= version && version <= until; }
+};
+
+// A runtime's kernel registry, one op to a line. A line is parsed when it is first asked for. Thread-safe.
+//
+//   {"op": "onnx.Abs", "kernels": [{"since": 6, "until": 12, "types": {"T": ["float32"]}}, ...]}
+class KernelTable {
+ public:
+  // `files` must outlive the table. A line replaces an earlier file's for the same op.
+  explicit KernelTable(std::span<const string_view> files);
+
+  // Throws StatusError for a malformed line.
+  std::span<const Kernel> Find(string_view qualified_op) const;
+  std::span<const Kernel> Find(const Model& model, const Op& op) const;
+  std::vector<string_view> Ops() const;
+
+ private:
+  struct Entry {
+    string_view line;
+    mutable std::once_flag parsed;
+    mutable std::vector<Kernel> kernels;
+  };
+
+  absl::node_hash_map<string_view, Entry> entries_;
+};
+
+// A type as kernels and type variables spell it, without shapes: "float32", "sequence<int64>". Empty if unknown.
+std::string KernelTypeText(const Model& model, TypeId type);
+
+// Whether a kernel that covers the node's version allows its types; absent if that depends on one that is unknown.
+// `retype`, if given, maps each KernelTypeText first, for a runtime that inserts casts.
+std::optional<bool> HasKernel(std::span<const Kernel> kernels, const Model& model, NodeId node,
+                              const std::function<std::string(std::string)>& retype = nullptr);
+
+}  // namespace oplens

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/support/support.h"
+
+// How a runtime groups the nodes that its backend takes, and what that costs. A node whose verdict is unknown counts
+// as not taken. All of it takes time linear in the model.
+namespace oplens {
+
+inline constexpr uint32_t kNoPartition = UINT32_MAX;
+
+struct Partition {
+  GraphId graph = kMainGraph;
+  NodeId first = kNoNode;  // In file order. Nodes between the first and the last may belong elsewhere.
+  NodeId last = kNoNode;
+  uint32_t node_count = 0;
+};
+
+struct Partitions {
+  std::vector<Partition> groups;  // Graph by graph, in the order in which they run.
+  std::vector<uint32_t> of_node;  // An index into `groups`, or kNoPartition.
+};
+
+// No groups if the profile's runtime does not partition.
+Partitions FormPartitions(const SupportReport& report);
+
+// The values that cross one way over a partition's border. Constants, which are handed over once, are left out.
+struct Crossing {
+  std::vector<ValueId> values;  // Ascending.
+  uint64_t bytes = 0;           // With the sizes that the runtime starts with.
+  bool is_exact = true;         // False if the size of some value is unknown, and so not counted.
+};
+struct Border {
+  Crossing in;
+  Crossing out;
+};
+
+// One for each partition.
+std::vector<Border> FindBorders(const SupportReport& report, const Partitions& partitions);
+
+// Nodes that are not taken for the same reasons, and what taking them all would gain.
+struct Mend {
+  std::vector<RuleId> rules;
+  std::vector<NodeId> nodes;  // Of one op if the cause is that the op is not listed.
+  uint32_t partitions_saved = 0;
+};
+struct Mends {
+  // Those that save any, best first. Only the kMostCauses with the most nodes are tried.
+  std::vector<Mend> by_cause;
+  // The nodes of which each, taken alone, would merge two partitions. No single node can save more.
+  std::vector<NodeId> single_nodes;
+
+  static constexpr size_t kMostCauses = 32;
+};
+
+Mends FindMends(const SupportReport& report, const Partitions& partitions);
+
+}  // namespace oplens

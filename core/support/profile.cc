@@ -1,0 +1,50 @@
+#include "core/support/profile.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
+
+namespace oplens {
+
+std::string UpstreamSource::Text() const {
+  std::string text = commit.empty() ? repo : absl::StrCat(repo, "@", commit);
+  for (const std::string* part : {&path, &symbol}) {
+    if (!part->empty()) absl::StrAppend(&text, text.empty() ? "" : " ", *part);
+  }
+  return text;
+}
+
+bool ProfileInfo::Takes(const Dialect& format) const {
+  return std::ranges::count(formats, format.name()) > 0 || (format.base() && Takes(*format.base()));
+}
+
+std::vector<string_view> ProfileInfo::AllFormats() const {
+  std::vector<string_view> all(formats.begin(), formats.end());
+  for (const string_view dialect : Dialect::Names()) {
+    if (std::ranges::count(all, dialect) == 0 && Takes(Dialect::Get(dialect))) all.push_back(dialect);
+  }
+  return all;
+}
+
+bool Profile::HasNativeType(string_view type) const {
+  return std::ranges::any_of(native_types, [&](const NativeTypeRow& row) { return row.name == type; });
+}
+
+absl::InlinedVector<std::string, 2> OpKeys(const Model& model, const Op& op) {
+  absl::InlinedVector<std::string, 2> keys;
+  const string_view domain = model[op.domain];
+  for (const Dialect* dialect = &model.dialect(); dialect; dialect = dialect->base()) {
+    keys.push_back(absl::StrCat(dialect->name(), ".", domain, domain.empty() ? "" : ".", model[op.name]));
+  }
+  return keys;
+}
+
+std::string OpsText(const Profile& profile, const Selector& selector) {
+  const std::string prefix = profile.formats.size() == 1 ? profile.formats[0] + "." : "";
+  const std::string names = absl::StrJoin(selector.ops, ", ", [&](std::string* out, const std::string& op) {
+    absl::StrAppend(out, absl::StripPrefix(op, prefix));
+  });
+  if (!selector.all_listed) return names;
+  return names.empty() ? "all ops" : absl::StrCat("all ops but ", names);
+}
+
+}  // namespace oplens

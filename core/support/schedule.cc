@@ -1,0 +1,72 @@
+#include "core/support/schedule.h"
+
+#include "core/ir/topology.h"
+
+namespace oplens {
+
+Schedule::Schedule(const SupportReport& report, GraphId graph) : first_(report.model()[graph].nodes.first) {
+  const uint32_t count = report.model()[graph].nodes.count;
+  if (Link(report, count)) return;
+  order_ = DependencyOrder(report.model(), graph);
+  Link(report, count);
+}
+
+bool Schedule::Link(const SupportReport& report, uint32_t count) {
+  const Model& model = report.model();
+  const bool by_runs = report.profile().partitioning == Partitioning::kRuns;
+  std::vector<uint32_t> steps(order_.size());
+  for (uint32_t step = 0; step < order_.size(); ++step) steps[Index(order_[step]) - first_] = step;
+  starts_.assign(1, 0);
+  starts_.reserve(count + 1);
+  earlier_.clear();
+  earlier_.reserve(count + count / 2);
+  bool is_sorted = true;
+  std::optional<uint32_t> last_effect;
+  for (uint32_t step = 0; step < count; ++step) {
+    const NodeId id = node(step);
+    bool has_effect = by_runs || report.plan(id).is_ordered;
+    const auto wait_for = [&](NodeId other) {
+      const uint32_t position = Index(other) - first_;
+      if (position >= count) return;
+      const uint32_t earlier = steps.empty() ? position : steps[position];
+      earlier < step ? earlier_.push_back(earlier) : void(is_sorted = false);
+    };
+    const auto use = [&](ValueId value, bool is_input) {
+      if (value == kNoValue) return;
+      has_effect |= model.type(value).element == ElementType::kResource;
+      if (is_input) wait_for(model[value].producer);
+    };
+    if (!by_runs) {
+      for (const ValueId value : model.inputs(id)) use(value, true);
+      for (const ValueId value : model.outputs(id)) use(value, false);
+      for (const NodeId other : model[model[id].control_inputs]) wait_for(other);
+      if (model.graph_count() > 1) {
+        for (const ValueId value : model.topology().captures(id)) use(value, true);
+      }
+    }
+    if (has_effect && last_effect) earlier_.push_back(*last_effect);
+    if (has_effect) last_effect = step;
+    starts_.push_back(earlier_.size());
+  }
+  return is_sorted;
+}
+
+std::vector<uint8_t> Schedule::Taken(const SupportReport& report) const {
+  std::vector<uint8_t> taken(size());
+  for (uint32_t step = 0; step < size(); ++step) taken[step] = report.verdict(node(step)) == Verdict::kSupported;
+  return taken;
+}
+
+uint32_t Schedule::CountRuns(std::span<const uint8_t> taken, std::vector<uint32_t>& runs) const {
+  runs.resize(size());
+  uint32_t most = 0;
+  for (uint32_t step = 0; step < size(); ++step) {
+    uint32_t count = taken[step] | taken[0];
+    for (const uint32_t earlier : waits_for(step)) count = std::max(count, runs[earlier] + (taken[step] > taken[earlier]));
+    runs[step] = count;
+    most = std::max(most, count);
+  }
+  return most;
+}
+
+}  // namespace oplens
