@@ -106,7 +106,9 @@ void Analysis::JudgeNodes() {
 
 void Analysis::SpreadRefusals() {
   const Model& model = report_.model();
-  const auto spreads = [&](const Finding& finding) { return report_.profile()[finding.rule].reach != Rule::Reach::kNode; };
+  const auto spreads = [&](const Finding& finding) {
+    return report_.profile()[finding.rule].reach != Rule::Reach::kNode;
+  };
   const auto any_spreads = [&](const Outcome& outcome) { return std::ranges::any_of(outcome.findings, spreads); };
   if (std::ranges::none_of(report_.outcomes_, any_spreads)) return;
 

@@ -22,7 +22,8 @@ ValueId BareNodes::AddValue(TypeId type, string_view native_type) {
 
 std::optional<ValueId> BareNodes::AddValue(string_view type) {
   const string_view name = type.substr(0, type.find('['));
-  const auto row = std::ranges::find(profile_.native_types, name, [](const auto& row) { return string_view(row.name); });
+  const auto row =
+      std::ranges::find(profile_.native_types, name, [](const auto& row) { return string_view(row.name); });
   const bool is_native = row != profile_.native_types.end();
   const std::optional<TypeId> parsed = builder_.ParseType(
       is_native ? absl::StrCat(Info(row->element).name, type.substr(name.size())) : std::string(type));

@@ -163,9 +163,11 @@ bool Evaluator::ReadSlot(const Measure& measure, ValueId value, Reading& out) {
 
 Reading Evaluator::Read(const Measure& measure) {
   Reading all;
+  subject_.used_default = false;
   ForEachReading(measure, [&](const Slot&, const Reading& reading) {
     all.items.insert(all.items.end(), reading.items.begin(), reading.items.end());
   });
+  if (subject_.used_default) all.Unknown();
   return all;
 }
 
@@ -192,12 +194,18 @@ Truth Evaluator::Compare(const Measure& measure, const Slot& slot, const Reading
 
 std::optional<Truth> Evaluator::Run(const Test& test) {
   std::optional<Truth> all;
+  subject_.used_default = false;
   ForEachReading(test.measure, [&](const Slot& slot, const Reading& reading) {
     for (const Comparison& comparison : test.comparisons) {
       all = std::min(all.value_or(Truth::kTrue), Compare(test.measure, slot, reading, comparison));
     }
   });
   return all;
+}
+
+Truth Evaluator::Required(const Test& test) {
+  const Truth holds = Run(test).value_or(Truth::kTrue);
+  return holds == Truth::kFalse && subject_.used_default ? Truth::kUnknown : holds;
 }
 
 Truth Evaluator::When(const Tests& tests) {
@@ -217,7 +225,7 @@ Truth Evaluator::HoldsOnce(const Rule& rule) {
     if (holds == Truth::kTrue) break;
     Truth all = Truth::kTrue;
     for (const Test& test : row) {
-      all = std::min(all, Run(test).value_or(Truth::kTrue));
+      all = std::min(all, Required(test));
       if (all == Truth::kFalse && !notes_) break;
     }
     holds = std::max(holds, all);
@@ -237,17 +245,12 @@ Truth Evaluator::HoldsOnce(const Rule& rule) {
 Truth Evaluator::Holds(const Rule& rule, std::string* seen) {
   std::vector<std::string> notes;
   notes_ = seen ? &notes : nullptr;
-  subject_.used_default = false;
   Truth all = rule.each.empty() ? HoldsOnce(rule) : Truth::kTrue;
   ForEachSlot(rule.each, [&](const Slot& slot) {
     each_ = slot;
     if (slot.value != kNoValue) all = std::min(all, HoldsOnce(rule));
   });
   notes_ = nullptr;
-  if (all == Truth::kFalse && subject_.used_default) {
-    all = Truth::kUnknown;
-    notes.emplace_back("but not all attributes were given");
-  }
   if (seen) *seen = absl::StrJoin(notes, ", ");
   return all;
 }
@@ -292,6 +295,7 @@ void Evaluator::Note(const Measure& measure, const Slot& slot, const Reading& re
     absl::StrAppend(&note, " is [", absl::StrJoin(items.first(std::min(items.size(), kMostShown)), ",", append),
                     items.size() > kMostShown ? ",...]" : "]");
   }
+  if (subject_.used_default && is_attribute) note += " by default";
   if (std::ranges::count(*notes_, note) == 0) notes_->push_back(std::move(note));
 }
 

@@ -61,6 +61,7 @@ class Evaluator {
 
   // Absent if there was nothing to measure.
   std::optional<Truth> Run(const Test& test);
+  Truth Required(const Test& test);
   Truth Compare(const Measure& measure, const Slot& slot, const Reading& reading, const Comparison& comparison);
   Truth HoldsOnce(const Rule& rule);
 

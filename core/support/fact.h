@@ -114,7 +114,8 @@ struct Fact {
 const Fact* FindFact(string_view name);
 std::vector<string_view> FactNames();
 
-// The backend's own name for a value's type, by the profile's `native_types`; else the element type's. Empty if unknown.
+// The backend's own name for a value's type, by the profile's `native_types`; else the element type's. Empty if
+// unknown.
 string_view NativeType(const Subject& subject, ValueId value);
 
 std::span<const Fact> NodeFacts();

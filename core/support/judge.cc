@@ -41,7 +41,9 @@ class Judge {
     int depth = 0;
   };
 
-  bool Defers(Evaluator& evaluator) const { return evaluator.TakeReads() > options_.defer_beyond.value_or(Reads::kAnything); }
+  bool Defers(Evaluator& evaluator) const {
+    return evaluator.TakeReads() > options_.defer_beyond.value_or(Reads::kAnything);
+  }
 
   void Report(RuleId rule, Verdict verdict, Place place, const std::string& seen) {
     result_.outcome.Add({rule, verdict});
@@ -93,7 +95,8 @@ class Judge {
     if (fits == Truth::kTrue) return Lower(evaluator, *lowering, place);
 
     if (!place.op.empty()) result_.outcome.becomes.push_back(place.op);
-    const bool is_undecided = fits == Truth::kUnknown && std::ranges::any_of(lowering->steps, &Lowering::Step::is_typed);
+    const bool is_undecided =
+        fits == Truth::kUnknown && std::ranges::any_of(lowering->steps, &Lowering::Step::is_typed);
     if (failed || (plan.is_native && !is_undecided)) return;
     const std::string op = ToUtf8(QualifiedName(subject.model, subject.model.op(subject.node)));
     if (is_undecided || (plan.is_listed && !is_backends_own)) {
@@ -152,8 +155,8 @@ class Judge {
     std::vector<Attribute> attributes;
     for (const auto& [name, measures] : step.attributes) {
       Reading all;
-      for (const Measure& measure : measures) std::ranges::copy(evaluator.Read(measure).items, std::back_inserter(all.items));
-      if (evaluator.subject().used_default) all.Unknown();
+      for (const Measure& measure : measures)
+        std::ranges::copy(evaluator.Read(measure).items, std::back_inserter(all.items));
       if (!all.items.empty()) attributes.push_back(bare_->MakeAttribute(name, all));
     }
     const absl::StatusOr<NamedOp> op = FindNamedOp(dialect, step.op);
@@ -191,7 +194,8 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) {
   const auto names = [&](const Selector& selector) {
     return std::ranges::find_first_of(selector.ops, keys) != selector.ops.end();
   };
-  if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end()) versions = &opset->second;
+  if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end())
+    versions = &opset->second;
   for (const std::string& key : keys) {
     is_native |= profile.ops.contains(key) || (profile.kernels && !profile.kernels->Find(key).empty());
     is_ordered |= profile.ordered_ops.contains(key);

@@ -17,7 +17,8 @@ struct Kernel {
   // Type variables of the op's schema, or operands by name, each with the types that this kernel allows.
   std::vector<TypeVariable> types;
 
-  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only the version that it starts at.
+  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only the version that it starts
+  // at.
   bool Covers(int version) const { return until == INT_MAX ? since == version : since <= version && version <= until; }
 };
 

@@ -22,8 +22,8 @@ ProfileInfo ReadHeader(string_view text) {
   std::string header;
   for (const string_view line : absl::StrSplit(text, '\n')) {
     const auto has = [&](string_view key) { return absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), key); };
-    const string_view keys[] = {"{", R"("$schema")", R"("name")", R"("description")", R"("released")", R"("extends")",
-                                R"("formats")"};
+    const string_view keys[] = {
+        "{", R"("$schema")", R"("name")", R"("description")", R"("released")", R"("extends")", R"("formats")"};
     if (std::ranges::none_of(keys, has)) break;
     absl::StrAppend(&header, line);
   }

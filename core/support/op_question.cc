@@ -96,12 +96,14 @@ absl::StatusOr<OpAnswer> JudgeOp(const Profile& profile, const OpQuestion& quest
     const OpSchema* schema = op.dialect->FindOp(op.domain, op.name, version == 0 ? Dialect::kNewest : version);
     const bool has_signature = schema && schema->has_signature;
     BareNodes nodes(*op.dialect, profile);
-    const auto inputs = AddOperands(nodes, profile, question.inputs, has_signature ? &schema->inputs : nullptr, "inputs");
+    const auto inputs =
+        AddOperands(nodes, profile, question.inputs, has_signature ? &schema->inputs : nullptr, "inputs");
     const auto outputs =
         AddOperands(nodes, profile, question.outputs, has_signature ? &schema->outputs : nullptr, "outputs");
     std::vector<Attribute> attributes;
     attributes.reserve(question.attributes.size());
-    for (const auto& [name, text] : question.attributes) attributes.push_back(ParseAttribute(nodes, schema, name, text));
+    for (const auto& [name, text] : question.attributes)
+      attributes.push_back(ParseAttribute(nodes, schema, name, text));
 
     Subject subject = nodes.SubjectOf(nodes.AddNode(op, version, inputs, outputs, attributes));
     subject.is_question = true;

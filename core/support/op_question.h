@@ -23,7 +23,8 @@ struct OpAnswer {
   std::vector<Reason> reasons;
 };
 
-// NotFound for an op, InvalidArgument for a type or attribute, that does not exist. The profile must outlive the answer.
+// NotFound for an op, InvalidArgument for a type or attribute, that does not exist. The profile must outlive the
+// answer.
 absl::StatusOr<OpAnswer> JudgeOp(const Profile& profile, const OpQuestion& question);
 
 // Splits "float32[1,4],int8" at the commas that are outside brackets.

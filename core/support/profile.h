@@ -111,7 +111,7 @@ struct Lowering : Selector {
   // A type by name, or operands of the node that is being lowered.
   using Operand = std::variant<std::string, OperandRef>;
   struct Step {
-    std::string op;  // Of the dialect Profile::lowers_to, unqualified.
+    std::string op;         // Of the dialect Profile::lowers_to, unqualified.
     bool is_typed = false;  // Only typed steps are judged and lowered further; the others are just names.
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;

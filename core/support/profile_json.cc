@@ -28,10 +28,10 @@ class ProfileReader {
   explicit ProfileReader(const json& document) : document_(document), dialects_(Dialect::Names()) {}
 
   Profile Read() && {
-    ExpectKeys(document_, {"$schema",     "name",      "description",  "released",     "extends",   "formats",
-                           "source",      "ops",       "remove_ops",   "op_sets",      "unlisted",  "versions",
-                           "opsets",      "kernels",   "options",      "rules",        "folds",     "remove_rules",
-                           "lowers_to",   "lowerings", "native_types", "partitioning", "ordered_ops", "bodies"});
+    ExpectKeys(document_, {"$schema",   "name",      "description",  "released",     "extends",     "formats",
+                           "source",    "ops",       "remove_ops",   "op_sets",      "unlisted",    "versions",
+                           "opsets",    "kernels",   "options",      "rules",        "folds",       "remove_rules",
+                           "lowers_to", "lowerings", "native_types", "partitioning", "ordered_ops", "bodies"});
     ReadInfo();
     ReadOps();
     ReadKernels();

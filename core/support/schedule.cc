@@ -62,7 +62,8 @@ uint32_t Schedule::CountRuns(std::span<const uint8_t> taken, std::vector<uint32_
   uint32_t most = 0;
   for (uint32_t step = 0; step < size(); ++step) {
     uint32_t count = taken[step] | taken[0];
-    for (const uint32_t earlier : waits_for(step)) count = std::max(count, runs[earlier] + (taken[step] > taken[earlier]));
+    for (const uint32_t earlier : waits_for(step))
+      count = std::max(count, runs[earlier] + (taken[step] > taken[earlier]));
     runs[step] = count;
     most = std::max(most, count);
   }

@@ -21,7 +21,8 @@ inline void Signatures::AddOperand(ValueId id, std::span<const uint8_t> folds) {
   const bool is_sparse = is_constant && model_[value.constant].sparsity != kNoSparsity;
   const bool is_quantized = value.quantization != kNoQuantization;
   Add(Pack(Index(value.type), Index(value.initial_type)));
-  Add(Pack(folds.empty() ? 0 : folds[Index(id)], is_constant | is_sparse << 1 | value.is_variable << 2 | is_quantized << 3));
+  Add(Pack(folds.empty() ? 0 : folds[Index(id)],
+           is_constant | is_sparse << 1 | value.is_variable << 2 | is_quantized << 3));
   if (!is_quantized) return;
   has_quantization_ = true;
   const Quantization& quantization = model_[value.quantization];

@@ -28,7 +28,9 @@ class SupportReport {
   // Whether one of the profile's folds yields the value.
   bool IsFolded(ValueId value) const { return !folds_.empty() && folds_[Index(value)] != 0; }
   // For taking facts of the node.
-  Subject SubjectOf(NodeId node) const { return {.model = model(), .profile = profile(), .node = node, .folds = folds_}; }
+  Subject SubjectOf(NodeId node) const {
+    return {.model = model(), .profile = profile(), .node = node, .folds = folds_};
+  }
 
  private:
   friend class Analysis;

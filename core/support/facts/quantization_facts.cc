@@ -10,7 +10,8 @@ const Quantization* QuantizationOf(const Subject& s) {
 }
 
 void Scheme(const Subject& s, Reading& out) {
-  if (const Quantization* affine = s.Affine(s.value)) return out.Text(affine->scales.count == 1 ? "per_tensor" : "per_axis");
+  if (const Quantization* affine = s.Affine(s.value))
+    return out.Text(affine->scales.count == 1 ? "per_tensor" : "per_axis");
   const Quantization* any = QuantizationOf(s);
   if (!any || any->kind == QuantizationKind::kAffine) return out.Text("none");
   out.Text(any->kind == QuantizationKind::kBlockwise ? "blockwise" : "other");
@@ -71,7 +72,8 @@ constexpr Fact kFacts[] = {
      }},
     {"quantized_axis_from_end", kOperand, kNumber, kStorage,
      [](const Subject& s, Reading& out) {
-       if (const Quantization* affine = s.Affine(s.value)) out.Number(int64_t{s.TypeOf(s.value).dims.count} - affine->axis);
+       if (const Quantization* affine = s.Affine(s.value))
+         out.Number(int64_t{s.TypeOf(s.value).dims.count} - affine->axis);
      }},
     {"block_size", kOperand, kNumber, kStorage,
      [](const Subject& s, Reading& out) {

@@ -12,7 +12,7 @@ void StridedSize(const Subject& s, Reading& out) {
   for (const auto& [axis, name] : {std::pair(1, "stride_h"), std::pair(2, "stride_w")}) {
     const std::optional<int64_t> size = s.Size(s.value, axis);
     const std::optional<double> stride = s.NumberAttribute(name);
-    size && stride > 0 ? out.Number(std::ceil(*size / *stride)) : out.Unknown();
+    size&& stride > 0 ? out.Number(std::ceil(*size / *stride)) : out.Unknown();
   }
 }
 
