@@ -22,4 +22,11 @@ class ElementCodes {
   std::vector<std::pair<string_view, ElementType>> rows_;
 };
 
+// The element type of the tensor that an attribute's items make up; kUnknown if they make none.
+constexpr ElementType ElementOfItems(AttributeKind kind) {
+  if (kind == AttributeKind::kInt) return ElementType::kInt64;
+  if (kind == AttributeKind::kFloat) return ElementType::kFloat32;
+  return kind == AttributeKind::kString ? ElementType::kString : ElementType::kUnknown;
+}
+
 }  // namespace oplens

@@ -218,23 +218,16 @@ NamedConstant TensorReader::ReadSparseTensor(ProtoReader message) {
 
 ConstantId TensorReader::ConstantOf(const Attribute& attribute) {
   if (attribute.kind == AttributeKind::kTensor && !attribute.is_list) return ConstantId(attribute.word);
+  const ElementType element = ElementOfItems(attribute.kind);
+  if (element == ElementType::kUnknown) return kNoConstant;
   const std::span<const Word> items = builder_.model().items(attribute);
-  Constant constant{.file = kInModel};
-  ElementType element = ElementType::kUnknown;
   std::string bytes;
-  if (attribute.kind == AttributeKind::kInt) {
-    element = ElementType::kInt64;
-    for (const Word word : items) AppendRaw(bytes, word);
-  } else if (attribute.kind == AttributeKind::kFloat) {
-    element = ElementType::kFloat32;
-    for (const Word word : items) AppendRaw(bytes, static_cast<float>(ToDouble(word)));
-  } else if (attribute.kind == AttributeKind::kString) {
-    element = ElementType::kString;
-    constant.encoding = Encoding::kOpaque;
-    for (const Word word : items) absl::StrAppend(&bytes, builder_.model()[StringId(word)]);
-  } else {
-    return kNoConstant;
+  for (const Word word : items) {
+    if (element == ElementType::kInt64) AppendRaw(bytes, word);
+    if (element == ElementType::kFloat32) AppendRaw(bytes, static_cast<float>(ToDouble(word)));
+    if (element == ElementType::kString) absl::StrAppend(&bytes, builder_.model()[StringId(word)]);
   }
+  Constant constant{.file = kInModel, .encoding = element == ElementType::kString ? Encoding::kOpaque : Encoding::kRaw};
   const Dim length = Dim::Number(std::ssize(items));
   constant.type = builder_.TensorType(element, {&length, attribute.is_list ? 1U : 0U});
   constant.bytes = builder_.AddBytes(bytes);

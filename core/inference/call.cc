@@ -1,0 +1,307 @@
+#include "core/inference/call.h"
+
+#include "core/ir/tensor_data.h"
+
+namespace oplens::inference {
+namespace {
+
+constexpr size_t kLongestList = 1024;
+
+const OperandGroup* FindGroup(const OperandGroups& groups, string_view name) {
+  for (const OperandGroup& group : groups) {
+    if (group.schema && group.schema->name == name) return &group;
+  }
+  return nullptr;
+}
+
+// Steps to the next coordinates in row-major order.
+void Advance(Integers& index, const Integers& dims) {
+  for (size_t axis = index.size(); axis-- > 0;) {
+    if (++index[axis] < dims[axis]) return;
+    index[axis] = 0;
+  }
+}
+
+}  // namespace
+
+Term SmallTensor::At(std::span<const int64_t> index) const {
+  if (elements.empty() || index.size() < dims.size()) return {};
+  index = index.last(dims.size());
+  size_t flat = 0;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    const int64_t at = dims[axis] == 1 ? 0 : index[axis];
+    if (at < 0 || at >= dims[axis]) return {};
+    flat = flat * dims[axis] + at;
+  }
+  return (*this)[flat];
+}
+
+Call::Call(Walker& walker, NodeId node, Trust trust)
+    : walker_(walker),
+      facts_(walker.facts()),
+      model_(walker.builder().model()),
+      node_(node),
+      trust_(trust),
+      inputs_(GroupOperands(model_, node, Side::kInputs)),
+      outputs_(GroupOperands(model_, node, Side::kOutputs)),
+      results_(model_[node].outputs.count) {}
+
+std::vector<Argument> Call::Apply(const Plan& plan) {
+  SetElements(plan);
+  for (const Step& step : plan.steps) {
+    Select(step);
+    std::optional<bool> applies = true;
+    for (const auto& [name, wanted] : step.conditions) {
+      if (applies == true) applies = Holds(name, wanted);
+    }
+    if (!applies) break;  // Later steps may be meant for when this one does not apply.
+    if (*applies && !targets_.empty()) ApplyStep();
+  }
+  std::vector<Argument> arguments;
+  arguments.reserve(results_.size());
+  for (Result& result : results_) {
+    const ElementType element = result.element.value_or(ElementType::kUnknown);
+    arguments.push_back(
+        {result.type ? *result.type : types().Tensor(element, result.shape), std::move(result.elements)});
+  }
+  return arguments;
+}
+
+void Call::SetElements(const Plan& plan) {
+  for (size_t i = 0; i < plan.elements.size(); ++i) {
+    ElementType element = plan.elements[i].fixed;
+    bool agree = true;
+    for (const uint32_t input : plan.elements[i].like_inputs) {
+      for (const ValueId value : inputs_[input].values) {
+        const ElementType given = types().Element(facts_.type(value));
+        if (element == ElementType::kUnknown) element = given;
+        agree &= given == element || given == ElementType::kUnknown;
+      }
+    }
+    if (!agree || element == ElementType::kUnknown) continue;
+    Positions positions;
+    AddPositions(outputs_[i], positions);
+    for (const uint32_t position : positions) results_[position].element = element;
+  }
+}
+
+void Call::AddPositions(const OperandGroup& group, Positions& positions) const {
+  for (const ValueId& value : group.values) positions.push_back(&value - model_.outputs(node_).data());
+}
+
+void Call::Select(const Step& step) {
+  step_ = &step;
+  spoiled_ = false;
+  operands_.clear();
+  targets_.clear();
+  if (step.operands.empty()) operands_.assign(model_.inputs(node_).begin(), model_.inputs(node_).end());
+  for (const string_view name : step.operands) {
+    if (const OperandGroup* group = FindGroup(inputs_, name)) {
+      operands_.insert(operands_.end(), group->values.begin(), group->values.end());
+    }
+  }
+  if (step.results.empty() && !outputs_.empty()) AddPositions(outputs_.front(), targets_);
+  for (const string_view name : step.results) {
+    if (const OperandGroup* group = FindGroup(outputs_, name)) AddPositions(*group, targets_);
+  }
+}
+
+std::optional<bool> Call::Holds(string_view name, const Step::Setting& wanted) {
+  if (const bool* present = std::get_if<bool>(&wanted)) return Has(name) == *present;
+  if (!Has(name)) return false;
+  const int64_t* number = std::get_if<int64_t>(&wanted);
+  if (const ValueId input = Input(name); input != kNoValue) {
+    const Type& type = model_[facts_.type(input)];
+    if (number ? !type.has_rank : type.element == ElementType::kUnknown) return std::nullopt;
+    return number ? type.dims.count == *number : Info(type.element).name == std::get<string_view>(wanted);
+  }
+  const bool holds = number ? Int(name) == *number : Text(name) == std::get<string_view>(wanted);
+  return spoiled_ ? std::nullopt : std::optional(holds);
+}
+
+// Absent if the node does not use this source, which leaves the choice to the next.
+std::optional<ElementType> Call::ElementFrom(string_view source) {
+  if (const std::optional<ElementType> fixed = ParseElementType(source)) return fixed;
+  if (const ValueId input = Input(source); input != kNoValue) return types().Element(facts_.type(input));
+  const Attribute* attribute = FindAttribute(source);
+  if (!attribute || model_.items(*attribute).empty()) return std::nullopt;
+  if (attribute->is_list) return ElementOfItems(attribute->kind);
+  switch (attribute->kind) {
+    case AttributeKind::kInt:
+      return attribute->word == 0 ? std::nullopt : std::optional(walker_.element_codes()[attribute->word]);
+    case AttributeKind::kString:
+      return walker_.element_codes()[model_[StringId(attribute->word)]];
+    case AttributeKind::kTensor:
+      return types().Element(model_[ConstantId(attribute->word)].type);
+    default:
+      return ElementType::kUnknown;
+  }
+}
+
+void Call::ApplyStep() {
+  for (const string_view source : step_->element_sources) {
+    const std::optional<ElementType> element = ElementFrom(source);
+    if (!element) continue;
+    GiveElement(*element);
+    break;
+  }
+  if (!step_->type.empty()) GiveWhole(0, {walker_.builder().ParseType(step_->type).value()});
+  if (step_->rule) step_->rule(*this);
+}
+
+Argument Call::Whole(size_t operand) {
+  looked_at_elements_ |= facts_.IsSmall(OperandType(operand));
+  return {OperandType(operand), facts_.Elements(Operand(operand))};
+}
+
+ValueId Call::Input(string_view name) const {
+  const OperandGroup* group = FindGroup(inputs_, name);
+  return group && !group->values.empty() ? group->values.front() : kNoValue;
+}
+
+Step::Setting Call::Parameter(string_view name) const {
+  for (const auto& [key, setting] : step_->parameters) {
+    if (key == name) return setting;
+  }
+  return name;
+}
+
+bool Call::Has(string_view name) const {
+  const Step::Setting parameter = Parameter(name);
+  const string_view* source = std::get_if<string_view>(&parameter);
+  return !source || Input(*source) != kNoValue || FindAttribute(*source);
+}
+
+std::optional<Terms> Call::ListOf(ValueId input) {
+  const uint64_t count = ElementCount(model_, facts_.type(input)).value_or(UINT64_MAX);
+  if (count > kLongestList) return std::nullopt;
+  looked_at_elements_ = true;
+  Terms terms = facts_.Elements(input);
+  terms.resize(count);
+  return terms;
+}
+
+std::optional<Terms> Call::ListOf(const Attribute& attribute) const {
+  const std::span<const Word> items = model_.items(attribute);
+  if (attribute.kind == AttributeKind::kReference || items.size() > kLongestList) return std::nullopt;
+  Terms terms;
+  for (const Word word : items) {
+    terms.push_back(attribute.kind == AttributeKind::kInt     ? Term(word)
+                    : attribute.kind == AttributeKind::kFloat ? Term::Real(ToDouble(word))
+                                                              : Term());
+  }
+  return terms;
+}
+
+std::optional<Terms> Call::List(string_view name) {
+  const Step::Setting parameter = Parameter(name);
+  if (const int64_t* fixed = std::get_if<int64_t>(&parameter)) return Terms{Term(*fixed)};
+  const string_view source = std::get<string_view>(parameter);
+  if (const ValueId input = Input(source); input != kNoValue) return ListOf(input);
+  const Attribute* attribute = FindAttribute(source);
+  return attribute ? ListOf(*attribute) : std::nullopt;
+}
+
+Term Call::Scalar(string_view name) {
+  const std::optional<Terms> list = List(name);
+  return list && list->size() == 1 ? list->front() : Term();
+}
+
+int64_t Call::Int(string_view name, int64_t fallback) {
+  if (!Has(name)) return fallback;
+  const Term term = Scalar(name);
+  spoiled_ |= !term.is_integer();
+  return term.is_integer() ? term.integer() : fallback;
+}
+
+Integers Call::Ints(string_view name, Integers fallback) {
+  if (!Has(name)) return fallback;
+  const std::optional<Terms> list = List(name);
+  std::optional<Integers> integers = list ? ToIntegers(*list) : std::nullopt;
+  spoiled_ |= !integers;
+  return integers && !integers->empty() ? *std::move(integers) : std::move(fallback);
+}
+
+std::string Call::Text(string_view name) {
+  const Attribute* attribute = FindAttribute(name);
+  const bool is_text = attribute && attribute->kind == AttributeKind::kString && !attribute->is_list &&
+                       model_[StringId(attribute->word)].size() <= kLongestList;
+  spoiled_ |= attribute && !is_text;
+  return is_text ? std::string(model_[StringId(attribute->word)]) : "";
+}
+
+GraphId Call::Graph(string_view name) {
+  const Attribute* attribute = FindAttribute(name);
+  const bool is_graph = attribute && attribute->kind == AttributeKind::kGraph && !attribute->is_list;
+  spoiled_ |= !is_graph;
+  return is_graph ? GraphId(attribute->word) : kNoGraph;
+}
+
+std::vector<Argument> Call::Run(GraphId graph, std::span<const Argument> inputs, size_t least) {
+  std::vector<Argument> outputs;
+  if (!spoiled_) {
+    graphs_run_.push_back(graph);
+    outputs = walker_.Run(graph, inputs, trust_);
+  }
+  outputs.resize(std::max(outputs.size(), least));
+  return outputs;
+}
+
+void Call::SetShape(uint32_t output, const Terms& shape) {
+  if (!spoiled_ && !results_[output].shape) results_[output].shape = shape;
+}
+
+void Call::GiveElement(ElementType element) {
+  for (const uint32_t target : targets_) results_[target].element = element;
+}
+
+void Call::Give(const std::optional<Terms>& shape) {
+  if (!shape) return;
+  for (const uint32_t target : targets_) SetShape(target, *shape);
+}
+
+void Call::Give(string_view output, const Terms& shape) {
+  Positions positions;
+  if (const OperandGroup* group = FindGroup(outputs_, output)) AddPositions(*group, positions);
+  for (const uint32_t position : positions) SetShape(position, shape);
+}
+
+void Call::GiveWhole(size_t result, Argument whole) {
+  Result& target = results_[targets_[result]];
+  if (spoiled_ || target.type) return;
+  target.type = whole.type;
+  target.elements = std::move(whole.elements);
+}
+
+void Call::GiveElements(const Terms& elements) {
+  looked_at_elements_ = true;
+  if (!spoiled_) results_[targets_.front()].elements = elements;
+}
+
+void Call::Compute(Cell cell, size_t result) {
+  constexpr size_t kMostOperands = 32;
+  Result& target = results_[targets_[result]];
+  if (spoiled_ || !target.shape || !target.element || operands_.size() > kMostOperands) return;
+  const std::optional<Integers> dims = ToIntegers(*target.shape);
+  const TypeId type = dims ? types().Tensor(*target.element, target.shape) : kUnknownType;
+  if (!facts_.IsSmall(type)) return;
+  looked_at_elements_ = true;
+
+  // A shape may be known in part. Real numbers that meet an unknown are not a shape's, but a layer's.
+  const auto is_known = [&](ValueId operand) { return facts_.HasElements(operand); };
+  const bool is_real = Info(*target.element).family == ElementFamily::kFloat;
+  const auto is_ready = [&](ValueId operand) { return operand == kNoValue || is_known(operand); };
+  if (is_real ? !std::ranges::all_of(operands_, is_ready) : std::ranges::none_of(operands_, is_known)) return;
+
+  std::vector<SmallTensor> tensors(operands_.size());
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (is_known(operands_[i])) tensors[i] = {*ToIntegers(*Shape(i)), facts_.Elements(operands_[i])};
+  }
+  Integers index(dims->size());
+  const uint64_t count = *ElementCount(model_, type);
+  for (size_t flat = 0; flat < count; ++flat, Advance(index, *dims)) {
+    target.elements.push_back(cell(tensors, index, flat));
+  }
+}
+
+}  // namespace oplens::inference

@@ -1,0 +1,117 @@
+#include "core/inference/facts.h"
+
+#include "core/ir/ir_text.h"
+#include "core/ir/tensor_data.h"
+
+namespace oplens::inference {
+namespace {
+
+constexpr uint64_t kMostIntegers = 128;
+constexpr uint64_t kMostReals = 8;  // A scale for each axis.
+
+// What a tensor of this type holds once `term` is stored in it.
+Term Stored(Term term, ElementType element) {
+  if (element == ElementType::kInt64) return ToInteger(term);
+  if (element == ElementType::kInt32) {
+    term = ToInteger(term);
+    return term.is_integer() && !std::in_range<int32_t>(term.integer()) ? Term() : term;
+  }
+  if (!term.is_number()) return {};
+  if (element == ElementType::kBool) return term.real() != 0;
+  if (element == ElementType::kFloat64) return Term::Real(term.real());
+  return std::abs(term.real()) <= std::numeric_limits<float>::max() ? Term::Real(static_cast<float>(term.real()))
+                                                                    : Term();
+}
+
+}  // namespace
+
+Facts::Facts(ModelBuilder& builder)
+    : builder_(builder), model_(builder.model()), types_(builder), trust_(model_.value_count()) {
+  known_.reserve(model_.value_count());
+  for (const ValueId value : model_.values()) known_.push_back(model_[value].type);
+}
+
+bool Facts::IsSmall(TypeId type) const {
+  using enum ElementType;
+  const ElementType element = types_.Element(type);
+  const bool is_integer = element == kInt64 || element == kInt32 || element == kBool;
+  const bool is_real = (element == kFloat32 || element == kFloat64) && model_[type].dims.count <= 1;
+  if ((!is_integer && !is_real) || model_[type].dims.count > kHighestRank) return false;
+  return ElementCount(model_, type).value_or(UINT64_MAX) <= (is_integer ? kMostIntegers : kMostReals);
+}
+
+bool Facts::HasElements(ValueId value) const {
+  return value != kNoValue &&
+         (model_[value].constant == kNoConstant ? elements_.contains(value) : IsSmall(model_[value].type));
+}
+
+Terms Facts::Elements(ValueId value) {
+  if (!HasElements(value)) return {};
+  const auto [entry, is_new] = elements_.try_emplace(value);
+  if (is_new) {
+    entry->second = Elements(model_[value].constant);
+    builder_.Spend(entry->second.size() * sizeof(Term));
+  }
+  return entry->second;
+}
+
+Terms Facts::Elements(ConstantId constant) {
+  Terms terms;
+  if (!IsSmall(model_[constant].type)) return terms;
+  if (const auto integers = ReadIntegers(model_, constant)) {
+    terms.assign(integers->begin(), integers->end());
+  } else if (const auto reals = ReadNumbers(model_, constant)) {
+    for (const double real : *reals) terms.push_back(Term::Real(real));
+  }
+  return terms;
+}
+
+TypeId Facts::Believed(ValueId value, TypeId inferred, Trust& trust) {
+  const TypeId recorded = model_[value].type;
+  if (recorded == kUnknownType) return recorded;
+  const Trust deserved = types_.ElementsClash(recorded, inferred) ? Trust::kNothing
+                         : types_.ShapesClash(recorded, inferred) ? Trust::kElements
+                                                                  : Trust::kAll;
+  if (deserved != Trust::kAll && !std::exchange(warned_, true)) {
+    builder_.metadata().warnings.push_back(
+        absl::StrCat("some recorded types are stale and were set aside: \"", model_[model_[value].name], "\" is ",
+                     TypeText(model_, inferred), ", not ", TypeText(model_, recorded)));
+  }
+  trust = std::max(trust, deserved);
+  return trust == Trust::kAll ? recorded : trust == Trust::kElements ? types_.WithoutShape(recorded) : kUnknownType;
+}
+
+void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elements) {
+  if (value == kNoValue || model_[value].constant != kNoConstant) return;
+  const TypeId recorded = Believed(value, inferred, trust);
+  trust_[Index(value)] = trust;
+  // The file's own name for a size is the one to show, but the inferred one says what the size is made of.
+  TypeId known = types_.Both(inferred, recorded);
+  TypeId shown = types_.Both(recorded, inferred);
+  if (!model_[known].has_rank || !std::ranges::all_of(model_[model_[known].dims], &Dim::is_number)) {
+    known = types_.WithHiddenNames(known);
+    shown = types_.WithoutHiddenNames(shown);
+  }
+  known_[Index(value)] = known;
+  Publish(value, shown);
+
+  if (model_[value].graph != kMainGraph) elements_.erase(value);
+  if (std::ranges::none_of(elements, &Term::is_known) || !IsSmall(known)) return;
+  builder_.Spend(elements.size() * sizeof(Term));
+  Terms& stored = elements_[value] = elements;
+  for (Term& term : stored) term = Stored(term, types_.Element(known));
+}
+
+void Facts::Publish(ValueId value, TypeId type) {
+  if (model_[value].graph == kMainGraph) {
+    builder_[value].type = type;
+  } else if (const auto [entry, is_new] = inner_types_.try_emplace(value, type); !is_new) {
+    entry->second = types_.Either(entry->second, type);
+  }
+}
+
+void Facts::PublishInnerTypes() {
+  for (const auto& [value, type] : inner_types_) builder_[value].type = type;
+}
+
+}  // namespace oplens::inference

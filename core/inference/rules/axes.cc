@@ -1,0 +1,72 @@
+#include "core/inference/rules/axes.h"
+
+#include <numeric>
+
+namespace oplens::inference {
+
+std::optional<size_t> ToAxis(Term axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (!axis.is_integer() || axis.integer() < -count || axis.integer() >= count) return std::nullopt;
+  return axis.integer() < 0 ? axis.integer() + count : axis.integer();
+}
+
+std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank) {
+  if (rank > kHighestRank) return std::nullopt;
+  Integers result;
+  for (const Term term : axes) {
+    const std::optional<size_t> axis = ToAxis(term, rank);
+    if (!axis || std::ranges::count(result, static_cast<int64_t>(*axis)) > 0) return std::nullopt;
+    result.push_back(*axis);
+  }
+  return result;
+}
+
+std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank) {
+  const std::optional<Integers> list = ToAxes(axes, rank);
+  if (!list) return std::nullopt;
+  AxisSet set;
+  for (const int64_t axis : *list) set.set(axis);
+  return set;
+}
+
+std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank) {
+  if (call.Has("axes")) {
+    const std::optional<Terms> axes = call.List("axes");
+    return axes ? ToAxes(*axes, rank) : std::nullopt;
+  }
+  if (count > rank) return std::nullopt;
+  Integers axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Term BroadcastSize(Term a, Term b) {
+  if (a == b || b == 1) return a;
+  if (a == 1) return b;
+  if (a.is_integer() != b.is_integer()) return a.is_integer() ? a : b;
+  // Either of two symbols may turn out to be 1, unless one is known not to exceed the other.
+  if (!a.is_symbol() || !b.is_symbol()) return {};
+  return a.symbols()->IsClipped(b, a) ? a : a.symbols()->IsClipped(a, b) ? b : Term();
+}
+
+Terms Broadcast(const Terms& a, const Terms& b) {
+  if (a.size() < b.size()) return Broadcast(b, a);
+  Terms result = a;
+  const size_t lead = a.size() - b.size();
+  for (size_t i = 0; i < b.size(); ++i) result[lead + i] = BroadcastSize(a[lead + i], b[i]);
+  return result;
+}
+
+Terms Joined(std::initializer_list<std::span<const Term>> parts) {
+  Terms joined;
+  for (const std::span<const Term> part : parts) joined.insert(joined.end(), part.begin(), part.end());
+  return joined;
+}
+
+Term DivideUp(Term a, Term b) { return a.is_integer() && b.is_integer() ? (a + b - 1) / b : a / b; }
+
+void KeepElements(Call& call) {
+  call.Compute([](Tensors operands, const Integers&, size_t flat) { return operands[0][flat]; });
+}
+
+}  // namespace oplens::inference

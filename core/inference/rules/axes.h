@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bitset>
+
+#include "core/inference/call.h"
+#include "core/inference/rules/rules.h"
+
+// What the rules share.
+namespace oplens::inference {
+
+using Tensors = std::span<const SmallTensor>;
+using AxisSet = std::bitset<kHighestRank>;
+
+// Counts a negative axis from the end. Absent if it is out of range.
+std::optional<size_t> ToAxis(Term axis, size_t rank);
+// Absent if any is unknown, out of range or repeated.
+std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank);
+std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank);
+// The parameter `axes`, or else the first `count` axes.
+std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank);
+
+Term BroadcastSize(Term a, Term b);
+Terms Broadcast(const Terms& a, const Terms& b);
+Terms Joined(std::initializer_list<std::span<const Term>> parts);
+// For a >= 0 and b > 0.
+Term DivideUp(Term a, Term b);
+
+// For a result that holds the first operand's elements in the same order.
+void KeepElements(Call& call);
+
+}  // namespace oplens::inference

@@ -1,0 +1,130 @@
+// Ops that run nested graphs.
+
+#include "core/inference/rules/axes.h"
+
+namespace oplens::inference {
+namespace {
+
+using Arguments = std::vector<Argument>;
+
+void Branch(Call& call) {
+  const Arguments taken = call.Run(call.Graph("then_branch"), {}, call.result_count());
+  const Arguments other = call.Run(call.Graph("else_branch"), {}, call.result_count());
+  const Term condition = call.Scalar("cond");
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    if (condition.is_integer()) {
+      call.GiveWhole(i, condition == 0 ? other[i] : taken[i]);
+    } else {
+      call.GiveWhole(i, {call.types().Either(taken[i].type, other[i].type)});
+    }
+  }
+}
+
+// The values that one iteration hands to the next.
+struct Carried {
+  size_t first_input;
+  size_t first_output;
+  size_t count;
+};
+
+// Runs the body until the types of the carried values hold for every iteration, and leaves those in `inputs`.
+Arguments Iterate(Call& call, Arguments& inputs, const Carried& carried) {
+  constexpr int kMostRounds = 4;
+  TypeAlgebra& types = call.types();
+  const GraphId body = call.Graph("body");
+  const std::span<const ValueId> formal =
+      body == kNoGraph ? std::span<const ValueId>() : call.model()[call.model()[body].inputs];
+  for (int round = 1;; ++round) {
+    const Arguments outputs = call.Run(body, inputs, carried.first_output + call.result_count() + carried.count);
+    bool stable = true;
+    for (size_t i = 0; i < carried.count; ++i) {
+      const size_t position = carried.first_input + i;
+      TypeId& type = inputs[position].type;
+      TypeId next = outputs[carried.first_output + i].type;
+      // An exporter that traces a loop may record the shapes of its first iteration.
+      if (position < formal.size() && types.ShapesClash(call.model()[formal[position]].type, next))
+        call.DistrustShapes();
+      if (types.Kind(type) == TypeKind::kTensor) next = types.Both(next, types.WithoutShape(type));
+      const TypeId widened = round > kMostRounds ? kUnknownType : types.Either(type, next);
+      stable &= std::exchange(type, widened) == widened;
+    }
+    if (stable) return outputs;
+  }
+}
+
+TypeId WithAxis(TypeAlgebra& types, TypeId type, Term axis, Term size) {
+  std::optional<Terms> shape = types.Shape(type);
+  const std::optional<size_t> at = shape ? ToAxis(axis, shape->size() + 1) : std::nullopt;
+  if (!at) return types.WithoutShape(type);
+  shape->insert(shape->begin() + *at, size);
+  return types.Tensor(types.Element(type), shape);
+}
+
+// Notes the size of that axis in `size`.
+TypeId WithoutAxis(TypeAlgebra& types, TypeId type, Term axis, Term& size) {
+  std::optional<Terms> shape = types.Shape(type);
+  const std::optional<size_t> at = shape ? ToAxis(axis, shape->size()) : std::nullopt;
+  if (!at) return types.WithoutShape(type);
+  size = Better(size, (*shape)[*at]);
+  shape->erase(shape->begin() + *at);
+  return types.Tensor(types.Element(type), shape);
+}
+
+// The body takes the iteration's number, a condition and the carried values. It returns the condition, the carried
+// values, and values that are stacked.
+void Loop(Call& call) {
+  TypeAlgebra& types = call.types();
+  Arguments inputs = {{types.Tensor(ElementType::kInt64)}, {types.Tensor(ElementType::kBool)}};
+  for (size_t i = 2; i < call.operand_count(); ++i) inputs.push_back({call.OperandType(i)});
+  const Carried carried{.first_input = 2, .first_output = 1, .count = inputs.size() - 2};
+  const Arguments outputs = Iterate(call, inputs, carried);
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    call.GiveWhole(i, {i < carried.count ? inputs[2 + i].type : WithAxis(types, outputs[1 + i].type, 0, Term())});
+  }
+}
+
+// The body takes the states and one slice of each scanned input. It returns the states, and slices that are stacked.
+void Scan(Call& call) {
+  TypeAlgebra& types = call.types();
+  const auto scanned = static_cast<size_t>(call.Int("num_scan_inputs"));
+  if (scanned > call.operand_count()) return;
+  const size_t states = call.operand_count() - scanned;
+  const Integers input_axes = call.Ints("scan_input_axes");
+  const Integers output_axes = call.Ints("scan_output_axes");
+  const auto axis = [&](const Integers& axes, size_t i) { return i - states < axes.size() ? axes[i - states] : 0; };
+  const bool batched = call.Has("batched");  // Every operand has one more axis in front, which the body does not see.
+  Term batch;
+  Term length;
+  Arguments inputs;
+  for (size_t i = 0; i < call.operand_count(); ++i) {
+    const TypeId type = batched ? WithoutAxis(types, call.OperandType(i), 0, batch) : call.OperandType(i);
+    inputs.push_back({i < states ? type : WithoutAxis(types, type, axis(input_axes, i), length)});
+  }
+  const Arguments outputs = Iterate(call, inputs, {.first_input = 0, .first_output = 0, .count = states});
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    const TypeId type = i < states ? inputs[i].type : WithAxis(types, outputs[i].type, axis(output_axes, i), length);
+    call.GiveWhole(i, {batched ? WithAxis(types, type, 0, batch) : type});
+  }
+}
+
+// The body takes one member of each sequence, and any tensors whole.
+void Map(Call& call) {
+  TypeAlgebra& types = call.types();
+  Arguments inputs;
+  for (size_t i = 0; i < call.operand_count(); ++i) {
+    const TypeId type = call.OperandType(i);
+    inputs.push_back({types.Kind(type) == TypeKind::kSequence ? types.Member(type) : type});
+  }
+  const Arguments outputs = call.Run(call.Graph("body"), inputs, call.result_count());
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    call.GiveWhole(i, {types.Container(TypeKind::kSequence, types.WithoutHiddenNames(outputs[i].type))});
+  }
+}
+
+constexpr NamedRule kRules[] = {{"branch", Branch}, {"loop", Loop}, {"scan", Scan}, {"map", Map}};
+
+}  // namespace
+
+std::span<const NamedRule> ControlRules() { return kRules; }
+
+}  // namespace oplens::inference

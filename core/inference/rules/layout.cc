@@ -1,0 +1,171 @@
+// Ops that keep every element, and arrange them anew.
+
+#include "core/inference/rules/axes.h"
+
+namespace oplens::inference {
+namespace {
+
+void Identity(Call& call) { call.GiveWhole(0, call.Whole(0)); }
+
+// The size that makes `others` hold as many elements as `whole`.
+Term MissingFactor(Terms whole, const Terms& others) {
+  Term divisor = 1;
+  for (const Term size : others) {
+    const auto same = std::ranges::find(whole, size);
+    if (same == whole.end() || size == 0) {
+      divisor = divisor * size;
+    } else {
+      whole.erase(same);
+    }
+  }
+  const Term count = Product(whole);
+  const Term factor = count / divisor;
+  return factor * divisor == count ? factor : Term();
+}
+
+void Reshape(Call& call) {
+  const std::optional<Terms> input = call.Shape();
+  std::optional<Terms> shape = call.List("shape");
+  if (!shape || shape->size() > kHighestRank) return;
+  const bool zero_copies = call.Int("allowzero") == 0;
+  Terms known;
+  for (size_t axis = 0; axis < shape->size(); ++axis) {
+    Term& size = (*shape)[axis];
+    if (size == 0 && zero_copies) size = input && axis < input->size() ? (*input)[axis] : Term();
+    size = AsSize(size);
+    if (size.is_known()) known.push_back(size);
+  }
+  if (input && known.size() + 1 == shape->size()) {
+    *std::ranges::find_if_not(*shape, &Term::is_known) = MissingFactor(*input, known);
+  }
+  call.Give(shape);
+  KeepElements(call);
+}
+
+void Flatten(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  if (!shape) return call.Give(Terms(2));
+  const int64_t stated = call.Int("axis", 1);
+  const std::optional<size_t> axis = stated == std::ssize(*shape) ? shape->size() : ToAxis(stated, shape->size());
+  if (!axis) return;
+  const std::span<const Term> sizes = *shape;
+  call.Give(Terms{Product(sizes.first(*axis)), Product(sizes.subspan(*axis))});
+  KeepElements(call);
+}
+
+void Squeeze(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
+  if (!shape || !axes || axes->size() > shape->size()) return;
+  const std::optional<AxisSet> dropped = ToAxisSet(*axes, shape->size());
+  if (!dropped) return call.Give(Terms(shape->size() - axes->size()));
+  Terms result;
+  for (size_t axis = 0; axis < shape->size(); ++axis) {
+    const Term size = (*shape)[axis];
+    // Without axes all ones go. Runtimes disagree on whether an empty list means the same.
+    if (axes->empty() && (!size.is_integer() || (size == 1 && call.Has("axes")))) return;
+    if (axes->empty() ? size != 1 : !(*dropped)[axis]) result.push_back(size);
+  }
+  call.Give(result);
+  KeepElements(call);
+}
+
+void Unsqueeze(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  const std::optional<Terms> axes = call.List("axes");
+  if (!shape || !axes) return;
+  Terms result(shape->size() + axes->size());
+  if (const std::optional<AxisSet> added = ToAxisSet(*axes, result.size())) {
+    for (size_t axis = 0, next = 0; axis < result.size(); ++axis) result[axis] = (*added)[axis] ? 1 : (*shape)[next++];
+  }
+  call.Give(result);
+  KeepElements(call);
+}
+
+void Transpose(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  std::optional<Terms> stated = call.Has("perm") ? call.List("perm") : Terms();
+  if (!stated) return;
+  if (!shape) return stated->empty() ? void() : call.Give(Terms(stated->size()));
+  if (stated->empty()) {
+    for (int64_t axis = std::ssize(*shape); axis-- > 0;) stated->emplace_back(axis);
+  }
+  const std::optional<Integers> order = ToAxes(*stated, shape->size());
+  if (!order || order->size() != shape->size()) return;
+  Terms result;
+  for (const int64_t axis : *order) result.push_back((*shape)[axis]);
+  call.Give(result);
+  call.Compute([&](Tensors operands, const Integers& index, size_t) {
+    Integers source(index.size());
+    for (size_t axis = 0; axis < index.size(); ++axis) source[(*order)[axis]] = index[axis];
+    return operands[0].At(source);
+  });
+}
+
+void Concat(Call& call) {
+  const size_t stride = call.Int("every", 1);  // Quantized ops put a scale and a zero point after each tensor.
+  std::optional<Terms> result;
+  for (size_t i = 0; !result && i < call.operand_count(); i += stride) result = call.Shape(i);
+  const std::optional<size_t> axis = result ? ToAxis(call.Int("axis", 1), result->size()) : std::nullopt;
+  if (!axis) return;
+  Terms ends;
+  for (size_t i = 0; i < call.operand_count(); i += stride) {
+    const Terms shape = call.Shape(i).value_or(Terms(result->size()));
+    if (shape.size() != result->size()) return;
+    // Runtimes let the other sizes of an empty operand differ.
+    for (size_t other = 0; other < shape.size(); ++other) {
+      const Term size = (*result)[other];
+      const bool clash = size.is_integer() && shape[other].is_integer() && size != shape[other];
+      if (clash && other != *axis) return;
+      (*result)[other] = Better(size, shape[other]);
+    }
+    ends.push_back(ends.empty() ? shape[*axis] : ends.back() + shape[*axis]);
+  }
+  (*result)[*axis] = ends.back();
+  call.Give(result);
+  call.Compute([&](Tensors operands, Integers index, size_t) {
+    size_t part = 0;
+    while (part + 1 < ends.size() && ends[part].integer() <= index[*axis]) ++part;
+    if (part > 0) index[*axis] -= ends[part - 1].integer();
+    return operands[part * stride].At(index);
+  });
+}
+
+// Equal parts, of which the last may fall short.
+Terms EvenParts(Term whole, size_t count) {
+  const auto parts = static_cast<int64_t>(count);
+  Terms sizes(count, DivideUp(whole, parts));
+  sizes.back() = whole - sizes.front() * (parts - 1);
+  return sizes;
+}
+
+void Split(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
+  if (!axis) return;
+  const size_t count = call.result_count();
+  Terms sizes = call.Has("split") ? call.List("split").value_or(Terms(count)) : Terms();
+  if (sizes.empty()) sizes = EvenParts((*shape)[*axis], count);
+  if (sizes.size() != count) return;
+  Term start = 0;
+  for (size_t i = 0; i < count; start = start + sizes[i++]) {
+    (*shape)[*axis] = AsSize(sizes[i]);
+    call.Give(i, *shape);
+    const auto cell = [&](Tensors operands, Integers index, size_t) {
+      const Term at = start + index[*axis];
+      index[*axis] = at.integer();
+      return at.is_integer() ? operands[0].At(index) : Term();
+    };
+    call.Compute(cell, i);
+  }
+}
+
+constexpr NamedRule kRules[] = {{"identity", Identity}, {"reshape", Reshape},     {"flatten", Flatten},
+                                {"squeeze", Squeeze},   {"unsqueeze", Unsqueeze}, {"transpose", Transpose},
+                                {"concat", Concat},     {"split", Split}};
+
+}  // namespace
+
+std::span<const NamedRule> LayoutRules() { return kRules; }
+
+}  // namespace oplens::inference

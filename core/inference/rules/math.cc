@@ -1,0 +1,122 @@
+// Elementwise ops, products and reductions.
+
+#include "core/inference/rules/axes.h"
+
+namespace oplens::inference {
+namespace {
+
+void FoldElementwise(Call& call) {
+  if (!call.step().fold) return;
+  call.Compute([&](Tensors operands, const Integers& index, size_t) {
+    Terms terms;
+    for (const SmallTensor& operand : operands) terms.push_back(operand.At(index));
+    return call.step().fold(terms);
+  });
+}
+
+void Same(Call& call) {
+  call.Give(call.Shape());
+  FoldElementwise(call);
+}
+
+void BroadcastAll(Call& call) {
+  std::optional<Terms> result = call.Shape();
+  for (size_t i = 1; result && i < call.operand_count(); ++i) {
+    const std::optional<Terms> shape = call.Shape(i);
+    result = shape ? std::optional(Broadcast(*result, *shape)) : std::nullopt;
+  }
+  call.Give(result);
+  FoldElementwise(call);
+}
+
+void MatMul(Call& call) {
+  std::optional<Terms> a = call.Shape(0);
+  std::optional<Terms> b = call.Shape(1);
+  if (call.Has("rank")) {
+    a = a.value_or(Terms(call.Int("rank")));
+    b = b.value_or(Terms(call.Int("rank")));
+  }
+  if (!a || !b || a->empty() || b->empty()) return;
+  // A vector has no side that stays.
+  Terms kept;
+  if (a->size() > 1) kept.push_back(a->rbegin()[call.Int("transA") ? 0 : 1]);
+  if (b->size() > 1) kept.push_back(b->rbegin()[call.Int("transB") ? 1 : 0]);
+  for (Terms* shape : {&*a, &*b}) shape->resize(std::max<size_t>(shape->size(), 2) - 2);
+  call.Give(Joined({Broadcast(*a, *b), kept}));
+}
+
+void ReduceUnknownAxes(Call& call, Terms shape, const std::optional<Terms>& axes, bool keep) {
+  for (Term& size : shape) size = size == 1 ? size : Term();
+  if (keep) return call.Give(shape);
+  if (axes && axes->size() <= shape.size()) call.Give(Terms(shape.size() - axes->size()));
+}
+
+void Reduce(Call& call) {
+  const bool keep = call.Int("keepdims", 1) != 0;
+  const std::optional<Terms> shape = call.Shape();
+  const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
+  const bool all = axes && axes->empty();
+  if (all && call.Int("noop_with_empty_axes")) return call.Give(shape);
+  if (!shape) return all && !keep ? call.Give(Terms()) : void();
+  const std::optional<AxisSet> reduced = all ? ~AxisSet() : axes ? ToAxisSet(*axes, shape->size()) : std::nullopt;
+  if (!reduced) return ReduceUnknownAxes(call, *shape, axes, keep);
+
+  Terms result;
+  for (size_t axis = 0; axis < shape->size(); ++axis) {
+    if (!(*reduced)[axis] || keep) result.push_back((*reduced)[axis] ? 1 : (*shape)[axis]);
+  }
+  call.Give(result);
+  if (!call.step().fold || shape->size() != 1) return;
+  call.Compute([&](Tensors operands, const Integers&, size_t) {
+    return operands[0].elements.empty() ? Term() : call.step().fold(operands[0].elements);
+  });
+}
+
+// Every axis from `axis` on becomes 1, but for the last `spared`.
+void Collapse(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  if (!shape) return;
+  const size_t spared = call.Int("spared");
+  const std::optional<size_t> first = ToAxis(call.Int("axis"), shape->size());
+  if (!first) return;
+  for (size_t axis = *first; axis + spared < shape->size(); ++axis) (*shape)[axis] = 1;
+  call.Give(shape);
+}
+
+// The last axis holds the real and imaginary parts. A real signal's spectrum is symmetric, and may be given by half.
+void Fourier(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  if (!shape || shape->size() < 2) return;
+  const bool half = call.Int("onesided") != 0;
+  const bool to_real = half && call.Int("inverse") != 0;
+  const std::optional<size_t> axis = ToAxis(call.Has("axis") ? call.Scalar("axis") : -2, shape->size());
+  if (axis) {
+    Term& size = (*shape)[*axis];
+    size = call.Has("dft_length") ? call.Scalar("dft_length") : to_real ? 2 * (size - 1) : size;
+    if (half && !to_real) size = size / 2 + 1;
+  } else if (half || call.Has("dft_length")) {
+    shape = Terms(shape->size());
+  }
+  shape->back() = to_real ? 1 : 2;
+  call.Give(shape);
+}
+
+// An optimiser takes weights, their gradients and `states` more tensors for each, and returns all but the gradients.
+void Update(Call& call) {
+  const size_t weights = call.result_count() / (1 + call.Int("states"));
+  for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, {call.OperandType(i < weights ? i : i + weights)});
+}
+
+void Pairwise(Call& call) {
+  for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, {call.OperandType(i)});
+}
+
+constexpr NamedRule kRules[] = {{"same", Same},     {"broadcast", BroadcastAll}, {"matmul", MatMul},
+                                {"reduce", Reduce}, {"collapse", Collapse},      {"fourier", Fourier},
+                                {"update", Update}, {"pairwise", Pairwise}};
+
+}  // namespace
+
+std::span<const NamedRule> MathRules() { return kRules; }
+
+}  // namespace oplens::inference

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/inference/plan.h"
+
+// The rules that the catalog's `shape` sections name. docs/formats/onnx.md lists them with their parameters.
+namespace oplens::inference {
+
+// Both throw StatusError for an unknown name.
+Rule FindRule(string_view name);
+Fold FindFold(string_view name);
+
+struct NamedRule {
+  string_view name;
+  Rule rule;
+};
+
+std::span<const NamedRule> MathRules();
+std::span<const NamedRule> LayoutRules();
+std::span<const NamedRule> IndexRules();
+std::span<const NamedRule> WindowRules();
+std::span<const NamedRule> PatternRules();
+std::span<const NamedRule> SourceRules();
+std::span<const NamedRule> ContainerRules();
+std::span<const NamedRule> ControlRules();
+
+}  // namespace oplens::inference

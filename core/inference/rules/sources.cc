@@ -1,0 +1,83 @@
+// Ops that make a tensor from attributes, sizes or a shape.
+
+#include <cmath>
+
+#include "core/inference/rules/axes.h"
+
+namespace oplens::inference {
+namespace {
+
+// The reader has already typed most of these. What is left takes its value from the attribute of a calling node.
+void ConstantValue(Call& call) {
+  const Model& model = call.model();
+  for (const Attribute& stated : model[model[call.node()].attributes]) {
+    if (stated.kind != AttributeKind::kReference) continue;
+    const std::string name(model[stated.name]);
+    const Attribute* value = call.FindAttribute(name);
+    if (!value || value->kind == AttributeKind::kReference) continue;
+    if (value->kind == AttributeKind::kTensor && !value->is_list) {
+      return call.GiveWhole(0, {model[ConstantId(value->word)].type, call.facts().Elements(ConstantId(value->word))});
+    }
+    const Terms shape = value->is_list ? Terms{Term(std::ssize(model.items(*value)))} : Terms();
+    call.GiveWhole(0, {call.types().Tensor(ElementOfItems(value->kind), shape), call.List(name).value_or(Terms())});
+  }
+}
+
+void ShapeOf(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  if (!shape) return call.Give(Terms(1));
+  const int64_t rank = std::ssize(*shape);
+  const auto clamp = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+  const int64_t start = clamp(call.Int("start"));
+  const int64_t end = std::max(start, clamp(call.Int("end", rank)));
+  call.Give(Terms{Term(end - start)});
+  call.GiveElements(Terms(shape->begin() + start, shape->begin() + end));
+}
+
+void SizeOf(Call& call) {
+  call.Give(Terms());
+  if (const std::optional<Terms> shape = call.Shape()) call.GiveElements({Product(*shape)});
+}
+
+void Fill(Call& call) {
+  std::optional<Terms> shape = call.List("shape");
+  if (!shape) return;
+  for (Term& size : *shape) size = AsSize(size);
+  call.Give(shape);
+  const Attribute* value = call.FindAttribute("value");
+  if (!value || value->kind != AttributeKind::kTensor || value->is_list) return;
+  call.Compute([&](Tensors, const Integers&, size_t) {
+    const Terms elements = call.facts().Elements(ConstantId(value->word));
+    return elements.size() == 1 ? elements.front() : Term();
+  });
+}
+
+Term CountSteps(Term span, Term step) {
+  if (!step.is_number() || step.real() == 0) return {};
+  if (step.real() < 0) return CountSteps(0 - span, 0 - step);
+  if (IsAtMost(span, 0)) return 0;
+  if (!IsAtMost(0, span)) return {};
+  if (!span.is_real() && !step.is_real()) return DivideUp(span, step);
+  // Implementations round differently, which matters just above a whole number.
+  constexpr double kRoundingError = 1e-6;
+  const double count = span.real() / step.real();
+  const bool is_clear = count == std::floor(count) || count - std::floor(count) > count * kRoundingError;
+  return is_clear ? ToInteger(Term::Real(std::ceil(count))) : Term();
+}
+
+void Range(Call& call) {
+  const Term start = call.Scalar("start");
+  const Term step = call.Has("delta") ? call.Scalar("delta") : 1;
+  call.Give(Terms{CountSteps(call.Scalar("limit") - start, step)});
+  if (start.is_real()) return;
+  call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });
+}
+
+constexpr NamedRule kRules[] = {
+    {"constant", ConstantValue}, {"shape", ShapeOf}, {"size", SizeOf}, {"fill", Fill}, {"range", Range}};
+
+}  // namespace
+
+std::span<const NamedRule> SourceRules() { return kRules; }
+
+}  // namespace oplens::inference

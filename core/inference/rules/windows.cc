@@ -1,0 +1,177 @@
+// Ops over the spatial axes of an image. Where the specification and its implementations can disagree on a size, the
+// size stays unknown.
+
+#include <absl/strings/match.h>
+
+#include <cmath>
+
+#include "core/inference/rules/axes.h"
+
+namespace oplens::inference {
+namespace {
+
+Term IfEqual(Term a, Term b) { return a == b ? a : Term(); }
+
+// A window along one axis.
+struct Window {
+  Term size;    // Of the input.
+  Term extent;  // Of the kernel, with its dilation.
+  Term stride;
+  Term before;
+  Term after;
+};
+
+struct Windows {
+  Term batch;
+  Term channels;
+  bool channels_last = false;
+  bool same_padding = false;
+  bool valid_padding = false;
+  absl::InlinedVector<Window, 3> axes;
+
+  Terms Shape(Term result_channels, const Terms& sizes) const {
+    return channels_last ? Joined({{&batch, 1}, sizes, {&result_channels, 1}})
+                         : Joined({{&batch, 1}, {&result_channels, 1}, sizes});
+  }
+};
+
+// `filters` has the kernel's sizes from its third axis on.
+std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filters) {
+  Terms kernel;
+  for (const int64_t size : call.Ints("kernel_shape")) kernel.emplace_back(size);
+  if (kernel.empty() && filters && filters->size() > 2) kernel.assign(filters->begin() + 2, filters->end());
+  const Terms input = call.Shape().value_or(Terms(kernel.size() + 2));
+  if (input.size() < 3) return std::nullopt;
+  const size_t count = input.size() - 2;
+  if (kernel.empty()) kernel.resize(count);
+  const Integers strides = call.Ints("strides", Integers(count, 1));
+  const Integers dilations = call.Ints("dilations", Integers(count, 1));
+  const Integers pads = call.Ints("pads", Integers(2 * count, 0));
+  if (kernel.size() != count || strides.size() != count || dilations.size() != count || pads.size() != 2 * count) {
+    return std::nullopt;
+  }
+
+  const std::string padding = call.Text("auto_pad");
+  const bool channels_last = call.Int("channels_last") != 0;
+  Windows windows{input.front(), channels_last ? input.back() : input[1], channels_last,
+                  absl::StartsWith(padding, "SAME"), padding == "VALID"};
+  for (size_t i = 0; i < count; ++i) {
+    const bool padded_twice = (windows.same_padding || windows.valid_padding) && (pads[i] != 0 || pads[count + i] != 0);
+    const Term size = strides[i] < 1 || padded_twice ? Term() : input[i + (channels_last ? 1 : 2)];
+    windows.axes.push_back({size, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i]});
+  }
+  return windows;
+}
+
+Term CountWindows(Call& call, const Windows& windows, const Window& window) {
+  if (windows.same_padding) return DivideUp(window.size, window.stride);
+  const Term slack = window.size + (window.before + window.after - window.extent);
+  if (slack.is_integer() && slack.integer() < 0) return {};
+  const Term whole = slack / window.stride + 1;
+  if (call.Int("ceil_mode") == 0) return whole;
+  const Term rounded_up = DivideUp(slack, window.stride) + 1;
+  if (windows.valid_padding) return IfEqual(whole, rounded_up);
+  const Term last_start = (rounded_up - 1) * window.stride;
+  if (IsAtMost(last_start + 1, window.size + window.before)) return rounded_up;
+  return last_start.is_integer() && call.Int("drops_padded_window") ? rounded_up - 1 : Term();
+}
+
+void Slide(Call& call, const std::optional<Terms>& filters, bool keeps_channels) {
+  const std::optional<Windows> windows = ReadWindows(call, filters);
+  if (!windows) return;
+  Terms sizes;
+  for (const Window& window : windows->axes) sizes.push_back(CountWindows(call, *windows, window));
+  const Term made = filters && !filters->empty() ? filters->front() : Term();
+  call.Give(windows->Shape(keeps_channels ? windows->channels : made, sizes));
+}
+
+void Convolution(Call& call) { Slide(call, call.Shape(1), false); }
+void Pool(Call& call) { Slide(call, std::nullopt, true); }
+
+// Without filters it undoes a pool.
+void TransposedConvolution(Call& call) {
+  const std::optional<Terms> filters = call.Shape(1);
+  const std::optional<Windows> windows = ReadWindows(call, filters);
+  if (!windows) return;
+  const size_t count = windows->axes.size();
+  const Integers extra = call.Ints("output_padding", Integers(count, 0));
+  const Integers stated = call.Ints("output_shape");
+  if (extra.size() != count || (!stated.empty() && stated.size() < count)) return;
+  Terms sizes;
+  for (size_t i = 0; i < count; ++i) {
+    const Window& window = windows->axes[i];
+    const Term scaled = window.size * window.stride;
+    if (!stated.empty()) {
+      sizes.emplace_back(stated[stated.size() - count + i]);
+    } else if (windows->same_padding) {
+      sizes.push_back(extra[i] == 0 && IsAtMost(window.stride, window.extent) ? scaled : Term());
+    } else {
+      sizes.push_back(scaled + (window.extent + extra[i] - window.stride - window.before - window.after));
+    }
+  }
+  const Term made = filters && filters->size() > 1 ? (*filters)[1] * call.Int("group", 1) : Term();
+  call.Give(windows->Shape(call.operand_count() == 1 ? windows->channels : made, sizes));
+}
+
+// Implementations multiply in single or in double precision.
+Term Scaled(Term size, Term scale) {
+  if (!scale.is_number() || !(scale.real() > 0 && scale.real() < INT32_MAX)) return {};
+  if (!size.is_integer()) return scale.real() == std::floor(scale.real()) ? size * ToInteger(scale) : Term();
+  const float single = static_cast<float>(size.real()) * static_cast<float>(scale.real());
+  return IfEqual(ToInteger(Term::Real(size.real() * scale.real())), ToInteger(Term::Real(single)));
+}
+
+// Scales all sizes alike, so that they just fit in `bounds`, or just cover them.
+Terms KeepAspectRatio(const Terms& sizes, const Terms& bounds, bool fit) {
+  Terms result(sizes.size());
+  if (!ToIntegers(sizes) || !ToIntegers(bounds) || std::ranges::count(sizes, Term(0)) > 0) return result;
+  double scale = fit ? HUGE_VAL : 0;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const double ratio = bounds[i].real() / sizes[i].real();
+    scale = fit ? std::min(scale, ratio) : std::max(scale, ratio);
+  }
+  for (size_t i = 0; i < sizes.size(); ++i) result[i] = ToInteger(Term::Real(std::round(scale * sizes[i].real())));
+  return result;
+}
+
+Terms Resized(Call& call, Terms sizes) {
+  const Terms unknown(sizes.size());
+  // An empty tensor stands for the one of the two that is not used.
+  Terms stated = call.Has("sizes") ? call.List("sizes").value_or(unknown) : Terms();
+  if (stated.size() == sizes.size()) {
+    for (Term& size : stated) size = AsSize(size);
+    const std::string policy = call.Text("keep_aspect_ratio_policy");
+    return absl::StartsWith(policy, "not_") ? KeepAspectRatio(sizes, stated, policy == "not_larger") : stated;
+  }
+  const Terms scales = call.List("scales").value_or(unknown);
+  const bool crops = call.Text("coordinate_transformation_mode") == "tf_crop_and_resize";
+  if (!stated.empty() || scales.size() != sizes.size() || crops) return Terms(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = Scaled(sizes[i], scales[i]);
+  return sizes;
+}
+
+void Resize(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  if (const std::optional<Terms> sizes = call.List("sizes"); !shape && sizes && !sizes->empty() && !call.Has("axes")) {
+    shape = Terms(sizes->size());
+  }
+  if (!shape) return;
+  const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
+  if (!axes || axes->empty()) return call.Give(Terms(shape->size()));
+  Terms sizes;
+  for (const int64_t axis : *axes) sizes.push_back((*shape)[axis]);
+  sizes = Resized(call, std::move(sizes));
+  for (size_t i = 0; i < axes->size(); ++i) (*shape)[(*axes)[i]] = sizes[i];
+  call.Give(shape);
+}
+
+constexpr NamedRule kRules[] = {{"convolution", Convolution},
+                                {"pool", Pool},
+                                {"transposed_convolution", TransposedConvolution},
+                                {"resize", Resize}};
+
+}  // namespace
+
+std::span<const NamedRule> WindowRules() { return kRules; }
+
+}  // namespace oplens::inference

@@ -1,0 +1,162 @@
+#include "core/inference/walker.h"
+
+#include "core/inference/call.h"
+#include "core/ir/topology.h"
+
+namespace oplens::inference {
+namespace {
+
+// The budget for runs of graphs other than the main one, in nodes and operands visited.
+constexpr uint64_t kBudgetForAnyModel = 500'000;
+constexpr uint64_t kBudgetPerValue = 32;
+
+// Whether the attribute means the same wherever it stands.
+bool IsPlain(const Attribute& attribute) {
+  return attribute.kind != AttributeKind::kReference && attribute.kind != AttributeKind::kGraph;
+}
+
+}  // namespace
+
+Walker::Walker(ModelBuilder& builder)
+    : builder_(builder),
+      model_(builder.model()),
+      element_codes_(model_.dialect()),
+      facts_(builder),
+      ops_(model_.op_count()),
+      graphs_(model_.graph_count()),
+      budget_(kBudgetForAnyModel + kBudgetPerValue * model_.value_count()) {}
+
+void Walker::InferAll() {
+  for (const ValueId input : model_[model_[kMainGraph].inputs]) facts_.Learn(input, kUnknownType, Trust::kAll);
+  Prepare(kMainGraph, graphs_[Index(kMainGraph)]);
+  VisitNodes(kMainGraph);
+  // The visit that was skipped might have had other types.
+  if (!skipped_a_run_) facts_.PublishInnerTypes();
+}
+
+void Walker::Prepare(GraphId graph, GraphState& state) const {
+  bool in_order = model_.graph_count() == 1;  // Otherwise nested graphs may add dependencies.
+  state.cost = 1 + model_[graph].inputs.count + model_[graph].outputs.count;
+  for (const NodeId node : model_.nodes(graph)) {
+    const Node& record = model_[node];
+    state.cost += 1 + record.inputs.count + record.outputs.count + record.attributes.count;
+    for (const ValueId input : model_[record.inputs]) {
+      in_order &= input == kNoValue || model_[input].producer == kNoNode || model_[input].producer < node;
+    }
+  }
+  state.order = in_order ? std::vector<NodeId>() : DependencyOrder(model_, graph);
+}
+
+void Walker::VisitNodes(GraphId graph) {
+  const std::vector<NodeId>& order = *graphs_[Index(graph)].order;
+  for (const NodeId node : order) Visit(node);
+  if (!order.empty()) return;
+  for (const NodeId node : model_.nodes(graph)) Visit(node);
+}
+
+std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> inputs, Trust trust) {
+  GraphState& state = graphs_[Index(graph)];
+  if (!state.order) Prepare(graph, state);
+  if (state.running || state.cost > budget_ || depth_ >= 2 * builder_.limits().nesting) {
+    skipped_a_run_ = true;
+    return {};
+  }
+  budget_ -= state.cost;
+  const std::span<const ValueId> formal = model_[model_[graph].inputs];
+  for (size_t i = 0; i < formal.size(); ++i) {
+    const Argument input = i < inputs.size() ? inputs[i] : Argument();
+    facts_.Learn(formal[i], input.type, trust, input.elements);
+  }
+  state.running = true;
+  ++depth_;
+  VisitNodes(graph);
+  --depth_;
+  state.running = false;
+  std::vector<Argument> outputs;
+  for (const ValueId output : model_[model_[graph].outputs]) {
+    outputs.push_back({facts_.type(output), facts_.Elements(output)});
+  }
+  return outputs;
+}
+
+void Walker::Visit(NodeId node) {
+  builder_.Spend(1);  // Lets an interrupt in.
+  const Node& record = model_[node];
+  const Op& op = model_[record.op];
+  Trust trust = Trust::kAll;
+  for (const ValueId input : model_[record.inputs]) trust = std::max(trust, facts_.trust(input));
+
+  OpState& state = ops_[Index(record.op)];
+  if (op.body != kNoGraph) return VisitCall(node, trust);
+  if (op.schema && op.gap == kEmptyString && record.gap == kEmptyString) {
+    if (!Follows(node, state.precedent)) return ApplyRules(node, state, trust);
+    return facts_.Learn(model_[record.outputs].front(), state.precedent.result, trust);
+  }
+  RunNestedGraphs(node, {}, trust);
+  for (const ValueId output : model_[record.outputs]) facts_.Learn(output, kUnknownType, trust);
+}
+
+void Walker::VisitCall(NodeId node, Trust trust) {
+  RunNestedGraphs(node, {}, trust);
+  std::vector<Argument> arguments;
+  for (const ValueId input : model_.inputs(node)) arguments.push_back({facts_.type(input), facts_.Elements(input)});
+  callers_.push_back(node);
+  arguments = Run(model_.op(node).body, arguments, trust);
+  callers_.pop_back();
+  const std::span<const ValueId> outputs = model_.outputs(node);
+  arguments.resize(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) facts_.Learn(outputs[i], arguments[i].type, trust, arguments[i].elements);
+}
+
+void Walker::ApplyRules(NodeId node, OpState& op, Trust trust) {
+  if (!op.plan) op.plan.emplace(*model_.op(node).schema);
+  Call call(*this, node, trust);
+  const std::vector<Argument> results = call.Apply(*op.plan);
+  RunNestedGraphs(node, call.graphs_run(), trust);
+  if (results.size() == 1 && !call.looked_at_elements() &&
+      std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
+    op.precedent.node = node;
+    op.precedent.result = results.front().type;
+    op.precedent.inputs.clear();
+    for (const ValueId input : model_.inputs(node)) op.precedent.inputs.push_back(InputKey(input));
+  }
+  const std::span<const ValueId> outputs = model_.outputs(node);
+  for (size_t i = 0; i < outputs.size(); ++i) facts_.Learn(outputs[i], results[i].type, trust, results[i].elements);
+}
+
+// Even a graph whose inputs no rule knows has types to infer, and may call functions.
+void Walker::RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, Trust trust) {
+  for (const Attribute& attribute : model_[model_[node].attributes]) {
+    if (attribute.kind != AttributeKind::kGraph) continue;
+    for (const Word graph : model_.items(attribute)) {
+      if (std::ranges::find(already_run, GraphId(graph)) == already_run.end()) Run(GraphId(graph), {}, trust);
+    }
+  }
+}
+
+TypeId Walker::InputKey(ValueId input) const { return input == kNoValue ? TypeId{UINT32_MAX} : facts_.type(input); }
+
+bool Walker::Follows(NodeId node, const Precedent& precedent) const {
+  const auto same_input = [&](ValueId input, TypeId key) { return InputKey(input) == key; };
+  const auto same_attribute = [&](const Attribute& a, const Attribute& b) {
+    return a.name == b.name && a.kind == b.kind && a.is_list == b.is_list &&
+           std::ranges::equal(model_.items(a), model_.items(b));
+  };
+  return precedent.node != kNoNode && model_[node].outputs.count == 1 &&
+         std::ranges::equal(model_.inputs(node), precedent.inputs, same_input) &&
+         std::ranges::equal(model_[model_[node].attributes], model_[model_[precedent.node].attributes], same_attribute);
+}
+
+const Attribute* Walker::Resolve(NodeId node, string_view name, size_t depth) const {
+  const Attribute* attribute = model_.FindAttribute(node, name);
+  if (!attribute || attribute->kind != AttributeKind::kReference || depth == 0) return attribute;
+  if (const Attribute* given = Resolve(callers_[depth - 1], model_[StringId(attribute->word)], depth - 1)) {
+    // The caller's graph reads the caller's values and attributes, so it cannot be run from here.
+    return given->kind == AttributeKind::kGraph ? attribute : given;
+  }
+  const std::span<const Attribute> defaults = model_[model_.op(node).defaults];
+  const auto fallback = std::ranges::find(defaults, attribute->name, &Attribute::name);
+  return fallback == defaults.end() ? nullptr : &*fallback;
+}
+
+}  // namespace oplens::inference
