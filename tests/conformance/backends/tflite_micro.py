@@ -17,6 +17,7 @@ import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, custom, files
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count
+from tflite_models.graph import STRUCT_CODES
 
 BIAS = Bias(
     ops=dict.fromkeys(custom.RECIPES, 0.6) | {"SVDF": 2, "UNIDIRECTIONAL_SEQUENCE_LSTM": 2},
@@ -43,7 +44,9 @@ def feed(interpreter: Any, extract: Extract, op: str) -> None:
     import numpy
 
     for index, sample in enumerate(extract.samples):
-        # The wrapper cannot set every type. Such an input keeps what the arena holds.
+        # The wrapper cannot set rarer types, or empty tensors. Such an input keeps what the arena holds.
+        if files.enum_names("TensorType")[extract.graph.tensors[extract.graph.inputs[index]].type] not in STRUCT_CODES:
+            continue
         with suppress(ValueError):
             details = interpreter.get_input_details(index)
             value = positive_value(details) if op in NEED_POSITIVE_INPUTS | NEED_POSITIVE_OPERANDS else 0

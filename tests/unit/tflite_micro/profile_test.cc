@@ -1,0 +1,222 @@
+// The boundaries of the tflite-micro profile's main rules. tests/conformance/run compares it with the runtime itself.
+#include <absl/strings/str_join.h>
+#include <gtest/gtest.h>
+
+#include "core/support/load_profile.h"
+#include "core/support/support.h"
+#include "tests/support/scratch.h"
+#include "tests/support/sketch.h"
+
+namespace oplens {
+namespace {
+
+using test::Must;
+
+// "x:int8[1,4]", with what else a rule may ask about it. An empty text is an omitted operand.
+struct Operand {
+  Operand(const char* value) : text(value) {}             // NOLINT(google-explicit-constructor)
+  Operand(std::string value) : text(std::move(value)) {}  // NOLINT(google-explicit-constructor)
+
+  std::string text;
+  std::optional<std::vector<double>> elements;
+  std::vector<float> scales;
+  int64_t zero_point = 0;
+};
+
+Operand Constant(Operand operand, std::vector<double> elements = {}) {
+  operand.elements = std::move(elements);
+  return operand;
+}
+
+Operand Scaled(Operand operand, std::vector<float> scales, int64_t zero_point = 0) {
+  operand.scales = std::move(scales);
+  operand.zero_point = zero_point;
+  return operand;
+}
+
+// The ids of the rules that a model of one node fails, with "?" after those that are undecided.
+std::string Failed(string_view op, const std::vector<Operand>& inputs, const Operand& output,
+                   string_view attributes = "{}", int version = 1) {
+  test::Sketch sketch("tflite");
+  const auto quantize = [&](const Operand& operand) {
+    if (!operand.scales.empty()) sketch.Quantize(operand.text, operand.scales, {operand.zero_point});
+  };
+  std::vector<std::string> names;
+  for (const Operand& input : inputs) {
+    names.push_back(input.text);
+    if (input.text.empty()) continue;
+    input.elements ? sketch.Constant(input.text, *input.elements) : sketch.Input(input.text);
+    quantize(input);
+  }
+  const NodeId node = sketch.Node(op, names, {output.text}, attributes, version);
+  quantize(output);
+  const auto model = sketch.Finish({output.text});
+  const auto profile = Must(FindBuiltinProfile("tflite-micro@2026.10"));
+  const SupportReport report = Must(Analyze(*model, *profile));
+  return absl::StrJoin(report.outcome(node).findings, " ", [&](std::string* out, const Finding& finding) {
+    absl::StrAppend(out, (*profile)[finding.rule].id, finding.verdict == Verdict::kUnknown ? "?" : "");
+  });
+}
+
+TEST(TfliteMicro, TheProfileFitsTheCatalogAndCitesASourceForEachRule) {
+  const auto file = std::ranges::find(ProfileFiles(), string_view("tflite-micro@2026.10.json"), &EmbeddedFile::name);
+  ASSERT_NE(file, ProfileFiles().end());
+  const auto profile = Must(ParseProfile(file->contents, file->name));
+  for (const Rule& rule : std::span(profile->rules).subspan(kEngineRuleCount)) {
+    EXPECT_NE(rule.source.symbol, "") << rule.id;
+  }
+}
+
+TEST(TfliteMicro, TakesRegisteredOpsOfAnyVersion) {
+  EXPECT_EQ(Failed("RELU", {"x:float32[4]"}, "y:float32[4]", "{}", 99), "");
+  EXPECT_EQ(Failed("GELU", {"x:float32[4]"}, "y:float32[4]"), "op-listed");
+}
+
+TEST(TfliteMicro, RefusesStringsAndOutputsWithoutASize) {
+  EXPECT_EQ(Failed("SHAPE", {"x:string[4]"}, "y:int32[1]"), "tensor-types");
+  EXPECT_EQ(Failed("RELU", {"x:float32[0,4]"}, "y:float32[0,4]"), "static-outputs");
+  EXPECT_EQ(Failed("RELU", {"x:float32[2,4]"}, "y:float32[?,4]"), "static-outputs");
+  EXPECT_EQ(Failed("RELU", {"x:float32[0]"}, "y:float32[0]"), "");  // An old way to store a scalar.
+}
+
+TEST(TfliteMicro, ReshapeFillsInOneSize) {
+  EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[?,2]"), "");
+  EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[?,?]"), "reshape-open-axes");
+  EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[1,1]"), "same-element-count");
+  EXPECT_EQ(Failed("RESHAPE", {"x:float32[1,1]"}, "y:float32[0]"), "");
+}
+
+TEST(TfliteMicro, RefusesHybridAndFloat16Weights) {
+  EXPECT_EQ(Failed("FULLY_CONNECTED", {"x:float32[1,4]", Constant("w:float32[2,4]")}, "y:float32[1,2]"), "");
+  EXPECT_EQ(Failed("FULLY_CONNECTED", {"x:float32[1,4]", Scaled(Constant("w:int8[2,4]"), {1})}, "y:float32[1,2]"),
+            "weight-types");
+  EXPECT_EQ(Failed("DEQUANTIZE", {"x:float16[4]"}, "y:float32[4]"), "dequantize-types");
+}
+
+TEST(TfliteMicro, BoundsTheErrorOfABiasScaleUnlessWeightsArePerChannel) {
+  const auto with = [](const std::vector<float>& weight_scales, float bias_scale) {
+    return Failed("FULLY_CONNECTED",
+                  {Scaled("x:int8[1,4]", {0.5}), Scaled(Constant("w:int8[2,4]"), weight_scales),
+                   Scaled(Constant("b:int32[2]"), {bias_scale})},
+                  Scaled("y:int8[1,2]", {2}));
+  };
+  EXPECT_EQ(with({0.5}, 0.289), "");
+  EXPECT_EQ(with({0.5}, 0.291), "fully-connected-bias-scale");
+  EXPECT_EQ(with({0.5, 0.5}, 0.291), "");
+  EXPECT_EQ(with({0.5, 0.5, 0.5}, 0.25), "fully-connected-channel-scales");
+}
+
+TEST(TfliteMicro, DepthwiseBiasMayBeLeftOffButNotListedAsOmitted) {
+  std::vector<Operand> inputs = {"x:float32[1,4,4,2]", Constant("w:float32[1,1,1,2]")};
+  EXPECT_EQ(Failed("DEPTHWISE_CONV_2D", inputs, "y:float32[1,4,4,2]"), "");
+  inputs.emplace_back("");
+  EXPECT_EQ(Failed("DEPTHWISE_CONV_2D", inputs, "y:float32[1,4,4,2]"), "depthwise-bias");
+}
+
+TEST(TfliteMicro, BoundsTheScalesOfSumsAndComparisons) {
+  const auto add = [](float scale) {
+    return Failed("ADD", {Scaled("a:int16[4]", {1}), Scaled("b:int16[4]", {scale})}, Scaled("y:int16[4]", {1}));
+  };
+  EXPECT_EQ(add(16383), "");
+  EXPECT_EQ(add(16384), "add-int16-scale-ratio");
+  const auto less = [](const Operand& b) { return Failed("LESS", {Scaled("a:int8[4]", {0.5}), b}, "y:bool[4]"); };
+  EXPECT_EQ(less(Scaled("b:int8[4]", {0.99})), "");
+  EXPECT_EQ(less(Scaled("b:int8[4]", {1})), "comparison-scales");
+  EXPECT_EQ(less("b:int8[4]"), "comparison-scales");
+}
+
+TEST(TfliteMicro, PoolsKeepTheirQuantization) {
+  const auto pool = [](float scale, int zero_point) {
+    return Failed("MAX_POOL_2D", {Scaled("x:int8[1,2,2,1]", {0.01}, 3)},
+                  Scaled("y:int8[1,1,1,1]", {scale}, zero_point));
+  };
+  EXPECT_EQ(pool(0.0100009, 3), "");
+  EXPECT_EQ(pool(0.0100011, 3), "pool-quantization");
+  EXPECT_EQ(pool(0.01, 4), "pool-quantization");
+}
+
+TEST(TfliteMicro, SoftmaxHasAFixedOutputAndAPositiveInputScale) {
+  const auto softmax = [](int zero_point, string_view attributes) {
+    return Failed("SOFTMAX", {Scaled("x:int8[4]", {0.1})}, Scaled("y:int8[4]", {1.0 / 256}, zero_point), attributes);
+  };
+  EXPECT_EQ(softmax(-128, R"({"beta": 1.0})"), "");
+  EXPECT_EQ(softmax(-127, R"({"beta": 1.0})"), "softmax-int8-output");
+  EXPECT_EQ(softmax(-128, R"({"beta": 0.0})"), "softmax-input-scale");
+}
+
+TEST(TfliteMicro, ConcatenatesTenInputs) {
+  std::vector<Operand> inputs;
+  while (inputs.size() < 10) inputs.emplace_back(absl::StrCat("x", inputs.size(), ":float32[1]"));
+  EXPECT_EQ(Failed("CONCATENATION", inputs, "y:float32[10]"), "");
+  inputs.emplace_back("last:float32[1]");
+  EXPECT_EQ(Failed("CONCATENATION", inputs, "y:float32[11]"), "concatenation-inputs");
+}
+
+TEST(TfliteMicro, PaddingsAreConstantInt32AndGiveTheStoredShape) {
+  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int32[1,2]", {1, 2})}, "y:float32[7]"), "");
+  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int32[1,2]", {1, 2})}, "y:float32[1]"), "pad-output-shape");
+  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int64[1,2]", {1, 2})}, "y:float32[7]"), "pad-paddings-type");
+  EXPECT_EQ(Failed("PAD", {"x:float32[4]", "p:int32[1,2]"}, "y:float32[7]"), "constant-parameter");
+}
+
+TEST(TfliteMicro, StridedSliceKnowsThreeOfItsMasks) {
+  const auto slice = [](const std::vector<double>& strides, const char* output, string_view attributes) {
+    return Failed("STRIDED_SLICE",
+                  {"x:float32[3,8]", Constant("b:int32[2]", {1, -2}), Constant("e:int32[2]", {99, 1}),
+                   Constant("s:int32[2]", strides)},
+                  output, attributes);
+  };
+  EXPECT_EQ(slice({1, -2}, "y:float32[2,3]", "{}"), "");
+  EXPECT_EQ(slice({1, -2}, "y:float32[3,4]", R"({"begin_mask": 1, "end_mask": 2})"), "");
+  EXPECT_EQ(slice({1, -2}, "y:float32[3]", R"({"shrink_axis_mask": 1})"), "");
+  EXPECT_EQ(slice({1, -2}, "y:float32[3,3]", R"({"ellipsis_mask": 1})"), "strided-slice-output-shape");
+  EXPECT_EQ(slice({1, 0}, "y:float32[2,3]", "{}"), "strided-slice-output-shape");
+}
+
+TEST(TfliteMicro, TransposeTakesFiveAxesCountedFromZero) {
+  EXPECT_EQ(
+      Failed("TRANSPOSE", {"x:float32[1,1,1,1,1]", Constant("p:int32[5]", {4, 3, 2, 1, 0})}, "y:float32[1,1,1,1,1]"),
+      "");
+  EXPECT_EQ(Failed("TRANSPOSE", {"x:float32[1,1,1,1,1,1]", Constant("p:int32[6]", {5, 4, 3, 2, 1, 0})},
+                   "y:float32[1,1,1,1,1,1]"),
+            "five-dimensions");
+  EXPECT_EQ(Failed("TRANSPOSE", {"x:float32[2,3]", Constant("p:int32[2]", {-1, 0})}, "y:float32[3,2]"),
+            "transpose-permutation");
+}
+
+TEST(TfliteMicro, ReversedAxesAreAdjacentOrElseUnknown) {
+  const auto reverse = [](const Operand& axes) {
+    return Failed("REVERSE_V2", {"x:float32[2,2,2]", axes}, "y:float32[2,2,2]");
+  };
+  EXPECT_EQ(reverse(Constant("a:int32[2]", {-1, 1})), "");
+  EXPECT_EQ(reverse(Constant("a:int32[2]", {0, 2})), "reverse-adjacent-axes");
+  EXPECT_EQ(reverse("a:int32[1]"), "");
+  EXPECT_EQ(reverse("a:int32[2]"), "reverse-adjacent-axes?");
+}
+
+TEST(TfliteMicro, BatchMatMulNeedsStoredShapesThatFit) {
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[1,2,3]", "b:float32[8,3,4]"}, "y:float32[8,2,4]"), "");
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[1,2,3]", "b:float32[8,3,4]"}, "y:float32[1,2,4]"),
+            "batch-matmul-batches");
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[4,3]"}, "y:float32[2,4]"), "batch-matmul-depth");
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[4,3]"}, "y:float32[2,4]", R"({"adj_y": true})"), "");
+}
+
+TEST(TfliteMicro, ChecksCustomOps) {
+  const auto rfft = [](const char* input, string_view attributes) {
+    return Failed("custom::SignalRfft", {input}, "y:int16[18]", attributes);
+  };
+  EXPECT_EQ(rfft("x:int16[16]", R"({"T": 7, "fft_length": 16})"), "");
+  EXPECT_EQ(rfft("x:int16[17]", R"({"T": 7, "fft_length": 16})"), "signal-rfft-length");
+  EXPECT_EQ(rfft("x:int16[16]", R"({"T": 0, "fft_length": 16})"), "signal-fft-types");
+  const auto decode = [](double method) {
+    return Failed("custom::TFLM_DECODE", {Constant("x:uint8[2]"), Constant("a:uint8[6]", {method, 1, 0, 0, 1, 1})},
+                  "y:float32[16]");
+  };
+  EXPECT_EQ(decode(0), "");
+  EXPECT_EQ(decode(1), "decode-huffman-types");
+  EXPECT_EQ(decode(3), "decode-header");
+}
+
+}  // namespace
+}  // namespace oplens
