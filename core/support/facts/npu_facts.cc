@@ -1,11 +1,357 @@
-// What an NPU's compiler checks: weights, kernel windows, producers and consumers.
+// What an NPU's compiler measures: products of sizes, the axes that an op works along, windows, and weights.
+// Images are [batch, height, width, channels]. Axes that are counted from the end are negative.
+#include <cmath>
+#include <numeric>
+
+#include "core/ir/tensor_data.h"
 #include "core/support/fact.h"
-#include "core/support/pass.h"
 
 namespace oplens {
+namespace {
 
-std::span<const Fact> NpuFacts() { return {}; }
+using Numbers = std::vector<double>;
 
-std::span<const Pass> NpuPasses() { return {}; }
+// Makes a fact of a function that returns nothing when it cannot tell.
+template <std::optional<Numbers> (*Measure)(const Subject&)>
+void List(const Subject& s, Reading& out) {
+  const std::optional<Numbers> numbers = Measure(s);
+  if (!numbers) return out.Unknown();
+  out.is_list = true;
+  for (const double number : *numbers) out.Number(number);
+}
+
+double Product(std::span<const double> numbers) {
+  return std::accumulate(numbers.begin(), numbers.end(), 1.0, std::multiplies());
+}
+
+std::optional<Numbers> Sizes(const Subject& s, ValueId value) {
+  if (value == kNoValue || !s.TypeOf(value).has_rank) return std::nullopt;
+  Numbers sizes;
+  for (const Dim dim : s.model[s.TypeOf(value).dims]) {
+    if (!dim.is_number()) return std::nullopt;
+    sizes.push_back(dim.number());
+  }
+  return sizes;
+}
+
+// Shapes.
+
+std::optional<Numbers> DynamicAxes(const Subject& s) {
+  const Type& declared = s.model.type(s.value);
+  if (!declared.has_rank) return std::nullopt;
+  Numbers axes;
+  for (uint32_t axis = 0; axis < declared.dims.count; ++axis) {
+    if (!s.model[declared.dims][axis].is_number()) axes.push_back(axis);
+  }
+  return axes;
+}
+
+// For each axis, the product of its size and those before it.
+std::optional<Numbers> OuterSizes(const Subject& s) {
+  std::optional<Numbers> sizes = Sizes(s, s.value);
+  if (sizes) std::partial_sum(sizes->begin(), sizes->end(), sizes->begin(), std::multiplies());
+  return sizes;
+}
+
+// For each axis, the product of its size and those after it.
+std::optional<Numbers> InnerSizes(const Subject& s) {
+  std::optional<Numbers> sizes = Sizes(s, s.value);
+  if (sizes) std::partial_sum(sizes->rbegin(), sizes->rend(), sizes->rbegin(), std::multiplies());
+  return sizes;
+}
+
+// The product of all sizes but the two smallest: the most planes that the tensor can be cut into.
+void MostPlanes(const Subject& s, Reading& out) {
+  std::optional<Numbers> sizes = Sizes(s, s.value);
+  if (!sizes) return out.Unknown();
+  std::ranges::sort(*sizes);
+  out.Number(Product(std::span(*sizes).subspan(std::min<size_t>(2, sizes->size()))));
+}
+
+void ChannelRatio(const Subject& s, Reading& out) {
+  const std::optional<int64_t> channels = s.Size(s.value, -1);
+  const std::optional<int64_t> other = s.Size(s.other, -1);
+  channels&& other > 0 ? out.Number(static_cast<double>(*channels) / *other) : out.Unknown();
+}
+
+// Axes.
+
+// The entries of the constant `of` as axes of `with`, counted from the end.
+std::optional<Numbers> ListedAxes(const Subject& s) {
+  const std::optional<std::vector<int64_t>> listed = s.Integers(s.value);
+  const Type& tensor = s.TypeOf(s.other);
+  if (!listed || !tensor.has_rank) return std::nullopt;
+  Numbers axes;
+  for (const int64_t axis : *listed) axes.push_back(axis < 0 ? axis : axis - int64_t{tensor.dims.count});
+  return axes;
+}
+
+std::optional<Numbers> AxesFromEnd(const Subject& s) {
+  std::optional<Numbers> axes = ListedAxes(s);
+  if (!axes) return std::nullopt;
+  std::ranges::sort(*axes);
+  axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
+  return axes;
+}
+
+std::optional<Numbers> ReducedSizes(const Subject& s) {
+  const std::optional<Numbers> axes = AxesFromEnd(s);
+  if (!axes) return std::nullopt;
+  Numbers sizes;
+  for (const double axis : *axes) {
+    const std::optional<int64_t> size = axis < 0 ? s.Size(s.other, static_cast<int64_t>(axis)) : std::nullopt;
+    if (!size) return std::nullopt;
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
+void ReducedElements(const Subject& s, Reading& out) {
+  const std::optional<Numbers> sizes = ReducedSizes(s);
+  sizes ? out.Number(Product(*sizes)) : out.Unknown();
+}
+
+// The axes that the permutation `of` does not leave in place.
+std::optional<Numbers> MovedAxes(const Subject& s) {
+  const std::optional<Numbers> order = ListedAxes(s);
+  if (!order) return std::nullopt;
+  Numbers moved;
+  double place = -std::ssize(*order);
+  for (const double axis : *order) {
+    if (axis != place) moved.push_back(place);
+    ++place;
+  }
+  return moved;
+}
+
+// The axes of `with` along which a strided slice's strides, `of`, are not 1. Each stride stands for the next axis,
+// even under `new_axis_mask`, but for the one under `ellipsis_mask`.
+std::optional<Numbers> StridedAxes(const Subject& s) {
+  const std::optional<std::vector<int64_t>> strides = s.Integers(s.value);
+  const Type& tensor = s.TypeOf(s.other);
+  if (!strides || !tensor.has_rank) return std::nullopt;
+  const auto ellipsis = static_cast<int64_t>(s.NumberAttribute("ellipsis_mask").value_or(0));
+  Numbers axes;
+  int64_t axis = -int64_t{tensor.dims.count};
+  for (int64_t i = 0; i < std::ssize(*strides); ++i, ++axis) {
+    if (i < 32 && (ellipsis >> i & 1)) {
+      axis = i - std::ssize(*strides);
+    } else if ((*strides)[i] != 1 && axis < 0) {
+      axes.push_back(axis);
+    }
+  }
+  return axes;
+}
+
+// Windows.
+
+// Height or width, and the attributes that describe a window along it.
+struct Direction {
+  int64_t axis;
+  string_view stride;
+  string_view dilation;
+  string_view filter;
+};
+constexpr Direction kDirections[] = {{-3, "stride_h", "dilation_h_factor", "filter_height"},
+                                     {-2, "stride_w", "dilation_w_factor", "filter_width"}};
+
+// Makes a [height, width] fact of a function of one direction.
+template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
+void HeightAndWidth(const Subject& s, Reading& out) {
+  out.is_list = true;
+  for (const Direction& direction : kDirections) out.NumberOrUnknown(Measure(s, direction));
+}
+
+// An image of too low a rank has height 1, and width 1.
+std::optional<double> Extent(const Subject& s, ValueId image, const Direction& direction) {
+  if (image != kNoValue && s.TypeOf(image).has_rank && s.TypeOf(image).dims.count < -direction.axis) return 1;
+  return s.Size(image, direction.axis);
+}
+
+std::optional<double> OwnExtent(const Subject& s, const Direction& direction) { return Extent(s, s.value, direction); }
+
+// A pool states its window; a convolution's is that of its filter, the second input.
+std::optional<double> WindowExtent(const Subject& s, const Direction& direction) {
+  return s.Input(1) == kNoValue ? s.NumberAttribute(direction.filter) : Extent(s, s.Input(1), direction);
+}
+
+template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
+void Area(const Subject& s, Reading& out) {
+  const std::optional<double> height = Measure(s, kDirections[0]);
+  const std::optional<double> width = Measure(s, kDirections[1]);
+  height&& width ? out.Number(*height * *width) : out.Unknown();
+}
+
+// The rows or columns that the node's padding adds to its first input, on both sides together.
+std::optional<double> Padding(const Subject& s, const Direction& direction) {
+  if (s.TextAttribute("padding") != "SAME") return 0;
+  const std::optional<double> size = Extent(s, s.Input(0), direction);
+  const std::optional<double> window = WindowExtent(s, direction);
+  const double stride = s.NumberAttribute(direction.stride).value_or(0);
+  if (!size || !window || stride <= 0) return std::nullopt;
+  const double span = (*window - 1) * s.NumberAttribute(direction.dilation).value_or(1) + 1;
+  return std::max(0.0, (std::ceil(*size / stride) - 1) * stride + span - *size);
+}
+
+// The stride, or 1 where the window takes only one position.
+std::optional<double> TakenStride(const Subject& s, const Direction& direction) {
+  return Extent(s, s.Output(0), direction) == 1 ? 1 : s.NumberAttribute(direction.stride);
+}
+
+// The extent that a transposed convolution gives the image `of`, if it neither crops nor extends the result.
+std::optional<double> TransposedExtent(const Subject& s, const Direction& direction) {
+  const std::optional<double> size = Extent(s, s.value, direction);
+  const std::optional<double> window = WindowExtent(s, direction);
+  const std::optional<double> stride = s.NumberAttribute(direction.stride);
+  if (!size || !window || !stride) return std::nullopt;
+  return *size * *stride + (s.TextAttribute("padding") == "SAME" ? 0 : std::max(0.0, *window - *stride));
+}
+
+// From a resize's input to its output. With `align_corners` it is the gaps between pixels that multiply.
+std::optional<double> ResizeFactor(const Subject& s, const Direction& direction) {
+  const std::optional<double> before = Extent(s, s.Input(0), direction);
+  const std::optional<double> after = Extent(s, s.Output(0), direction);
+  if (!before || !after) return std::nullopt;
+  const double corner = s.NumberAttribute("align_corners").value_or(0);
+  if (corner != 0 && *after == 1) return 1;
+  return *before > corner ? (*after - corner) / (*before - corner) : INFINITY;
+}
+
+// Weights.
+
+const Constant* DenseConstant(const Subject& s) {
+  const ConstantId id = s.model[s.value].constant;
+  if (id == kNoConstant) return nullptr;
+  const Constant& constant = s.model[id];
+  const std::optional<uint64_t> bytes = DenseBytes(s.model, constant.type);
+  const bool is_whole = bytes && *bytes <= constant.bytes.size;
+  return is_whole && constant.encoding == Encoding::kRaw && constant.sparsity == kNoSparsity ? &constant : nullptr;
+}
+
+template <typename Element, typename Visit>
+bool StreamAs(const Model& model, const Constant& constant, Visit visit) {
+  constexpr uint64_t kChunk = (1 << 14) / sizeof(Element);
+  Element chunk[kChunk];
+  const uint64_t count = ElementCount(model, constant.type).value_or(0);
+  for (uint64_t first = 0; first < count; first += kChunk) {
+    const std::span<Element> part(chunk, std::min(kChunk, count - first));
+    const std::span<char> bytes(reinterpret_cast<char*>(chunk), part.size_bytes());
+    if (!ReadStoredBytes(model, constant, first * sizeof(Element), bytes).ok()) return false;
+    for (const Element element : part) visit(static_cast<double>(element));
+  }
+  return true;
+}
+
+// Visits the elements of an integer constant in order, in fixed memory. Returns whether it could.
+template <typename Visit>
+bool Stream(const Model& model, const Constant& constant, Visit visit) {
+  switch (model[constant.type].element) {
+    case ElementType::kInt8:
+      return StreamAs<int8_t>(model, constant, visit);
+    case ElementType::kUint8:
+      return StreamAs<uint8_t>(model, constant, visit);
+    case ElementType::kInt16:
+      return StreamAs<int16_t>(model, constant, visit);
+    case ElementType::kInt32:
+      return StreamAs<int32_t>(model, constant, visit);
+    case ElementType::kInt64:
+      return StreamAs<int64_t>(model, constant, visit);
+    default:
+      return false;
+  }
+}
+
+// A channel's own zero point, or else the first, or else 0.
+double ZeroPoint(const Subject& s, size_t channel) {
+  const Quantization* affine = s.Affine(s.value);
+  if (!affine || affine->zero_points.count == 0) return 0;
+  return s.model[affine->zero_points][channel < affine->zero_points.count ? channel : 0];
+}
+
+// The least and the greatest element, as stored; empty if there is none.
+std::optional<Numbers> ValueRange(const Subject& s) {
+  const Constant* constant = DenseConstant(s);
+  double least = INFINITY;
+  double greatest = -INFINITY;
+  const auto widen = [&](double element) {
+    least = std::min(least, element);
+    greatest = std::max(greatest, element);
+  };
+  if (!constant || !Stream(s.model, *constant, widen)) return std::nullopt;
+  return least <= greatest ? Numbers{least, greatest} : Numbers{};
+}
+
+// The same, by the first scale and zero point.
+void RealValueRange(const Subject& s, Reading& out) {
+  const std::optional<Numbers> range = ValueRange(s);
+  if (!range) return out.Unknown();
+  out.is_list = true;
+  for (const double end : *range) out.Float(static_cast<float>(end - ZeroPoint(s, 0)) * s.Scale(s.value).value_or(1));
+}
+
+// For each index along the first or the last axis, the sum of its elements' distances from its zero point.
+template <bool kAlongLast>
+std::optional<Numbers> AbsoluteSums(const Subject& s) {
+  const Constant* constant = DenseConstant(s);
+  const std::optional<int64_t> channels = s.Size(s.value, kAlongLast ? -1 : 0);
+  if (!constant || !channels) return std::nullopt;
+  const uint64_t count = ElementCount(s.model, constant->type).value_or(0);
+  if (count == 0) return Numbers{};
+  if (std::cmp_greater(*channels, count) || *channels == 0) return std::nullopt;
+  Numbers zero_points(*channels);
+  for (size_t channel = 0; channel < zero_points.size(); ++channel) zero_points[channel] = ZeroPoint(s, channel);
+
+  Numbers sums(*channels);
+  const uint64_t run = kAlongLast ? 1 : count / *channels;
+  size_t channel = 0;
+  uint64_t left = run;
+  const auto add = [&](double element) {
+    sums[channel] += std::abs(element - zero_points[channel]);
+    if (--left > 0) return;
+    left = run;
+    if (++channel == sums.size()) channel = 0;
+  };
+  return Stream(s.model, *constant, add) ? std::optional(std::move(sums)) : std::nullopt;
+}
+
+// Where a constant's bytes start. It does not apply to one that the model's own file does not hold.
+void FileOffset(const Subject& s, Reading& out) {
+  const ConstantId id = s.model[s.value].constant;
+  if (id != kNoConstant && s.model[id].file == kMainFile) out.Number(s.model[id].bytes.offset);
+}
+
+using enum Takes;
+constexpr Gives kNumber = Gives::kNumber;
+constexpr Reads kTypes = Reads::kTypes;
+constexpr Reads kElements = Reads::kAnything;
+
+constexpr Fact kFacts[] = {
+    {"dynamic_axes", kOperand, kNumber, kTypes, List<DynamicAxes>},
+    {"outer_sizes", kOperand, kNumber, kTypes, List<OuterSizes>},
+    {"inner_sizes", kOperand, kNumber, kTypes, List<InnerSizes>},
+    {"most_planes", kOperand, kNumber, kTypes, MostPlanes},
+    {"channel_ratio", kTwoOperands, kNumber, kTypes, ChannelRatio},
+    {"axes_from_end", kTwoOperands, kNumber, kElements, List<AxesFromEnd>},
+    {"reduced_sizes", kTwoOperands, kNumber, kElements, List<ReducedSizes>},
+    {"reduced_elements", kTwoOperands, kNumber, kElements, ReducedElements},
+    {"moved_axes", kTwoOperands, kNumber, kElements, List<MovedAxes>},
+    {"strided_axes", kTwoOperands, kNumber, kElements, List<StridedAxes>},
+    {"image_size", kOperand, kNumber, kTypes, HeightAndWidth<OwnExtent>},
+    {"image_area", kOperand, kNumber, kTypes, Area<OwnExtent>},
+    {"window_area", kNode, kNumber, kTypes, Area<WindowExtent>},
+    {"window_padding", kNode, kNumber, kTypes, HeightAndWidth<Padding>},
+    {"taken_strides", kNode, kNumber, kTypes, HeightAndWidth<TakenStride>},
+    {"transposed_size", kOperand, kNumber, kTypes, HeightAndWidth<TransposedExtent>},
+    {"resize_factors", kNode, kNumber, kTypes, HeightAndWidth<ResizeFactor>},
+    {"value_range", kOperand, kNumber, kElements, List<ValueRange>},
+    {"real_value_range", kOperand, kNumber, kElements, RealValueRange},
+    {"first_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<false>>},
+    {"last_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<true>>},
+    {"file_offset", kOperand, kNumber, kElements, FileOffset},
+};
+
+}  // namespace
+
+std::span<const Fact> NpuFacts() { return kFacts; }
 
 }  // namespace oplens

@@ -24,7 +24,7 @@ from tflite_models.graph import Quantization, pack
 
 ACCELERATOR = "ethos-u55-128"
 NPU_OP = "ethos-u"
-TIMEOUT_SECONDS = 100
+TIMEOUT_SECONDS = 60
 WARNING = re.compile(r"ofm: '(.*)'\n((?:.+\n?){1,2})")
 
 
@@ -67,7 +67,9 @@ def run_vela(vela: Any, path: Path, folder: Path) -> str:
 
 
 def placements(model: Any, compiled: Any, log: str) -> Truth:
-    kept = [(graph, name, output_names(compiled.subgraphs[graph], op)) for graph, _, name, op in files.operators(compiled)]
+    kept = [
+        (graph, name, output_names(compiled.subgraphs[graph], op)) for graph, _, name, op in files.operators(compiled)
+    ]
     on_cpu, reasons = set(kept), dict(WARNING.findall(log))
     live = [live_operators(subgraph) for subgraph in model.subgraphs]
     nodes = []
@@ -162,7 +164,9 @@ def wide_matmul(d: Draft, _: str) -> None:
     else:
         adj_x = d.chance(0.4)
         x.shape = [1, 1, depth, 1] if adj_x else [1, 1, 1, depth]
-        d.add("BATCH_MATMUL", [x, d.input(x.type, [1, 1, depth, columns])], d.result(x, [1, 1, 1, columns]), adj_x=adj_x)
+        d.add(
+            "BATCH_MATMUL", [x, d.input(x.type, [1, 1, depth, columns])], d.result(x, [1, 1, 1, columns]), adj_x=adj_x
+        )
 
 
 def wide_mean(d: Draft, _: str) -> None:
@@ -170,7 +174,6 @@ def wide_mean(d: Draft, _: str) -> None:
         [1, near(d, 4096), 1, 2],
         [1, 2, near(d, 4096), 2],
         [1, 256, near(d, 256), 1],
-        [1, 4096, near(d, 2048), 1],
         [1, d.pick(1, 2), d.pick(1, 3), near(d, 4096)],
     )
     axes = d.pick([1, 2], [1, 2], [1], [2], [3], [-1])

@@ -1,0 +1,232 @@
+// Each case sits on one side of a limit. tests/conformance compares the same limits with Vela itself.
+#include <absl/strings/match.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <gtest/gtest.h>
+
+#include "core/support/load_profile.h"
+#include "core/support/support.h"
+#include "tests/support/scratch.h"
+#include "tests/support/sketch.h"
+
+namespace oplens::test {
+namespace {
+
+// For each node, the rules that it fails, or "ok". One that cannot be decided ends in "?".
+std::vector<std::string> Findings(const Model& model) {
+  const std::shared_ptr<const Profile> profile = Must(FindBuiltinProfile("ethos-u55"));
+  const SupportReport report = Must(Analyze(model, *profile));
+  std::vector<std::string> findings;
+  for (const NodeId node : model.nodes()) {
+    const std::string rules = absl::StrJoin(report.Explain(node), " ", [](std::string* out, const Reason& reason) {
+      absl::StrAppend(out, reason.rule->id, reason.verdict == Verdict::kUnknown ? "?" : "");
+    });
+    findings.push_back(rules.empty() ? "ok" : rules);
+  }
+  return findings;
+}
+
+// A graph input of this type, or a constant if it has elements.
+struct Operand {
+  std::string type;
+  std::vector<double> elements;
+};
+
+// Builds a model whose 8-bit and 16-bit tensors are all quantized alike.
+class Net {
+ public:
+  std::string Add(const Operand& operand) {
+    const std::string name = Declare(operand.type);
+    operand.elements.empty() ? sketch_.Input(name) : sketch_.Constant(name, operand.elements);
+    return name;
+  }
+
+  std::string Node(string_view op, const std::vector<std::string>& inputs, const std::string& output,
+                   string_view attributes = "{}") {
+    last_ = Declare(output);
+    sketch_.Node(op, inputs, {last_}, attributes);
+    return last_;
+  }
+
+  std::vector<std::string> Judge() { return Findings(*sketch_.Finish({last_})); }
+  Sketch& sketch() { return sketch_; }
+
+ private:
+  std::string Declare(const std::string& type) {
+    const std::string name = absl::StrCat("t", count_++);
+    sketch_.Value(absl::StrCat(name, ":", type));
+    if (absl::StrContains(type, "int8") || absl::StartsWith(type, "int16")) sketch_.Quantize(name, {0.5});
+    return name;
+  }
+
+  Sketch sketch_{"tflite"};
+  std::string last_;
+  int count_ = 0;
+};
+
+std::string Judge(string_view op, const std::vector<Operand>& operands, const std::string& output,
+                  string_view attributes = "{}") {
+  Net net;
+  std::vector<std::string> inputs;
+  inputs.reserve(operands.size());
+  for (const Operand& operand : operands) inputs.push_back(net.Add(operand));
+  net.Node(op, inputs, output, attributes);
+  return net.Judge()[0];
+}
+
+// An int8 image of one channel.
+std::string Image(int height, int width) { return absl::StrFormat("int8[1,%d,%d,1]", height, width); }
+
+std::string Window(string_view padding, int stride, string_view more = "") {
+  return absl::StrFormat(R"({"padding": "%s", "stride_h": %d, "stride_w": %d%s})", padding, stride, stride, more);
+}
+
+using Strings = std::vector<std::string>;
+
+TEST(EthosU55, FitsTheCatalog) {
+  const auto file = std::ranges::find(ProfileFiles(), string_view("ethos-u55@5.2.json"), &EmbeddedFile::name);
+  ASSERT_NE(file, ProfileFiles().end());
+  EXPECT_EQ(ParseProfile(file->contents, file->name).status(), absl::OkStatus());
+}
+
+TEST(EthosU55, GivesAFloatLayerOneReason) {
+  EXPECT_EQ(Judge("CONV_2D", {{"float32[1,4,4,1]"}, {"float32[1,1,1,1]", {1}}, {"float32[1]", {1}}}, "float32[1,4,4,1]",
+                  Window("SAME", 1)),
+            "feature-map-type");
+}
+
+TEST(EthosU55, TakesInt32OnlyForSomeOpsAndWithoutAnActivation) {
+  const Operand x = {"int32[4]"};
+  EXPECT_EQ(Judge("ADD", {x, x}, "int32[4]"), "ok");
+  EXPECT_EQ(Judge("ADD", {x, x}, "int32[4]", R"({"fused_activation_function": "RELU"})"), "fused-activation-output");
+  EXPECT_EQ(Judge("MAXIMUM", {x, x}, "int32[4]"), "no-32-bit");
+  EXPECT_EQ(Judge("DIV", {x, x}, "int32[4]"), "op-listed");
+}
+
+TEST(EthosU55, NeedsShapes) {
+  EXPECT_EQ(Judge("RELU", {{"int8[?,4]"}}, "int8[?,4]"), "ok");
+  EXPECT_EQ(Judge("RELU", {{"int8[1,?]"}}, "int8[1,?]"), "static-shape");
+  EXPECT_EQ(Judge("MUL", {{"int8[4]"}, {"int8[]", {2}}}, "int8[4]"), "ok");
+  EXPECT_EQ(Judge("MUL", {{"int8[4]"}, {"int8[]"}}, "int8[4]"), "scalar-input");
+}
+
+TEST(EthosU55, TakesWideStridesOnlyWithoutPadding) {
+  const auto conv = [](int kernel, int stride, int size) {
+    return Judge("CONV_2D", {{Image(12, 12)}, {Image(kernel, kernel), {1}}}, Image(size, size), Window("SAME", stride));
+  };
+  EXPECT_EQ(conv(5, 3, 4), "ok");
+  EXPECT_EQ(conv(4, 4, 3), "ok");
+  EXPECT_EQ(conv(5, 4, 3), "wide-stride-padding");
+  EXPECT_EQ(conv(13, 12, 1), "ok");
+}
+
+TEST(EthosU55, LimitsPoolWindows) {
+  const auto pool = [](string_view padding, int height, int width) {
+    const std::string window = absl::StrFormat(R"(, "filter_height": %d, "filter_width": %d)", height, width);
+    const std::string input = Image(height, width);
+    return Judge("AVERAGE_POOL_2D", {{input}}, padding == "SAME" ? input : Image(1, 1), Window(padding, 1, window));
+  };
+  EXPECT_EQ(pool("SAME", 8, 8), "ok");
+  EXPECT_EQ(pool("SAME", 8, 9), "padded-average-window");
+  EXPECT_EQ(pool("VALID", 256, 256), "ok");
+  EXPECT_EQ(pool("VALID", 256, 257), "pool-window");
+  EXPECT_EQ(pool("VALID", 257, 1), "pool-window");
+}
+
+TEST(EthosU55, LimitsTheSumOfWeights) {
+  const auto dense = [](double first) {
+    return Judge("FULLY_CONNECTED", {{"int8[1,65536]"}, {"int8[1,65536]", {first, 127}}}, "int8[1,1]");
+  };
+  EXPECT_EQ(dense(127), "ok");
+  EXPECT_EQ(dense(-128), "weight-sum");
+}
+
+TEST(EthosU55, ReadsNoWeightsThatAreTooFewToMatter) {
+  const auto dense = [](int depth) {
+    Net net;
+    const std::string type = absl::StrFormat("int8[1,%d]", depth);
+    const std::string weights = net.Add({type, {1}});
+    ModelBuilder& builder = net.sketch().builder();
+    const ValueId id = net.sketch().Value(weights);
+    Constant unreadable = builder[builder[id].constant];
+    unreadable.encoding = Encoding::kOpaque;
+    builder[id].constant = builder.AddConstant(unreadable);
+    net.Node("FULLY_CONNECTED", {net.Add({type}), weights}, "int8[1,1]");
+    return net.Judge()[0];
+  };
+  EXPECT_EQ(dense(32639), "ok");
+  EXPECT_EQ(dense(32640), "weight-sum?");
+}
+
+TEST(EthosU55, LimitsALongBias) {
+  const auto dense = [](double last) {
+    return Judge("FULLY_CONNECTED", {{"int16[1,2]"}, {"int8[2000,2]", {1}}, {"int64[2000]", {0, last}}},
+                 "int16[1,2000]");
+  };
+  EXPECT_EQ(dense(0x1p40 - 1), "ok");
+  EXPECT_EQ(dense(0x1p40), "bias-40-bit");
+}
+
+TEST(EthosU55, ResizesByPowersOfTwo) {
+  const auto resize = [](int height, int width, string_view attributes = "{}") {
+    return Judge("RESIZE_BILINEAR", {{Image(3, 3)}, {"int32[2]", {1}}}, Image(height, width), attributes);
+  };
+  EXPECT_EQ(resize(24, 24), "ok");
+  EXPECT_EQ(resize(9, 9), "resize-factor");
+  EXPECT_EQ(resize(9, 9, R"({"align_corners": true})"), "ok");
+  EXPECT_EQ(resize(6, 12), "resize-factor");
+  EXPECT_EQ(resize(6, 6, R"({"half_pixel_centers": true})"), "ok");
+  EXPECT_EQ(resize(12, 12, R"({"half_pixel_centers": true})"), "resize-half-pixel");
+}
+
+TEST(EthosU55, LimitsMeans) {
+  const auto mean = [](const std::string& input, double axis) {
+    return Judge("MEAN", {{input}, {"int32[1]", {axis}}}, "int8[1,1,1]");
+  };
+  EXPECT_EQ(mean(Image(4096, 1), 1), "ok");
+  EXPECT_EQ(mean(Image(4097, 1), 1), "mean-axis-size");
+  EXPECT_EQ(mean("int8[1,1,2,2]", -1), "ok");
+  EXPECT_EQ(mean("int8[1,2,2,2]", -1), "mean-channels");
+  EXPECT_EQ(mean("int8[2,2,2,2]", 1), "mean-batch");
+}
+
+TEST(EthosU55, LimitsTransposes) {
+  const auto transpose = [](const std::string& type, const std::vector<double>& order) {
+    return Judge("TRANSPOSE", {{type}, {"int32[4]", order}}, type);
+  };
+  EXPECT_EQ(transpose("int32[1,2,2,16384]", {0, 2, 1, 3}), "ok");
+  EXPECT_EQ(transpose("int32[1,2,2,16385]", {0, 2, 1, 3}), "transpose-int32");
+  EXPECT_EQ(transpose("int32[1,2,2,2]", {0, 3, 1, 2}), "transpose-int32");
+  EXPECT_EQ(transpose("int8[1,300,300,2]", {0, 2, 1, 3}), "ok");
+  EXPECT_EQ(transpose("int8[2,300,300,2]", {0, 2, 1, 3}), "transpose-size");
+}
+
+TEST(EthosU55, RefusesAllOfAModelThatVelaRejects) {
+  Net net;
+  net.Node("HARD_SWISH", {net.Node("RELU", {net.Add({"int16[4]"})}, "int16[4]")}, "int16[4]");
+  EXPECT_EQ(net.Judge(), (Strings{"8-bit-only", "8-bit-only"}));
+}
+
+// A dilated convolution over one axis, as TensorFlow spells it.
+Strings JudgeDilation(string_view activation, bool is_shared) {
+  Net net;
+  const std::string block = net.Add({"int32[1]", {2}});
+  const std::string edges = net.Add({"int32[1,2]", {0}});
+  const std::string batched = net.Node("SPACE_TO_BATCH_ND", {net.Add({"int8[1,8,1]"}), block, edges}, "int8[2,4,1]");
+  const std::string image = net.Node("RESHAPE", {batched}, "int8[2,1,4,1]");
+  const std::string fused = absl::StrFormat(R"(, "fused_activation_function": "%s")", activation);
+  const std::string result =
+      net.Node("CONV_2D", {image, net.Add({Image(1, 3), {1}})}, "int8[2,1,2,1]", Window("VALID", 1, fused));
+  net.Node("BATCH_TO_SPACE_ND", {net.Node("SQUEEZE", {result}, "int8[2,2,1]"), block, edges}, "int8[1,4,1]");
+  if (is_shared) net.Node("RELU", {batched}, "int8[2,4,1]");
+  return net.Judge();
+}
+
+TEST(EthosU55, AbsorbsBatchOpsAroundAConvolution) {
+  EXPECT_EQ(JudgeDilation("NONE", false), Strings(5, "ok"));
+  EXPECT_EQ(JudgeDilation("RELU", false), (Strings{"op-listed", "ok", "ok", "ok", "op-listed"}));
+  EXPECT_EQ(JudgeDilation("NONE", true), (Strings{"op-listed", "ok", "ok", "ok", "op-listed", "ok"}));
+}
+
+}  // namespace
+}  // namespace oplens::test
