@@ -4,7 +4,7 @@
 
 namespace oplens::cli {
 
-// MODEL and --input-shape, as most commands take them.
+// MODEL, --input-shape and --source, as most commands take them.
 class ModelArgument {
  public:
   Parameter Path() { return {"MODEL", "", "A Circle, TFLite, ONNX or TensorFlow model", &path_, Parameter::kRequired}; }
@@ -12,6 +12,11 @@ class ModelArgument {
     return {"--input-shape", "NAME=1,3,224,224", "Fix the sizes of a dynamic input; repeat for more", &shapes_};
   }
 
+  Parameter Sources() {
+    return {"--source", "FILE", "A file that the model was made from; repeat for a chain, oldest first", &sources_};
+  }
+
+  bool has_sources() const { return !sources_.empty(); }
   const std::string& path() const { return path_; }
 
   // A request of any kind, about this model.
@@ -23,6 +28,12 @@ class ModelArgument {
     if constexpr (requires { request.input_shapes(); }) {
       for (const std::string& shape : shapes_) OPLENS_RETURN_IF_ERROR(ParseShape(shape, *request.add_input_shapes()));
     }
+    if constexpr (requires { request.sources(); }) {
+      for (const std::string& path : sources_) {
+        OPLENS_TRY(source, session.ModelName(path));
+        request.add_sources(source);
+      }
+    }
     return request;
   }
 
@@ -31,6 +42,7 @@ class ModelArgument {
 
   std::string path_;
   std::vector<std::string> shapes_;
+  std::vector<std::string> sources_;
 };
 
 }  // namespace oplens::cli

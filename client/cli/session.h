@@ -16,6 +16,8 @@ namespace oplens::cli {
 // What a command works with: a client, embedded or remote, and standard output.
 class Session {
  public:
+  static constexpr int32_t kAsManyAsFit = INT32_MAX;  // A page size.
+
   explicit Session(SessionOptions options);
   ~Session();
 
@@ -37,8 +39,14 @@ class Session {
   // The same for a list, a page at a time, so that memory stays flat.
   template <typename Request, typename Reply, typename Print>
   absl::Status ShowPages(Client::Method<Request, Reply> method, Request request, Print print) {
-    request.set_page_size(INT32_MAX);  // As many as fit.
-    if (!json()) return client().ForEachPage(method, request, print);
+    request.set_page_size(kAsManyAsFit);
+    return json() ? WritePages(method, request) : client().ForEachPage(method, request, print);
+  }
+
+  // All pages as one JSON reply.
+  template <typename Request, typename Reply>
+  absl::Status WritePages(Client::Method<Request, Reply> method, Request request) {
+    request.set_page_size(kAsManyAsFit);
     PagedJsonWriter writer(out_);
     OPLENS_RETURN_IF_ERROR(client().ForEachPage(method, request, [&](const Reply& page) { writer.Add(page); }));
     writer.Finish();

@@ -9,6 +9,23 @@
 namespace oplens {
 namespace {
 
+std::vector<OpCount> RankOps(const Model& model, std::span<const uint32_t> by_op) {
+  std::map<std::pair<string_view, string_view>, OpCount> by_name;
+  for (const OpId op : model.ops()) {
+    if (by_op[Index(op)] == 0) continue;
+    const string_view name = model[model[op].name];
+    const string_view domain = model[model[op].domain];
+    OpCount& count = by_name.try_emplace({name, domain}, OpCount{domain, name}).first->second;
+    count.count += by_op[Index(op)];
+    count.versions.push_back(op);
+  }
+  std::vector<OpCount> counts;
+  counts.reserve(by_name.size());
+  for (auto& [name, count] : by_name) counts.push_back(std::move(count));
+  std::ranges::stable_sort(counts, std::greater(), &OpCount::count);
+  return counts;
+}
+
 void CountNodes(const Model& model, Overview& overview) {
   std::vector<uint32_t> by_op(model.op_count());
   for (const NodeId node : model.nodes()) {
@@ -16,13 +33,7 @@ void CountNodes(const Model& model, Overview& overview) {
     overview.partial_nodes += !Gap(model, node).empty();
     overview.nodes_with_recorded_origin += model[node].origin != kNoOrigin;
   }
-  // Versions of one op count together.
-  std::map<std::pair<string_view, string_view>, uint32_t> by_name;
-  for (const OpId op : model.ops()) {
-    if (by_op[Index(op)] > 0) by_name[{model[model[op].name], model[model[op].domain]}] += by_op[Index(op)];
-  }
-  for (const auto& [name, count] : by_name) overview.op_counts.push_back({name.second, name.first, count});
-  std::ranges::stable_sort(overview.op_counts, std::greater(), &Overview::OpCount::count);
+  overview.op_counts = RankOps(model, by_op);
 }
 
 void CountConstants(const Model& model, Overview& overview) {
@@ -62,6 +73,12 @@ StorageSize SizeOf(const Model& model, const Constant& constant) {
     add(level.indices);
   }
   return size;
+}
+
+std::vector<OpCount> CountOps(const Model& model, std::span<const NodeId> nodes) {
+  std::vector<uint32_t> by_op(model.op_count());
+  for (const NodeId node : nodes) ++by_op[Index(model[node].op)];
+  return RankOps(model, by_op);
 }
 
 Overview::Overview(const Model& model) {

@@ -14,14 +14,18 @@ struct StorageSize {
 // Counts the positions of a sparse constant's elements as stored, too.
 StorageSize SizeOf(const Model& model, const Constant& constant);
 
+struct OpCount {
+  string_view domain;
+  string_view op;
+  uint32_t count = 0;
+  std::vector<OpId> versions;  // Versions of one op count together.
+};
+
+// The ops of these nodes, commonest first.
+std::vector<OpCount> CountOps(const Model& model, std::span<const NodeId> nodes);
+
 // Totals over all graphs.
 struct Overview {
-  struct OpCount {
-    string_view domain;
-    string_view op;
-    uint32_t count = 0;
-  };
-
   explicit Overview(const Model& model);
 
   std::vector<OpCount> op_counts;  // Commonest first.

@@ -58,8 +58,9 @@ absl::Status RunDaemon(const DaemonOptions& options) {
         absl::StrCat(options.listen, ": oplensd has no access control, so it listens on loopback addresses only"));
   }
   OPLENS_TRY(locator, Locator::UnderRoots(options.roots));
-  ModelCache models(std::move(locator));
-  const std::unique_ptr<grpc::Service> service = MakeInspectorService(models, LogCall);
+  Resources resources(std::move(locator));
+  for (const std::string& folder : options.profiles) OPLENS_RETURN_IF_ERROR(resources.backends.AddFolder(folder));
+  const std::unique_ptr<grpc::Service> service = MakeInspectorService(resources, LogCall);
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

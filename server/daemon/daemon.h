@@ -10,6 +10,7 @@ namespace oplens {
 struct DaemonOptions {
   std::string listen = "127.0.0.1:50051";
   std::vector<std::string> roots;
+  std::vector<std::string> profiles;
   std::string log_level = "info";
 };
 

@@ -13,6 +13,8 @@ int main(int argc, char** argv) {
   app.add_option("--root", options.roots, "A folder whose models may be read; repeat for more")
       ->type_name("DIR")
       ->required();
+  app.add_option("--profiles", options.profiles, "A folder of backend profiles (.json) to offer; repeat for more")
+      ->type_name("DIR");
   app.add_option("--log-level", options.log_level, "The least level to log, on standard error")
       ->check(CLI::IsMember({"info", "warning", "error", "off"}))
       ->capture_default_str();

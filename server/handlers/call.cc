@@ -10,7 +10,7 @@ absl::StatusOr<const LoadedModel*> Call::Open(const std::string& name, const Rep
       return absl::InvalidArgumentError(absl::StrCat("input \"", shape.name(), "\" is given two shapes"));
     }
   }
-  OPLENS_TRY(loaded, models_.Open(name, shapes, interrupt_));
+  OPLENS_TRY(loaded, resources_.models.Open(name, shapes, interrupt_));
   return opened_.emplace_back(std::move(loaded)).get();
 }
 

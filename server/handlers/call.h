@@ -3,7 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include "oplens/v1/value.pb.h"
-#include "server/models/model_cache.h"
+#include "server/models/resources.h"
 
 namespace oplens {
 
@@ -13,11 +13,12 @@ using Repeated = google::protobuf::RepeatedPtrField<T>;
 // What a handler may use during one call.
 class Call {
  public:
-  Call(ModelCache& models, Interrupt interrupt) : models_(models), interrupt_(std::move(interrupt)) {}
+  Call(Resources& resources, Interrupt interrupt) : resources_(resources), interrupt_(std::move(interrupt)) {}
 
   // The model stays alive until the call ends, even if it is evicted or replaced meanwhile.
   absl::StatusOr<const LoadedModel*> Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes = {});
 
+  BackendLibrary& backends() const { return resources_.backends; }
   const Interrupt& interrupt() const { return interrupt_; }
 
   // The name of the model opened last, which an error is said of.
@@ -26,7 +27,7 @@ class Call {
   bool SawAChange() const;
 
  private:
-  ModelCache& models_;
+  Resources& resources_;
   Interrupt interrupt_;
   std::string subject_;
   absl::InlinedVector<std::shared_ptr<const LoadedModel>, 2> opened_;

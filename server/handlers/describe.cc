@@ -51,4 +51,14 @@ void Describe(const StorageSize& size, v1::Storage& out) {
   if (size.dense_bytes && *size.dense_bytes <= INT64_MAX) out.set_dense_bytes(static_cast<int64_t>(*size.dense_bytes));
 }
 
+void Describe(const OpCount& count, v1::OpCount& out) {
+  SetText(out.mutable_op(), count.op);
+  SetText(out.mutable_domain(), count.domain);
+  out.set_count(static_cast<int32_t>(count.count));
+}
+
+void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out) {
+  for (const OpCount& count : counts) Describe(count, *out.Add());
+}
+
 }  // namespace oplens

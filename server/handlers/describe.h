@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/summary/overview.h"
+#include "oplens/v1/model.pb.h"
 #include "server/handlers/call.h"
 
 // Turns parts of the IR into the messages that several replies share.
@@ -18,6 +19,8 @@ enum class Detail : uint8_t { kInList, kWhole };
 void Describe(const Model& model, ValueId value, Detail detail, v1::Value& out);
 void Describe(const Model& model, Slice<ValueId> values, Repeated<v1::Value>& out);
 void Describe(const StorageSize& size, v1::Storage& out);
+void Describe(const OpCount& count, v1::OpCount& out);
+void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out);
 
 // For any message with a node's `graph`, `index`, `op` and `name`.
 template <typename Message>

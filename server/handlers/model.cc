@@ -63,12 +63,7 @@ void DescribeTotals(const Overview& overview, v1::Model& out) {
   out.set_recorded_origin_count(static_cast<int32_t>(overview.nodes_with_recorded_origin));
   out.set_constant_count(static_cast<int32_t>(overview.constant_count));
   Describe(overview.constants, *out.mutable_constants());
-  for (const Overview::OpCount& count : overview.op_counts) {
-    v1::OpCount& described = *out.add_op_counts();
-    SetText(described.mutable_op(), count.op);
-    SetText(described.mutable_domain(), count.domain);
-    described.set_count(static_cast<int32_t>(count.count));
-  }
+  Describe(overview.op_counts, *out.mutable_op_counts());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/search/node_filter.h"
 #include "core/summary/listing.h"
 #include "core/summary/summary.h"
+#include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
@@ -16,7 +17,7 @@ absl::StatusOr<std::shared_ptr<const SymbolTable>> Symbols(const Call& call, con
   return loaded.Derived<SymbolTable>("", call.interrupt(), [&] { return SymbolTable(loaded.model()); });
 }
 
-v1::NodeKind ToProto(EntryKind kind) {
+v1::NodeKind KindOf(EntryKind kind) {
   switch (kind) {
     case EntryKind::kOperator:
       return v1::NODE_KIND_OPERATOR;
@@ -54,7 +55,7 @@ void DescribeOperands(const Model& model, NodeId node, Side side, Detail detail,
 }
 
 void DescribeBasics(const Model& model, const Entry& entry, Detail detail, v1::Node& out) {
-  out.set_kind(ToProto(entry.kind));
+  out.set_kind(KindOf(entry.kind));
   out.set_state(v1::STATE_COMPLETE);
   if (entry.kind == EntryKind::kOperator) {
     Identify(model, entry.node, out);
@@ -107,6 +108,18 @@ NodeQuery FromProto(const v1::NodeFilter& filter) {
           .graph = filter.graph()};
 }
 
+// Null if the filter asks for no verdict.
+absl::StatusOr<std::shared_ptr<const Verdicts>> VerdictsFor(Call& call, const LoadedModel& loaded,
+                                                            const v1::NodeFilter& filter) {
+  const bool has_backend = !filter.backend().empty() || filter.has_profile();
+  if (has_backend == filter.verdicts().empty()) {
+    return absl::InvalidArgumentError("to filter by verdict, give both a verdict and a backend");
+  }
+  if (!has_backend) return nullptr;
+  OPLENS_TRY(profile, ChooseBackend(call, filter.backend(), filter.profile()));
+  return Judge(call, loaded, profile);
+}
+
 }  // namespace
 
 absl::Status GetNode(Call& call, const v1::GetNodeRequest& request, v1::Node& reply) {
@@ -124,13 +137,19 @@ absl::Status ListNodes(Call& call, const v1::ListNodesRequest& request, v1::List
   OPLENS_TRY(symbols, Symbols(call, *loaded));
   OPLENS_TRY(filter, loaded->Derived<NodeFilter>(request.filter().SerializeAsString(), call.interrupt(),
                                                  [&] { return NodeFilter::Make(model, FromProto(request.filter())); }));
+  OPLENS_TRY(verdicts, VerdictsFor(call, *loaded, request.filter()));
+  const auto is_wanted = [&](const Entry& entry) {
+    if (entry.kind != EntryKind::kOperator) {
+      return request.include_virtual() && !verdicts && filter->Matches(entry.graph, entry.value);
+    }
+    return filter->Matches(entry.node) &&
+           (!verdicts ||
+            std::ranges::count(request.filter().verdicts(), ToProto(verdicts->report.verdict(entry.node))));
+  };
   const auto add = [&](uint32_t index) {
     const EntryId id{index};
     const Entry& entry = (*symbols)[id];
-    const bool wanted = entry.kind == EntryKind::kOperator
-                            ? filter->Matches(entry.node)
-                            : request.include_virtual() && filter->Matches(entry.graph, entry.value);
-    if (!wanted) return kSkipped;
+    if (!is_wanted(entry)) return kSkipped;
     v1::Node& out = *reply.add_nodes();
     if (request.view() == v1::NODE_VIEW_BASIC) {
       DescribeBasics(model, entry, Detail::kInList, out);

@@ -10,9 +10,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-// A page closes once it passes the first, so with one more item it is still well under 4 MB.
-constexpr size_t kPageBytes = 512 << 10;
-constexpr size_t kItemBytes = 3 << 20;
 constexpr int32_t kDefaultPageSize = 1000;
 
 // Cuts every list to `items` and every text to `bytes`, at any depth.
@@ -57,9 +54,9 @@ absl::StatusOr<uint32_t> FirstCandidate(const PageRequest& request) {
 
 }  // namespace
 
-size_t FitInReply(Message& message) {
+size_t FitInReply(Message& message, size_t most) {
   size_t size = message.ByteSizeLong();
-  for (size_t bytes = kItemBytes / 2; size > kItemBytes && bytes > 0; bytes /= 2) {
+  for (size_t bytes = most / 2; size > most && bytes > 0; bytes /= 2) {
     constexpr size_t kUsualItemBytes = 32;
     Cut(message, static_cast<int>(bytes / kUsualItemBytes), bytes);
     if (const FieldDescriptor* truncated = message.GetDescriptor()->FindFieldByName("truncated")) {

@@ -9,9 +9,14 @@
 // Keeps every reply under gRPC's default limit of 4 MB.
 namespace oplens {
 
-// Cuts the largest lists and texts of a message that would not fit in a reply, and sets its `truncated` field if it
-// has to. Returns its size.
-size_t FitInReply(google::protobuf::Message& message);
+// A page closes once it passes kPageBytes. With one more item, and a header such as a summary, it is still under 4 MB.
+inline constexpr size_t kPageBytes = 256 << 10;
+inline constexpr size_t kItemBytes = 3 << 20;
+inline constexpr size_t kHeaderBytes = 512 << 10;
+
+// Cuts the longest lists and texts of a message that is larger than `most`, and then sets its `truncated` field.
+// Returns its size.
+size_t FitInReply(google::protobuf::Message& message, size_t most = kItemBytes);
 
 struct PageRequest {
   template <typename Request>

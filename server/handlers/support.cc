@@ -1,21 +1,214 @@
 #include "server/handlers/support.h"
 
-namespace oplens::handlers {
+#include "core/support/causes.h"
+#include "core/support/partitions.h"
+#include "server/handlers/backend_choice.h"
+#include "server/handlers/backends.h"
+#include "server/handlers/describe.h"
+#include "server/handlers/paging.h"
+#include "server/handlers/provenance.h"
 
-absl::Status CheckSupport(Call&, const v1::CheckSupportRequest&, v1::CheckSupportResponse&) {
-  return absl::UnimplementedError("not yet");
+namespace oplens::handlers {
+namespace {
+
+// A model on one backend.
+struct Placement {
+  static absl::StatusOr<Placement> Of(Call& call, const LoadedModel& loaded, ProfileHandle profile) {
+    OPLENS_TRY(verdicts, Judge(call, loaded, std::move(profile)));
+    OPLENS_TRY(partitions,
+               DerivedFrom<Partitions>(call, loaded, *verdicts, [&] { return FormPartitions(verdicts->report); }));
+    return Placement{std::move(verdicts), std::move(partitions)};
+  }
+
+  const SupportReport& report() const { return verdicts->report; }
+
+  std::shared_ptr<const Verdicts> verdicts;
+  std::shared_ptr<const Partitions> partitions;
+};
+
+void DescribeCounts(const Placement& placement, v1::SupportSummary& out) {
+  const SupportReport& report = placement.report();
+  out.set_backend(report.profile().name);
+  out.set_supported_count(static_cast<int32_t>(report.count(Verdict::kSupported)));
+  out.set_unsupported_count(static_cast<int32_t>(report.count(Verdict::kUnsupported)));
+  out.set_unknown_count(static_cast<int32_t>(report.count(Verdict::kUnknown)));
+  if (report.profile().partitioning != Partitioning::kNone) {
+    out.set_partition_count(static_cast<int32_t>(placement.partitions->groups.size()));
+  }
 }
-absl::Status CompareBackends(Call&, const v1::CompareBackendsRequest&, v1::CompareBackendsResponse&) {
-  return absl::UnimplementedError("not yet");
+
+// Writes the parts of a CheckSupport reply.
+struct SupportWriter {
+  // With `only`, leaves out the reasons of other rules.
+  void Node(NodeId node, v1::NodeVerdict& out, const Rule* only = nullptr) const {
+    const Outcome& outcome = report.outcome(node);
+    Identify(report.model(), node, out);
+    out.set_verdict(ToProto(outcome.verdict));
+    for (const string_view name : outcome.becomes) SetText(out.add_becomes(), name);
+    if (outcome.verdict == Verdict::kSupported) {
+      if (!partitions.groups.empty()) out.set_partition(static_cast<int32_t>(partitions.of_node[Index(node)]));
+      return;
+    }
+    for (const Reason& reason : report.Explain(node)) {
+      if (!only || reason.rule == only) Describe(reason, *out.add_reasons());
+    }
+    provenance.Describe(node, *out.mutable_origins());
+    out.set_splits_partitions(std::ranges::binary_search(mends.single_nodes, node));
+  }
+
+  void Causes(v1::SupportSummary& out) const {
+    constexpr size_t kExamples = 4;
+    for (const Cause& cause : FindCauses(report)) {
+      const Rule& rule = report.profile()[cause.finding.rule];
+      v1::Cause& described = *out.add_causes();
+      Describe(report.profile(), rule, *described.mutable_rule());
+      described.set_verdict(ToProto(cause.finding.verdict));
+      described.set_node_count(static_cast<int32_t>(cause.nodes.size()));
+      Describe(CountOps(report.model(), cause.nodes), *described.mutable_ops());
+      for (const NodeId node : PickExamples(report.model(), cause.nodes, kExamples)) {
+        Node(node, *described.add_examples(), &rule);
+      }
+    }
+    for (const Mend& mend : mends.by_cause) {
+      v1::Mend& described = *out.add_mends();
+      for (const RuleId rule : mend.rules) described.add_rules(report.profile()[rule].id);
+      described.set_node_count(static_cast<int32_t>(mend.nodes.size()));
+      Describe(CountOps(report.model(), mend.nodes), *described.mutable_ops());
+      described.set_partitions_saved(static_cast<int32_t>(mend.partitions_saved));
+    }
+  }
+
+  void Group(uint32_t index, const Border& border, v1::Partition& out) const {
+    const Model& model = report.model();
+    const Partition& partition = partitions.groups[index];
+    out.set_graph(static_cast<int32_t>(partition.graph));
+    out.set_index(static_cast<int32_t>(index));
+    out.set_node_count(static_cast<int32_t>(partition.node_count));
+    out.set_first_node(static_cast<int32_t>(model.position(partition.first)));
+    out.set_last_node(static_cast<int32_t>(model.position(partition.last)));
+    for (const auto& [crossing, described] :
+         {std::pair(&border.in, out.mutable_inputs()), {&border.out, out.mutable_outputs()}}) {
+      for (const ValueId value : crossing->values) Describe(model, value, Detail::kInList, *described->add_values());
+      if (crossing->is_exact) described->set_bytes(static_cast<int64_t>(crossing->bytes));
+    }
+  }
+
+  const SupportReport& report;
+  const Partitions& partitions;
+  const Mends& mends;
+  const Provenance& provenance;
+};
+
+absl::StatusOr<std::vector<Placement>> PlaceOnEach(Call& call, const LoadedModel& loaded,
+                                                   std::vector<ProfileHandle> profiles) {
+  const Dialect& format = loaded.model().dialect();
+  if (profiles.empty()) {
+    for (const ProfileInfo* info : call.backends().NewestFor(format)) {
+      OPLENS_TRY(profile, call.backends().Find(info->name));
+      profiles.push_back(std::move(profile));
+    }
+  }
+  if (profiles.empty()) return absl::InvalidArgumentError(absl::StrCat("no backend takes ", format.name(), " models"));
+  std::vector<Placement> placements;
+  for (ProfileHandle& profile : profiles) {
+    OPLENS_TRY(placement, Placement::Of(call, loaded, std::move(profile)));
+    placements.push_back(std::move(placement));
+  }
+  return placements;
 }
-absl::Status CheckOpSupport(Call&, const v1::CheckOpSupportRequest&, v1::CheckOpSupportResponse&) {
-  return absl::UnimplementedError("not yet");
+
+// For each op of `counts`, how many of its nodes have this verdict.
+std::vector<int32_t> CountByOp(const SupportReport& report, Verdict verdict, std::span<const OpCount> counts) {
+  const Model& model = report.model();
+  std::vector<int32_t> by_op(model.op_count());
+  for (const NodeId node : model.nodes()) by_op[Index(model[node].op)] += report.verdict(node) == verdict;
+  std::vector<int32_t> totals;
+  for (const OpCount& count : counts) {
+    totals.push_back(0);
+    for (const OpId op : count.versions) totals.back() += by_op[Index(op)];
+  }
+  return totals;
 }
-absl::Status ListBackends(Call&, const v1::ListBackendsRequest&, v1::ListBackendsResponse&) {
-  return absl::UnimplementedError("not yet");
+
+}  // namespace
+
+absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1::CheckSupportResponse& reply) {
+  OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  OPLENS_TRY(placement, Placement::Of(call, *loaded, profile));
+  const SupportReport& report = placement.report();
+  const Partitions& partitions = *placement.partitions;
+  OPLENS_TRY(mends, DerivedFrom<Mends>(call, *loaded, *placement.verdicts, [&] {
+               Mends found = FindMends(report, partitions);
+               std::ranges::sort(found.single_nodes);
+               return found;
+             }));
+  OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
+  const SupportWriter write{report, partitions, *mends, provenance};
+
+  if (request.page_token().empty()) DescribeCounts(placement, *reply.mutable_summary());
+  if (!request.node().empty()) {
+    OPLENS_TRY(node, loaded->model().FindNode(request.node()));
+    write.Node(node, *reply.add_nodes());
+    FitInReply(*reply.mutable_nodes(0));
+    return absl::OkStatus();
+  }
+  if (request.page_token().empty()) {
+    write.Causes(*reply.mutable_summary());
+    FitInReply(*reply.mutable_summary(), kHeaderBytes);
+  }
+  OPLENS_TRY(borders, DerivedFrom<std::vector<Border>>(call, *loaded, *placement.verdicts,
+                                                       [&] { return FindBorders(report, partitions); }));
+  const uint32_t nodes = request.omit_nodes() ? 0 : loaded->model().node_count();
+  const auto add = [&](uint32_t index) {
+    if (index < nodes) {
+      v1::NodeVerdict& out = *reply.add_nodes();
+      write.Node(NodeId{index}, out);
+      return FitInReply(out);
+    }
+    v1::Partition& out = *reply.add_partitions();
+    write.Group(index - nodes, (*borders)[index - nodes], out);
+    return FitInReply(out);
+  };
+  return FillPage({request, loaded->version()}, nodes + partitions.groups.size(), add,
+                  *reply.mutable_next_page_token());
 }
-absl::Status ListRules(Call&, const v1::ListRulesRequest&, v1::ListRulesResponse&) {
-  return absl::UnimplementedError("not yet");
+
+absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& request,
+                             v1::CompareBackendsResponse& reply) {
+  OPLENS_TRY(profiles, ChooseBackends(call, request.backends(), request.profiles()));
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  const Model& model = loaded->model();
+  OPLENS_TRY(placements, PlaceOnEach(call, *loaded, profiles));
+  OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
+  if (request.page_token().empty()) {
+    for (const Placement& placement : placements) DescribeCounts(placement, *reply.add_backends());
+  }
+
+  const uint32_t nodes = request.omit_nodes() ? 0 : model.node_count();
+  std::vector<std::pair<std::vector<int32_t>, std::vector<int32_t>>> by_op;  // Counted when the pages reach the ops.
+  const auto add = [&](uint32_t index) {
+    if (index < nodes) {
+      v1::ComparedNode& out = *reply.add_nodes();
+      Identify(model, NodeId{index}, out);
+      for (const Placement& placement : placements)
+        out.add_verdicts(ToProto(placement.report().verdict(NodeId{index})));
+      return FitInReply(out);
+    }
+    for (const Placement& placement : std::span(placements).subspan(by_op.size())) {
+      by_op.emplace_back(CountByOp(placement.report(), Verdict::kSupported, overview->op_counts),
+                         CountByOp(placement.report(), Verdict::kUnknown, overview->op_counts));
+    }
+    v1::ComparedOp& out = *reply.add_ops();
+    Describe(overview->op_counts[index - nodes], *out.mutable_op());
+    for (const auto& [supported, unknown] : by_op) {
+      out.add_supported_counts(supported[index - nodes]);
+      out.add_unknown_counts(unknown[index - nodes]);
+    }
+    return FitInReply(out);
+  };
+  return FillPage({request, loaded->version()}, nodes + overview->op_counts.size(), add,
+                  *reply.mutable_next_page_token());
 }
 
 }  // namespace oplens::handlers

@@ -36,7 +36,7 @@ grpc::Status Dispatcher::Serve(grpc::ServerContext& context, string_view method,
     return context.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   };
   for (int attempt = 1;; ++attempt) {
-    Call call(models_, interrupt);
+    Call call(resources_, interrupt);
     absl::Status status = RunGuarded(handler, call);
     if (call.SawAChange()) status = FileChangedError();
     if (absl::IsAborted(status) && attempt < kAttemptsWhileFileChanges) {

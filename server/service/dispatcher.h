@@ -13,13 +13,13 @@ class Dispatcher {
  public:
   using Handler = absl::FunctionRef<absl::Status(Call&)>;
 
-  Dispatcher(ModelCache& models, CallObserver observer) : models_(models), observer_(std::move(observer)) {}
+  Dispatcher(Resources& resources, CallObserver observer) : resources_(resources), observer_(std::move(observer)) {}
 
   grpc::Status Serve(grpc::ServerContext& context, string_view method, google::protobuf::Message& reply,
                      Handler handler);
 
  private:
-  ModelCache& models_;
+  Resources& resources_;
   CallObserver observer_;
 };
 

@@ -8,8 +8,8 @@
 namespace oplens {
 
 EmbeddedService::EmbeddedService(Locator locator)
-    : models_(std::move(locator)),
-      service_(MakeInspectorService(models_)),
+    : resources_(std::move(locator)),
+      service_(MakeInspectorService(resources_)),
       server_(grpc::ServerBuilder().RegisterService(service_.get()).BuildAndStart()) {}
 
 EmbeddedService::~EmbeddedService() = default;

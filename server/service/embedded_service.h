@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/models/model_cache.h"
+#include "server/models/resources.h"
 
 namespace grpc {
 class Channel;
@@ -17,10 +17,10 @@ class EmbeddedService {
   ~EmbeddedService();
 
   std::shared_ptr<grpc::Channel> Connect() const;
-  const ModelCache& models() const { return models_; }
+  Resources& resources() { return resources_; }
 
  private:
-  ModelCache models_;
+  Resources resources_;
   std::unique_ptr<grpc::Service> service_;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -1,6 +1,7 @@
 #include "server/service/inspector_service.h"
 
 #include "oplens/v1/inspector.grpc.pb.h"
+#include "server/handlers/backends.h"
 #include "server/handlers/catalog.h"
 #include "server/handlers/diff.h"
 #include "server/handlers/gate.h"
@@ -18,7 +19,7 @@ namespace {
 
 class InspectorService final : public v1::InspectorService::Service {
  public:
-  InspectorService(ModelCache& models, CallObserver observer) : dispatcher_(models, std::move(observer)) {}
+  InspectorService(Resources& resources, CallObserver observer) : dispatcher_(resources, std::move(observer)) {}
 
 // Hands the RPC to the handler of the same name.
 #define OPLENS_RPC(Method, Reply)                                                                                    \
@@ -55,8 +56,8 @@ class InspectorService final : public v1::InspectorService::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeInspectorService(ModelCache& models, CallObserver observer) {
-  return std::make_unique<InspectorService>(models, std::move(observer));
+std::unique_ptr<grpc::Service> MakeInspectorService(Resources& resources, CallObserver observer) {
+  return std::make_unique<InspectorService>(resources, std::move(observer));
 }
 
 }  // namespace oplens

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <functional>
 
-#include "server/models/model_cache.h"
+#include "server/models/resources.h"
 
 namespace oplens {
 
@@ -18,7 +18,7 @@ struct CallRecord {
 };
 using CallObserver = std::function<void(const CallRecord&)>;
 
-// `oplens.v1.InspectorService`, to register with a gRPC server. `models` must outlive it.
-std::unique_ptr<grpc::Service> MakeInspectorService(ModelCache& models, CallObserver observer = nullptr);
+// `oplens.v1.InspectorService`, to register with a gRPC server. `resources` must outlive it.
+std::unique_ptr<grpc::Service> MakeInspectorService(Resources& resources, CallObserver observer = nullptr);
 
 }  // namespace oplens

@@ -1,7 +1,64 @@
-#include "client/cli/command.h"
+#include <absl/strings/str_join.h>
+
+#include "client/cli/backend_argument.h"
+#include "client/cli/output/phrases.h"
+#include "client/cli/output/table.h"
+#include "client/cli/session.h"
 
 namespace oplens::cli {
+namespace {
 
-std::unique_ptr<Command> MakeBackendsCommand() { return nullptr; }
+void PrintOps(Terminal& out, const google::protobuf::RepeatedPtrField<std::string>& ops) {
+  constexpr size_t kLineLength = 100;
+  out.EndLine().Line(Count(ops.size(), "op"), Style::kBold);
+  std::string line;
+  for (const std::string& op : ops) {
+    if (!line.empty() && line.size() + op.size() > kLineLength) out.Line(std::exchange(line, ""));
+    absl::StrAppend(&line, "  ", op);
+  }
+  if (!line.empty()) out.Line(line);
+}
+
+void PrintRules(Terminal& out, const v1::ListRulesResponse& page) {
+  if (page.has_backend()) {
+    out.Write(page.backend().name(), Style::kBold).Line(": " + page.backend().description());
+    PrintOps(out, page.ops());
+  }
+  for (const v1::Rule& rule : page.rules()) {
+    out.EndLine().Write(rule.id(), Style::kBold).Line("  " + rule.ops(), Style::kFaint).Line("  " + rule.says());
+    if (!rule.hint().empty()) out.Line("  hint: " + rule.hint());
+    if (!rule.source().empty()) out.Line("  " + rule.source(), Style::kFaint);
+  }
+}
+
+class BackendsCommand final : public Command {
+  Usage Describe() override {
+    return {"backends",
+            "The backend profiles; give NAME for one profile's rules",
+            {{"NAME", "", "A profile, or a .json of your own", &name_}},
+            {"backends", "backends xnnpack@2.19", "backends my_npu.json"}};
+  }
+
+  absl::StatusOr<Outcome> Run(Session& session) override {
+    if (!name_.empty()) {
+      v1::ListRulesRequest request;
+      OPLENS_RETURN_IF_ERROR(SetBackend(name_, request));
+      return Answered(
+          session.ShowPages(&Rpc::ListRules, request, [&](const auto& page) { PrintRules(session.out(), page); }));
+    }
+    Table table(session.out());
+    return Answered(session.ShowPages(&Rpc::ListBackends, v1::ListBackendsRequest(), [&](const auto& page) {
+      for (const v1::Backend& backend : page.backends()) {
+        table.Add({{backend.name(), Style::kBold}, absl::StrJoin(backend.formats(), ", "), backend.description()});
+      }
+    }));
+  }
+
+  std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBackendsCommand() { return std::make_unique<BackendsCommand>(); }
 
 }  // namespace oplens::cli

@@ -1,5 +1,7 @@
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 
+#include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
@@ -75,6 +77,8 @@ class NodesCommand final : public Command {
              {"--type", "TYPE", "Only with an input or output of this element type; repeatable", &types_},
              {"--origin", "NAME", "Only from this source op or layer", filter_.mutable_origin()},
              {"--graph", "GRAPH", "Only in this graph, by number or name", filter_.mutable_graph()},
+             {"--verdict", "VERDICT", "Only supported, unsupported or unknown on --backend; repeatable", &verdicts_},
+             {"--backend", "NAME|FILE", "The backend for --verdict", &backend_},
              {"--virtual", "", "Also list inputs, constants and outputs", &virtual_},
              model_.Shapes()},
             {"nodes net.tflite", "nodes net.tflite 0:3", "nodes net.onnx --class convolution --scope layer1"}};
@@ -84,6 +88,15 @@ class NodesCommand final : public Command {
     filter_.mutable_ops()->Add(ops_.begin(), ops_.end());
     filter_.mutable_classes()->Add(classes_.begin(), classes_.end());
     filter_.mutable_element_types()->Add(types_.begin(), types_.end());
+    if (!backend_.empty()) OPLENS_RETURN_IF_ERROR(SetBackend(backend_, filter_));
+    for (const std::string& name : verdicts_) {
+      v1::Verdict verdict;
+      if (!v1::Verdict_Parse("VERDICT_" + absl::AsciiStrToUpper(name), &verdict)) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("--verdict ", name, ": expected supported, unsupported or unknown"));
+      }
+      filter_.add_verdicts(verdict);
+    }
     return Answered(node_.empty() ? List(session) : ShowOne(session));
   }
 
@@ -119,6 +132,8 @@ class NodesCommand final : public Command {
   std::vector<std::string> ops_;
   std::vector<std::string> classes_;
   std::vector<std::string> types_;
+  std::vector<std::string> verdicts_;
+  std::string backend_;
   bool virtual_ = false;
 };
 

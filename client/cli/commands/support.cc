@@ -1,7 +1,180 @@
-#include "client/cli/command.h"
+#include <absl/strings/str_join.h>
+
+#include "client/cli/backend_argument.h"
+#include "client/cli/model_argument.h"
+#include "client/cli/output/origin_phrases.h"
+#include "client/cli/output/phrases.h"
+#include "client/cli/output/verdict_phrases.h"
 
 namespace oplens::cli {
+namespace {
 
-std::unique_ptr<Command> MakeSupportCommand() { return nullptr; }
+constexpr int kPartitionsShown = 8;
+constexpr int kMendsShown = 3;
+
+// "3 GATHER, 1 CAST".
+std::string OpsText(const google::protobuf::RepeatedPtrField<v1::OpCount>& ops) {
+  constexpr int kMostNamed = 8;
+  std::string text;
+  for (int i = 0; i < std::min(ops.size(), kMostNamed); ++i) {
+    absl::StrAppend(&text, i ? ", " : "", Number(ops[i].count()), " ", ops[i].op());
+  }
+  if (ops.size() > kMostNamed) absl::StrAppend(&text, " and ", Count(ops.size() - kMostNamed, "other op"));
+  return text;
+}
+
+void PrintCause(Terminal& out, const v1::Cause& cause) {
+  const Cell verdict = VerdictCell(cause.verdict());
+  out.EndLine().Write(verdict.text, verdict.style).Write(": " + OpsText(cause.ops()), Style::kBold);
+  out.Line("  [" + cause.rule().id() + "]", Style::kFaint).Line("  " + cause.rule().says());
+  {
+    Table table(out, "  ");
+    for (const v1::NodeVerdict& node : cause.examples()) {
+      const std::string address = Address(node);
+      const std::string chain = ChainText(node.op(), node.becomes());
+      const std::string from = "from " + OriginsText(node.origins());
+      const std::string seen = node.reasons().empty() ? "" : node.reasons(0).seen();
+      table.Add({address, {chain, Style::kBold}, seen.empty() ? Cell(from, Style::kFaint) : Cell(seen)});
+      if (!seen.empty()) table.Add({"", "", {from, Style::kFaint}});
+    }
+  }
+  if (const int more = cause.node_count() - cause.examples_size(); more > 0) {
+    out.Line(absl::StrCat("  and ", Number(more), " more; --all lists every node"), Style::kFaint);
+  }
+  if (!cause.rule().hint().empty()) out.Line("  hint: " + cause.rule().hint());
+}
+
+std::string CrossingText(const v1::Crossing& crossing) {
+  return absl::StrCat(Count(crossing.values_size(), "tensor"), ", ",
+                      crossing.has_bytes() ? Bytes(crossing.bytes()) : "? B");
+}
+
+void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
+  const v1::SupportSummary& summary = reply.summary();
+  if (summary.partition_count() < 2) return;
+  out.EndLine().Line("Partitions", Style::kBold);
+  {
+    Table table(out, "  ", "r r");
+    for (const v1::Partition& partition : reply.partitions()) {
+      table.Add({absl::StrCat(partition.index()),
+                 absl::StrCat(partition.graph(), ":", partition.first_node(), "..", partition.last_node()),
+                 Count(partition.node_count(), "node"), "in: " + CrossingText(partition.inputs()),
+                 "out: " + CrossingText(partition.outputs())});
+    }
+  }
+  if (const int more = summary.partition_count() - reply.partitions_size(); more > 0) {
+    out.Line(absl::StrCat("  and ", Number(more), " more; --json lists all"), Style::kFaint);
+  }
+  for (int i = 0; i < std::min(summary.mends_size(), kMendsShown); ++i) {
+    const v1::Mend& mend = summary.mends(i);
+    out.Write(absl::StrCat("  Mending ", OpsText(mend.ops()), " would leave ",
+                           Count(summary.partition_count() - mend.partitions_saved(), "partition")))
+        .Line("  [" + absl::StrJoin(mend.rules(), ", ") + "]", Style::kFaint);
+  }
+}
+
+void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
+  out.Write(summary.backend(), Style::kBold).Line(" takes " + TakenText(summary));
+}
+
+void PrintNode(Terminal& out, const v1::NodeVerdict& node) {
+  const Cell verdict = VerdictCell(node.verdict());
+  out.Write(Address(node) + "  ").Write(verdict.text, verdict.style).Write("  ");
+  out.Write(ChainText(node.op(), node.becomes()), Style::kBold);
+  if (node.has_partition()) out.Write(absl::StrCat("  in partition ", node.partition()), Style::kFaint);
+  if (node.splits_partitions()) out.Write("  splits two partitions", Style::kWarning);
+  out.EndLine();
+  PrintReasons(out, node.reasons());
+  if (node.verdict() != v1::VERDICT_SUPPORTED) out.Line("  from " + OriginsText(node.origins()), Style::kFaint);
+}
+
+void PrintComparison(Terminal& out, const v1::CompareBackendsResponse& reply) {
+  {
+    Table table(out);
+    for (const v1::SupportSummary& backend : reply.backends()) {
+      table.Add({{backend.backend(), Style::kBold}, "takes " + TakenText(backend)});
+    }
+  }
+  const std::string alignment = " " + std::string(reply.backends_size() + 1, 'r');
+  Table table(out.EndLine(), "", alignment);
+  std::vector<Cell> row = {{"op", Style::kFaint}, {"nodes", Style::kFaint}};
+  for (const v1::SupportSummary& backend : reply.backends()) row.emplace_back(backend.backend(), Style::kFaint);
+  table.Add(row);
+  for (const v1::ComparedOp& op : reply.ops()) {
+    const std::string count = Number(op.op().count());
+    std::vector<std::string> texts(reply.backends_size());
+    row = {op.op().op(), count};
+    for (int i = 0; i < reply.backends_size(); ++i) {
+      const int taken = op.supported_counts(i);
+      const int unknown = op.unknown_counts(i);
+      const bool all = taken == op.op().count();
+      texts[i] = all ? "all" : taken > 0 ? Number(taken) : unknown > 0 ? "" : "none";
+      if (unknown > 0) absl::StrAppend(&texts[i], taken > 0 ? ", " : "", Number(unknown), " unknown");
+      row.emplace_back(texts[i], all ? Style::kGood : taken + unknown > 0 ? Style::kWarning : Style::kBad);
+    }
+    table.Add(row);
+  }
+}
+
+class SupportCommand final : public Command {
+  Usage Describe() override {
+    return {
+        "support",
+        "Will a backend take each node; if not, why not?",
+        {model_.Path(),
+         {"NODE", "", "Only this node: GRAPH:INDEX, or a name", &node_},
+         {"--backend", "NAME|FILE", "A profile, or a .json of your own. Several, or none, give a table", &backends_},
+         {"--all", "", "List every node with its verdict, not just the refusals by cause", &all_},
+         model_.Sources(),
+         model_.Shapes()},
+        {"support net.tflite --backend xnnpack", "support net.tflite 0:17 --backend my_npu.json", "support net.onnx"}};
+  }
+
+  absl::StatusOr<Outcome> Run(Session& session) override {
+    return Answered(backends_.size() == 1 ? Check(session) : Compare(session));
+  }
+
+  absl::Status Check(Session& session) {
+    OPLENS_TRY(request, model_.NewRequest<v1::CheckSupportRequest>(session));
+    OPLENS_RETURN_IF_ERROR(SetBackend(backends_[0], request));
+    request.set_node(node_);
+    Terminal& out = session.out();
+    if (session.json() || all_ || !node_.empty()) {
+      return session.ShowPages(&Rpc::CheckSupport, request, [&](const v1::CheckSupportResponse& page) {
+        if (page.has_summary() && node_.empty()) PrintHeadline(out, page.summary()), out.EndLine();
+        for (const v1::NodeVerdict& node : page.nodes()) PrintNode(out, node);
+      });
+    }
+    request.set_omit_nodes(true);
+    request.set_page_size(kPartitionsShown);
+    return session.Show(&Rpc::CheckSupport, request, [&](const v1::CheckSupportResponse& reply) {
+      PrintHeadline(out, reply.summary());
+      for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, cause);
+      PrintPartitions(out, reply);
+    });
+  }
+
+  absl::Status Compare(Session& session) {
+    if (!node_.empty() || all_ || model_.has_sources()) {
+      return absl::InvalidArgumentError("NODE, --all and --source need exactly one --backend");
+    }
+    OPLENS_TRY(request, model_.NewRequest<v1::CompareBackendsRequest>(session));
+    OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));
+    if (session.json()) return session.WritePages(&Rpc::CompareBackends, request);
+    request.set_omit_nodes(true);
+    OPLENS_TRY(reply, session.client().CallAll(&Rpc::CompareBackends, request));
+    PrintComparison(session.out(), reply);
+    return absl::OkStatus();
+  }
+
+  ModelArgument model_;
+  std::string node_;
+  std::vector<std::string> backends_;
+  bool all_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSupportCommand() { return std::make_unique<SupportCommand>(); }
 
 }  // namespace oplens::cli

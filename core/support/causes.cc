@@ -1,0 +1,39 @@
+#include "core/support/causes.h"
+
+#include <algorithm>
+
+namespace oplens {
+
+std::vector<Cause> FindCauses(const SupportReport& report) {
+  std::vector<Cause> causes;
+  absl::flat_hash_map<Finding, size_t> positions;
+  for (const NodeId node : report.model().nodes()) {
+    const Outcome& outcome = report.outcome(node);
+    for (const Finding& finding : outcome.findings) {
+      if (finding.verdict != outcome.verdict) continue;
+      const auto [position, is_new] = positions.try_emplace(finding, causes.size());
+      if (is_new) causes.push_back({finding});
+      causes[position->second].nodes.push_back(node);
+    }
+  }
+  std::ranges::stable_sort(causes, std::greater(),
+                           [](const Cause& cause) { return std::pair(cause.finding.verdict, cause.nodes.size()); });
+  return causes;
+}
+
+std::vector<NodeId> PickExamples(const Model& model, std::span<const NodeId> nodes, size_t most) {
+  std::vector<NodeId> examples;
+  std::vector<bool> op_shown(model.op_count());
+  for (const bool new_ops_only : {true, false}) {
+    for (const NodeId node : nodes) {
+      if (examples.size() == most) break;
+      if (new_ops_only ? op_shown[Index(model[node].op)] : std::ranges::count(examples, node) > 0) continue;
+      op_shown[Index(model[node].op)] = true;
+      examples.push_back(node);
+    }
+  }
+  std::ranges::sort(examples);
+  return examples;
+}
+
+}  // namespace oplens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/support/support.h"
+
+namespace oplens {
+
+// The nodes that have one finding.
+struct Cause {
+  Finding finding;
+  std::vector<NodeId> nodes;  // In file order.
+};
+
+// Refusals, then unknown verdicts, each by falling number of nodes. A rule that cannot be decided for a node is no
+// cause if another refuses that node anyway.
+std::vector<Cause> FindCauses(const SupportReport& report);
+
+// Up to `most` of the nodes, in file order, with as many different ops as they have.
+std::vector<NodeId> PickExamples(const Model& model, std::span<const NodeId> nodes, size_t most);
+
+}  // namespace oplens

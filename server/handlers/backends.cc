@@ -1,0 +1,80 @@
+#include "server/handlers/backends.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+#include "core/support/op_question.h"
+#include "server/handlers/backend_choice.h"
+#include "server/handlers/describe.h"
+#include "server/handlers/paging.h"
+
+namespace oplens {
+
+void Describe(const Profile& profile, const Rule& rule, v1::Rule& out) {
+  out.set_id(rule.id);
+  out.set_ops(OpsText(profile, rule));
+  out.set_says(rule.says);
+  out.set_hint(rule.hint);
+  out.set_source(rule.source.Text());
+}
+
+namespace handlers {
+namespace {
+
+void DescribeBackend(const ProfileInfo& profile, v1::Backend& out) {
+  out.set_name(profile.name);
+  out.set_description(profile.description);
+  for (const string_view format : profile.AllFormats()) SetText(out.add_formats(), format);
+}
+
+}  // namespace
+
+absl::Status CheckOpSupport(Call& call, const v1::CheckOpSupportRequest& request, v1::CheckOpSupportResponse& reply) {
+  OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
+  OpQuestion question{.op = request.op(),
+                      .inputs = {request.inputs().begin(), request.inputs().end()},
+                      .outputs = {request.outputs().begin(), request.outputs().end()},
+                      .version = request.version()};
+  for (const std::string& attribute : request.attributes()) {
+    if (!absl::StrContains(attribute, '=')) {
+      return absl::InvalidArgumentError(absl::StrCat("the option \"", attribute, "\" is not of the form NAME=VALUE"));
+    }
+    question.attributes.emplace_back(absl::StrSplit(attribute, absl::MaxSplits('=', 1)));
+  }
+  OPLENS_TRY(answer, JudgeOp(*profile, question));
+  SetText(reply.mutable_op(), answer.op);
+  reply.set_backend(profile->name);
+  reply.set_verdict(ToProto(answer.outcome.verdict));
+  for (const Reason& reason : answer.reasons) Describe(reason, *reply.add_reasons());
+  for (const string_view name : answer.outcome.becomes) SetText(reply.add_becomes(), name);
+  FitInReply(reply);
+  return absl::OkStatus();
+}
+
+absl::Status ListBackends(Call& call, const v1::ListBackendsRequest& request, v1::ListBackendsResponse& reply) {
+  const std::vector<const ProfileInfo*> all = call.backends().All();
+  const auto add = [&](uint32_t index) {
+    v1::Backend& out = *reply.add_backends();
+    DescribeBackend(*all[index], out);
+    return out.ByteSizeLong();
+  };
+  return FillPage({request, all.size()}, all.size(), add, *reply.mutable_next_page_token());
+}
+
+absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::ListRulesResponse& reply) {
+  OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
+  if (request.page_token().empty()) {
+    DescribeBackend(*profile, *reply.mutable_backend());
+    reply.mutable_ops()->Add(profile->ops.begin(), profile->ops.end());
+    std::sort(reply.mutable_ops()->begin(), reply.mutable_ops()->end());
+  }
+  const auto add = [&](uint32_t index) {
+    v1::Rule& out = *reply.add_rules();
+    Describe(*profile, profile->rules[index], out);
+    return out.ByteSizeLong();
+  };
+  return FillPage({request, profile->rules.size()}, profile->rules.size(), add, *reply.mutable_next_page_token());
+}
+
+}  // namespace handlers
+}  // namespace oplens
