@@ -67,7 +67,7 @@ class Pool {
       Grow(items.size());
       if (own) items = {items_ + offset, items.size()};
     }
-    std::ranges::copy(items, items_ + size_);
+    std::copy_n(items.data(), items.size(), items_ + size_);
     const auto count = static_cast<uint32_t>(items.size());
     return {std::exchange(size_, size_ + count), count};
   }

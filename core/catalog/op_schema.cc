@@ -30,6 +30,17 @@ OperandSchema ParseOperand(const json& entry) {
       .numbered = entry.value("numbered", false)};
 }
 
+std::vector<OperandSchema> ParseOperands(const json& entry, const char* side) {
+  std::vector<OperandSchema> operands;
+  for (const json& item : ArrayAt(entry, side)) operands.push_back(ParseOperand(item));
+  return operands;
+}
+
+OperandVariant ParseVariant(const json& entry) {
+  ExpectKeys(entry, {"attribute", "is", "inputs", "outputs"});
+  return {entry.at("attribute"), entry.at("is"), ParseOperands(entry, "inputs"), ParseOperands(entry, "outputs")};
+}
+
 AttributeSchema::Item ParseItem(const json& item, AttributeKind kind) {
   switch (kind) {
     case AttributeKind::kBool:
@@ -93,7 +104,7 @@ ClassCondition ParseClassCondition(const json& entry) {
 
 OpSchema OpSchema::Parse(json entry) {
   ExpectKeys(entry, {"op", "domain", "code", "since", "deprecated", "classes", "class_conditions", "inputs", "outputs",
-                     "attributes", "types", "labels",
+                     "variants", "attributes", "types", "labels",
                      // Sections:
                      "encoding", "shape", "function", "cost", "result_node"});
   OpSchema schema{.domain = entry.value("domain", ""),
@@ -102,8 +113,9 @@ OpSchema OpSchema::Parse(json entry) {
                   .deprecated = entry.value("deprecated", false),
                   .has_signature = entry.contains("inputs") || entry.contains("outputs")};
   if (entry.contains("code")) schema.code = entry["code"].get<int>();
-  for (const json& item : ArrayAt(entry, "inputs")) schema.inputs.push_back(ParseOperand(item));
-  for (const json& item : ArrayAt(entry, "outputs")) schema.outputs.push_back(ParseOperand(item));
+  schema.inputs = ParseOperands(entry, "inputs");
+  schema.outputs = ParseOperands(entry, "outputs");
+  for (const json& item : ArrayAt(entry, "variants")) schema.variants.push_back(ParseVariant(item));
   for (const json& item : ArrayAt(entry, "attributes")) schema.attributes.push_back(ParseAttribute(item));
   for (const json& item : ArrayAt(entry, "labels")) schema.labels.push_back(ParseLabel(item));
   for (const json& item : ArrayAt(entry, "classes")) schema.classes.push_back(item);

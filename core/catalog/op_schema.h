@@ -70,6 +70,14 @@ struct ClassCondition {
   std::optional<uint32_t> length;     // The attribute must be a list of this many items.
 };
 
+// Other operands that an op has when an attribute has this value.
+struct OperandVariant {
+  std::string attribute;
+  std::string value;
+  std::vector<OperandSchema> inputs;
+  std::vector<OperandSchema> outputs;
+};
+
 // One version of one op: what it is, and nothing about who can run it. docs/catalog.md describes the data.
 struct OpSchema {
   std::string domain;
@@ -80,6 +88,7 @@ struct OpSchema {
   bool has_signature = false;  // False for an op that is known by name alone.
   std::vector<OperandSchema> inputs;
   std::vector<OperandSchema> outputs;
+  std::vector<OperandVariant> variants;
   std::vector<AttributeSchema> attributes;
   std::vector<TypeVariable> type_variables;
   std::vector<Label> labels;

@@ -14,6 +14,16 @@ std::optional<uint64_t> StatedCount(const Model& model, NodeId node, const Opera
   return std::nullopt;
 }
 
+const std::vector<OperandSchema>& OperandsOf(const Model& model, NodeId node, const OpSchema& schema, Side side) {
+  for (const OperandVariant& variant : schema.variants) {
+    const Attribute* attribute = model.FindAttribute(node, variant.attribute);
+    if (attribute && AttributeText(model, *attribute) == variant.value) {
+      return side == Side::kInputs ? variant.inputs : variant.outputs;
+    }
+  }
+  return side == Side::kInputs ? schema.inputs : schema.outputs;
+}
+
 bool Holds(const Model& model, NodeId node, const ClassCondition& condition) {
   const Attribute* attribute = model.FindAttribute(node, condition.attribute);
   if (condition.length) return attribute && attribute->is_list && model.items(*attribute).size() == *condition.length;
@@ -26,7 +36,7 @@ OperandGroups GroupOperands(const Model& model, NodeId node, Side side) {
   std::span<const ValueId> rest = side == Side::kInputs ? model.inputs(node) : model.outputs(node);
   OperandGroups groups;
   if (const OpSchema* schema = model.op(node).schema) {
-    const std::vector<OperandSchema>& operands = side == Side::kInputs ? schema->inputs : schema->outputs;
+    const std::vector<OperandSchema>& operands = OperandsOf(model, node, *schema, side);
     for (const OperandSchema& operand : operands) {
       uint64_t count = 1;
       if (operand.arity == Arity::kVariadic) {
