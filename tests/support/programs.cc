@@ -1,5 +1,6 @@
 #include "tests/support/programs.h"
 
+#include <absl/strings/match.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -94,6 +95,14 @@ nlohmann::json OplensJson(std::vector<std::string> arguments) {
   const Finished finished = Oplens(std::move(arguments));
   if (finished.status > 1) throw std::runtime_error(finished.err);
   return nlohmann::json::parse(finished.out);
+}
+
+testing::AssertionResult Prints(const Finished& finished, int status, std::initializer_list<string_view> parts) {
+  const std::string& text = status == 2 ? finished.err : finished.out;
+  const auto* missing = std::ranges::find_if(parts, [&](string_view part) { return !absl::StrContains(text, part); });
+  if (finished.status == status && missing == parts.end()) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "expected status " << status << " and \"" << (missing == parts.end() ? "" : *missing)
+                                     << "\", got " << finished.status << " and\n" << finished.out << finished.err;
 }
 
 Daemon::Daemon(const std::vector<std::string>& arguments, const std::vector<std::string>& environment)

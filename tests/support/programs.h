@@ -47,6 +47,9 @@ Finished Oplens(std::vector<std::string> arguments);
 // Adds --json, and throws if the command reports an error.
 nlohmann::json OplensJson(std::vector<std::string> arguments);
 
+// Passes if it ended with this status and printed all these: on standard error for status 2, else on standard output.
+testing::AssertionResult Prints(const Finished& finished, int status, std::initializer_list<string_view> parts);
+
 // `oplensd` on a free loopback port.
 class Daemon : public Process {
  public:

@@ -1,0 +1,5 @@
+add_library(oplens_every_query STATIC every_query.cc)
+target_link_libraries(oplens_every_query PUBLIC oplens_handlers)
+
+oplens_test(mutation mutation_test.cc)
+target_link_libraries(mutation_test PRIVATE oplens_every_query)

@@ -1,0 +1,59 @@
+#include "tests/fuzz/every_query.h"
+
+#include "server/handlers/model.h"
+#include "server/handlers/nodes.h"
+#include "server/handlers/origins.h"
+#include "server/handlers/support.h"
+
+namespace oplens::test {
+namespace {
+
+class Asker {
+ public:
+  explicit Asker(std::string path) : path_(std::move(path)) {}
+
+  const BackendLibrary& backends() const { return resources_.backends; }
+
+  // `fill` adds to the request, which already names the model. An error is a fair answer, unless it is INTERNAL.
+  template <typename Request, typename Reply, typename Fill = void (*)(Request&)>
+  absl::StatusOr<Reply> operator()(absl::Status (*handler)(Call&, const Request&, Reply&), Fill fill = [](Request&) {}) {
+    Request request;
+    request.set_model(path_);
+    fill(request);
+    Reply reply;
+    Call call(resources_, NeverInterrupt);
+    const absl::Status status = CatchStatus([&] { return handler(call, request, reply); });
+    if (absl::IsInternal(status)) throw std::logic_error(status.ToString());
+    if (!status.ok()) return status;
+    // Parsing fails on text that is not UTF-8, as it would in a client.
+    const std::string wire = reply.SerializeAsString();
+    if (wire.size() > 4 << 20 || !reply.ParseFromString(wire)) throw std::logic_error("bad " + reply.GetTypeName());
+    return reply;
+  }
+
+ private:
+  std::string path_;
+  Resources resources_{Locator::Anywhere()};
+};
+
+}  // namespace
+
+bool RunEveryQuery(const std::string& path, const std::string& other) {
+  Asker ask(path);
+  const auto model = ask(handlers::GetModel);
+  if (!model.ok()) return false;
+  ask(handlers::ListGraphs).IgnoreError();
+  ask(handlers::DumpModel, [](auto& request) { request.set_types(true); }).IgnoreError();
+  ask(handlers::ListNodes, [](auto& request) { request.set_include_virtual(true); }).IgnoreError();
+  ask(handlers::ListNodes, [](auto& request) { request.mutable_filter()->set_origin("a"); }).IgnoreError();
+  ask(handlers::GetNode, [](auto& request) { request.set_node("a"); }).IgnoreError();
+  ask(handlers::ListOrigins).IgnoreError();
+  (void)other;
+  ask(handlers::CompareBackends).IgnoreError();
+  for (const ProfileInfo* backend : ask.backends().All()) {
+    ask(handlers::CheckSupport, [&](auto& request) { request.set_backend(backend->name); }).IgnoreError();
+  }
+  return true;
+}
+
+}  // namespace oplens::test

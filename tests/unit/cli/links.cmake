@@ -1,0 +1,2 @@
+set(libraries oplens_cli)
+set(programs oplens oplensd)
