@@ -1,5 +1,8 @@
 #include "core/inference/facts.h"
 
+#include <cmath>
+#include <functional>
+
 #include "core/ir/ir_text.h"
 #include "core/ir/tensor_data.h"
 
@@ -29,6 +32,12 @@ Facts::Facts(ModelBuilder& builder)
     : builder_(builder), model_(builder.model()), types_(builder), trust_(model_.value_count()) {
   known_.reserve(model_.value_count());
   for (const ValueId value : model_.values()) known_.push_back(model_[value].type);
+  for (const ValueId input : model_[model_[kMainGraph].inputs]) {
+    Learn(input, kUnknownType, Trust::kAll);
+    for (const Dim dim : model_[model_[type(input)].dims]) {
+      if (dim.is_named()) open_sizes_.insert(dim);
+    }
+  }
 }
 
 bool Facts::IsSmall(TypeId type) const {
@@ -66,12 +75,20 @@ Terms Facts::Elements(ConstantId constant) {
   return terms;
 }
 
+// As when a model's input was made dynamic, and the batch size that it was exported with stayed everywhere else.
+bool Facts::FixesOpenSize(TypeId recorded, TypeId inferred) const {
+  const std::span<const Dim> stated = model_[model_[recorded].dims];
+  const std::span<const Dim> derived = model_[model_[inferred].dims];
+  const auto fixes = [&](Dim a, Dim b) { return a.is_number() && b.is_named() && open_sizes_.contains(b); };
+  return stated.size() == derived.size() && !std::ranges::equal(stated, derived, std::not_fn(fixes));
+}
+
 TypeId Facts::Believed(ValueId value, TypeId inferred, Trust& trust) {
   const TypeId recorded = model_[value].type;
   if (recorded == kUnknownType) return recorded;
-  const Trust deserved = types_.ElementsClash(recorded, inferred) ? Trust::kNothing
-                         : types_.ShapesClash(recorded, inferred) ? Trust::kElements
-                                                                  : Trust::kAll;
+  Trust deserved = Trust::kAll;
+  if (types_.ShapesClash(recorded, inferred) || FixesOpenSize(recorded, inferred)) deserved = Trust::kElements;
+  if (types_.ElementsClash(recorded, inferred)) deserved = Trust::kNothing;
   if (deserved != Trust::kAll && !std::exchange(warned_, true)) {
     builder_.metadata().warnings.push_back(
         absl::StrCat("some recorded types are stale and were set aside: \"", model_[model_[value].name], "\" is ",

@@ -31,6 +31,7 @@ class Facts {
   void PublishInnerTypes();
 
  private:
+  bool FixesOpenSize(TypeId recorded, TypeId inferred) const;
   TypeId Believed(ValueId value, TypeId inferred, Trust& trust);
   void Publish(ValueId value, TypeId type);
 
@@ -41,6 +42,7 @@ class Facts {
   std::vector<Trust> trust_;
   absl::flat_hash_map<ValueId, Terms> elements_;
   absl::flat_hash_map<ValueId, TypeId> inner_types_;
+  absl::flat_hash_set<Dim> open_sizes_;  // Those that the model's caller chooses.
   bool warned_ = false;
 };
 

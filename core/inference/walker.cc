@@ -27,7 +27,6 @@ Walker::Walker(ModelBuilder& builder)
       budget_(kBudgetForAnyModel + kBudgetPerValue * model_.value_count()) {}
 
 void Walker::InferAll() {
-  for (const ValueId input : model_[model_[kMainGraph].inputs]) facts_.Learn(input, kUnknownType, Trust::kAll);
   Prepare(kMainGraph, graphs_[Index(kMainGraph)]);
   VisitNodes(kMainGraph);
   // The visit that was skipped might have had other types.

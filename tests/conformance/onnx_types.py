@@ -319,7 +319,7 @@ def main() -> int:
     parser.add_argument("networks", nargs="*", type=Path, metavar="MODEL", help=f"default: {TRANSFORMER[0]}")
     parser.add_argument("--tests", default="", metavar="REGEX", help="run only the backend tests with such names")
     parser.add_argument("--examples", type=int, default=5, metavar="N", help="misses to show for each figure")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     onnxruntime.set_default_logger_severity(4)
     with tempfile.TemporaryDirectory() as folder:
         tests = Comparison(args.binary, Path(folder))
