@@ -74,7 +74,45 @@ void ChannelRatio(const Subject& s, Reading& out) {
   channels&& other > 0 ? out.Number(static_cast<double>(*channels) / *other) : out.Unknown();
 }
 
+// The elements that `of` and `with` have when each axis takes the larger of their sizes.
+void BroadcastElements(const Subject& s, Reading& out) {
+  std::optional<Numbers> longer = Sizes(s, s.value);
+  std::optional<Numbers> shorter = Sizes(s, s.other);
+  if (!longer || !shorter) return out.Unknown();
+  if (longer->size() < shorter->size()) std::swap(longer, shorter);
+  std::transform(shorter->rbegin(), shorter->rend(), longer->rbegin(), longer->rbegin(), std::ranges::max);
+  out.Number(Product(*longer));
+}
+
 // Axes.
+
+// The node's `axis` attribute as a position in the value's shape, if it is one.
+std::optional<int64_t> OwnAxis(const Subject& s, ValueId value) {
+  const double rank = s.TypeOf(value).dims.count;
+  const std::optional<double> axis = s.NumberAttribute("axis");
+  if (!axis || *axis < -rank || *axis >= rank) return std::nullopt;
+  return *axis < 0 ? *axis + rank : *axis;
+}
+
+std::optional<Numbers> SizesBesideAxis(const Subject& s) {
+  std::optional<Numbers> sizes = Sizes(s, s.value);
+  if (const std::optional<int64_t> axis = OwnAxis(s, s.value); sizes && axis) sizes->erase(sizes->begin() + *axis);
+  return sizes;
+}
+
+// By how much `of` is longer along the node's axis than all its inputs together. It does not apply to a dynamic axis.
+void AxisSurplus(const Subject& s, Reading& out) {
+  const std::optional<int64_t> axis = OwnAxis(s, s.value);
+  const std::span<const Dim> declared = s.model[s.model.type(s.value).dims];
+  if (!axis || *axis >= std::ssize(declared) || !declared[*axis].is_number()) return;
+  double surplus = declared[*axis].number();
+  for (const ValueId input : s.model.inputs(s.node)) {
+    const std::optional<int64_t> size = s.Size(input, *axis);
+    if (!size) return out.Unknown();
+    surplus -= *size;
+  }
+  out.Number(surplus);
+}
 
 // The entries of the constant `of` as axes of `with`, counted from the end.
 std::optional<Numbers> ListedAxes(const Subject& s) {
@@ -331,6 +369,9 @@ constexpr Fact kFacts[] = {
     {"inner_sizes", kOperand, kNumber, kTypes, List<InnerSizes>},
     {"most_planes", kOperand, kNumber, kTypes, MostPlanes},
     {"channel_ratio", kTwoOperands, kNumber, kTypes, ChannelRatio},
+    {"broadcast_elements", kTwoOperands, kNumber, kTypes, BroadcastElements},
+    {"sizes_beside_axis", kOperand, kNumber, kTypes, List<SizesBesideAxis>},
+    {"axis_surplus", kOperand, kNumber, kTypes, AxisSurplus},
     {"axes_from_end", kTwoOperands, kNumber, kElements, List<AxesFromEnd>},
     {"reduced_sizes", kTwoOperands, kNumber, kElements, List<ReducedSizes>},
     {"reduced_elements", kTwoOperands, kNumber, kElements, ReducedElements},

@@ -1,4 +1,4 @@
-// Passes for the patterns that an NPU's compiler replaces by one op.
+// Passes for what an NPU's compiler does once it has chosen its nodes: it fuses some, drops others, or gives up.
 #include "core/ir/topology.h"
 #include "core/support/analysis.h"
 #include "core/support/pass.h"
@@ -49,14 +49,23 @@ Chain FindChain(const Model& model, NodeId start, NodeId (*step)(const Model&, N
   return IsOp(model, chain.back(), {end}) ? chain : Chain();
 }
 
+// The selected nodes that the backend takes.
+std::vector<NodeId> SelectedAndTaken(Analysis& analysis, RuleId rule) {
+  const SupportReport& report = analysis.report();
+  const auto is_taken = [](const Outcome& outcome) { return outcome.verdict == Verdict::kSupported; };
+  if (std::ranges::none_of(report.outcomes(), is_taken)) return {};
+  std::vector<NodeId> nodes = analysis.Selected(rule);
+  std::erase_if(nodes, [&](NodeId node) { return !is_taken(report.outcome(node)); });
+  return nodes;
+}
+
 // SPACE_TO_BATCH_ND, a selected convolution and BATCH_TO_SPACE_ND are one dilated convolution, so the backend takes
 // them all if it takes the convolution.
 void AbsorbDilation(Analysis& analysis, RuleId rule) {
   const Model& model = analysis.report().model();
   const auto is_start = [&](OpId op) { return model[model[op].name] == "SPACE_TO_BATCH_ND"; };
   if (std::ranges::none_of(model.ops(), is_start)) return;
-  for (const NodeId node : analysis.Selected(rule)) {
-    if (analysis.report().verdict(node) != Verdict::kSupported) continue;
+  for (const NodeId node : SelectedAndTaken(analysis, rule)) {
     const Chain before = FindChain(model, node, SoleSource, "SPACE_TO_BATCH_ND");
     const Chain after = FindChain(model, node, SoleReader, "BATCH_TO_SPACE_ND");
     if (before.empty() || after.empty()) continue;
@@ -65,7 +74,42 @@ void AbsorbDilation(Analysis& analysis, RuleId rule) {
   }
 }
 
-constexpr Pass kPasses[] = {{"absorb_dilation", AbsorbDilation}};
+// The backend reads only the first input of a selected node that it takes. What is computed just for the other inputs
+// is then dropped, and so needs no fallback. Expects producers before their consumers.
+void DropUnreadInputs(Analysis& analysis, RuleId rule) {
+  const std::vector<NodeId> selected = SelectedAndTaken(analysis, rule);
+  if (selected.empty()) return;
+  const Model& model = analysis.report().model();
+  std::vector<bool> is_read(model.value_count());
+  const auto is_needed = [&](ValueId value) {
+    if (value == kNoValue) return false;
+    const Topology& topology = model.topology();
+    return is_read[Index(value)] || topology.is_graph_output(value) || topology.consumers(value).empty();
+  };
+  for (const NodeId node : model.nodes() | std::views::reverse) {
+    analysis.pacer().Tick();
+    if (!model.outputs(node).empty() && std::ranges::none_of(model.outputs(node), is_needed)) {
+      analysis.Accept(node);
+      continue;
+    }
+    const size_t read = std::ranges::binary_search(selected, node) ? 1 : model.inputs(node).size();
+    for (const ValueId input : model.inputs(node) | std::views::take(read)) {
+      if (input != kNoValue) is_read[Index(input)] = true;
+    }
+  }
+}
+
+// For a limit that the backend meets only after it has taken a node. With "refuses", the failure reaches further.
+void RefuseIfTaken(Analysis& analysis, RuleId rule) {
+  const Verdict verdict = analysis.report().profile()[rule].otherwise;
+  for (const NodeId node : SelectedAndTaken(analysis, rule)) analysis.Refuse(node, {rule, verdict});
+}
+
+constexpr Pass kPasses[] = {
+    {"absorb_dilation", AbsorbDilation},
+    {"drop_unread_inputs", DropUnreadInputs},
+    {"refuse_if_taken", RefuseIfTaken},
+};
 
 }  // namespace
 

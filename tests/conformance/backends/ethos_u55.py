@@ -18,7 +18,7 @@ from typing import Any
 
 import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth, isolated
-from tflite_models import Bias, Draft, Recipe, Tensor, files, layers
+from tflite_models import Bias, Draft, Node, Recipe, Tensor, files, layers
 from tflite_models.draft import QUANTIZED
 from tflite_models.graph import Quantization, pack
 
@@ -233,12 +233,50 @@ def dilated_by_batches(d: Draft, _: str) -> None:
     rebatch("BATCH_TO_SPACE_ND", z, [1, *[(cells - 2) * block] * len(blocks), depth])
 
 
+def computed_shape(d: Draft, _: str) -> None:
+    """An op whose target shape is computed from a tensor's, as in exports with a dynamic batch."""
+    x = d.source_of_shape(("INT8", "INT16", "FLOAT32"), [1, 2, 2, 4])
+    op, shape = d.pick("RESHAPE", "RESHAPE", "RESIZE_BILINEAR", "TRANSPOSE_CONV"), Tensor("INT32", [4])
+    d.graph.nodes.append(Node("SHAPE", [x], [shape], {"out_type": "INT32"}))
+    sizes = Tensor("INT32", [2 if op == "RESIZE_BILINEAR" else 4])
+    d.graph.nodes.append(Node("SLICE", [shape, d.parameter([0]), d.parameter(sizes.shape)], [sizes], {}))
+    if d.odd(6):
+        d.add("NEG", [shape], Tensor("INT32", [4]))
+    if op == "TRANSPOSE_CONV":
+        w = layers.weights(d, x, [4, 1, 1, 4], 0, per_channel=0.5)
+        d.add(op, [sizes, w, x], d.like(x, x.shape), stride_h=1, stride_w=1)
+    else:
+        d.add(op, [x, sizes], d.like(x, [1, 4, 1, 4] if op == "RESHAPE" else [1, d.pick(4, 4, 5), 4, 4]))
+
+
+def odd_quantization(d: Draft, _: str) -> None:
+    """Any op of the NPU, with one feature map's scale or zero point at an extreme."""
+    op = d.pick(*NPU_OPS.split())
+    tflite_models.RECIPES[op](d, op)
+    node = d.graph.nodes[-1]
+    tensor = d.pick(*(t for t in [*node.inputs, *node.outputs] if t and t.type == node.outputs[0].type))
+    scale, zero_point = d.pick((2.0**31, 0), (2.0**32, 0), (0.0, 0), (0.05, -1), (0.05, 1))
+    tensor.quantization = Quantization([scale], [zero_point])
+
+
+def placeholder_sizes(d: Draft, _: str) -> None:
+    """An input of dynamic shape, for whose unknown sizes the converter stores 1."""
+    op, first = d.pick("ABS", "ADD", "CONCATENATION", "CONCATENATION", "MAXIMUM", "SOFTMAX"), len(d.graph.inputs)
+    tflite_models.RECIPES[op](d, op)
+    for x in d.graph.inputs[first : first + 1]:
+        x.dynamic_axes = [axis for axis in range(x.rank) if d.chance(0.5)]
+        x.shape = [1 if axis in x.dynamic_axes else size for axis, size in enumerate(x.shape)]
+
+
 LIMITS: dict[str, Recipe] = {
     recipe.__name__: recipe
     for recipe in (
+        computed_shape,
         deep_arg_max,
         dilated_by_batches,
         heavy_weights,
+        odd_quantization,
+        placeholder_sizes,
         wide_bias,
         wide_matmul,
         wide_mean,
@@ -255,7 +293,8 @@ NPU_OPS = """
     SUM TANH TILE TRANSPOSE TRANSPOSE_CONV UNIDIRECTIONAL_SEQUENCE_LSTM UNPACK
 """
 BIAS = Bias(
-    ops=dict.fromkeys([*NPU_OPS.split(), *LIMITS], 1) | dict.fromkeys(["RESIZE_BILINEAR", "TRANSPOSE", "wide_pool"], 2),
+    ops=dict.fromkeys([*NPU_OPS.split(), *LIMITS], 1)
+    | dict.fromkeys(["RESIZE_BILINEAR", "TRANSPOSE", "odd_quantization", "wide_pool"], 2),
     other_ops=0.1,
     recipes=LIMITS,
     types={"INT8": 12, "INT16": 4, "UINT8": 3, "INT32": 1.5, "FLOAT32": 0.7, "INT64": 0.3, "BOOL": 0.2},

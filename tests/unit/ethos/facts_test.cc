@@ -66,6 +66,14 @@ TEST(NpuFacts, DoNotGuessSizes) {
   }
 }
 
+TEST(NpuFacts, RelateShapes) {
+  const auto model = WithConstant("CONCATENATION", "int8[2,1,5]", "int8[3,4]", {}, R"({"axis": -3})");
+  EXPECT_EQ(Measured(*model, "broadcast_elements", 1, 0), "30");
+  EXPECT_EQ(Measured(*model, "sizes_beside_axis"), "[1,5]");
+  EXPECT_EQ(Measured(*model, "axis_surplus"), "-3");
+  EXPECT_EQ(Measured(*Unary("CONCATENATION", "int8[?,2]"), "axis_surplus"), "");
+}
+
 TEST(NpuFacts, CountAxesFromTheEndAndOnce) {
   const auto model = WithConstant("MEAN", "int8[1,5,6,7]", "int32[3]", {3, 1, -1});
   EXPECT_EQ(Measured(*model, "axes_from_end", 1), "[-3,-1]");

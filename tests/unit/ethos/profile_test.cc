@@ -207,6 +207,40 @@ TEST(EthosU55, RefusesAllOfAModelThatVelaRejects) {
   EXPECT_EQ(net.Judge(), (Strings{"8-bit-only", "8-bit-only"}));
 }
 
+TEST(EthosU55, RejectsStoredShapesThatDoNotAddUp) {
+  const Operand row = {"int8[1,4]"};
+  EXPECT_EQ(Judge("CONCATENATION", {row, row}, "int8[2,4]"), "ok");
+  EXPECT_EQ(Judge("CONCATENATION", {row, row}, "int8[3,4]"), "concatenation-shapes");
+  EXPECT_EQ(Judge("CONCATENATION", {row, {"int8[1,1]"}}, "int8[2,4]"), "concatenation-shapes");
+  EXPECT_EQ(Judge("ADD", {row, {"int8[3,1]"}}, "int8[3,4]"), "ok");
+  EXPECT_EQ(Judge("ADD", {row, row}, "int8[3,4]"), "broadcast-shapes");
+}
+
+TEST(EthosU55, RejectsAModelForALateLimitOnlyIfItTookTheNode) {
+  const auto resize = [](int size) {
+    Net net;
+    const std::string image = net.Node("RELU", {net.Add({"int8[2,2,2,1]"})}, "int8[2,2,2,1]");
+    net.Node("RESIZE_BILINEAR", {image, net.Add({"int32[2]", {1}})}, absl::StrFormat("int8[2,%d,%d,1]", size, size));
+    return net.Judge();
+  };
+  EXPECT_EQ(resize(4), Strings(2, "resize-batch"));
+  EXPECT_EQ(resize(5), (Strings{"ok", "resize-factor"}));
+}
+
+TEST(EthosU55, DropsWhatOnlyComputesTheShapeOfAReshapeThatItTakes) {
+  const auto reshape = [](const std::string& type, bool is_shared) {
+    Net net;
+    const std::string x = net.Add({type});
+    const std::string shape = net.Node("SHAPE", {x}, "int32[2]");
+    net.Node("RESHAPE", {x, net.Node("ABS", {shape}, "int32[2]")}, type);
+    if (is_shared) net.Node("NEG", {shape}, "int32[2]");
+    return net.Judge();
+  };
+  EXPECT_EQ(reshape("int8[1,4]", false), Strings(3, "ok"));
+  EXPECT_EQ(reshape("int8[1,4]", true), (Strings{"op-listed", "ok", "ok", "ok"}));
+  EXPECT_EQ(reshape("float32[1,4]", false), (Strings{"op-listed", "no-32-bit", "feature-map-type"}));
+}
+
 // A dilated convolution over one axis, as TensorFlow spells it.
 Strings JudgeDilation(string_view activation, bool is_shared) {
   Net net;
