@@ -54,10 +54,12 @@ void IsConstant(const Subject& s, Reading& out) {
   s.is_bare && !is_constant ? out.Unknown() : out.Bool(is_constant);
 }
 
-void FoldsToConstant(const Subject& s, Reading& out) {
+bool IsFolded(const Subject& s) {
   const size_t bit = std::ranges::find(s.profile.fold_names, s.name) - s.profile.fold_names.begin();
-  !s.folds.empty() && (s.folds[Index(s.value)] >> bit & 1) ? out.Bool(true) : IsConstant(s, out);
+  return !s.folds.empty() && (s.folds[Index(s.value)] >> bit & 1);
 }
+
+void FoldsToConstant(const Subject& s, Reading& out) { IsFolded(s) ? out.Bool(true) : IsConstant(s, out); }
 
 void IsSparse(const Subject& s, Reading& out) {
   const ConstantId constant = s.model[s.value].constant;
@@ -106,6 +108,7 @@ constexpr Fact kFacts[] = {
     {"is_dynamic", kOperand, kBool, kTypes, IsDynamic},
     {"is_constant", kOperand, kBool, kTypes, IsConstant},
     {"folds_to_constant", kOperand, kBool, kTypes, FoldsToConstant, Names::kFold},
+    {"is_folded", kOperand, kBool, kTypes, [](const Subject& s, Reading& out) { out.Bool(IsFolded(s)); }, Names::kFold},
     {"is_sparse", kOperand, kBool, Reads::kStorage, IsSparse},
     {"is_variable", kOperand, kBool, Reads::kStorage,
      [](const Subject& s, Reading& out) { out.Bool(s.model[s.value].is_variable); }},

@@ -43,7 +43,21 @@ void FollowProducers(Analysis& analysis, RuleId rule) {
   });
 }
 
+void FollowAnyConsumer(Analysis& analysis, RuleId rule) {
+  const SupportReport& report = analysis.report();
+  const Model& model = report.model();
+  for (const NodeId node : analysis.Selected(rule)) {
+    Verdict best = report.profile()[rule].otherwise;
+    for (const ValueId output : model.outputs(node)) {
+      if (output == kNoValue) continue;
+      for (const NodeId consumer : model.topology().consumers(output)) best = std::min(best, report.verdict(consumer));
+    }
+    if (best != Verdict::kSupported) analysis.Refuse(node, {rule, best});
+  }
+}
+
 constexpr Pass kPasses[] = {
+    {"follow_any_consumer", FollowAnyConsumer},
     {"follow_consumers", FollowConsumers},
     {"follow_producers", FollowProducers},
 };

@@ -1,0 +1,105 @@
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
+
+#include "tests/unit/support/trial.h"
+
+namespace oplens::test {
+namespace {
+
+constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
+
+TEST(Builtin, EveryProfilePassesTheChecksForUsersAndMatchesItsHeader) {
+  for (const ProfileInfo& info : BuiltinProfiles()) {
+    const auto file = std::ranges::find(ProfileFiles(), string_view(info.name + ".json"), &EmbeddedFile::name);
+    ASSERT_NE(file, ProfileFiles().end()) << info.name;
+    const auto profile = ParseProfile(file->contents, file->name);
+    ASSERT_TRUE(profile.ok()) << profile.status();
+    EXPECT_EQ((*profile)->formats, info.formats);
+    EXPECT_EQ((*profile)->released, info.released);
+    for (const Rule& rule : std::span((*profile)->rules).subspan(kEngineRuleCount)) {
+      EXPECT_FALSE(rule.source.repo.empty()) << info.name << " " << rule.id;
+    }
+    if (!(*profile)->kernels) continue;
+    for (const string_view op : (*profile)->kernels->Ops()) EXPECT_NO_THROW((*profile)->kernels->Find(op)) << op;
+  }
+}
+
+TEST(Builtin, TheBareNameIsTheLatestReleaseByDate) {
+  EXPECT_EQ(Must(FindBuiltinProfile("xnnpack"))->name, "xnnpack@2.4");
+  EXPECT_EQ(Must(FindBuiltinProfile("xnnpack@2.19"))->name, "xnnpack@2.19");
+  EXPECT_TRUE(Fails(FindBuiltinProfile("xnpack").status(), absl::StatusCode::kNotFound, "did you mean \"xnnpack\""));
+}
+
+TEST(Builtin, AWrongFormatNamesTheBackendsThatFit) {
+  const absl::Status status = CheckFormat(*Must(FindBuiltinProfile("xnnpack")), Dialect::Get("onnx"));
+  EXPECT_TRUE(Fails(status, kInvalid, "takes tflite and circle models, not onnx"));
+  for (const ProfileInfo* info : BuiltinProfilesFor(Dialect::Get("onnx"))) {
+    EXPECT_TRUE(Fails(status, kInvalid, info->name.substr(0, info->name.find('@'))));
+  }
+}
+
+constexpr string_view kGood = R"({"name": "npu", "formats": ["tflite"], "ops": ["CONV_2D"],
+  "rules": [{"id": "r", "ops": ["CONV_2D"], "says": "At most {max}.",
+             "when": [{"fact": "type", "of": "filter", "is": "int8"}],
+             "require": [{"fact": "attribute", "name": "stride_w", "max": 2}]}]})";
+
+TEST(Load, ATypoNamesTheFileAndTheRule) {
+  const std::tuple<string_view, string_view, string_view> typos[] = {
+      {R"("when")", R"("wehn")", "unknown key \"wehn\""},
+      {R"(["CONV_2D"], "says")", R"(["CONV2D"], "says")", "did you mean \"CONV_2D\""},
+      {R"("filter")", R"("filtr")", "did you mean \"filter\""},
+      {R"("filter")", R"("inputs[x]")", "is not an operand"},
+      {R"("stride_w")", R"("stride_x")", "no attribute \"stride_x\""},
+      {R"("type")", R"("typ")", "unknown fact \"typ\""},
+      {R"("int8")", R"("int9")", "unknown type \"int9\""},
+      {R"("int8")", "8", "is never 8"},
+      {R"("max": 2)", R"("max": "2")", "needs a number"},
+      {R"(, "max": 2)", "", "needs one of"},
+      {R"("of": "filter", )", "", "needs \"of\""},
+      {"{max}", "{min}", "no test has such a limit"},
+      {R"("says")", R"("refuse": true, "says")", "exactly one of"},
+  };
+  for (const auto& [right, wrong, message] : typos) {
+    const absl::Status status = ParseProfile(absl::StrReplaceAll(kGood, {{right, wrong}}), "npu.json").status();
+    EXPECT_TRUE(Fails(status, kInvalid, "npu.json: rule \"r\": ")) << wrong;
+    EXPECT_TRUE(Fails(status, kInvalid, message));
+  }
+}
+
+TEST(Load, ByteOrderMarkAndCarriageReturnsChangeNothing) {
+  const std::string saved = "\xEF\xBB\xBF" + absl::StrReplaceAll(kGood, {{"\n", "\r\n"}});
+  EXPECT_EQ(Must(ParseProfile(saved, "npu.json"))->rules.back().says, "At most 2.");
+}
+
+TEST(Load, SizeNestingAndRepeatedKeysAreRefused) {
+  EXPECT_TRUE(Fails(ParseProfile(std::string(kMostProfileBytes + 1, ' '), "f").status(), kInvalid, "at most"));
+  EXPECT_TRUE(Fails(ParseProfile(std::string(100000, '['), "f").status(), kInvalid, "nested"));
+  EXPECT_TRUE(Fails(TryProfile(R"("ops": [], "ops": [])").status(), kInvalid, "twice"));
+  EXPECT_TRUE(Fails(ParseProfile("{", "f").status(), kInvalid, "is not JSON"));
+}
+
+TEST(Load, AProfileStatesOnlyItsDifferences) {
+  const auto profile = TryProfile(R"("extends": "xnnpack@2.19", "ops": ["COS"], "remove_ops": ["ABS"],
+      "remove_rules": ["softmax-beta"], "rules": [{"id": "concatenation-count", "require": [{"fact": "input_count", "min": 1, "max": 1}]}])");
+  EXPECT_EQ(Trial(OneNode("COS", {"x:float32[1]"}, {"y:float32[1]"}), profile).Rules(), "");
+  EXPECT_EQ(Trial(OneNode("ABS", {"x:float32[1]"}, {"y:float32[1]"}), profile).Rules(), "op-listed");
+  EXPECT_EQ(Trial(OneNode("SOFTMAX", {"x:float32[1]"}, {"y:float32[1]"}, R"({"beta": 2.0})"), profile).Rules(), "");
+  EXPECT_EQ(Trial(OneNode("CONCATENATION", {"x:float32[1]", "x"}, {"y:float32[2]"}), profile).Messages(),
+            "There must be 1 to 1 inputs; input_count is 2.");
+  EXPECT_TRUE(Fails(TryProfile(R"("extends": "xnnpack", "remove_rules": ["softmax-bta"])").status(), kInvalid,
+                    "did you mean \"softmax-beta\""));
+}
+
+TEST(Load, TheGuidesProfilesLoad) {
+  const std::string guide = ReadFile("docs/custom-backends.md");
+  int count = 0;
+  for (size_t start = 0; (start = guide.find("```json\n{\n", start)) != std::string::npos; ++count) {
+    start += 8;
+    const auto profile = ParseProfile(guide.substr(start, guide.find("```", start) - start), "guide");
+    EXPECT_TRUE(profile.ok()) << profile.status();
+  }
+  EXPECT_EQ(count, 2);
+}
+
+}  // namespace
+}  // namespace oplens::test
