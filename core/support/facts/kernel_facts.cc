@@ -124,6 +124,25 @@ void SlicedShape(const Subject& s, Reading& out) {
   }
 }
 
+// For each input or output of the graph that the attribute `name` calls: its bytes less those of the node's operand.
+// They are paired from the end, because a condition comes first and is not passed on.
+template <Side kSide>
+void CallSizeErrors(const Subject& s, Reading& out) {
+  const Attribute* called = s.FindAttribute(s.name);
+  if (!called || called->is_list || called->kind != AttributeKind::kGraph) return out.Unknown();
+  const Graph& graph = s.model[GraphId(called->word)];
+  const std::span<const ValueId> inner = s.model[kSide == Side::kInputs ? graph.inputs : graph.outputs];
+  const std::span<const ValueId> outer = kSide == Side::kInputs ? s.model.inputs(s.node) : s.model.outputs(s.node);
+  if (inner.size() > outer.size()) return out.Unknown();
+  const auto bytes = [&](ValueId of) { return of == kNoValue ? std::nullopt : DenseBytes(s.model, s.TypeIdOf(of)); };
+  out.is_list = true;
+  for (size_t i = 0; i < inner.size(); ++i) {
+    const std::optional<uint64_t> expected = bytes(inner[i]);
+    const std::optional<uint64_t> given = bytes(outer.last(inner.size())[i]);
+    expected&& given ? out.Number(static_cast<double>(*expected) - *given) : out.Unknown();
+  }
+}
+
 float FirstScale(const Subject& s, ValueId of) { return s.Scale(of).value_or(0); }
 
 void FirstZeroPoint(const Subject& s, Reading& out) {
@@ -173,7 +192,7 @@ using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
 constexpr Reads kScales = Reads::kScales;
-constexpr Reads kElements = Reads::kAnything;
+constexpr Reads kAll = Reads::kAnything;
 
 constexpr Fact kFacts[] = {
     {"unsized_axes", kOperand, kNumber, kTypes, UnsizedAxes},
@@ -182,9 +201,11 @@ constexpr Fact kFacts[] = {
     {"last_size_beyond", kOperand, kNumber, kTypes, LastSizeBeyond, Names::kAttribute},
     {"broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<0>},
     {"batch_broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<2>},
-    {"axis_span", kTwoOperands, kNumber, kElements, AxisSpan},
-    {"padded_shape", kTwoOperands, kNumber, kElements, PaddedShape},
-    {"sliced_shape", kNode, kNumber, kElements, SlicedShape},
+    {"axis_span", kTwoOperands, kNumber, kAll, AxisSpan},
+    {"padded_shape", kTwoOperands, kNumber, kAll, PaddedShape},
+    {"sliced_shape", kNode, kNumber, kAll, SlicedShape},
+    {"argument_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kInputs>, Names::kAttribute},
+    {"result_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kOutputs>, Names::kAttribute},
     {"first_scale", kOperand, kNumber, kScales,
      [](const Subject& s, Reading& out) { out.Float(FirstScale(s, s.value)); }},
     {"first_zero_point", kOperand, kNumber, kScales, FirstZeroPoint},
@@ -194,7 +215,7 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { out.Float(std::abs(FirstScale(s, s.value) - FirstScale(s, s.other))); }},
     {"bias_scale_error", kTwoOperands, kNumber, kScales, BiasScaleError},
     {"relative_bias_scale_error", kTwoOperands, kNumber, kScales, RelativeBiasScaleError},
-    {"ancillary_header", kOperand, kNumber, kElements, AncillaryHeader},
+    {"ancillary_header", kOperand, kNumber, kAll, AncillaryHeader},
 };
 
 }  // namespace

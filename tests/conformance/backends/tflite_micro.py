@@ -15,13 +15,25 @@ from typing import Any
 
 import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth, isolated
-from tflite_models import Bias, custom, files
+from tflite_models import Bias, Draft, Recipe, custom, files
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count
 from tflite_models.graph import STRUCT_CODES
 
+
+def with_stale_shapes(recipe: Recipe, d: Draft, op: str) -> None:
+    """Converters store 1 for a size that is decided at run time, and this runtime never resizes."""
+    recipe(d, op)
+    outputs = d.graph.nodes[-1].outputs
+    if outputs and outputs[0].shape and d.odd():
+        stale = d.random.randrange(outputs[0].rank)
+        outputs[0].shape = [1 if axis == stale else size for axis, size in enumerate(outputs[0].shape)]
+        outputs[0].dynamic_axes = [stale]
+
+
+RECIPES = tflite_models.RECIPES | custom.RECIPES
 BIAS = Bias(
     ops=dict.fromkeys(custom.RECIPES, 0.6) | {"SVDF": 2, "UNIDIRECTIONAL_SEQUENCE_LSTM": 2},
-    recipes=custom.RECIPES,
+    recipes={op: partial(with_stale_shapes, recipe) for op, recipe in RECIPES.items()},
     types={"FLOAT32": 6, "INT8": 8, "INT16": 4, "INT32": 2, "UINT8": 1, "INT64": 1, "BOOL": 1},
     large_sizes=(64, 255, 256, 1024),
 )

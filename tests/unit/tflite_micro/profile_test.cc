@@ -6,6 +6,7 @@
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
+#include "tests/support/tflite_file.h"
 
 namespace oplens {
 namespace {
@@ -34,7 +35,16 @@ Operand Scaled(Operand operand, std::vector<float> scales, int64_t zero_point = 
   return operand;
 }
 
-// The ids of the rules that a model of one node fails, with "?" after those that are undecided.
+// The ids of the rules that a node fails, with "?" after those that are undecided.
+std::string Failed(const Model& model, NodeId node) {
+  const auto profile = Must(FindBuiltinProfile("tflite-micro@2026.10"));
+  const SupportReport report = Must(Analyze(model, *profile));
+  return absl::StrJoin(report.outcome(node).findings, " ", [&](std::string* out, const Finding& finding) {
+    absl::StrAppend(out, (*profile)[finding.rule].id, finding.verdict == Verdict::kUnknown ? "?" : "");
+  });
+}
+
+// The same for a model of one node.
 std::string Failed(string_view op, const std::vector<Operand>& inputs, const Operand& output,
                    string_view attributes = "{}", int version = 1) {
   test::Sketch sketch("tflite");
@@ -50,12 +60,7 @@ std::string Failed(string_view op, const std::vector<Operand>& inputs, const Ope
   }
   const NodeId node = sketch.Node(op, names, {output.text}, attributes, version);
   quantize(output);
-  const auto model = sketch.Finish({output.text});
-  const auto profile = Must(FindBuiltinProfile("tflite-micro@2026.10"));
-  const SupportReport report = Must(Analyze(*model, *profile));
-  return absl::StrJoin(report.outcome(node).findings, " ", [&](std::string* out, const Finding& finding) {
-    absl::StrAppend(out, (*profile)[finding.rule].id, finding.verdict == Verdict::kUnknown ? "?" : "");
-  });
+  return Failed(*sketch.Finish({output.text}), node);
 }
 
 TEST(TfliteMicro, TheProfileFitsTheCatalogAndCitesASourceForEachRule) {
@@ -198,8 +203,26 @@ TEST(TfliteMicro, BatchMatMulNeedsStoredShapesThatFit) {
   EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[1,2,3]", "b:float32[8,3,4]"}, "y:float32[8,2,4]"), "");
   EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[1,2,3]", "b:float32[8,3,4]"}, "y:float32[1,2,4]"),
             "batch-matmul-batches");
-  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[4,3]"}, "y:float32[2,4]"), "batch-matmul-depth");
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[2,4]"}, "y:float32[2,4]"), "batch-matmul-depth");
+  EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[3,4]"}, "y:float32[1,4]"), "batch-matmul-output");
   EXPECT_EQ(Failed("BATCH_MATMUL", {"a:float32[2,3]", "b:float32[4,3]"}, "y:float32[2,4]", R"({"adj_y": true})"), "");
+}
+
+TEST(TfliteMicro, LoopVariablesKeepTheirSize) {
+  const auto loop = [](const char* body_result) {
+    test::TfliteFile file;
+    const test::TfliteOptions options = {{"cond_subgraph_index", 1}, {"body_subgraph_index", 2}};
+    file.Output(file.Apply("WHILE", {file.Input("x", "float32[4]")}, "y", "float32[4]", options));
+    file.Subgraph("cond");
+    file.Input("x", "float32[4]");
+    file.Output(file.Constant("more", "bool[]"));
+    file.Subgraph("body");
+    file.Input("x", "float32[4]");
+    file.Output(file.Constant("y", body_result));
+    return Failed(*Must(test::OpenBytes(file.Bytes())), NodeId{0});
+  };
+  EXPECT_EQ(loop("float32[2,2]"), "");
+  EXPECT_EQ(loop("float32[5]"), "while-sizes");
 }
 
 TEST(TfliteMicro, ChecksCustomOps) {
