@@ -160,6 +160,7 @@ class Flow::Builder {
   // The call keeps its step, which nothing then reads.
   void Inline(NodeId call, GraphId graph) {
     const std::span<const ValueId> arguments = model_.inputs(call), parameters = model_[model_[graph].inputs];
+    flow_.steps_[flow_.size() - 1].is_inlined = true;
     const uint32_t operands_before = flow_.operands_.size();
     work_ += model_[graph].nodes.count + parameters.size();
     for (size_t i = 0; i < parameters.size(); ++i) {
@@ -193,6 +194,21 @@ Flow::Flow(const Model& model, Calls calls) : model_(model) {
   FindConsumers();
 }
 
+namespace {
+
+// Whether a fixed step's result is its weights again, perhaps in another layout or type.
+bool PassesOnWeights(const Flow& flow, StepId step, ValueId result) {
+  const Model& model = flow.model();
+  const ValueId stored = flow[step].weights;
+  if (stored == kNoValue || !flow.kind(step).is_adapter()) return false;
+  const bool rounds =
+      flow.kind(step).family == Family::kConversion && model.type(stored).element == model.type(result).element;
+  const uint64_t count = ElementsIn(model, result);
+  return !rounds && (count == 0 || count == ElementsIn(model, stored));
+}
+
+}  // namespace
+
 void Flow::AssignRole(StepId id) {
   Step& step = steps_[Index(id)];
   Role role = Role::kFixed;
@@ -201,10 +217,7 @@ void Flow::AssignRole(StepId id) {
     role = std::max(role, given);
     if (given == Role::kData && step.data_operands < UINT8_MAX) ++step.data_operands;
     if (given != Role::kFixed || value == kNoValue) continue;
-    const ValueId stored = from == kNoStep ? kNoValue : (*this)[from].weights;
-    const uint64_t count = ElementsIn(model_, value);
-    const bool is_passed_on = stored != kNoValue && (count == 0 || count == ElementsIn(model_, stored));
-    const ValueId weights = is_passed_on ? stored : value;
+    const ValueId weights = from != kNoStep && PassesOnWeights(*this, from, value) ? (*this)[from].weights : value;
     if (ElementsIn(model_, weights) > ElementsIn(model_, step.weights)) step.weights = weights;
   }
   const Family family = kind(id).family;

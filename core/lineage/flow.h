@@ -32,6 +32,7 @@ struct Step {
   uint32_t kind = 0;
   Role role = Role::kData;
   uint8_t data_operands = 0;  // Saturates.
+  bool is_inlined = false;    // A call, whose function's steps follow it.
 };
 
 // A graph with ports of its own: an entry point, a loop's body or a branch.

@@ -28,6 +28,13 @@ class Party {
   // An id that a step and its partner share; kNoStep if it has none.
   StepId PairId(StepId step) const { return is_new_ && IsLinked(step) ? step : Partner(step); }
 
+  template <typename Test>
+  bool AnyLinked(StepId step, Test test) const {
+    for (uint32_t at = ends_[Index(step)].first; at != kNoLink; at = links_[at].next) {
+      if (test(links_[at].other)) return true;
+    }
+    return false;
+  }
   // Oldest first. `visit` may add links.
   template <typename Visit>
   void ForEachLink(StepId step, Visit visit) const {

@@ -1,6 +1,5 @@
 #include "core/lineage/op_kinds.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
@@ -34,8 +33,6 @@ constexpr std::pair<string_view, Family> kFamilies[] = {{"input", Family::kInput
                                                         {"data_movement", Family::kMovement},
                                                         {"state", Family::kState}};
 
-using Names = absl::flat_hash_set<std::string>;
-
 // Maps each name of a group to the group's first.
 class Groups {
  public:
@@ -52,29 +49,14 @@ class Groups {
   absl::flat_hash_map<std::string, std::string> firsts_;
 };
 
-struct Conversions {
-  explicit Conversions(const nlohmann::json& data)
-      : synonyms(data.at("synonyms")),
-        kin(data.at("kin")),
-        folds_into_producer(NamesAt(data, "folds_into_producer")),
-        only_reshapes(NamesAt(data, "only_reshapes")),
-        repacks_weights(NamesAt(data, "repacks_weights")),
-        op_prefixes(NamesAt(data, "op_prefixes")),
-        numbers_repeated_names(NamesAt(data, "numbers_repeated_names")) {}
+const nlohmann::json& Conversions() {
+  static const nlohmann::json conversions = nlohmann::json::parse(LineageFiles().front().contents);
+  return conversions;
+}
 
-  static Names NamesAt(const nlohmann::json& data, const char* key) {
-    Names names;
-    for (const nlohmann::json& name : data.at(key)) names.insert(name.get<std::string>());
-    return names;
-  }
-
-  Groups synonyms, kin;
-  Names folds_into_producer, only_reshapes, repacks_weights, op_prefixes, numbers_repeated_names;
-};
-
-const Conversions& Known() {
-  static const Conversions known(nlohmann::json::parse(LineageFiles().front().contents));
-  return known;
+bool IsListed(const char* list, string_view name) {
+  return std::ranges::any_of(Conversions().at(list),
+                             [&](const nlohmann::json& item) { return item.get_ref<const std::string&>() == name; });
 }
 
 // "FlexConcatV2" and "CONCAT" both become "concat".
@@ -83,7 +65,8 @@ std::string PlainSpelling(string_view op) {
   for (const char letter : op) {
     if (letter != '_') plain += absl::ascii_tolower(letter);
   }
-  for (const std::string& prefix : Known().op_prefixes) {
+  for (const nlohmann::json& item : Conversions().at("op_prefixes")) {
+    const auto& prefix = item.get_ref<const std::string&>();
     if (absl::StartsWith(plain, prefix)) plain.erase(0, prefix.size());
   }
   const size_t size = plain.size();
@@ -103,17 +86,19 @@ Family FamilyOf(const OpSchema* schema) {
 OpKind KindOf(const Model& model, const Op& op) {
   const Family family = FamilyOf(op.schema);
   if (family == Family::kInput) return PortKind(family);
-  const Conversions& known = Known();
+  static const Groups synonyms(Conversions().at("synonyms")), kin(Conversions().at("kin"));
   const std::string qualified = QualifiedName(model, op);
-  const std::string operation =
-      known.synonyms.First(known.synonyms.Has(qualified) ? qualified : PlainSpelling(model[op.name]));
+  const std::string operation = synonyms.First(synonyms.Has(qualified) ? qualified : PlainSpelling(model[op.name]));
   OpKind kind{
       .operation = absl::HashOf(operation),
-      .kin = absl::HashOf(known.kin.First(operation)),
+      .kin = absl::HashOf(kin.First(operation)),
       .family = family,
-      .folds_into_producer = known.folds_into_producer.contains(operation),
-      .only_reshapes = known.only_reshapes.contains(operation),
-      .repacks_weights = known.repacks_weights.contains(operation) || known.repacks_weights.contains(model[op.domain])};
+      .folds_into_producer = IsListed("folds_into_producer", operation),
+      .fuses_as_activation = IsListed("fuses_as_activation", operation),
+      .splits_off_consumer = IsListed("splits_off_consumer", operation),
+      .only_reshapes = IsListed("only_reshapes", operation),
+      .rescales = IsListed("rescales", operation),
+      .repacks_weights = IsListed("repacks_weights", operation) || IsListed("repacks_weights", model[op.domain])};
   if (kind.is_landmark()) kind.kin = absl::HashOf(family);
   return kind;
 }
@@ -123,6 +108,6 @@ OpKind PortKind(Family input_or_output) {
   return {.operation = hash, .kin = hash, .family = input_or_output};
 }
 
-bool NumbersRepeatedNames(const Dialect& dialect) { return Known().numbers_repeated_names.contains(dialect.name()); }
+bool NumbersRepeatedNames(const Dialect& dialect) { return IsListed("numbers_repeated_names", dialect.name()); }
 
 }  // namespace oplens::matching

@@ -30,8 +30,11 @@ struct OpKind {
   uint64_t operation = 0;  // Equal for ops that compute the same: `Logistic` and `Sigmoid`.
   uint64_t kin = 0;        // Also equal for ops that a converter turns into one another: `Div` and `Mul`.
   Family family = Family::kOther;
-  bool folds_into_producer = false;
+  bool folds_into_producer = false;  // Into its weights, its bias or the type of its result.
+  bool fuses_as_activation = false;
+  bool splits_off_consumer = false;  // Some dialects need a node for what others have as an option.
   bool only_reshapes = false;
+  bool rescales = false;         // Folding it changes a neighbour's weights.
   bool repacks_weights = false;  // So that their number says nothing.
 
   // The ops that others are fused into, and that outlast any conversion.

@@ -81,20 +81,19 @@ uint64_t Traits::Label(StepId step) {
 
 uint64_t Traits::Sample(StepId step) {
   return Remembered(samples_, size(), Index(step), [&] {
-    constexpr uint64_t kSampleBytes = 128;
-    uint64_t sum = 0;
-    const auto add = [&](ValueId value) {
-      if (value == kNoValue || model()[value].constant == kNoConstant) return;
-      sum += absl::HashOf(constants_.Digest(model()[model()[value].constant], kSampleBytes));
-    };
     const ValueId weights = (*this)[step].weights;
-    add(weights);
-    add((*this)[step].result);
+    uint64_t sum = Sample(weights) + Sample((*this)[step].result);
     for (const Operand& operand : operands(step)) {
-      if (operand.value != weights) add(operand.value);
+      if (operand.value != weights) sum += Sample(operand.value);
     }
     return sum;
   });
+}
+
+uint64_t Traits::Sample(ValueId value) {
+  constexpr uint64_t kSampleBytes = 128;
+  if (value == kNoValue || model()[value].constant == kNoConstant) return 0;
+  return absl::HashOf(constants_.Digest(model()[model()[value].constant], kSampleBytes));
 }
 
 uint64_t Traits::Fingerprint(StepId step) {

@@ -1,11 +1,43 @@
 #include "server/handlers/origins.h"
 
-#include "core/origins/node_origins.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
+#include "server/handlers/versions.h"
 
 namespace oplens::handlers {
+namespace {
+
+using Descent = Ancestry::Descent;
+
+// Without source files, only the model's own origins tell where something went.
+absl::StatusOr<Descent> FollowWithin(const Model& model, string_view name) {
+  const OriginMatcher matcher(model, name);
+  OPLENS_RETURN_IF_ERROR(matcher.CheckKnown());
+  Descent descent;
+  std::ranges::copy_if(model.nodes(), std::back_inserter(descent.nodes),
+                       [&](NodeId node) { return matcher.Matches(node); });
+  return descent;
+}
+
+void DescribeFits(const Ancestry& ancestry, Repeated<v1::SourceFit>& out) {
+  for (const Ancestry::Generation& generation : ancestry.generations()) {
+    v1::SourceFit& fit = *out.Add();
+    fit.set_node_count(static_cast<int32_t>(generation.lineage->node_count()));
+    fit.set_linked_count(static_cast<int32_t>(generation.lineage->linked_count()));
+    fit.set_mismatch(generation.lineage->mismatch());
+  }
+}
+
+size_t DescribeLost(const Provenance& provenance, const Descent::Lost& lost, v1::LostNode& out) {
+  provenance.Describe(lost.generation, lost.node, *out.mutable_node());
+  out.set_fate(lost.fate == Fate::kRemoved  ? v1::FATE_REMOVED
+               : lost.fate == Fate::kFolded ? v1::FATE_FOLDED
+                                            : v1::FATE_UNKNOWN);
+  return FitInReply(out);
+}
+
+}  // namespace
 
 absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::ListOriginsResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model()));
@@ -15,25 +47,29 @@ absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::
     OPLENS_TRY(node, model.FindNode(request.node()));
     candidates = {Index(node), 1};
   }
-  std::shared_ptr<const OriginMatcher> matcher;
+  OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
+  const Ancestry* ancestry = provenance.ancestry();
+  if (ancestry && request.page_token().empty()) DescribeFits(*ancestry, *reply.mutable_sources());
+  std::shared_ptr<const Descent> descent;
   if (!request.of().empty()) {
-    OPLENS_TRY(made,
-               loaded->Derived<OriginMatcher>(request.of(), call.interrupt(), [&]() -> absl::StatusOr<OriginMatcher> {
-                 OriginMatcher wanted(model, request.of());
-                 OPLENS_RETURN_IF_ERROR(wanted.CheckKnown());
-                 return wanted;
+    OPLENS_TRY(found,
+               loaded->Derived<Descent>(absl::StrCat(provenance.version(), " ", request.of()), call.interrupt(), [&] {
+                 return ancestry ? ancestry->Follow(request.of()) : FollowWithin(model, request.of());
                }));
-    matcher = made;
+    descent = found;
   }
   const auto add = [&](uint32_t offset) {
+    if (offset >= candidates.count)
+      return DescribeLost(provenance, descent->lost[offset - candidates.count], *reply.add_lost());
     const NodeId node{candidates.first + offset};
-    if (matcher && !matcher->Matches(node)) return kSkipped;
+    if (descent && !std::ranges::binary_search(descent->nodes, node)) return kSkipped;
     v1::NodeOrigins& out = *reply.add_nodes();
     Identify(model, node, out);
-    Provenance(model).Describe(node, *out.mutable_origins());
+    provenance.Describe(node, *out.mutable_origins());
     return FitInReply(out);
   };
-  return FillPage({request, loaded->version()}, candidates.count, add, *reply.mutable_next_page_token());
+  return FillPage({request, CombineVersions(provenance.version(), loaded->version())},
+                  candidates.count + (descent ? descent->lost.size() : 0), add, *reply.mutable_next_page_token());
 }
 
 }  // namespace oplens::handlers

@@ -1,7 +1,7 @@
 #include "server/handlers/provenance.h"
 
-#include "core/origins/node_origins.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/versions.h"
 
 namespace oplens {
 namespace {
@@ -12,30 +12,90 @@ v1::Evidence ToProto(Evidence evidence) {
       return v1::EVIDENCE_RECORDED;
     case Evidence::kName:
       return v1::EVIDENCE_NAME;
-    default:
-      break;
+    case Evidence::kWeights:
+      return v1::EVIDENCE_WEIGHTS;
+    case Evidence::kStructure:
+      return v1::EVIDENCE_STRUCTURE;
   }
   return v1::EVIDENCE_UNSPECIFIED;
 }
 
+void DescribePlace(const NodeOrigin& origin, v1::Origin& out) {
+  if (!origin.module.empty()) SetText(out.mutable_module(), origin.module);
+  if (!origin.module_class.empty()) SetText(out.mutable_module_class(), origin.module_class);
+  if (!origin.file.empty()) SetText(out.mutable_file(), origin.file);
+  out.set_line(static_cast<int32_t>(origin.line));
+}
+
 }  // namespace
 
-absl::StatusOr<Provenance> Provenance::Open(Call&, const LoadedModel& loaded, const Repeated<std::string>& sources) {
-  if (!sources.empty()) return absl::UnimplementedError("source files cannot be matched yet");
-  return Provenance(loaded.model());
+absl::StatusOr<Provenance> Provenance::Open(Call& call, const LoadedModel& loaded,
+                                            const Repeated<std::string>& sources) {
+  constexpr int kMostSources = 16;
+  if (sources.size() > kMostSources) {
+    return absl::InvalidArgumentError(absl::StrCat("a chain may have at most ", kMostSources, " source files"));
+  }
+  Provenance provenance(loaded.model());
+  if (sources.empty()) return provenance;
+  const std::string subject = call.subject();
+  std::vector<const LoadedModel*> chain;
+  for (const std::string& name : sources) {
+    OPLENS_TRY(source, call.Open(name));
+    chain.push_back(source);
+    provenance.version_ = CombineVersions(provenance.version_, source->version());
+  }
+  OPLENS_RETURN_IF_ERROR(call.Open(subject).status());  // So that later errors name the model again.
+  chain.push_back(&loaded);
+  std::vector<Ancestry::Generation> generations;
+  for (size_t i = 0; i + 1 < chain.size(); ++i) {
+    const LoadedModel &source = *chain[i], &made = *chain[i + 1];
+    OPLENS_TRY(lineage, made.Derived<Lineage>(CacheKeyOf(source), call.interrupt(), [&] {
+      return Lineage::Trace(source.model(), made.model(), call.interrupt());
+    }));
+    generations.push_back({&source.model(), lineage});
+  }
+  provenance.ancestry_.emplace(std::move(generations), loaded.model());
+  return provenance;
 }
 
 void Provenance::Describe(NodeId node, Repeated<v1::Origin>& out) const {
+  if (ancestry_) {
+    const std::vector<Ancestry::Ancestor> ancestors = ancestry_->AncestorsOf(node);
+    for (const Ancestry::Ancestor& ancestor : ancestors) Describe(ancestor, *out.Add());
+    // What the file records still holds, but its own names say nothing of the sources that were asked about.
+    const bool are_related = ancestry_->generations().back().lineage->mismatch().empty();
+    if (!ancestors.empty() || !are_related || (*model_)[node].origin == kNoOrigin) return;
+  }
   for (const NodeOrigin& origin : OriginsOf(*model_, node)) {
     v1::Origin& described = *out.Add();
     SetText(described.mutable_name(), origin.name);
     described.set_evidence(ToProto(origin.evidence));
     if (origin.id) described.set_id(*origin.id);
-    if (!origin.module.empty()) SetText(described.mutable_module(), origin.module);
-    if (!origin.module_class.empty()) SetText(described.mutable_module_class(), origin.module_class);
-    if (!origin.file.empty()) SetText(described.mutable_file(), origin.file);
-    described.set_line(static_cast<int32_t>(origin.line));
+    DescribePlace(origin, described);
   }
+}
+
+void Provenance::Describe(uint32_t generation, NodeId source_node, v1::SourceNode& out) const {
+  out.set_source(static_cast<int32_t>(generation));
+  Identify(*ancestry_->generations()[generation].source, source_node, out);
+}
+
+void Provenance::Describe(const Ancestry::Ancestor& ancestor, v1::Origin& out) const {
+  const Model& source = *ancestry_->generations()[ancestor.generation].source;
+  Describe(ancestor.generation, ancestor.node, *out.mutable_node());
+  out.set_name(out.node().name());
+  out.set_evidence(ToProto(ancestor.evidence));
+  for (uint32_t later = ancestor.generation; const NodeId node : ancestor.via) Describe(++later, node, *out.add_via());
+
+  const std::vector<NodeOrigin> own = OriginsOf(source, ancestor.node);
+  for (const NodeOrigin& origin : own) {
+    if (origin.evidence == Evidence::kRecorded && origin.name != source[source[ancestor.node].name]) {
+      SetText(out.add_recorded(), origin.name);
+    }
+  }
+  const auto placed = std::ranges::max_element(
+      own, {}, [](const NodeOrigin& origin) { return std::pair(!origin.file.empty(), !origin.module.empty()); });
+  if (placed != own.end()) DescribePlace(*placed, out);
 }
 
 }  // namespace oplens

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/lineage/ancestry.h"
 #include "oplens/v1/origins.pb.h"
 #include "server/handlers/call.h"
 
@@ -15,8 +16,18 @@ class Provenance {
 
   void Describe(NodeId node, Repeated<v1::Origin>& out) const;
 
+  // Null without source files.
+  const Ancestry* ancestry() const { return ancestry_ ? &*ancestry_ : nullptr; }
+  // Differs when any source file does; 0 without them.
+  uint64_t version() const { return version_; }
+  void Describe(uint32_t generation, NodeId source_node, v1::SourceNode& out) const;
+
  private:
+  void Describe(const Ancestry::Ancestor& ancestor, v1::Origin& out) const;
+
   const Model* model_;
+  std::optional<Ancestry> ancestry_;
+  uint64_t version_ = 0;
 };
 
 }  // namespace oplens

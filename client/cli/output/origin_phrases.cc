@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "client/cli/output/phrases.h"
+
 namespace oplens::cli {
 
 string_view EvidenceText(v1::Evidence evidence) {
@@ -14,15 +16,26 @@ string_view EvidenceText(v1::Evidence evidence) {
       return "recorded";
     case v1::EVIDENCE_NAME:
       return "inferred from names";
+    case v1::EVIDENCE_WEIGHTS:
+      return "inferred from weights";
+    case v1::EVIDENCE_STRUCTURE:
+      return "inferred from structure";
     default:
       return "inferred";
   }
+}
+
+std::string NameOf(const v1::Origin& origin) {
+  return origin.name().empty() && origin.has_node() ? absl::StrCat(origin.node().op(), " ", Address(origin.node()))
+                                                    : origin.name();
 }
 
 std::string PlaceText(const v1::Origin& origin) {
   std::string text = absl::StrContains(origin.name(), origin.module()) ? "" : origin.module();
   if (!origin.module_class().empty()) absl::StrAppend(&text, text.empty() ? "(" : " (", origin.module_class(), ")");
   if (!origin.file().empty()) absl::StrAppend(&text, text.empty() ? "" : ", ", origin.file(), ":", origin.line());
+  if (!origin.recorded().empty())
+    absl::StrAppend(&text, text.empty() ? "" : ", ", "from ", absl::StrJoin(origin.recorded(), ", "));
   return text;
 }
 
@@ -33,7 +46,7 @@ std::string OriginsText(const google::protobuf::RepeatedPtrField<v1::Origin>& or
   std::vector<string_view> evidence;
   for (int i = 0; i < std::min(origins.size(), kMostNamed); ++i) {
     const std::string place = i == 0 ? PlaceText(origins[i]) : "";
-    absl::StrAppend(&text, i ? ", " : "", origins[i].name(), place.empty() ? "" : " in ", place);
+    absl::StrAppend(&text, i ? ", " : "", NameOf(origins[i]), place.empty() ? "" : " in ", place);
     const string_view why = EvidenceText(origins[i].evidence());
     if (std::ranges::find(evidence, why) == evidence.end()) evidence.push_back(why);
   }

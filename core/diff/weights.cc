@@ -1,0 +1,139 @@
+#include "core/diff/weights.h"
+
+#include <absl/strings/str_join.h>
+
+#include <cmath>
+
+#include "core/ir/tensor_data.h"
+
+namespace oplens {
+
+struct WeightComparer::Tally {
+  void Add(double was, double is) {
+    ++differing;
+    largest = std::max(largest, std::abs(is - was));  // Ignores NaN.
+  }
+
+  std::string Text(std::optional<uint64_t> count) const {
+    if (differing == 0) return "";
+    if (!count) return "the stored bytes differ";
+    std::string text =
+        absl::StrCat(differing, " of ", *count, differing == 1 ? " elements differs" : " elements differ");
+    if (largest > 0) absl::StrAppend(&text, differing == 1 ? ", by " : ", by at most ", largest);
+    return text;
+  }
+
+  uint64_t differing = 0;
+  double largest = 0;
+};
+
+namespace {
+
+// 0 for the types whose differences are only counted.
+double NumberAt(const char* bytes, ElementType element) {
+  const ElementInfo& info = Info(element);
+  if (element != ElementType::kFloat32 && element != ElementType::kFloat64 && !IsInteger(element)) return 0;
+  if (info.bits < 8) return 0;
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, info.bits / 8);
+  if (element == ElementType::kFloat32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (element == ElementType::kFloat64) return std::bit_cast<double>(bits);
+  const int unused = 64 - info.bits;
+  return info.family == ElementFamily::kSigned ? static_cast<double>(static_cast<int64_t>(bits << unused) >> unused)
+                                               : static_cast<double>(bits);
+}
+
+std::optional<std::string> FewNumbersText(const Model& model, ConstantId constant) {
+  constexpr uint64_t kFew = 8;
+  if (const auto integers = ReadIntegers(model, constant, kFew))
+    return absl::StrCat("[", absl::StrJoin(*integers, ","), "]");
+  const std::optional<std::vector<double>> numbers = ReadNumbers(model, constant, kFew / 2);
+  if (!numbers) return std::nullopt;
+  return absl::StrCat("[", absl::StrJoin(*numbers, ","), "]");
+}
+
+}  // namespace
+
+absl::StatusOr<WeightComparer::Tally> WeightComparer::CompareBytes(const Constant& was, const Constant& is) {
+  Tally tally;
+  if (was.bytes.size != is.bytes.size) return Tally{.differing = 1};
+  const ElementType element = new_model_[is.type].element;
+  const size_t width = std::max(Info(element).bits / 8, 1);
+  for (uint64_t offset = 0; offset < is.bytes.size; offset += matching::ConstantReader::kMostBytes) {
+    if (absl::Status status = offset == 0 ? absl::OkStatus() : interrupt_(); !status.ok())
+      throw StatusError(std::move(status));
+    OPLENS_TRY(olds, old_reader_.Read(was, offset));
+    OPLENS_TRY(news, new_reader_.Read(is, offset));
+    if (std::memcmp(olds.data(), news.data(), news.size()) == 0) continue;
+    const uint64_t before = tally.differing;
+    for (size_t at = 0; at + width <= news.size(); at += width) {
+      if (std::memcmp(&olds[at], &news[at], width) != 0)
+        tally.Add(NumberAt(&olds[at], element), NumberAt(&news[at], element));
+    }
+    tally.differing = std::max(tally.differing, before + 1);  // It may be in a last, partial element.
+  }
+  return tally;
+}
+
+absl::StatusOr<bool> WeightComparer::HaveSamePositions(const Sparsity& was, const Sparsity& is) {
+  if (was.traversal_order != is.traversal_order || was.block_map != is.block_map ||
+      was.levels.size() != is.levels.size()) {
+    return false;
+  }
+  std::vector<std::pair<ConstantId, ConstantId>> lists = {{was.indices, is.indices}};
+  for (size_t i = 0; i < is.levels.size(); ++i) {
+    if (was.levels[i].dense_size != is.levels[i].dense_size) return false;
+    lists.emplace_back(was.levels[i].segments, is.levels[i].segments);
+    lists.emplace_back(was.levels[i].indices, is.levels[i].indices);
+  }
+  for (const auto& [old_list, new_list] : lists) {
+    if ((old_list == kNoConstant) != (new_list == kNoConstant)) return false;
+    if (new_list == kNoConstant) continue;
+    OPLENS_TRY(tally, CompareBytes(old_model_[old_list], new_model_[new_list]));
+    if (tally.differing > 0) return false;
+  }
+  return true;
+}
+
+absl::StatusOr<std::string> WeightComparer::CompareAnew(ConstantId old_id, ConstantId new_id) {
+  const Constant &was = old_model_[old_id], &is = new_model_[new_id];
+  if ((was.sparsity == kNoSparsity) != (is.sparsity == kNoSparsity))
+    return is.sparsity == kNoSparsity ? "now dense" : "now sparse";
+  if (is.sparsity != kNoSparsity) {
+    OPLENS_TRY(same, HaveSamePositions(old_model_[was.sparsity], new_model_[is.sparsity]));
+    if (!same) return "other elements are stored";
+  }
+  OPLENS_TRY(stored, CompareBytes(was, is));
+  if (stored.differing == 0 && was.encoding == is.encoding) return "";
+
+  const std::optional<std::string> old_text = FewNumbersText(old_model_, old_id),
+                                   new_text = FewNumbersText(new_model_, new_id);
+  if (old_text && new_text && old_text != new_text) return absl::StrCat(*old_text, " -> ", *new_text);
+  const std::optional<uint64_t> count = ElementCount(new_model_, is.type);
+  if (matching::IsStoredPlainly(old_model_, was) && matching::IsStoredPlainly(new_model_, is)) {
+    return stored.Text(Info(new_model_[is.type].element).bits < 8 ? std::nullopt : count);
+  }
+  // The same numbers can be stored in several ways.
+  constexpr uint64_t kMostDecoded = 1 << 20;
+  const auto olds = ReadNumbers(old_model_, old_id, kMostDecoded), news = ReadNumbers(new_model_, new_id, kMostDecoded);
+  if (!olds || !news || olds->size() != news->size()) return Tally{.differing = 1}.Text(std::nullopt);
+  Tally decoded;
+  for (size_t i = 0; i < news->size(); ++i) {
+    if (ToWord((*olds)[i]) != ToWord((*news)[i])) decoded.Add((*olds)[i], (*news)[i]);
+  }
+  return decoded.Text(count);
+}
+
+std::string WeightComparer::Compare(ConstantId old_id, ConstantId new_id) {
+  if (&old_model_ == &new_model_ && old_id == new_id) return "";
+  constexpr uint64_t kLargeBytes = 4096;
+  const bool is_large = new_model_[new_id].bytes.size >= kLargeBytes || new_model_[new_id].repeats_last;
+  if (const auto known = is_large ? known_.find({old_id, new_id}) : known_.end(); known != known_.end())
+    return known->second;
+  const absl::StatusOr<std::string> difference = CompareAnew(old_id, new_id);
+  if (!difference.ok() && unread_count_++ == 0) first_failure_ = difference.status();
+  if (is_large) known_[{old_id, new_id}] = difference.value_or("");
+  return difference.value_or("");
+}
+
+}  // namespace oplens

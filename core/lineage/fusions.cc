@@ -1,0 +1,114 @@
+#include "core/lineage/fusions.h"
+
+namespace oplens::matching {
+namespace {
+
+// A step that is just as its core was has taken over nothing.
+bool IsUnchanged(Matcher& matcher, StepId step) {
+  Traits &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  const StepId core = matcher.after.Partner(step);
+  return old_flow.Label(core) == new_flow.Label(step) && old_flow.Sample(core) == new_flow.Sample(step);
+}
+
+StepId SoleDataConsumer(const Flow& flow, StepId step) {
+  StepId sole = kNoStep;
+  for (const StepId consumer : flow.consumers(step)) {
+    if (flow[consumer].role != Role::kData || flow[consumer].is_inlined) continue;
+    if (sole != kNoStep) return kNoStep;
+    sole = consumer;
+  }
+  return sole;
+}
+
+bool CanFollow(const Matcher& matcher, StepId follower, StepId step) {
+  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  const OpKind &kind = old_flow.kind(follower), &taker = new_flow.kind(step);
+  if (old_flow[follower].data_operands > 1) {  // A residual sum, which gives the step another operand.
+    return kind.folds_into_producer && taker.is_landmark() &&
+           new_flow[step].data_operands > old_flow[matcher.after.Partner(step)].data_operands;
+  }
+  if (kind.family == Family::kConversion) return kind.folds_into_producer;
+  if (kind.fuses_as_activation) return !taker.is_adapter() && taker.family != Family::kActivation;
+  return kind.folds_into_producer && (taker.is_landmark() || taker.folds_into_producer);
+}
+
+void AbsorbFollowersOf(Matcher& matcher, StepId step) {
+  const Flow& old_flow = matcher.before.flow;
+  StepId last{};
+  matcher.after.ForEachLink(step, [&](const Party::Link& link) { last = std::max(last, link.other); });
+  std::vector<StepId> passed;  // Taken only if something behind them is.
+  constexpr size_t kMostPassed = 4;
+  for (bool is_activated = old_flow.kind(last).fuses_as_activation; passed.size() < kMostPassed;) {
+    last = SoleDataConsumer(old_flow, last);
+    if (last == kNoStep || matcher.before.IsLinked(last)) return;
+    const OpKind& kind = old_flow.kind(last);
+    passed.push_back(last);
+    if (kind.family == Family::kIdentity || kind.only_reshapes) continue;
+    if (is_activated && kind.family != Family::kConversion) return;
+    if (!CanFollow(matcher, last, step) || IsUnchanged(matcher, step)) return;
+    for (const StepId follower : std::exchange(passed, {})) matcher.Link(follower, step, Evidence::kStructure);
+    is_activated |= kind.fuses_as_activation;
+  }
+}
+
+// Then the leader may be in that producer instead.
+bool HasUnexplainedProducer(const Party& party, StepId step) {
+  return std::ranges::any_of(party.flow.operands(step), [&](const Operand& operand) {
+    return operand.from != kNoStep && party.flow[operand.from].role == Role::kData && !party.IsLinked(operand.from) &&
+           !party.flow.kind(operand.from).is_adapter() && !party.flow.kind(operand.from).is_port();
+  });
+}
+
+bool CanLead(Matcher& matcher, StepId leader, StepId step) {
+  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  const StepId core = matcher.after.Partner(step);
+  const OpKind &kind = old_flow.kind(leader), &taker = new_flow.kind(step);
+  if (kind.family == Family::kIdentity) return true;  // Only to reach what is behind it.
+  if (taker.is_port() || taker.family == Family::kIdentity || new_flow[step].role != Role::kData) return false;
+  if (HasUnexplainedProducer(matcher.after, step)) return false;
+  // One op for a whole pattern, such as GELU, rather than a piece of one.
+  if (taker.kin != old_flow.kind(core).kin) return !matcher.before.HasSeveralLinks(core);
+  if (kind.is_landmark()) return false;
+  if (kind.only_reshapes && taker.only_reshapes) return true;
+  if (kind.fuses_as_activation && taker.family == Family::kConversion) return true;  // The range does the clamping.
+  if (IsUnchanged(matcher, step)) return false;
+  if (kind.family == Family::kConversion || kind.family == taker.family) return true;
+  if (taker.family == Family::kPooling) return kind.splits_off_consumer;
+  return taker.is_landmark() && (kind.is_adapter() || kind.folds_into_producer);
+}
+
+}  // namespace
+
+void AbsorbFollowers(Matcher& matcher, const Mentions* mentions) {
+  const Flow& flow = matcher.after.flow;
+  for (const StepId step : flow.steps()) {
+    if (!matcher.after.IsLinked(step) || flow[step].role != Role::kData || flow.kind(step).is_port()) continue;
+    const bool keeps_result =
+        mentions && !mentions->Of(step).empty() && mentions->Of(step)[0].how == Mentions::How::kResult;
+    if (!keeps_result) AbsorbFollowersOf(matcher, step);
+  }
+}
+
+void AbsorbLeaders(Matcher& matcher) {
+  const Flow& flow = matcher.before.flow;
+  // A long chain that leads to many steps would otherwise cost the product of the two.
+  constexpr int64_t kTriesPerStep = 16;
+  int64_t tries = kTriesPerStep * (int64_t{flow.size()} + matcher.after.flow.size());
+  std::vector<StepId> takers;
+  for (const StepId leader : flow.steps() | std::views::reverse) {
+    if (matcher.before.IsLinked(leader) || flow[leader].role != Role::kData) continue;
+    if (flow.kind(leader).is_port() || flow[leader].is_inlined) continue;
+    takers.clear();
+    for (const StepId consumer : flow.consumers(leader)) {
+      if (flow[consumer].role != Role::kData) continue;
+      matcher.before.ForEachLink(consumer, [&](const Party::Link& link) { takers.push_back(link.other); });
+    }
+    if ((tries -= std::ssize(takers)) < 0) return;
+    std::ranges::sort(takers);  // So that a repeat follows its first, and Link drops it.
+    for (const StepId step : takers) {
+      if (CanLead(matcher, leader, step)) matcher.Link(leader, step, Evidence::kStructure);
+    }
+  }
+}
+
+}  // namespace oplens::matching

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/interrupt.h"
+#include "core/origins/node_origins.h"
+
+namespace oplens {
+namespace matching {
+class Matcher;
+}
+
+// What became of a node of a source model. The more hopeful come first.
+enum class Fate : uint8_t {
+  kKept,     // Some node came from it.
+  kUnknown,  // It may be in a node that has no links.
+  kFolded,   // Into constants.
+  kRemoved,
+  kNone,  // It is an input, a call that was inlined, or in a function that was not converted.
+};
+
+// Which nodes of a source model each node of a converted or optimised model came from; see docs/lineage.md. It does
+// not refer to the models.
+class Lineage {
+ public:
+  struct Link {
+    NodeId source;
+    Evidence evidence;
+  };
+
+  static absl::StatusOr<Lineage> Trace(const Model& source, const Model& made,
+                                       const Interrupt& interrupt = NeverInterrupt);
+
+  // In the order in which they ran. Empty if unknown.
+  std::span<const Link> SourcesOf(NodeId made) const { return links_[runs_[Index(made)]]; }
+  Fate FateOf(NodeId source) const { return fates_[Index(source)]; }
+
+  // The made model's nodes, and how many of them have links.
+  uint32_t node_count() const { return runs_.size(); }
+  uint32_t linked_count() const { return linked_count_; }
+  // Why the models are taken to be unrelated, and have no links; empty if they are related.
+  const std::string& mismatch() const { return mismatch_; }
+
+ private:
+  Lineage(const Model& source, const Model& made);
+
+  void CollectLinks(const matching::Matcher& matcher);
+  void CollectFates(matching::Matcher& matcher);
+
+  Pool<Link> links_;
+  std::vector<Slice<Link>> runs_;  // By made node.
+  std::vector<Fate> fates_;
+  uint32_t linked_count_ = 0;
+  std::string mismatch_;
+};
+
+}  // namespace oplens

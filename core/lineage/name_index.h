@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/base/hash_index.h"
+#include "core/lineage/flow.h"
+
+namespace oplens::matching {
+
+// The steps of a flow by name. Each root has names of its own, since a SavedModel traces a layer once for each.
+class NameIndex {
+ public:
+  enum class Kind : uint8_t { kNode, kValue };
+
+  NameIndex(const Flow& flow, size_t expected) : flow_(flow), index_(expected) {}
+
+  void Add(StringId name, Kind kind, StepId step);
+  // Absent if no step has the name, and kNoStep if several do. Failing one of this kind, gives one of the other.
+  std::optional<StepId> Find(PartId root, string_view name, Kind kind) const;
+
+ private:
+  struct Entry {
+    StringId name;
+    PartId root;
+    StepId steps[2] = {kNoStep, kNoStep};  // By kind.
+    bool is_shared[2] = {};
+  };
+
+  static uint32_t Hash(PartId root, string_view name) { return HashIndex<uint32_t>::Hash(std::pair(name, root)); }
+  auto IsEntry(PartId root, string_view name) const {
+    return [=, this](uint32_t id) { return entries_[id].root == root && flow_.model()[entries_[id].name] == name; };
+  }
+
+  const Flow& flow_;
+  HashIndex<uint32_t> index_;
+  Pool<Entry> entries_;
+};
+
+}  // namespace oplens::matching

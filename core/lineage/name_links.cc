@@ -1,0 +1,173 @@
+#include "core/lineage/name_links.h"
+
+namespace oplens::matching {
+namespace {
+
+using How = Mentions::How;
+using Visit = Walker::Visit;
+
+Evidence EvidenceOf(const Mentions::Mention& mention) {
+  return mention.how == How::kRecorded ? Evidence::kRecorded : Evidence::kName;
+}
+
+// A converter names a node after one of the old steps in it, its tip, and may list others. Such a list has gaps, and
+// also names strangers that merely shared a constant, so only what lies around the tip is believed.
+class NameLinker {
+ public:
+  NameLinker(Matcher& matcher, const Mentions& mentions)
+      : matcher_(matcher),
+        mentions_(mentions),
+        old_(matcher.before.flow),
+        new_(matcher.after.flow),
+        tips_(new_.size(), kNoStep),
+        is_tip_(old_.size()) {}
+
+  void Run() {
+    FindTips();
+    for (const StepId step : new_.steps()) {
+      if (HasTrustedTip(step)) LinkCore(step);
+    }
+    for (const StepId step : new_.steps()) {
+      if (tips_[Index(step)] != kNoStep && matcher_.after.IsLinked(step)) LinkRest(step);
+    }
+  }
+
+ private:
+  static constexpr uint32_t kReach = 12;
+
+  bool AreKin(StepId old_step, StepId step) const { return old_.kind(old_step).kin == new_.kind(step).kin; }
+  bool IsRecorded(StepId step) const { return mentions_.Of(step)[0].how == How::kRecorded; }
+
+  void FindTips() {
+    for (const StepId step : new_.steps()) {
+      if (mentions_.Of(step).empty()) continue;
+      const Mentions::Mention first = mentions_.Of(step)[0];
+      if (new_[step].role == Role::kFixed && old_[first.step].role != Role::kFixed) continue;
+      const StepId tip = new_.kind(step).family == Family::kIdentity ? first.step : BehindIdentities(first.step);
+      tips_[Index(step)] = tip;
+      if (first.how != How::kDerived) is_tip_[Index(tip)] = true;
+    }
+  }
+
+  // An output takes the name of the Identity that marks it.
+  StepId BehindIdentities(StepId step) const {
+    for (uint32_t i = 0; i < kReach && old_.kind(step).family == Family::kIdentity; ++i) {
+      if (old_.operands(step).size() != 1) break;
+      const StepId from = old_.operands(step)[0].from;
+      if (from == kNoStep || old_.kind(from).is_port()) break;
+      step = from;
+    }
+    return step;
+  }
+
+  // "t12" only looks derived from "t1". If another step has that very name, this one must be next to a namesake.
+  bool HasTrustedTip(StepId step) {
+    const StepId tip = tips_[Index(step)];
+    if (tip == kNoStep) return false;
+    if (mentions_.Of(step)[0].how != How::kDerived || !is_tip_[Index(tip)]) return true;
+    const auto is_namesake = [&](StepId other) { return other != kNoStep && mentions_.Has(other, tip); };
+    const auto shares_tip = [&](StepId other) { return other != kNoStep && tips_[Index(other)] == tip; };
+    const auto is_close = [&](StepId other) { return is_namesake(other) || shares_tip(other); };
+    if (std::ranges::any_of(new_.consumers(step), is_close) ||
+        std::ranges::any_of(new_.operands(step), is_close, &Operand::from)) {
+      return true;
+    }
+    // The pieces of a split share only their producer.
+    const auto feeds_tip = [&](StepId other) {
+      return other != kNoStep && matcher_.after.AnyLinked(other, [&](StepId old_step) {
+        return std::ranges::binary_search(old_.consumers(old_step), tip);
+      });
+    };
+    return std::ranges::any_of(new_.operands(step), feeds_tip, &Operand::from);
+  }
+
+  // Not past a landmark, nor past another step's tip that this one does not mention.
+  std::span<const Visit> AroundTip(StepId step, Direction direction) {
+    const StepId tip = tips_[Index(step)];
+    constexpr size_t kManyConsumers = 64;
+    if (direction == Direction::kBack ? old_.kind(tip).is_landmark() : old_.consumers(tip).size() > kManyConsumers) {
+      return {};
+    }
+    return matcher_.before.walker.Walk(tip, direction, kReach, [&](StepId other) {
+      if (old_[other].role != old_[tip].role || old_.kind(other).is_port()) return Walker::Verdict::kSkip;
+      if (is_tip_[Index(other)] && !mentions_.Has(step, other)) return Walker::Verdict::kSkip;
+      return old_.kind(other).is_landmark() ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
+    });
+  }
+
+  void LinkCore(StepId step) {
+    const StepId tip = tips_[Index(step)];
+    const Evidence evidence = EvidenceOf(mentions_.Of(step)[0]);
+    if (AreKin(tip, step)) return matcher_.Link(tip, step, evidence);
+    for (const Direction direction : {Direction::kBack, Direction::kForward}) {
+      for (const Visit& visit : AroundTip(step, direction)) {
+        if (AreKin(visit.step, step) && mentions_.Has(step, visit.step))
+          return matcher_.Link(visit.step, step, evidence);
+      }
+    }
+    const StepId core = UnmentionedCore(step);
+    core == kNoStep ? matcher_.Link(tip, step, evidence) : matcher_.Link(core, step, Evidence::kStructure);
+  }
+
+  // The one step of its kin that the tip was fused into.
+  StepId UnmentionedCore(StepId step) {
+    const bool took_activation = old_.kind(tips_[Index(step)]).fuses_as_activation;
+    StepId core = kNoStep;
+    for (const Visit& visit : AroundTip(step, Direction::kBack)) {
+      const bool can_fuse = new_.kind(step).is_landmark() || (took_activation && visit.distance == 1);
+      if (!can_fuse || !AreKin(visit.step, step) || matcher_.before.IsLinked(visit.step)) continue;
+      if (core != kNoStep) return kNoStep;
+      core = visit.step;
+    }
+    return core;
+  }
+
+  void LinkRest(StepId step) {
+    const StepId tip = tips_[Index(step)], core = matcher_.after.Partner(step);
+    if (core == tip && mentions_.Of(step).size() == 1) return;
+    // The pieces of a decomposition share what they mention; otherwise a step belongs to whoever has it already.
+    const bool shares = !AreKin(core, step);
+    const auto link = [&](StepId old_step, Evidence evidence, bool may_share) {
+      const bool is_other_landmark = old_.kind(old_step).is_landmark() && evidence != Evidence::kRecorded;
+      if (old_step == core || is_other_landmark || (!may_share && matcher_.before.IsLinked(old_step))) return;
+      matcher_.Link(old_step, step, evidence);
+    };
+    if (IsRecorded(step)) {
+      for (const Mentions::Mention& mention : mentions_.Of(step)) link(mention.step, Evidence::kRecorded, true);
+      return;
+    }
+    link(tip, Evidence::kName, shares);
+    for (const Direction direction : {Direction::kBack, Direction::kForward}) {
+      const std::span<const Visit> visits = AroundTip(step, direction);
+      for (const Visit& visit : visits) {
+        if (visit.step != core && !mentions_.Has(step, visit.step)) continue;
+        link(visit.step, Evidence::kName, shares);
+        if (!matcher_.before.AnyLinked(visit.step, [&](StepId other) { return other == step; })) continue;
+        for (Visit between = visit; between.distance > 1;) {
+          between = visits[between.parent];
+          link(between.step, Evidence::kStructure, false);
+        }
+      }
+    }
+  }
+
+  Matcher& matcher_;
+  const Mentions& mentions_;
+  const Flow &old_, &new_;
+  std::vector<StepId> tips_;  // By new step.
+  std::vector<bool> is_tip_;  // By old step, for names that were not derived.
+};
+
+}  // namespace
+
+void LinkByMentions(Matcher& matcher, const Mentions& mentions) { NameLinker(matcher, mentions).Run(); }
+
+void LinkFixedByMentions(Matcher& matcher, const Mentions& mentions) {
+  for (const StepId step : matcher.after.flow.steps()) {
+    if (matcher.after.flow[step].role != Role::kFixed || matcher.after.IsLinked(step) || mentions.Of(step).empty())
+      continue;
+    matcher.Link(mentions.Of(step)[0].step, step, EvidenceOf(mentions.Of(step)[0]));
+  }
+}
+
+}  // namespace oplens::matching
