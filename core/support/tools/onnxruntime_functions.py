@@ -1,0 +1,150 @@
+"""Finds out which nodes the runtime takes of the ops that are defined by a function body.
+
+Lacking a kernel, the runtime puts the op's body in the node's place. Whether it has one, and kernels for all of it,
+varies with the opset and is in no registry, so every case is loaded as a model.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import onnx
+import onnxruntime
+from kernel_rows import OPSET, Row, merge, opset_set
+from onnx import TensorProto, helper
+from onnxruntime_registry import PROVIDER, Op, catalog_type
+
+Case = dict[str, str]  # A value for each type variable, and for what else the body depends on.
+
+FUNCTIONS = {
+    (schema.domain, schema.name)
+    for schema in onnx.defs.get_all_schemas_with_history()
+    if schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
+} | {("com.microsoft", name) for name in ("FastGelu", "Gelu", "QuickGelu")}
+
+# The attributes and optional operands that change which types a body takes. "" leaves an attribute unset.
+FLOAT_CODES = ["1", "10", "11", "16"]
+VARIED_ATTRIBUTES = {
+    "approximate": ["none", "tanh"],
+    "stash_type": FLOAT_CODES,
+    "softmax_precision": ["", *FLOAT_CODES],
+}
+VARIED_OPERANDS = {"min", "max", "attn_mask"}
+ABSENT, PRESENT = "absent", "present"
+OUTPUT_TYPE_ATTRIBUTES = {"dtype", "output_datatype"}
+
+# What makes a node valid. An op that is not listed gets operands of unknown rank.
+FIXED_ATTRIBUTES = {"blocksize": 2, "num_groups": 2, "update_rule": "linear"}
+SHAPES = {
+    "Attention": [[2, 2, 2, 2]] * 3 + [[2, 2]],
+    "CausalConvWithState": [[2, 2, 2], [2, 1, 2]],
+    "LinearAttention": [[2, 2, 2]] * 3,
+    "RotaryEmbedding": [[2, 2, 2, 4], [2, 2, 2], [2, 2, 2]],
+}
+# The runtime has no such tensors, which a rule of the profile says.
+SKIPPED_TYPES = ("complex",)
+HOST_OPSET = 17  # For ops of other domains.
+
+
+def type_proto(text: str, shape: list[int] | None) -> onnx.TypeProto:
+    kind, _, inner = text[:-1].partition("(")
+    if kind == "seq":
+        return helper.make_sequence_type_proto(type_proto(inner, shape))
+    return helper.make_tensor_type_proto(TensorProto.DataType.Value(inner.upper()), shape)
+
+
+def operands(formals: list[Any], case: Case | None = None) -> list[Any]:
+    """Return the operands that a case has, or that any case may have."""
+
+    def is_given(formal: Any) -> bool:
+        if formal.name in VARIED_OPERANDS:
+            return case is None or case[formal.name] == PRESENT
+        return formal.option.name == "Single" or formal is formals[0]
+
+    return [formal for formal in formals if is_given(formal)]
+
+
+def choices(schema: Any) -> dict[str, list[str]]:
+    formals = operands(schema.inputs) + operands(schema.outputs)
+    variables = {
+        c.type_param_str: [text for text in c.allowed_type_strs if not any(word in text for word in SKIPPED_TYPES)]
+        for c in schema.type_constraints
+        if any(formal.typeStr == c.type_param_str for formal in formals)
+    }
+    attributes = {name: values for name, values in VARIED_ATTRIBUTES.items() if name in schema.attributes}
+    return variables | attributes | {f.name: [ABSENT, PRESENT] for f in formals if f.name in VARIED_OPERANDS}
+
+
+def attributes(schema: Any, case: Case) -> Iterator[tuple[str, Any]]:
+    output = type_proto(case.get(schema.outputs[0].typeStr, schema.outputs[0].typeStr), None)
+    for name, formal in schema.attributes.items():
+        if case.get(name):
+            yield name, int(case[name]) if case[name].isdigit() else case[name]
+        elif name in OUTPUT_TYPE_ATTRIBUTES:
+            yield name, output.tensor_type.elem_type
+        elif name in FIXED_ATTRIBUTES:
+            yield name, FIXED_ATTRIBUTES[name]
+        elif formal.type.name == "GRAPH":
+            ports = [[helper.make_value_info(port, output.sequence_type.elem_type)] for port in ("x", "y")]
+            yield name, helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], name, ports[0], ports[1])
+        elif formal.required:
+            yield name, 1
+
+
+def make_graph(schema: Any, case: Case) -> onnx.GraphProto:
+    def ports(formals: list[Any], prefix: str, shapes: list[list[int]]) -> tuple[list[str], list[onnx.ValueInfoProto]]:
+        names, infos = [], []
+        for formal in operands(formals, case):
+            position = formals.index(formal)
+            names += [""] * (position - len(names)) + [prefix + formal.name]
+            shape = shapes[position] if shapes else None
+            infos.append(helper.make_value_info(names[-1], type_proto(case.get(formal.typeStr, formal.typeStr), shape)))
+        return names, infos
+
+    input_names, inputs = ports(schema.inputs, "in_", SHAPES.get(schema.name, []))
+    output_names, outputs = ports(schema.outputs, "out_", [])
+    node = helper.make_node(
+        schema.name, input_names, output_names, domain=schema.domain, **dict(attributes(schema, case))
+    )
+    return helper.make_graph([node], "probe", inputs, outputs)
+
+
+def loads(graph: onnx.GraphProto, domain: str, opset: int) -> bool:
+    imports = [helper.make_opsetid(*item) for item in ({"": HOST_OPSET} | {domain: opset}).items()]
+    model = helper.make_model(graph, ir_version=10, opset_imports=imports)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    try:
+        onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[PROVIDER], enable_fallback=False)
+    except Exception:  # The runtime's errors share no narrower base class.
+        return False
+    return True
+
+
+def table_row(row: Row, all_choices: dict[str, list[str]]) -> Row:
+    """Respell a row of cases, leaving out the attributes and operands that make no difference to it."""
+    result = {OPSET: row[OPSET]}
+    for key, values in all_choices.items():
+        if key not in VARIED_ATTRIBUTES and key not in VARIED_OPERANDS:
+            result[key] = frozenset(map(catalog_type, row[key]))
+        elif row[key] == {ABSENT}:
+            result[key] = frozenset()  # No type fits. A body that takes the operand also does without it.
+        elif key in VARIED_ATTRIBUTES and row[key] != set(values):
+            result[key] = row[key]
+    return result
+
+
+def probed_rows(op: Op) -> list[Row]:
+    """Return the cases that load, whether through a kernel, casts or the op's body."""
+    onnxruntime.set_default_logger_severity(4)
+    rows = []
+    for schema, opsets in op.versions():
+        all_choices = choices(schema)
+        cases = [dict(zip(all_choices, values, strict=True)) for values in product(*all_choices.values())]
+        graphs = [make_graph(schema, case) for case in cases]
+        for opset in opsets:
+            taken = [case for case, graph in zip(cases, graphs, strict=True) if loads(graph, schema.domain, opset)]
+            points = [{key: frozenset([value]) for key, value in case.items()} for case in taken]
+            rows += [table_row(row | {OPSET: opset_set([opset])}, all_choices) for row in merge(points)]
+    return rows

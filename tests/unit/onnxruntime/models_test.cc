@@ -1,0 +1,110 @@
+// What the onnxruntime-cpu profiles make of a model's header, nested graphs and functions.
+#include <absl/strings/match.h>
+
+#include "tests/support/onnx_file.h"
+#include "tests/unit/support/trial.h"
+
+namespace oplens::test {
+namespace {
+
+namespace file = onnx_file;
+
+Trial Try(string_view bytes, string_view release = "onnxruntime-cpu@1.26") {
+  return {Must(OpenBytes(bytes)), FindBuiltinProfile(release)};
+}
+
+Trial TryLocal(string_view graph, string_view functions) {
+  return Try(file::Model(graph, 21, absl::StrCat(file::Opset("local", 1), functions)));
+}
+
+std::string Relu() { return file::Input("x:float32[2]") + file::Node("Relu", {"x"}, {"y"}); }
+
+TEST(OnnxRuntimeHeader, AnIrVersionThatIsTooNew) {
+  const auto with_version = [](int64_t version) { return file::Model(Relu(), 21, file::Field(1, version)); };
+  EXPECT_EQ(Try(with_version(13)).Rules(), "");
+  EXPECT_EQ(Try(with_version(14)).Rules(), "ir-version");
+  EXPECT_EQ(Try(with_version(14), "onnxruntime-cpu").Rules(), "");
+  EXPECT_EQ(Try(with_version(15), "onnxruntime-cpu").Rules(), "ir-version");
+}
+
+TEST(OnnxRuntimeHeader, AnImportThatIsTooNewThoughUnused) {
+  EXPECT_EQ(Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 5) + file::Opset("com.example", 99))).Rules(), "");
+  const Trial trial = Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 6)));
+  EXPECT_EQ(trial.Rules(), "imported-opsets");
+  EXPECT_TRUE(absl::StrContains(trial.Messages(), "[ai.onnx.ml]")) << trial.Messages();
+}
+
+TEST(OnnxRuntimeHeader, ADomainThatIsNotImportedIsUndecided) {
+  const Trial trial = Try(file::Model(file::Input("x:float32[2]") + file::Node("com.microsoft::Gelu", {"x"}, {"y"})));
+  EXPECT_EQ(trial.Rules(), "kernel-imported?");
+}
+
+TEST(OnnxRuntimeBodies, ANodeFallsWithItsNestedGraph) {
+  const auto with_type = [](const std::string& type) {
+    const std::string branch = file::Node("Cosh", {"x"}, {"z"}) + file::Output("z");
+    return Try(file::Model(
+        file::Input("c:bool[]") + file::Input("x:" + type) +
+        file::Node("If", {"c"}, {"y"}, file::Subgraph("then_branch", branch) + file::Subgraph("else_branch", branch))));
+  };
+  EXPECT_EQ(with_type("float32[2]").Rules(), "");
+  const Trial trial = with_type("float64[2]");
+  EXPECT_EQ(trial.Rules(), "bodies");
+  EXPECT_TRUE(absl::StrContains(trial.Messages(), "1:0 (Cosh)")) << trial.Messages();
+}
+
+TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnTypes) {
+  const std::string functions =
+      file::Function("local::Inner", {"a"}, {"b"}, file::Node("Neg", {"a"}, {"b"})) +
+      file::Function("local::Outer", {"a"}, {"c"},
+                     file::Node("local::Inner", {"a"}, {"b"}) + file::Node("Cosh", {"b"}, {"c"}));
+  const auto with_second = [&](const std::string& type) {
+    return TryLocal(file::Input("x:float32[2]") + file::Input("y:" + type) + file::Node("local::Outer", {"x"}, {"p"}) +
+                        file::Node("local::Outer", {"y"}, {"q"}),
+                    functions);
+  };
+  EXPECT_EQ(with_second("float16[2]").report.count(Verdict::kSupported), 5);
+  const Trial trial = with_second("float64[2]");
+  const std::string expected[] = {"", "bodies", "", "", "kernel-types"};
+  for (uint32_t node = 0; node < std::size(expected); ++node) EXPECT_EQ(trial.Rules(node), expected[node]) << node;
+  EXPECT_TRUE(absl::StrContains(trial.Messages(4), "0:1 (Outer)")) << trial.Messages(4);
+}
+
+TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnAttributes) {
+  const std::string body = file::Node("LpNormalization", {"a"}, {"b"}, file::Reference("p", "order"));
+  const Trial trial = TryLocal(
+      file::Input("x:float32[2]") + file::Node("local::Norm", {"x"}, {"p"}, file::Int("order", 1)) +
+          file::Node("local::Norm", {"x"}, {"q"}, file::Int("order", 3)) + file::Node("local::Norm", {"x"}, {"r"}),
+      file::Function("local::Norm", {"a"}, {"b"}, body));
+  EXPECT_EQ(trial.Rules(0), "");
+  EXPECT_EQ(trial.Rules(1), "bodies");
+  EXPECT_EQ(trial.Rules(2), "");
+  EXPECT_EQ(trial.Rules(3), "lp-normalization-order");
+}
+
+TEST(OnnxRuntimeBodies, AFunctionThatNothingCallsRefusesNothingElse) {
+  const Trial trial =
+      TryLocal(Relu(), file::Function("local::Idle", {"a"}, {"b"}, file::Node("local::Unheard", {"a"}, {"b"})));
+  EXPECT_EQ(trial.Rules(0), "");
+  EXPECT_EQ(trial.Rules(1), "op-listed");
+}
+
+TEST(OnnxRuntimeBodies, RecursionAndEndlessNestingAreUndecided) {
+  const std::string call = file::Input("x:float32[2]") + file::Node("local::F0", {"x"}, {"y"});
+  const auto calling_twice = [](int from, int to) {
+    const std::string callee = absl::StrCat("local::F", to);
+    return file::Function(absl::StrCat("local::F", from), {"a"}, {"c"},
+                          file::Node(callee, {"a"}, {"b"}) + file::Node(callee, {"b"}, {"c"}));
+  };
+  const auto chain = [&](int length) {
+    std::string functions =
+        file::Function(absl::StrCat("local::F", length), {"a"}, {"b"}, file::Node("Neg", {"a"}, {"b"}));
+    for (int i = 0; i < length; ++i) functions += calling_twice(i, i + 1);
+    return functions;
+  };
+  EXPECT_EQ(TryLocal(call, calling_twice(0, 0)).Rules(), "bodies?");
+  EXPECT_EQ(TryLocal(call, chain(60)).Rules(), "");  // Which stands for 2^60 nodes.
+  EXPECT_EQ(TryLocal(call, chain(2000)).Rules(), "bodies?");
+}
+
+}  // namespace
+}  // namespace oplens::test
