@@ -32,29 +32,6 @@ std::vector<std::vector<NodeId>> FindCallers(const Model& model) {
   return callers;
 }
 
-// For each graph, the first of itself and the graphs that run it, directly or not.
-std::vector<GraphId> EarliestCallers(const Model& model) {
-  std::vector<std::vector<GraphId>> callees(model.graph_count());
-  if (model.graph_count() > 1) {
-    const std::vector<std::vector<NodeId>> callers = FindCallers(model);
-    for (const GraphId graph : model.graphs()) {
-      for (const NodeId caller : callers[Index(graph)]) callees[Index(model[caller].graph)].push_back(graph);
-    }
-  }
-  std::vector<GraphId> earliest(model.graph_count(), kNoGraph);
-  for (const GraphId root : model.graphs()) {
-    std::vector<GraphId> pending{root};
-    while (!pending.empty()) {
-      const uint32_t graph = Index(pending.back());
-      pending.pop_back();
-      if (earliest[graph] != kNoGraph) continue;
-      earliest[graph] = root;
-      pending.insert(pending.end(), callees[graph].begin(), callees[graph].end());
-    }
-  }
-  return earliest;
-}
-
 }  // namespace
 
 Analysis::Analysis(const Model& model, const Profile& profile, const Interrupt& interrupt)
@@ -135,29 +112,21 @@ void Analysis::SpreadRefusals() {
   const auto any_spreads = [&](const Outcome& outcome) { return std::ranges::any_of(outcome.findings, spreads); };
   if (std::ranges::none_of(report_.outcomes_, any_spreads)) return;
 
-  // Ordered, so that definite failures come last and keep the blame.
-  std::map<std::pair<Finding, GraphId>, NodeId> firsts;
-  const std::vector<GraphId> earliest = EarliestCallers(model);
+  // kNoGraph stands for the whole model. Ordered, so that definite failures come last and keep the blame.
+  std::map<std::pair<GraphId, Finding>, NodeId> firsts;
   for (const NodeId node : model.nodes()) {
     for (const Finding& finding : report_.outcome(node).findings) {
       if (!spreads(finding)) continue;
-      const Rule::Reach reach = report_.profile()[finding.rule].reach;
-      const GraphId own = model[node].graph;
-      const GraphId start = reach == Rule::Reach::kGraph ? own : reach == Rule::Reach::kModel ? kMainGraph : earliest[Index(own)];
-      firsts.try_emplace({finding, start}, node);
+      const bool is_local = report_.profile()[finding.rule].reach == Rule::Reach::kGraph;
+      firsts.try_emplace({is_local ? model[node].graph : kNoGraph, finding}, node);
     }
   }
-  std::optional<Finding> reached_the_end;
   for (const auto& [where, culprit] : firsts) {
-    const auto& [finding, start] = where;
-    if (reached_the_end == finding) continue;
-    const bool is_local = report_.profile()[finding.rule].reach == Rule::Reach::kGraph;
-    if (!is_local) reached_the_end = finding;
-    for (const GraphId graph : IdRange<GraphId>(Index(start), is_local ? Index(start) + 1 : model.graph_count())) {
-      report_.graph_culprits_[{graph, finding.rule}] = culprit;
-      pacer_.Tick(model[graph].nodes.count);
-      for (const NodeId node : model.nodes(graph)) Refuse(node, finding);
-    }
+    const auto& [graph, finding] = where;
+    report_.graph_culprits_[{graph, finding.rule}] = culprit;
+    const Slice<Node> run = graph == kNoGraph ? Slice<Node>{0, model.node_count()} : model[graph].nodes;
+    pacer_.Tick(run.count);
+    for (const NodeId node : IdRange<NodeId>(run.first, run.first + run.count)) Refuse(node, finding);
   }
 }
 

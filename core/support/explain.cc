@@ -26,7 +26,7 @@ std::vector<Reason> SupportReport::Explain(NodeId node) const {
     }
     if (is_explained) continue;
     Reason& reason = reasons.emplace_back(Reason{&rule, finding.verdict});
-    const GraphId reached = model()[node].graph;
+    const GraphId reached = rule.reach == Rule::Reach::kModel ? kNoGraph : model()[node].graph;
     if (const auto other = culprits_.find({node, finding.rule}); other != culprits_.end()) {
       reason.seen = absl::StrCat("node ", NodeText(model(), other->second), " stands in the way");
     } else if (const auto first = graph_culprits_.find({reached, finding.rule}); first != graph_culprits_.end()) {

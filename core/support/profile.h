@@ -86,12 +86,7 @@ struct UpstreamSource {
 
 struct Rule : Selector {
   // The nodes that fall with one that fails.
-  enum class Reach : uint8_t {
-    kNode,
-    kGraph,
-    kModel,
-    kOnward,  // Its graph, the graphs that run that one, and every graph after any of them.
-  };
+  enum class Reach : uint8_t { kNode, kGraph, kModel };
 
   std::string id;
   std::string says;  // With its numbers filled in.

@@ -196,7 +196,7 @@ class ProfileReader {
       if (has_each) ThrowMalformed("a pass takes no \"each\"");
     }
     rule.otherwise = VerdictAt(object, "otherwise");
-    rule.reach = static_cast<Rule::Reach>(ChoiceAt(object, "refuses", {"node", "graph", "model", "onward"}));
+    rule.reach = static_cast<Rule::Reach>(ChoiceAt(object, "refuses", {"node", "graph", "model"}));
   }
 
   static Verdict VerdictAt(const json& object, const char* key) {

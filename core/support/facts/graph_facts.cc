@@ -14,20 +14,6 @@ void ConsumerOps(const Subject& s, Reading& out) {
 
 void GraphName(const Subject& s, Reading& out) { out.Text(s.model[s.model[s.model[s.node].graph].name]); }
 
-// The dimensions of the inputs or outputs of the graph in the attribute `name`, end to end. A scalar counts as [1].
-template <Slice<ValueId> Graph::*kPorts>
-void GraphShapes(const Subject& s, Reading& out) {
-  const Attribute* attribute = s.FindAttribute(s.name);
-  if (!attribute || attribute->kind != AttributeKind::kGraph || attribute->is_list) return out.Unknown();
-  out.is_list = true;
-  for (const ValueId port : s.model[s.model[GraphId(attribute->word)].*kPorts]) {
-    if (port == kNoValue) continue;
-    const uint32_t rank = s.TypeOf(port).dims.count;
-    if (rank == 0) out.Number(1);
-    for (uint32_t axis = 0; axis < rank; ++axis) out.NumberOrUnknown(s.Size(port, axis));
-  }
-}
-
 using enum Takes;
 using enum Gives;
 constexpr Reads kGraph = Reads::kAnything;
@@ -44,8 +30,6 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { out.Number(s.model.topology().consumers(s.value).size()); }},
     {"graph_index", kNode, kNumber, kGraph,
      [](const Subject& s, Reading& out) { out.Number(Index(s.model[s.node].graph)); }},
-    {"graph_input_shapes", kNode, kNumber, kGraph, GraphShapes<&Graph::inputs>, Names::kAttribute},
-    {"graph_output_shapes", kNode, kNumber, kGraph, GraphShapes<&Graph::outputs>, Names::kAttribute},
     {"graph_name", kNode, kText, kGraph, GraphName},
 };
 

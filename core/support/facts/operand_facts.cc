@@ -75,6 +75,19 @@ void Values(const Subject& s, Reading& out) {
   for (const double number : *numbers) is_float ? out.Float(number) : out.Number(number);
 }
 
+// For a runtime that reads past the end of a short constant.
+void Int32sAfter(const Subject& s, Reading& out) {
+  if (s.model[s.value].constant == kNoConstant) return out.Unknown();
+  std::array<int32_t, 2> numbers{};
+  Constant longer = s.model[s.model[s.value].constant];
+  const uint64_t end = longer.bytes.size;
+  longer.bytes.size += sizeof numbers;
+  const std::span bytes(reinterpret_cast<char*>(numbers.data()), sizeof numbers);
+  if (longer.file == kInModel || !ReadStoredBytes(s.model, longer, end, bytes).ok()) return out.Unknown();
+  out.is_list = true;
+  for (const int32_t number : numbers) out.Number(number);
+}
+
 void Axes(const Subject& s, Reading& out) {
   std::optional<std::vector<int64_t>> axes = s.Integers(s.value);
   const Type& tensor = s.TypeOf(s.other);
@@ -84,6 +97,12 @@ void Axes(const Subject& s, Reading& out) {
   axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
   out.is_list = true;
   for (const int64_t axis : *axes) out.Number(axis);
+}
+
+void RepeatsAxis(const Subject& s, Reading& out) {
+  Reading axes;
+  Axes(s, axes);
+  axes.is_list ? out.Bool(axes.items.size() != ElementCount(s.model, s.TypeIdOf(s.value))) : out.Unknown();
 }
 
 using enum Takes;
@@ -113,7 +132,9 @@ constexpr Fact kFacts[] = {
     {"is_variable", kOperand, kBool, Reads::kStorage,
      [](const Subject& s, Reading& out) { out.Bool(s.model[s.value].is_variable); }},
     {"values", kOperand, kNumber, Reads::kAnything, Values},
+    {"int32s_after", kOperand, kNumber, Reads::kAnything, Int32sAfter},
     {"axes", kTwoOperands, kNumber, Reads::kAnything, Axes},
+    {"repeats_axis", kTwoOperands, kBool, Reads::kAnything, RepeatsAxis},
 };
 
 }  // namespace
