@@ -1,3 +1,4 @@
+add_subdirectory(store)
 add_subdirectory(models)
 add_subdirectory(handlers)
 add_subdirectory(service)

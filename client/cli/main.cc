@@ -66,6 +66,8 @@ int Main(int argc, char** argv) {
       subcommand.footer(Examples(usage.examples));
       for (const Parameter& parameter : usage.parameters) AddParameter(subcommand, parameter);
       for (const Parameter& parameter : options.Parameters()) AddParameter(subcommand, parameter);
+      subcommand.option_defaults()->group("With a server");
+      for (const Parameter& parameter : options.ConnectionParameters()) AddParameter(subcommand, parameter);
     });
   }
   if (argc == 1) {

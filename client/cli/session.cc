@@ -5,6 +5,8 @@
 
 #include <cstdio>
 
+#include "client/cli/connection.h"
+#include "client/cli/local_files.h"
 #include "server/service/embedded_service.h"
 
 namespace oplens::cli {
@@ -14,22 +16,29 @@ constexpr int kErrorStatus = 2;
 
 }  // namespace
 
-Session::Session(SessionOptions options) : options_(std::move(options)), out_(stdout) {
-  if (options_.server.empty()) {
-    embedded_ = std::make_unique<EmbeddedService>();
-    client_.emplace(embedded_->Connect());
-  } else {
-    client_ = Client::Connect(options_.server);
-  }
+Session::Session(bool json, std::optional<Client> remote) : json_(json), out_(stdout), client_(std::move(remote)) {
+  if (client_) return;
+  embedded_ = std::make_unique<EmbeddedService>();
+  client_.emplace(embedded_->Connect());
 }
 
 Session::~Session() = default;
 
-absl::StatusOr<std::string> Session::ModelName(const std::string& argument) {
+absl::StatusOr<std::string> Session::ModelName(const std::string& argument) const {
   if (ToUtf8(argument) != argument) {
     return absl::InvalidArgumentError(absl::StrCat(argument, ": the path is not UTF-8; rename the file"));
   }
-  return argument;
+  if (!is_remote() || !IsLocalModel(argument)) return argument;
+  OPLENS_TRY(path, PathOnServer(client(), argument));
+  if (path) return *path;
+  OPLENS_TRY(upload, UploadLocalModel(client(), argument, ""));
+  return absl::StrCat(argument, "@", upload.model().digest());
+}
+
+absl::Status Session::Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop) const {
+  if (!is_remote() || !IsLocalModel(argument)) return client().Watch(argument, changed, stop);
+  const EmbeddedService local;
+  return Client(local.Connect()).Watch(argument, changed, stop);
 }
 
 void ExitWithError(string_view message) {
@@ -42,11 +51,14 @@ void ExitWithError(string_view message) {
 void RunAndExit(Command& command, const SessionOptions& options) {
   // Debian builds Abseil with its lock-order checker on, which takes a stack trace at many of gRPC's locks.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  Session session(options);
+  const SessionOptions settled = WithEnvironment(options);
+  absl::StatusOr<std::optional<Client>> remote = ConnectToServer(settled);
+  if (!remote.ok()) ExitWithError(remote.status().message());
+  Session session(settled.json, *std::move(remote));
   const absl::StatusOr<Outcome> outcome = command.Run(session);
   const bool written = session.out().Flush();
   if (absl::IsUnavailable(outcome.status())) {
-    ExitWithError(absl::StrCat("no answer from ", options.server, ": ", outcome.status().message()));
+    ExitWithError(absl::StrCat("no answer from ", settled.server, ": ", outcome.status().message()));
   }
   if (!outcome.ok()) ExitWithError(outcome.status().message());
   if (!written) ExitWithError("cannot write to standard output");

@@ -18,15 +18,20 @@ class Session {
  public:
   static constexpr int32_t kAsManyAsFit = INT32_MAX;  // A page size.
 
-  explicit Session(SessionOptions options);
+  // `remote` is absent for a service inside this process.
+  Session(bool json, std::optional<Client> remote);
   ~Session();
 
   const Client& client() const { return *client_; }
   Terminal& out() { return out_; }
-  bool json() const { return options_.json; }
+  bool json() const { return json_; }
+  bool is_remote() const { return !embedded_; }
 
-  // What to put in a request for a model that the user named.
-  absl::StatusOr<std::string> ModelName(const std::string& argument);
+  // What to put in a request for a model that the user named. A local file is uploaded if the server lacks it.
+  absl::StatusOr<std::string> ModelName(const std::string& argument) const;
+  // Like Client::Watch, but follows a local file here even when the answers come from a server. `changed` then has to
+  // ask for its ModelName again.
+  absl::Status Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop = {}) const;
 
   // Makes a call, and prints its reply as JSON or else with `print`.
   template <typename Request, typename Reply, typename Print>
@@ -54,7 +59,7 @@ class Session {
   }
 
  private:
-  SessionOptions options_;
+  bool json_;
   Terminal out_;
   std::unique_ptr<EmbeddedService> embedded_;
   std::optional<Client> client_;

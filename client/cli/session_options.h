@@ -7,11 +7,22 @@ namespace oplens::cli {
 // The options that every command takes.
 struct SessionOptions {
   std::vector<Parameter> Parameters() {
-    return {{"--server", "ADDRESS", "Ask this oplensd instead of working in this process", &server},
+    return {{"--server", "ADDRESS", "Ask this oplensd, HOST:PORT or https://HOST:PORT [$OPLENS_SERVER]", &server},
             {"--json", "", "Print the API's reply as JSON", &json}};
+  }
+  // Those that matter only with a server.
+  std::vector<Parameter> ConnectionParameters() {
+    return {{"--token-file", "FILE", "Holds the bearer token [$OPLENS_TOKEN holds it directly]", &token_file},
+            {"--tls-ca", "FILE", "Use TLS, and trust this authority [$OPLENS_TLS_CA]", &tls_ca},
+            {"--tls-cert", "FILE", "Use TLS, and present this certificate [$OPLENS_TLS_CERT]", &tls_cert},
+            {"--tls-key", "FILE", "The certificate's private key [$OPLENS_TLS_KEY]", &tls_key}};
   }
 
   std::string server;
+  std::string token_file;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
   bool json = false;
 };
 

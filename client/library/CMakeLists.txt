@@ -1,4 +1,5 @@
-add_library(oplens_client STATIC oplens/client.cc)
+add_library(oplens_client STATIC oplens/client.cc oplens/local_model.cc oplens/upload.cc)
 add_library(oplens::client ALIAS oplens_client)
-target_include_directories(oplens_client PUBLIC .)
-target_link_libraries(oplens_client PUBLIC oplens_proto absl::statusor absl::function_ref)
+target_include_directories(oplens_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
+target_link_libraries(oplens_client PUBLIC oplens_proto oplens_conventions absl::statusor absl::function_ref)
+target_compile_features(oplens_client PUBLIC cxx_std_20)

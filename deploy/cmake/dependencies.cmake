@@ -2,6 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(Protobuf REQUIRED)
 # gRPC would find RE2 as bare linker flags; as a target it can be made static below.
 find_library(RE2_LIBRARY re2 REQUIRED)

@@ -60,7 +60,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   OPLENS_TRY(locator, Locator::UnderRoots(options.roots));
   Resources resources(std::move(locator));
   for (const std::string& folder : options.profiles) OPLENS_RETURN_IF_ERROR(resources.backends.AddFolder(folder));
-  const std::unique_ptr<grpc::Service> service = MakeInspectorService(resources, LogCall);
+  const std::unique_ptr<grpc::Service> service = MakeInspectorService(resources, {.observe = LogCall});
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -80,6 +80,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
   server->GetHealthCheckService()->Shutdown();
+  resources.stopping = true;
   server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
   return absl::OkStatus();
 }

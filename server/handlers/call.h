@@ -19,10 +19,12 @@ class Call {
   absl::StatusOr<const LoadedModel*> Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes = {});
 
   BackendLibrary& backends() const { return resources_.backends; }
+  Resources& resources() const { return resources_; }
   const Interrupt& interrupt() const { return interrupt_; }
 
   // The name of the model opened last, which an error is said of.
   const std::string& subject() const { return subject_; }
+  void set_subject(std::string name) { subject_ = std::move(name); }
   // Whether a file has changed since it was opened, so that what was read from it may not fit the rest.
   bool SawAChange() const;
 

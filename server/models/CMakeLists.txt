@@ -1,1 +1,1 @@
-oplens_library(oplens_models oplens_readers oplens_support)
+oplens_library(oplens_models oplens_readers oplens_support oplens_store)

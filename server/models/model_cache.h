@@ -4,6 +4,7 @@
 #include <typeinfo>
 
 #include "core/readers/open_model.h"
+#include "server/models/limits.h"
 #include "server/models/locator.h"
 #include "server/models/once_cache.h"
 
@@ -39,23 +40,41 @@ class LoadedModel {
   mutable OnceCache derived_{kMostDerived};
 };
 
-// Loads each model once, and again when its file changes. Thread-safe.
+class LoadQueue;
+class MemoryBudget;
+
+// Loads each model once, and again when its file changes, within the limits. Thread-safe.
 class ModelCache {
  public:
-  explicit ModelCache(Locator locator) : locator_(std::move(locator)) {}
+  ModelCache(Locator locator, const Limits& limits);
+  ~ModelCache();
 
   absl::StatusOr<std::shared_ptr<const LoadedModel>> Open(const std::string& name, const InputShapes& input_shapes,
                                                           const Interrupt& interrupt);
+  // Evicts idle models if memory is over the budget. Cheap enough for every call, and for every pause in long work.
+  void StayInBudget();
 
-  // How many times a file has been read.
+  const Locator& locator() const { return locator_; }
+  const MemoryBudget& memory() const { return *memory_; }
+  size_t size() const { return models_.size(); }
+  // How many times a file has been read, and how many times a model was at hand.
   uint64_t loads() const { return loads_; }
+  uint64_t hits() const { return hits_; }
 
  private:
-  static constexpr size_t kMostModels = 256;  // Each keeps its file open.
+  static constexpr size_t kMostModels = 512;  // Each keeps its file open.
+
+  absl::StatusOr<OnceCache::Value> Load(const Location& location, const InputShapes& input_shapes,
+                                        const Interrupt& interrupt);
 
   const Locator locator_;
+  const ModelLimits model_limits_;
   OnceCache models_{kMostModels};
+  const std::unique_ptr<MemoryBudget> memory_;
+  const std::unique_ptr<LoadQueue> queue_;
+  Quota waiting_;
   std::atomic<uint64_t> loads_ = 0;
+  std::atomic<uint64_t> hits_ = 0;
 };
 
 }  // namespace oplens

@@ -1,5 +1,6 @@
 #include "server/models/once_cache.h"
 
+#include <algorithm>
 #include <chrono>
 
 namespace oplens {
@@ -14,6 +15,31 @@ std::pair<std::shared_ptr<OnceCache::Slot>, OnceCache::Value> OnceCache::Touch(c
     by_recency_.splice(by_recency_.begin(), by_recency_, entry->second);
   }
   return {by_recency_.front(), by_recency_.front()->value};
+}
+
+OnceCache::Value OnceCache::Peek(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = by_key_.find(key);
+  if (entry == by_key_.end()) return nullptr;
+  by_recency_.splice(by_recency_.begin(), by_recency_, entry->second);
+  return by_recency_.front()->value;
+}
+
+OnceCache::Value OnceCache::TakeIdle() {
+  const std::lock_guard lock(mutex_);
+  const auto idle = std::find_if(by_recency_.rbegin(), by_recency_.rend(), [](const std::shared_ptr<Slot>& slot) {
+    return slot.use_count() == 1 && slot->value.use_count() == 1;
+  });
+  if (idle == by_recency_.rend()) return nullptr;
+  Value value = std::move((*idle)->value);
+  by_key_.erase((*idle)->key);
+  by_recency_.erase(std::prev(idle.base()));
+  return value;
+}
+
+size_t OnceCache::size() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(by_recency_, [](const std::shared_ptr<Slot>& slot) { return slot->value != nullptr; });
 }
 
 OnceCache::Value OnceCache::Exchange(Slot& slot, Value value) {

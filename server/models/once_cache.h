@@ -24,6 +24,13 @@ class OnceCache {
   // A value that `is_fresh` rejects is made again. A waiting caller gives up when `interrupt` says so.
   absl::StatusOr<Value> Get(const std::string& key, absl::FunctionRef<bool(const void*)> is_fresh,
                             absl::FunctionRef<absl::StatusOr<Value>()> make, const Interrupt& interrupt);
+  // The value if it is at hand, or else null. Counts as a use.
+  Value Peek(const std::string& key);
+
+  // Drops and returns the least recently used value that no one holds or waits for; null if there is none.
+  Value TakeIdle();
+  // How many values it holds.
+  size_t size() const;
 
  private:
   struct Slot {
@@ -37,7 +44,7 @@ class OnceCache {
   Value Exchange(Slot& slot, Value value);
 
   const size_t capacity_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Slots by_recency_;
   absl::flat_hash_map<std::string, Slots::iterator> by_key_;
 };

@@ -7,10 +7,14 @@ namespace oplens {
 
 // What all calls to one service share.
 struct Resources {
-  explicit Resources(Locator locator) : models(std::move(locator)) {}
+  explicit Resources(Locator locator, const Limits& limits = {})
+      : models(std::move(locator), limits), uploads(limits.uploads, "uploads"), watches(limits.watches, "watches") {}
 
   ModelCache models;
   BackendLibrary backends;
+  Quota uploads;
+  Quota watches;
+  std::atomic<bool> stopping = false;  // Ends the calls that would never end by themselves.
 };
 
 }  // namespace oplens

@@ -1,5 +1,7 @@
 #include "server/service/dispatcher.h"
 
+#include "oplens/digest.h"
+
 namespace oplens {
 namespace {
 
@@ -27,26 +29,37 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 }  // namespace
 
-grpc::Status Dispatcher::Serve(grpc::ServerContext& context, string_view method, google::protobuf::Message& reply,
-                               Handler handler) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto interrupt = [&context] {
-    if (std::chrono::system_clock::now() > context.deadline())
+absl::Status Dispatcher::Run(grpc::ServerContext& context, google::protobuf::Message* reply, Handler handler,
+                             std::string& subject) {
+  const auto interrupt = [this, &context] {
+    resources_.models.StayInBudget();
+    if (std::chrono::system_clock::now() > context.deadline()) {
       return absl::DeadlineExceededError("the deadline passed");
+    }
     return context.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   };
   for (int attempt = 1;; ++attempt) {
     Call call(resources_, interrupt);
     absl::Status status = RunGuarded(handler, call);
     if (call.SawAChange()) status = FileChangedError();
-    if (absl::IsAborted(status) && attempt < kAttemptsWhileFileChanges) {
-      reply.Clear();
-      continue;
+    if (!absl::IsAborted(status) || !reply || attempt == kAttemptsWhileFileChanges) {
+      subject = call.subject();
+      return subject.empty() ? status : About(LabelOf(subject), status);
     }
-    if (!call.subject().empty()) status = About(call.subject(), status);
-    if (observer_) observer_({method, call.subject(), status, std::chrono::steady_clock::now() - start});
-    return ToGrpc(status);
+    reply->Clear();
   }
+}
+
+grpc::Status Dispatcher::Serve(grpc::ServerContext& context, Method method, google::protobuf::Message* reply,
+                               Handler handler) {
+  const auto start = std::chrono::steady_clock::now();
+  string_view caller;
+  std::string subject;
+  absl::Status status = hooks_.admit ? hooks_.admit(context, method.access, caller) : absl::OkStatus();
+  if (status.ok()) status = Run(context, reply, handler, subject);
+  resources_.models.StayInBudget();
+  if (hooks_.observe) hooks_.observe({method.name, caller, subject, status, std::chrono::steady_clock::now() - start});
+  return ToGrpc(status);
 }
 
 }  // namespace oplens

@@ -9,9 +9,11 @@
 #include "server/handlers/nodes.h"
 #include "server/handlers/origins.h"
 #include "server/handlers/picture.h"
+#include "server/handlers/store.h"
 #include "server/handlers/structure.h"
 #include "server/handlers/support.h"
 #include "server/handlers/tensor.h"
+#include "server/handlers/watch.h"
 #include "server/service/dispatcher.h"
 
 namespace oplens {
@@ -19,15 +21,15 @@ namespace {
 
 class InspectorService final : public v1::InspectorService::Service {
  public:
-  InspectorService(Resources& resources, CallObserver observer) : dispatcher_(resources, std::move(observer)) {}
+  InspectorService(Resources& resources, Hooks hooks) : dispatcher_(resources, std::move(hooks)) {}
 
 // Hands the RPC to the handler of the same name.
-#define OPLENS_RPC(Method, Reply)                                                                                    \
+#define OPLENS_UNARY(Method, Reply, access)                                                                          \
   grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, v1::Reply* reply) override { \
-    return dispatcher_.Serve(*context, #Method, *reply,                                                              \
+    return dispatcher_.Serve(*context, {#Method, access}, reply,                                                     \
                              [&](Call& call) { return handlers::Method(call, *request, *reply); });                  \
   }
-
+#define OPLENS_RPC(Method, Reply) OPLENS_UNARY(Method, Reply, Access::kRead)
   OPLENS_RPC(GetModel, Model)
   OPLENS_RPC(ListGraphs, ListGraphsResponse)
   OPLENS_RPC(DumpModel, DumpModelResponse)
@@ -48,7 +50,27 @@ class InspectorService final : public v1::InspectorService::Service {
   OPLENS_RPC(ExportModel, ExportModelResponse)
   OPLENS_RPC(GetTensor, GetTensorResponse)
 
+  OPLENS_RPC(ResolveModel, ResolveModelResponse)
+  OPLENS_RPC(ListModels, ListModelsResponse)
+  OPLENS_UNARY(NameModel, NameModelResponse, Access::kWrite)
+  OPLENS_UNARY(DeleteModel, DeleteModelResponse, Access::kWrite)
 #undef OPLENS_RPC
+#undef OPLENS_UNARY
+
+  grpc::Status WatchModel(grpc::ServerContext* context, const v1::WatchModelRequest* request,
+                          grpc::ServerWriter<v1::WatchModelResponse>* stream) override {
+    return dispatcher_.Serve(*context, {"WatchModel", Access::kRead}, nullptr, [&](Call& call) {
+      return handlers::WatchModel(call, *request,
+                                  [&](const v1::WatchModelResponse& state) { return stream->Write(state); });
+    });
+  }
+
+  grpc::Status UploadModel(grpc::ServerContext* context, grpc::ServerReader<v1::UploadModelRequest>* stream,
+                           v1::UploadModelResponse* reply) override {
+    return dispatcher_.Serve(*context, {"UploadModel", Access::kWrite}, nullptr, [&](Call& call) {
+      return handlers::UploadModel(call, [&](v1::UploadModelRequest& part) { return stream->Read(&part); }, *reply);
+    });
+  }
 
  private:
   Dispatcher dispatcher_;
@@ -56,8 +78,8 @@ class InspectorService final : public v1::InspectorService::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeInspectorService(Resources& resources, CallObserver observer) {
-  return std::make_unique<InspectorService>(resources, std::move(observer));
+std::unique_ptr<grpc::Service> MakeInspectorService(Resources& resources, Hooks hooks) {
+  return std::make_unique<InspectorService>(resources, std::move(hooks));
 }
 
 }  // namespace oplens

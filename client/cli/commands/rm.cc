@@ -1,7 +1,33 @@
-#include "client/cli/command.h"
+#include "client/cli/local_files.h"
+#include "client/cli/output/phrases.h"
 
 namespace oplens::cli {
+namespace {
 
-std::unique_ptr<Command> MakeRmCommand() { return nullptr; }
+class RmCommand final : public Command {
+  Usage Describe() override {
+    return {"rm",
+            "Remove a name from a server, and its model unless that has another",
+            {{"NAME", "", "A name, or the digest of an upload that has none", &name_, Parameter::kRequired}},
+            {"rm detector/old --server 127.0.0.1:50051"}};
+  }
+
+  absl::StatusOr<Outcome> Run(Session& session) override {
+    OPLENS_RETURN_IF_ERROR(RequireServer(session));
+    v1::DeleteModelRequest request;
+    request.set_model(ToUtf8(name_));
+    return Answered(session.Show(&Rpc::DeleteModel, request, [&](const v1::DeleteModelResponse& reply) {
+      const std::string outcome =
+          reply.still_stored() ? "the model stays under another name" : Bytes(reply.model().bytes()) + " freed";
+      session.out().Line(absl::StrCat("removed ", name_, "; ", outcome));
+    }));
+  }
+
+  std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRmCommand() { return std::make_unique<RmCommand>(); }
 
 }  // namespace oplens::cli

@@ -1,22 +1,115 @@
 #include "oplens/client.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <algorithm>
+#include <thread>
+
+#include "oplens/address.h"
+#include "oplens/digest.h"
+
 namespace oplens {
+namespace {
+
+constexpr std::chrono::milliseconds kFirstPause(50);
+constexpr std::chrono::milliseconds kLongestPause(2000);
+
+// For a proxy to hash on, so that one replica caches the model. A header must be short and printable.
+std::string ModelKey(absl::string_view model) {
+  constexpr size_t kLongest = 256;
+  if (const absl::string_view digest = DigestIn(model); !digest.empty()) return std::string(digest);
+  std::string key(model.substr(model.size() - std::min(model.size(), kLongest)));
+  std::ranges::replace_if(key, [](char c) { return !absl::ascii_isgraph(c); }, '?');
+  return key;
+}
+
+// A proxy whose replica dies in mid-reply resets the stream, which gRPC reports under other codes.
+bool IsLostServer(const grpc::Status& status) {
+  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
+         (status.error_code() == grpc::INTERNAL && absl::StrContains(status.error_message(), "RST_STREAM"));
+}
+
+}  // namespace
 
 Client Client::Connect(const std::string& address, ClientOptions options) {
-  return Client(grpc::CreateChannel(address, grpc::InsecureChannelCredentials()), options);
+  std::string target(absl::StripPrefix(address, "https://"));
+  if (target != address && !options.tls) options.tls.emplace();
+  target = std::string(absl::StripSuffix(absl::StripPrefix(target, "http://"), "/"));
+  const absl::StatusOr<HostPort> parsed = HostPort::Parse(target);
+  const bool is_loopback = parsed.ok() && parsed->IsLoopback();
+
+  grpc::ChannelArguments arguments;
+  if (is_loopback) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy may be another machine.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestPause.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);  // Ends a watch or upload whose server has vanished.
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);  // gRPC's own would copy every request.
+  const auto credentials =
+      options.tls ? grpc::SslCredentials({options.tls->authorities, options.tls->key, options.tls->certificate})
+                  : grpc::InsecureChannelCredentials();
+  Client client(grpc::CreateCustomChannel(target, credentials, arguments), options);
+  if (!options.token.empty() && !options.tls && !is_loopback) {
+    client.refusal_ =
+        absl::FailedPreconditionError("a token would go in clear to another machine; use https://" + target);
+  }
+  return client;
 }
 
 Client::Client(const std::shared_ptr<grpc::Channel>& channel, ClientOptions options)
-    : stub_(v1::InspectorService::NewStub(channel)), options_(options) {}
+    : stub_(v1::InspectorService::NewStub(channel)), options_(std::move(options)) {
+  if (!std::ranges::all_of(options_.token, absl::ascii_isgraph)) {
+    refusal_ = absl::InvalidArgumentError("the token must be one word of printable ASCII");
+  }
+}
 
-absl::Status Client::Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext&)> call) const {
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + options_.timeout);
-  const grpc::Status status = call(context);
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+absl::Status Client::Retry(absl::string_view model, std::optional<std::chrono::milliseconds> timeout,
+                           Attempt attempt) const {
+  if (!refusal_.ok()) return refusal_;
+  using Clock = std::chrono::system_clock;
+  const Clock::time_point deadline = timeout ? Clock::now() + *timeout : Clock::time_point::max();
+  std::chrono::milliseconds pause = kFirstPause;
+  for (int retries = options_.retries;; --retries) {
+    grpc::ClientContext context;
+    context.set_deadline(deadline);
+    if (!model.empty()) context.AddMetadata("oplens-model-key", ModelKey(model));
+    if (!options_.token.empty()) context.AddMetadata("authorization", "Bearer " + options_.token);
+    bool repeatable = true;
+    const grpc::Status status = attempt(context, repeatable);
+    if (!IsLostServer(status) || !repeatable || retries <= 0 || Clock::now() + pause > deadline) {
+      return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+    }
+    std::this_thread::sleep_for(pause);
+    pause = std::min(2 * pause, kLongestPause);
+  }
+}
+
+absl::Status Client::Watch(const std::string& model, Watcher changed, const std::stop_token& stop) const {
+  v1::WatchModelRequest request;
+  request.set_model(model);
+  std::string version;
+  while (true) {
+    bool lost_midway = false;  // Each connection that worked earns a new round of retries.
+    absl::Status status = Retry(model, std::nullopt, [&](grpc::ClientContext& context, bool& repeatable) {
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      const auto stream = stub_->WatchModel(&context, request);
+      bool wanted = true;
+      for (v1::WatchModelResponse state; wanted && stream->Read(&state); repeatable = false) {
+        if (std::exchange(version, state.version()) != state.version()) wanted = changed(state);
+      }
+      if (!wanted) context.TryCancel();
+      grpc::Status ending = stream->Finish();
+      if (!wanted || stop.stop_requested()) return grpc::Status();
+      lost_midway = !repeatable && IsLostServer(ending);
+      return ending;
+    });
+    if (!lost_midway) return status;
+    std::this_thread::sleep_for(kFirstPause);
+  }
 }
 
 }  // namespace oplens

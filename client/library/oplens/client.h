@@ -5,6 +5,8 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <type_traits>
 
@@ -15,12 +17,26 @@ namespace oplens {
 // Names a method: `&Rpc::GetNode`.
 using Rpc = v1::InspectorService::Stub;
 
+class LocalModel;
+
+// The contents of PEM files.
+struct TlsOptions {
+  std::string authorities;  // Empty to trust those that the system does.
+  std::string certificate;  // With `key`, for a server that asks for one.
+  std::string key;
+};
+
 struct ClientOptions {
   // For each call and each page. It includes loading the model, if the server has not yet.
   std::chrono::milliseconds timeout = std::chrono::minutes(2);
+  // For a call that is safe to repeat, when the server cannot be reached or goes away. Pauses double from 50 ms.
+  int retries = 5;
+  // A bearer token. Without TLS it goes only to a loopback address.
+  std::string token;
+  std::optional<TlsOptions> tls;
 };
 
-// Adds deadlines, paging and errors as values to the generated stub. Thread-safe.
+// Adds credentials, deadlines, retries, paging and errors as values to the generated stub. Thread-safe.
 //
 //   oplens::Client client = oplens::Client::Connect("127.0.0.1:50051");
 //   oplens::v1::GetNodeRequest request;
@@ -32,8 +48,13 @@ class Client {
   template <typename Request, typename Reply>
   using Method = grpc::Status (Rpc::*)(grpc::ClientContext*, const Request&, Reply*);
 
-  // Connects when first used.
+  // Returns whether to go on watching.
+  using Watcher = absl::FunctionRef<bool(const v1::WatchModelResponse&)>;
+  using Progress = absl::FunctionRef<void(uint64_t bytes_sent)>;
+
+  // Takes HOST:PORT, or https://HOST:PORT for TLS. Connects when first used, so calls report what is wrong.
   static Client Connect(const std::string& address, ClientOptions options = {});
+  // The channel's maker answers for its being fit to carry a token.
   explicit Client(const std::shared_ptr<grpc::Channel>& channel, ClientOptions options = {});
 
   template <typename Request, typename Reply>
@@ -67,15 +88,32 @@ class Client {
     return all;
   }
 
+  // Shows `changed` the model's state at once and after each change, until it returns false or `stop` is requested.
+  // Carries on over a lost connection, as far as the retries go.
+  absl::Status Watch(const std::string& model, Watcher changed, const std::stop_token& stop = {}) const;
+
+  // Sends the model unless the server has it, and points `name` at it unless that is empty.
+  absl::StatusOr<v1::UploadModelResponse> Upload(
+      const LocalModel& model, const std::string& name = "", Progress progress = [](uint64_t) {}) const;
+
  private:
+  // One try of a call. It clears `repeatable` once the server may have acted on a write.
+  using Attempt = absl::FunctionRef<grpc::Status(grpc::ClientContext&, bool& repeatable)>;
+
   template <typename Request, typename Reply>
   absl::Status Invoke(Method<Request, Reply> method, const Request& request, Reply& reply) const {
-    return Invoke([&](grpc::ClientContext& context) { return (*stub_.*method)(&context, request, &reply); });
+    absl::string_view model;
+    if constexpr (requires { absl::string_view(request.model()); }) model = request.model();
+    return Retry(model, options_.timeout, [&](grpc::ClientContext& context, bool& repeatable) {
+      repeatable = !std::is_same_v<Request, v1::NameModelRequest> && !std::is_same_v<Request, v1::DeleteModelRequest>;
+      return (*stub_.*method)(&context, request, &reply);
+    });
   }
-  absl::Status Invoke(absl::FunctionRef<grpc::Status(grpc::ClientContext&)> call) const;
+  absl::Status Retry(absl::string_view model, std::optional<std::chrono::milliseconds> timeout, Attempt attempt) const;
 
   std::shared_ptr<Rpc> stub_;
   ClientOptions options_;
+  absl::Status refusal_;  // Why no call may be made, if none may.
 };
 
 }  // namespace oplens

@@ -1,0 +1,44 @@
+#include "client/cli/connection.h"
+
+#include <absl/strings/ascii.h>
+
+#include "client/cli/backend_argument.h"
+
+namespace oplens::cli {
+namespace {
+
+void FillFromEnvironment(std::string& option, const char* variable) {
+  if (const char* value = std::getenv(variable); value && option.empty()) option = value;
+}
+
+absl::StatusOr<std::string> ReadIfNamed(const std::string& path) {
+  if (path.empty()) return "";
+  return ReadSettingsFile(path);
+}
+
+}  // namespace
+
+SessionOptions WithEnvironment(SessionOptions options) {
+  FillFromEnvironment(options.server, "OPLENS_SERVER");
+  FillFromEnvironment(options.tls_ca, "OPLENS_TLS_CA");
+  FillFromEnvironment(options.tls_cert, "OPLENS_TLS_CERT");
+  FillFromEnvironment(options.tls_key, "OPLENS_TLS_KEY");
+  return options;
+}
+
+absl::StatusOr<std::optional<Client>> ConnectToServer(const SessionOptions& options) {
+  if (options.server.empty()) return std::nullopt;
+  if (options.tls_cert.empty() != options.tls_key.empty()) {
+    return absl::InvalidArgumentError("--tls-cert and --tls-key go together");
+  }
+  OPLENS_TRY(token, ReadIfNamed(options.token_file));
+  FillFromEnvironment(token, "OPLENS_TOKEN");
+  OPLENS_TRY(authorities, ReadIfNamed(options.tls_ca));
+  OPLENS_TRY(certificate, ReadIfNamed(options.tls_cert));
+  OPLENS_TRY(key, ReadIfNamed(options.tls_key));
+  ClientOptions client{.token = std::string(absl::StripAsciiWhitespace(token))};
+  if (!authorities.empty() || !certificate.empty()) client.tls = TlsOptions{authorities, certificate, key};
+  return Client::Connect(options.server, client);
+}
+
+}  // namespace oplens::cli

@@ -1,0 +1,1 @@
+oplens_library(oplens_store oplens_base oplens_conventions)

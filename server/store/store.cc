@@ -1,0 +1,259 @@
+#include "server/store/store.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "core/base/file.h"
+
+namespace oplens {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr string_view kFormat = "oplens store 1";
+
+// A folder may become a store if it has no more than a new volume has, or than a crash while making one leaves.
+absl::Status CheckUnused(const fs::path& folder) {
+  OPLENS_TRY(entries, Entries(folder));
+  const std::set<std::string> harmless = {"lost+found", "lock", "FORMAT.new"};
+  if (std::ranges::count(entries, "FORMAT") > 0 ||
+      std::ranges::all_of(entries, [&](const std::string& entry) { return harmless.contains(entry); })) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError("neither empty nor a store");
+}
+
+void MarkUsed(const fs::path& folder) { utimensat(AT_FDCWD, folder.c_str(), nullptr, 0); }
+
+absl::Status NotStored() { return absl::NotFoundError("not in the store; it may have expired, so upload it again"); }
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Store>> Store::Open(const fs::path& folder, StoreLimits limits) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  OPLENS_RETURN_IF_ERROR(DiskStatus(error));
+  std::shared_ptr<Store> store(new Store(fs::canonical(folder, error), limits));
+  OPLENS_RETURN_IF_ERROR(DiskStatus(error));
+  OPLENS_RETURN_IF_ERROR(CheckUnused(folder));
+  const auto lock = store->Lock();
+  OPLENS_RETURN_IF_ERROR(lock.status());
+  OPLENS_RETURN_IF_ERROR(store->Prepare());
+  OPLENS_RETURN_IF_ERROR(store->Sweep());
+  return store;
+}
+
+absl::Status Store::Prepare() {
+  if (!FileStamp::Of(folder_ / "FORMAT")) {
+    OPLENS_RETURN_IF_ERROR(Replace(folder_ / "FORMAT", absl::StrCat(kFormat, "\n"), folder_ / "FORMAT.new"));
+    SyncFolder(folder_.parent_path()).IgnoreError();  // A parent that may not be read did not get the folder from us.
+  }
+  OPLENS_TRY(format, ReadLine(folder_ / "FORMAT"));
+  if (format != kFormat) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("its format is \"", format, "\", and this oplensd knows only \"", kFormat, "\""));
+  }
+  for (const char* name : {"models", "names", "incoming"}) {
+    std::error_code error;
+    fs::create_directory(folder_ / name, error);
+    OPLENS_RETURN_IF_ERROR(DiskStatus(error));
+  }
+  return SyncFolder(folder_);
+}
+
+absl::Status Store::CheckName(string_view name) {
+  constexpr size_t kLongest = 200;
+  const auto is_plain = [](string_view part) {
+    return !part.empty() && absl::ascii_isalnum(part.front()) &&
+           std::ranges::all_of(part, [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; });
+  };
+  const std::vector<string_view> parts = absl::StrSplit(name.substr(0, kLongest), '/');
+  if (name.size() <= kLongest && std::ranges::all_of(parts, is_plain)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("not a name such as detector/main: use up to ", kLongest,
+                                                 " letters, digits, \".\", \"_\", \"-\" and \"/\", and start each "
+                                                 "part with a letter or digit"));
+}
+
+fs::path Store::ModelFolder(string_view digest) const {
+  return absl::StrCat(folder_.native(), "/models/", digest.substr(kDigestPrefix.size()));
+}
+
+fs::path Store::NameFile(string_view name) const { return folder_ / "names" / absl::StrReplaceAll(name, {{"/", "+"}}); }
+
+fs::path Store::NewIncomingPath() const {
+  std::random_device random;
+  return folder_ / "incoming" / absl::StrCat(absl::Hex(random()), absl::Hex(random()), absl::Hex(random()));
+}
+
+absl::StatusOr<Descriptor> Store::Lock() const {
+  OPLENS_TRY(file, Descriptor::Create(folder_ / "lock"));
+  OPLENS_RETURN_IF_ERROR(file.Lock());
+  return std::move(file);
+}
+
+absl::StatusOr<std::string> Store::DigestOf(string_view model) const {
+  if (const string_view digest = DigestIn(model); !digest.empty()) return std::string(digest);
+  if (!CheckName(model).ok()) return absl::NotFoundError("no such model");
+  OPLENS_TRY(line, ReadLine(NameFile(model)));
+  if (DigestIn(line).empty()) return absl::DataLossError("the store's record of this name is damaged; push it again");
+  return std::string(DigestIn(line));
+}
+
+absl::StatusOr<fs::path> Store::Find(string_view model) const {
+  OPLENS_TRY(digest, DigestOf(model));
+  const fs::path folder = ModelFolder(digest);
+  const std::optional<FileStamp> stamp = FileStamp::Of(folder);
+  if (!stamp) return NotStored();
+  // A run of queries should not be a run of writes.
+  const auto unused_for =
+      std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(stamp->modified_ns);
+  if (unused_for > std::chrono::seconds(1)) MarkUsed(folder);
+  return folder / kMainFileName;
+}
+
+absl::StatusOr<StoredModel> Store::Describe(string_view model) const {
+  OPLENS_TRY(digest, DigestOf(model));
+  const std::optional<FileStamp> stamp = FileStamp::Of(ModelFolder(digest));
+  if (!stamp) return NotStored();
+  OPLENS_TRY(record, Record::Read(ModelFolder(digest)));
+  return StoredModel{std::string(DigestIn(model).empty() ? model : ""), digest, record, stamp->modified_ns};
+}
+
+absl::StatusOr<Store::Contents> Store::List() const {
+  OPLENS_TRY(names, Entries(folder_ / "names"));
+  OPLENS_TRY(hashes, Entries(folder_ / "models"));
+  for (std::string& name : names) std::ranges::replace(name, '+', '/');
+  std::ranges::sort(names);
+  std::ranges::sort(hashes);
+  for (const std::string& hash : hashes) names.push_back(absl::StrCat(kDigestPrefix, hash));
+
+  Contents contents;
+  std::set<std::string> counted;
+  for (const std::string& name : names) {
+    if (counted.contains(name)) continue;
+    absl::StatusOr<StoredModel> model = Describe(name);
+    // Removed meanwhile, or damaged. Any other error must not make a named model look as if it had no name.
+    if (absl::IsNotFound(model.status()) || absl::IsDataLoss(model.status())) continue;
+    OPLENS_RETURN_IF_ERROR(model.status());
+    if (counted.insert(model->digest).second) contents.bytes += model->record.bytes;
+    if (!model->name.empty()) contents.named_bytes = contents.bytes;
+    contents.models.push_back(*std::move(model));
+  }
+  return contents;
+}
+
+absl::Status Store::CheckRoom(const Contents& contents, uint64_t bytes) const {
+  if (contents.named_bytes + bytes <= limits_.budget_bytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("no room in the store for ", bytes, " bytes: its budget is ",
+                                                   limits_.budget_bytes, ", and models with a name take ",
+                                                   contents.named_bytes));
+}
+
+absl::Status Store::Sweep() {
+  OPLENS_TRY(entries, Entries(folder_ / "incoming"));
+  for (const std::string& entry : entries) {
+    const fs::path path = folder_ / "incoming" / entry;
+    std::error_code ignored;  // The next sweep tries again.
+    if (!Upload::IsRunning(path)) fs::remove_all(path, ignored);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Store::Discard(string_view digest) {
+  OPLENS_RETURN_IF_ERROR(Move(ModelFolder(digest), NewIncomingPath()));
+  return Sweep();
+}
+
+absl::StatusOr<std::unique_ptr<Upload>> Store::Begin(std::vector<AnnouncedFile> files) {
+  OPLENS_TRY(record, Record::Of(files, limits_.upload_bytes));
+  const auto lock = Lock();
+  OPLENS_RETURN_IF_ERROR(lock.status());
+  OPLENS_RETURN_IF_ERROR(Sweep());
+  OPLENS_TRY(contents, List());
+  OPLENS_RETURN_IF_ERROR(CheckRoom(contents, record.bytes));
+  if (std::error_code ignored; fs::space(folder_, ignored).available < record.bytes) return DiskError(ENOSPC);
+  return Upload::Start(NewIncomingPath(), std::move(files), record);
+}
+
+// Nothing expires until the newcomer is safely in, so an upload that fails harms nothing.
+absl::Status Store::Admit(const Upload& upload, const std::string& digest) {
+  OPLENS_TRY(record, Record::Read(upload.folder()));
+  OPLENS_TRY(contents, List());
+  OPLENS_RETURN_IF_ERROR(CheckRoom(contents, record.bytes));
+  if (FileStamp::Of(ModelFolder(digest))) OPLENS_RETURN_IF_ERROR(Discard(digest));  // A damaged copy.
+  OPLENS_RETURN_IF_ERROR(Move(upload.folder(), ModelFolder(digest)));
+
+  std::ranges::sort(contents.models, {}, &StoredModel::last_used_ns);
+  for (const StoredModel& model : contents.models) {
+    if (contents.bytes + record.bytes <= limits_.budget_bytes) break;
+    if (!model.name.empty()) continue;
+    OPLENS_RETURN_IF_ERROR(Discard(model.digest));
+    contents.bytes -= model.record.bytes;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, string_view expected_digest) {
+  if (!name.empty()) OPLENS_RETURN_IF_ERROR(CheckName(name));
+  OPLENS_TRY(digest, upload.Finish());
+  if (!expected_digest.empty() && digest != expected_digest) {
+    return absl::AbortedError("what arrived does not have the announced digest; did a file change meanwhile?");
+  }
+  const auto lock = Lock();
+  OPLENS_RETURN_IF_ERROR(lock.status());
+  const absl::Status stored = Describe(digest).status();
+  if (absl::IsInternal(stored)) return stored;
+  if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Admit(upload, digest));
+  OPLENS_TRY(change, Point(name, digest));
+  change.already_stored = stored.ok();
+  return change;
+}
+
+absl::StatusOr<Store::Change> Store::Point(string_view name, const std::string& digest) {
+  MarkUsed(ModelFolder(digest));
+  OPLENS_TRY(model, Describe(digest));
+  // Whoever moved it in may have been killed before making that durable.
+  OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "models"));
+  if (name.empty()) return Change{model};
+  model.name = std::string(name);
+  Change change{model, DigestOf(name).value_or("")};
+  OPLENS_RETURN_IF_ERROR(Replace(NameFile(name), digest + "\n", NewIncomingPath()));
+  return change;
+}
+
+absl::StatusOr<Store::Change> Store::Name(string_view name, string_view model) {
+  OPLENS_RETURN_IF_ERROR(CheckName(name));
+  const auto lock = Lock();
+  OPLENS_RETURN_IF_ERROR(lock.status());
+  OPLENS_TRY(digest, DigestOf(model));
+  return Point(name, digest);
+}
+
+absl::StatusOr<Store::Removal> Store::Remove(string_view model) {
+  const auto lock = Lock();
+  OPLENS_RETURN_IF_ERROR(lock.status());
+  OPLENS_TRY(removed, Describe(model));
+  OPLENS_TRY(contents, List());
+  const auto other = std::ranges::find_if(contents.models, [&](const StoredModel& entry) {
+    return entry.digest == removed.digest && !entry.name.empty() && entry.name != removed.name;
+  });
+  const bool has_other_name = other != contents.models.end();
+  if (removed.name.empty() && has_other_name) {
+    return absl::FailedPreconditionError(absl::StrCat("it has the name ", other->name, "; remove that instead"));
+  }
+  if (!removed.name.empty()) {
+    if (unlink(NameFile(removed.name).c_str()) != 0) return DiskError(errno);
+    OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "names"));
+  }
+  if (!has_other_name) OPLENS_RETURN_IF_ERROR(Discard(removed.digest));
+  return Removal{removed, has_other_name};
+}
+
+}  // namespace oplens
