@@ -188,6 +188,11 @@ TEST(EthosU55, LimitsMeans) {
   EXPECT_EQ(mean("int8[1,1,2,2]", -1), "ok");
   EXPECT_EQ(mean("int8[1,2,2,2]", -1), "mean-channels");
   EXPECT_EQ(mean("int8[2,2,2,2]", 1), "mean-batch");
+  const Operand spatial = {"int32[2]", {1, 2}};
+  EXPECT_EQ(Judge("MEAN", {{"int16[1,256,256,1]"}, spatial}, "int16[1,1]"), "ok");
+  EXPECT_EQ(Judge("MEAN", {{"int16[1,256,257,1]"}, spatial}, "int16[1,1]"), "mean-int16-elements");
+  EXPECT_EQ(Judge("MEAN", {{"uint8[1,4096,2048,1]"}, spatial}, "uint8[1,1]"), "ok");
+  EXPECT_EQ(Judge("MEAN", {{"uint8[1,4096,2049,1]"}, spatial}, "uint8[1,1]"), "mean-uint8-elements");
 }
 
 TEST(EthosU55, LimitsTransposes) {
@@ -199,6 +204,24 @@ TEST(EthosU55, LimitsTransposes) {
   EXPECT_EQ(transpose("int32[1,2,2,2]", {0, 3, 1, 2}), "transpose-int32");
   EXPECT_EQ(transpose("int8[1,300,300,2]", {0, 2, 1, 3}), "ok");
   EXPECT_EQ(transpose("int8[2,300,300,2]", {0, 2, 1, 3}), "transpose-size");
+}
+
+TEST(EthosU55, RefusesFormsThatConvertersSeldomWrite) {
+  const Operand x = {"int8[1,4]"};
+  const Operand axis = {"int32[1]", {1}};
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {x, {"int8[2,1,4]", {1}}}, "int8[1,2]"), "ok");
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {x, {"int8[2,2,2]", {1}}}, "int8[1,2]"), "dense-weights-shape");
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {x, {"int8[2,4]", {1}}}, "int8[2]", R"({"keep_num_dims": true})"),
+            "dense-keeps-rank");
+  EXPECT_EQ(Judge("SPLIT", {axis, x}, x.type, R"({"num_splits": 1})"), "ok");
+  EXPECT_EQ(Judge("SPLIT", {axis, x}, x.type, R"({"num_splits": 2})"), "split-count");
+  EXPECT_EQ(Judge("LOG", {x}, "int8[4]"), "table-shape");
+  EXPECT_EQ(Judge("LOG", {x}, "int16[1,4]"), "log-output-type");
+  EXPECT_EQ(Judge("RESHAPE", {x}, "int8[5]"), "reshape-elements");
+  EXPECT_EQ(Judge("ARG_MAX", {x, axis}, "int16[1]"), "arg-max-output");
+  EXPECT_EQ(Judge("ADD", {x, x}, "uint8[1,4]"), "arithmetic-signed");
+  EXPECT_EQ(Judge("CONV_2D", {{"int8[1,1,1,4]"}, {"int8[3,1,1,2]", {1}}}, "int8[1,1,1,3]", Window("SAME", 1)),
+            "conv-groups");
 }
 
 TEST(EthosU55, RefusesAllOfAModelThatVelaRejects) {
