@@ -9,6 +9,7 @@
 namespace oplens::inference {
 namespace {
 
+constexpr size_t kLongestQuote = 200;
 constexpr uint64_t kMostIntegers = 128;
 constexpr uint64_t kMostReals = 8;  // A scale for each axis.
 
@@ -83,52 +84,53 @@ bool Facts::FixesOpenSize(TypeId recorded, TypeId inferred) const {
   return stated.size() == derived.size() && !std::ranges::equal(stated, derived, std::not_fn(fixes));
 }
 
-TypeId Facts::Believed(ValueId value, TypeId inferred, Trust& trust) {
+Trust Facts::Judge(ValueId value, TypeId inferred) {
   const TypeId recorded = model_[value].type;
-  if (recorded == kUnknownType) return recorded;
+  if (recorded == kUnknownType) return Trust::kAll;
   Trust deserved = Trust::kAll;
   if (types_.ShapesClash(recorded, inferred) || FixesOpenSize(recorded, inferred)) deserved = Trust::kElements;
   if (types_.ElementsClash(recorded, inferred)) deserved = Trust::kNothing;
   if (deserved != Trust::kAll && !std::exchange(warned_, true)) {
-    builder_.metadata().warnings.push_back(
-        absl::StrCat("some recorded types are stale and were set aside: \"", model_[model_[value].name], "\" is ",
-                     TypeText(model_, inferred), ", not ", TypeText(model_, recorded)));
+    builder_.metadata().warnings.push_back(absl::StrCat(
+        "some recorded types are stale and were set aside: \"", model_[model_[value].name].substr(0, kLongestQuote),
+        "\" is ", TypeText(model_, inferred), ", not ", TypeText(model_, recorded)));
   }
-  trust = std::max(trust, deserved);
+  return deserved;
+}
+
+TypeId Facts::Believed(ValueId value, Trust trust) {
+  const TypeId recorded = model_[value].type;
   return trust == Trust::kAll ? recorded : trust == Trust::kElements ? types_.WithoutShape(recorded) : kUnknownType;
 }
 
 void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elements) {
   if (value == kNoValue || model_[value].constant != kNoConstant) return;
-  const TypeId recorded = Believed(value, inferred, trust);
-  trust_[Index(value)] = trust;
-  // The file's own name for a size is the one to show, but the inferred one says what the size is made of.
-  TypeId known = types_.Both(inferred, recorded);
-  TypeId shown = types_.Both(recorded, inferred);
-  if (!model_[known].has_rank || !std::ranges::all_of(model_[model_[known].dims], &Dim::is_number)) {
-    known = types_.WithHiddenNames(known);
-    shown = types_.WithoutHiddenNames(shown);
-  }
-  known_[Index(value)] = known;
-  Publish(value, shown);
+  trust = trust_[Index(value)] = std::max(trust, Judge(value, inferred));
+  const TypeId type = types_.Both(inferred, Believed(value, trust));
+  const bool is_fixed = model_[type].has_rank && std::ranges::all_of(model_[model_[type].dims], &Dim::is_number);
+  known_[Index(value)] = is_fixed ? type : types_.WithHiddenNames(type);
+  Publish(value, is_fixed ? type : types_.WithoutHiddenNames(type), trust);
 
   if (model_[value].graph != kMainGraph) elements_.erase(value);
-  if (std::ranges::none_of(elements, &Term::is_known) || !IsSmall(known)) return;
+  if (std::ranges::none_of(elements, &Term::is_known) || !IsSmall(type)) return;
   builder_.Spend(elements.size() * sizeof(Term));
   Terms& stored = elements_[value] = elements;
-  for (Term& term : stored) term = Stored(term, types_.Element(known));
+  for (Term& term : stored) term = Stored(term, types_.Element(type));
 }
 
-void Facts::Publish(ValueId value, TypeId type) {
+void Facts::Publish(ValueId value, TypeId type, Trust trust) {
   if (model_[value].graph == kMainGraph) {
     builder_[value].type = type;
-  } else if (const auto [entry, is_new] = inner_types_.try_emplace(value, type); !is_new) {
-    entry->second = types_.Either(entry->second, type);
+  } else if (const auto [entry, is_new] = inner_.try_emplace(value, Visits{type, trust}); !is_new) {
+    entry->second = {types_.Either(entry->second.type, type), std::max(entry->second.trust, trust)};
   }
 }
 
 void Facts::PublishInnerTypes() {
-  for (const auto& [value, type] : inner_types_) builder_[value].type = type;
+  // The file may have a name for a size that differs from one visit to the next.
+  for (const auto& [value, visits] : inner_) {
+    builder_[value].type = types_.Both(visits.type, Believed(value, visits.trust));
+  }
 }
 
 }  // namespace oplens::inference

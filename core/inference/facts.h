@@ -31,9 +31,16 @@ class Facts {
   void PublishInnerTypes();
 
  private:
+  // What holds for every visit so far.
+  struct Visits {
+    TypeId type;
+    Trust trust;
+  };
+
   bool FixesOpenSize(TypeId recorded, TypeId inferred) const;
-  TypeId Believed(ValueId value, TypeId inferred, Trust& trust);
-  void Publish(ValueId value, TypeId type);
+  Trust Judge(ValueId value, TypeId inferred);
+  TypeId Believed(ValueId value, Trust trust);
+  void Publish(ValueId value, TypeId type, Trust trust);
 
   ModelBuilder& builder_;
   const Model& model_;
@@ -41,7 +48,7 @@ class Facts {
   std::vector<TypeId> known_;
   std::vector<Trust> trust_;
   absl::flat_hash_map<ValueId, Terms> elements_;
-  absl::flat_hash_map<ValueId, TypeId> inner_types_;
+  absl::flat_hash_map<ValueId, Visits> inner_;
   absl::flat_hash_set<Dim> open_sizes_;  // Those that the model's caller chooses.
   bool warned_ = false;
 };

@@ -9,6 +9,8 @@ namespace {
 // The budget for runs of graphs other than the main one, in nodes and operands visited.
 constexpr uint64_t kBudgetForAnyModel = 500'000;
 constexpr uint64_t kBudgetPerValue = 32;
+// Each reference searches its caller's attributes.
+constexpr uint32_t kMostAttributes = 256;
 
 // Whether the attribute means the same wherever it stands.
 bool IsPlain(const Attribute& attribute) {
@@ -38,7 +40,8 @@ void Walker::Prepare(GraphId graph, GraphState& state) const {
   state.cost = 1 + model_[graph].inputs.count + model_[graph].outputs.count;
   for (const NodeId node : model_.nodes(graph)) {
     const Node& record = model_[node];
-    state.cost += 1 + record.inputs.count + record.outputs.count + record.attributes.count;
+    state.cost += 1 + record.inputs.count + record.outputs.count;
+    for (const Attribute& attribute : model_[record.attributes]) state.cost += 1 + model_.items(attribute).size() / 16;
     for (const ValueId input : model_[record.inputs]) {
       in_order &= input == kNoValue || model_[input].producer == kNoNode || model_[input].producer < node;
     }
@@ -149,7 +152,9 @@ bool Walker::Follows(NodeId node, const Precedent& precedent) const {
 const Attribute* Walker::Resolve(NodeId node, string_view name, size_t depth) const {
   const Attribute* attribute = model_.FindAttribute(node, name);
   if (!attribute || attribute->kind != AttributeKind::kReference || depth == 0) return attribute;
-  if (const Attribute* given = Resolve(callers_[depth - 1], model_[StringId(attribute->word)], depth - 1)) {
+  const NodeId caller = callers_[depth - 1];
+  if (model_[caller].attributes.count + model_.op(caller).defaults.count > kMostAttributes) return attribute;
+  if (const Attribute* given = Resolve(caller, model_[StringId(attribute->word)], depth - 1)) {
     // The caller's graph reads the caller's values and attributes, so it cannot be run from here.
     return given->kind == AttributeKind::kGraph ? attribute : given;
   }

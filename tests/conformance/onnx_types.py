@@ -193,13 +193,13 @@ def with_named_sizes(model: ModelProto) -> tuple[ModelProto, Sizes]:
 
 
 class Comparison:
-    def __init__(self, binary: Path, folder: Path) -> None:
+    def __init__(self, binary: Path, folder: Path, exact_share: float = 0.95) -> None:
         self.binary, self.file = binary, folder / "model.onnx"
         self.structure = Tally("models read right")
         self.consistent = Tally("types that do not contradict onnx's")
         self.complete = Tally("types that say as much as onnx's", 0.95)
         self.true = Tally("types true of the real result")
-        self.exact = Tally("real results known exactly, given fixed sizes and constant parameters", 0.9)
+        self.exact = Tally("real results known exactly, given fixed sizes and constant parameters", exact_share)
 
     def report(self, title: str, examples: int) -> bool:
         print(title)
@@ -328,7 +328,8 @@ def main() -> int:
                 tests.check_test(*test)
         holds = tests.report(f"Backend tests of onnx {onnx.__version__}", args.examples)
         for path in args.networks or [Path(hf_hub_download(*TRANSFORMER))]:
-            network = Comparison(args.binary, Path(folder))
+            # Any other network may have sizes that depend on its data.
+            network = Comparison(args.binary, Path(folder), 0 if args.networks else 1)
             network.check_network(path.name, onnx.load(path))
             holds &= network.report(str(path) if args.networks else TRANSFORMER[0], args.examples)
     return 0 if holds else 1

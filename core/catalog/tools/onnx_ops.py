@@ -102,7 +102,3 @@ def regenerate() -> None:
     }
     generated = (entry(*key, [versions[since] for since in sorted(versions)]) for key, versions in ops.items())
     entries.regenerate("onnx", settings, generated, MECHANICAL)
-
-
-if __name__ == "__main__":
-    regenerate()

@@ -26,9 +26,10 @@ inline string_view NormalDomain(string_view domain) { return domain == "ai.onnx"
 
 // Reports the first example of each kind of trouble, since a damaged file may have millions.
 inline void WarnOnce(ModelBuilder& builder, string_view trouble, string_view example) {
+  constexpr size_t kLongestQuote = 200;
   std::vector<std::string>& warnings = builder.metadata().warnings;
   if (std::ranges::none_of(warnings, [&](string_view warning) { return absl::StartsWith(warning, trouble); })) {
-    warnings.push_back(absl::StrCat(trouble, ", such as \"", example, "\""));
+    warnings.push_back(absl::StrCat(trouble, ", such as \"", example.substr(0, kLongestQuote), "\""));
   }
 }
 

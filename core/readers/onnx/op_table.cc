@@ -62,6 +62,7 @@ OpId OpTable::Add(const OpName& name, std::optional<int64_t> version) {
   }
   is_constant_.back() = false;
   op.schema = function->second.schema;
+  builder_.Spend(op.schema->attributes.size());
   op.body = function->second.body;
   const OpId id = builder_.AddOp(op);
   builder_[id].defaults = function->second.defaults;  // They may be tensors or graphs, which a schema cannot hold.

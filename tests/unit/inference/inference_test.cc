@@ -265,10 +265,18 @@ TEST(RecordedTypes, BridgeAnUnknownOp) {
   EXPECT_THAT(types.warnings(), IsEmpty());
 }
 
+TEST(RecordedTypes, NameASizeThatDiffersBetweenIterations) {
+  const std::string body = Input("i") + Input("go") + Input("all") +
+                           Node("Concat", {"all", "x"}, {"more"}, Int("axis", 0)) + Output("go") +
+                           Output("more:float32[so_far]");
+  const Inferred types(Model(Input("x:float32[1]") + Node("Loop", {"", "", "x"}, {"last"}, Subgraph("body", body))));
+  EXPECT_EQ(types["more"], "float32[so_far]");
+}
+
 TEST(RecordedTypes, AreSetAsideDownstreamOfOneThatIsStale) {
   const std::string recorded = kAroundAnUnknownOp + ValueInfo("a:float32[1]") + ValueInfo("b:float32[1]");
   for (const std::string& input : Names{"float32[8]", "float32[n]", "float32[?]"}) {
-    const Inferred types(Model(Input("x:" + input) + recorded));
+    const Inferred types(Model(absl::StrCat(Input("x:" + input), recorded)));
     EXPECT_THAT((Names{types["a"], types["b"], types["c"]}), ElementsAre(input, "float32", "float32"));
     EXPECT_THAT(types.warnings(), ElementsAre(HasSubstr("stale")));
   }
