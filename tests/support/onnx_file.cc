@@ -163,7 +163,12 @@ std::string Model(string_view graph, int64_t opset, string_view more) {
   return absl::StrCat(Field(1, 10), Field(2, "test"), Field(7, graph), Opset("", opset), more);
 }
 
-std::vector<std::string> SeedModels() {
+}  // namespace oplens::test::onnx_file
+
+namespace oplens::test {
+
+std::vector<std::string> OnnxSeeds() {
+  using namespace onnx_file;
   const std::string origin = NodeProperty("pkg.torch.onnx.name_scopes", "['', 'stem', 'conv2d']") +
                              NodeProperty("pkg.torch.onnx.class_hierarchy", "['Net', 'Conv2d', 'aten.conv2d']") +
                              NodeProperty("pkg.torch.onnx.stack_trace", "File \"net.py\", line 7, in forward");
@@ -199,4 +204,4 @@ std::vector<std::string> SeedModels() {
           Model(control, 21, Opset("local", 1) + Opset("com.microsoft", 1) + join)};
 }
 
-}  // namespace oplens::test::onnx_file
+}  // namespace oplens::test

@@ -50,7 +50,11 @@ std::string Function(string_view op, const Names& inputs, const Names& outputs, 
 
 std::string Model(string_view graph, int64_t opset = 21, string_view more = "");
 
-// A few small models that between them use every part of the format that is read.
-std::vector<std::string> SeedModels();
-
 }  // namespace oplens::test::onnx_file
+
+namespace oplens::test {
+
+// A few small models that between them use every part of the format that is read.
+std::vector<std::string> OnnxSeeds();
+
+}  // namespace oplens::test

@@ -160,7 +160,7 @@ TEST(Rules, LeaveUnknownWhatOverflowsOrIsInvalid) {
 }
 
 TEST(Folding, FollowsAShapeThroughATransformersChain) {
-  const Inferred types(SeedModels().at(1));
+  const Inferred types(OnnxSeeds().at(1));
   EXPECT_EQ(types["r"], "float32[b,s,2,4]");
   EXPECT_EQ(types["e"], "float32[b,2,s,s]");
   EXPECT_EQ(types["left"], "int64[8]");

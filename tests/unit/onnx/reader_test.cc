@@ -279,7 +279,7 @@ TEST(OnnxReader, LeavesOtherFilesAlone) {
 }
 
 TEST(OnnxReader, SaysThatAFileIsCutOffWhereverItEnds) {
-  const std::string whole = SeedModels().at(1);
+  const std::string whole = OnnxSeeds().at(1);
   for (size_t size = 8; size < whole.size(); size += size < 20 || size + 12 > whole.size() ? 1 : 97) {
     EXPECT_TRUE(Fails(OpenBytes(whole.substr(0, size)).status(), StatusCode::kInvalidArgument, "cut off")) << size;
   }
@@ -304,8 +304,8 @@ TEST(OnnxReader, DoesNotBelieveTheSizeThatATensorClaims) {
                     "negative dimension"));
 }
 
-TEST(OnnxReader, OpensTheSeedModels) {
-  for (const std::string& bytes : SeedModels()) EXPECT_THAT(Open(bytes)->metadata().warnings, IsEmpty());
+TEST(OnnxReader, OpensTheOnnxSeeds) {
+  for (const std::string& bytes : OnnxSeeds()) EXPECT_THAT(Open(bytes)->metadata().warnings, IsEmpty());
 }
 
 }  // namespace
