@@ -39,6 +39,7 @@ class Judge {
   struct Place {
     string_view op;
     int depth = 0;
+    bool is_certain = true;  // False for a node that the lowering may or may not make.
   };
 
   bool Defers(Evaluator& evaluator) const {
@@ -46,6 +47,7 @@ class Judge {
   }
 
   void Report(RuleId rule, Verdict verdict, Place place, const std::string& seen) {
+    if (!place.is_certain) verdict = Verdict::kUnknown;
     result_.outcome.Add({rule, verdict});
     if (!options_.reasons) return;
     Reason reason{&profile_[rule], verdict, seen};
@@ -92,9 +94,13 @@ class Judge {
     const auto [lowering, fits] = lowers ? ChooseLowering(evaluator, plan) : Choice(nullptr, Truth::kFalse);
     const bool is_replaced = fits == Truth::kTrue && !place.op.empty();
     const bool failed = !is_replaced && ApplyRules(evaluator, plan, place);
-    if (fits == Truth::kTrue) return Lower(evaluator, *lowering, place);
+    if (fits == Truth::kTrue) {
+      LowerExtras(evaluator, plan, Lowering::Role::kBefore, place);
+      Lower(evaluator, *lowering, place);
+      return LowerExtras(evaluator, plan, Lowering::Role::kAfter, place);
+    }
 
-    if (!place.op.empty()) result_.outcome.becomes.push_back(place.op);
+    if (!place.op.empty() && place.is_certain) result_.outcome.becomes.push_back(place.op);
     const bool is_undecided =
         fits == Truth::kUnknown && std::ranges::any_of(lowering->steps, &Lowering::Step::is_typed);
     if (failed || (plan.is_native && !is_undecided)) return;
@@ -110,11 +116,22 @@ class Judge {
   // The first lowering that fits, or may.
   Choice ChooseLowering(Evaluator& evaluator, const OpPlan& plan) {
     for (const Lowering* lowering : plan.lowerings) {
+      if (lowering->role != Lowering::Role::kMain) continue;
       const Truth fits = evaluator.When(lowering->when);
       result_.is_unique |= Defers(evaluator);
       if (fits != Truth::kFalse) return {lowering, fits};
     }
     return {nullptr, Truth::kFalse};
+  }
+
+  void LowerExtras(Evaluator& evaluator, const OpPlan& plan, Lowering::Role role, Place place) {
+    for (const Lowering* lowering : plan.lowerings) {
+      if (lowering->role != role) continue;
+      const Truth fits = evaluator.When(lowering->when);
+      result_.is_unique |= Defers(evaluator);
+      if (fits == Truth::kFalse) continue;
+      Lower(evaluator, *lowering, {place.op, place.depth, place.is_certain && fits == Truth::kTrue});
+    }
   }
 
   void Lower(Evaluator& evaluator, const Lowering& lowering, Place place) {
@@ -123,7 +140,7 @@ class Judge {
         return Report(kLoweringRule, Verdict::kUnknown, {}, "the lowering does not end");
       }
       if (!step.is_typed) {
-        result_.outcome.becomes.emplace_back(step.op);
+        if (place.is_certain) result_.outcome.becomes.emplace_back(step.op);
         continue;
       }
       const NodeId node = AddStep(evaluator, step);
@@ -131,7 +148,7 @@ class Judge {
       Subject subject = bare_->SubjectOf(node);
       subject.is_question = evaluator.subject().is_question;
       Evaluator inner(subject, pacer_);
-      Visit(inner, OpPlan(profile_, subject.model, subject.model.op(node)), {step.op, place.depth + 1});
+      Visit(inner, OpPlan(profile_, subject.model, subject.model.op(node)), {step.op, place.depth + 1, place.is_certain});
     }
   }
 
@@ -207,7 +224,7 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) {
   }
   // A lowering that only names what an op becomes does not make the backend have it.
   is_listed = is_native || std::ranges::any_of(lowerings, [](const Lowering* lowering) {
-                return std::ranges::all_of(lowering->steps, &Lowering::Step::is_typed);
+                return lowering->role == Lowering::Role::kMain && std::ranges::all_of(lowering->steps, &Lowering::Step::is_typed);
               });
   const auto selects = [&](const Selector& selector) {
     return selector.all_listed ? is_listed && !names(selector) : names(selector);

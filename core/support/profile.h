@@ -118,6 +118,10 @@ struct Lowering : Selector {
     std::vector<std::pair<std::string, std::vector<Measure>>> attributes;
   };
 
+  // The first kMain that fits is used, with all others that fit before or after it.
+  enum class Role : uint8_t { kMain, kBefore, kAfter };
+
+  Role role = Role::kMain;
   std::vector<Step> steps;
 };
 
@@ -169,7 +173,7 @@ struct Profile : ProfileInfo {
 
   std::string lowers_to;
   std::vector<NativeTypeRow> native_types;
-  std::vector<Lowering> lowerings;  // The first that fits is used.
+  std::vector<Lowering> lowerings;
 
   Partitioning partitioning = Partitioning::kDependencies;
   absl::flat_hash_set<std::string> ordered_ops;  // They have side effects, and so keep their order.

@@ -265,11 +265,12 @@ class ProfileReader {
   }
 
   void ReadLowering(const json& object) {
-    ExpectKeys(object, {"ops", "when", "to"});
+    ExpectKeys(object, {"ops", "when", "role", "to"});
     if (profile_.lowers_to.empty()) ThrowMalformed("the profile needs \"lowers_to\", the dialect of the new nodes");
     if (!Member(object, "to")) ThrowMalformed("needs \"to\"");
     Lowering lowering;
     ReadSelector(object, lowering);
+    lowering.role = static_cast<Lowering::Role>(ChoiceAt(object, "role", {"main", "before", "after"}));
     for (const json& step : ArrayAt(object, "to")) lowering.steps.push_back(ReadStep(step));
     profile_.lowerings.push_back(std::move(lowering));
   }

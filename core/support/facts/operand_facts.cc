@@ -42,6 +42,21 @@ void LeadingElements(const Subject& s, Reading& out) {
   out.Number(product);
 }
 
+void HasShapeOf(const Subject& s, Reading& out) {
+  const Type& own = s.TypeOf(s.value);
+  const Type& other = s.TypeOf(s.other);
+  if (!own.has_rank || !other.has_rank) return out.Unknown();
+  if (own.dims.count != other.dims.count) return out.Bool(false);
+  bool is_sure = true;
+  for (uint32_t axis = 0; axis < own.dims.count; ++axis) {
+    const Dim a = s.model[own.dims][axis];
+    const Dim b = s.model[other.dims][axis];
+    if (a.is_number() && b.is_number() && a != b) return out.Bool(false);
+    is_sure &= a == b && !a.is_unknown();
+  }
+  is_sure ? out.Bool(true) : out.Unknown();
+}
+
 void IsDynamic(const Subject& s, Reading& out) {
   const Type& declared = s.model.type(s.value);
   if (!declared.has_rank) return s.TypeOf(s.value).has_rank ? out.Bool(true) : out.Unknown();
@@ -124,6 +139,7 @@ constexpr Fact kFacts[] = {
     {"leading_elements", kOperand, kNumber, kTypes, LeadingElements},
     {"byte_size", kOperand, kNumber, kTypes,
      [](const Subject& s, Reading& out) { out.NumberOrUnknown(DenseBytes(s.model, s.TypeIdOf(s.value))); }},
+    {"has_shape_of", kTwoOperands, kBool, kTypes, HasShapeOf},
     {"is_dynamic", kOperand, kBool, kTypes, IsDynamic},
     {"is_constant", kOperand, kBool, kTypes, IsConstant},
     {"folds_to_constant", kOperand, kBool, kTypes, FoldsToConstant, Names::kFold},
