@@ -5,14 +5,14 @@ import json
 from pathlib import Path
 
 from kernel_rows import Json, merge, to_json
-from onnxruntime_functions import FUNCTIONS, probed_rows
+from onnxruntime_probes import PROBED_OPS, probed_rows
 from onnxruntime_registry import read_ops, registered_rows
 
 
 def installed_table() -> dict[str, list[Json]]:
     table = {}
     for (domain, name), op in read_ops().items():
-        rows = probed_rows(op) if (domain, name) in FUNCTIONS else registered_rows(op)
+        rows = probed_rows(op) if (domain, name) in PROBED_OPS else registered_rows(op)
         table[".".join(filter(None, ["onnx", domain, name]))] = to_json(merge(rows), op.newest_opset)
     return table
 

@@ -1,7 +1,7 @@
-"""Finds out which nodes the runtime takes of the ops that are defined by a function body.
+"""Finds out which nodes of an op the runtime takes, by loading every case as a model.
 
-Lacking a kernel, the runtime puts the op's body in the node's place. Whether it has one, and kernels for all of it,
-varies with the opset and is in no registry, so every case is loaded as a model.
+Lacking a kernel, the runtime puts an op's function body in the node's place. Whether it has one, and kernels for all of
+it, varies with the opset and is in no registry.
 """
 
 from collections.abc import Iterator
@@ -16,11 +16,18 @@ from onnxruntime_registry import PROVIDER, Op, catalog_type
 
 Case = dict[str, str]  # A value for each type variable, and for what else the body depends on.
 
-FUNCTIONS = {
+PROBED_OPS = {
     (schema.domain, schema.name)
     for schema in onnx.defs.get_all_schemas_with_history()
     if schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
-} | {("com.microsoft", name) for name in ("FastGelu", "Gelu", "QuickGelu")}
+} | {
+    # The runtime's own functions.
+    *(("com.microsoft", name) for name in ("FastGelu", "Gelu", "QuickGelu")),
+    *(("com.ms.internal.nhwc", name) for name in ("DepthToSpace", "SpaceToDepth")),
+    # Their kernels limit the type of a result, which files seldom record. Probes tie the limit to the inputs.
+    *(("com.microsoft", name) for name in ("GridSample", "MatMulInteger16")),
+    ("", "SimplifiedLayerNormalization"),
+}
 
 # The attributes and optional operands that change which types a body takes. "" leaves an attribute unset.
 FLOAT_CODES = ["1", "10", "11", "16"]
@@ -29,7 +36,7 @@ VARIED_ATTRIBUTES = {
     "stash_type": FLOAT_CODES,
     "softmax_precision": ["", *FLOAT_CODES],
 }
-VARIED_OPERANDS = {"min", "max", "attn_mask"}
+VARIED_OPERANDS = {"min", "max", "attn_mask", "past_state", "Mean", "InvStdDev", "inv_std_var"}
 ABSENT, PRESENT = "absent", "present"
 OUTPUT_TYPE_ATTRIBUTES = {"dtype", "output_datatype"}
 
@@ -37,8 +44,8 @@ OUTPUT_TYPE_ATTRIBUTES = {"dtype", "output_datatype"}
 FIXED_ATTRIBUTES = {"blocksize": 2, "num_groups": 2, "update_rule": "linear"}
 SHAPES = {
     "Attention": [[2, 2, 2, 2]] * 3 + [[2, 2]],
-    "CausalConvWithState": [[2, 2, 2], [2, 1, 2]],
-    "LinearAttention": [[2, 2, 2]] * 3,
+    "CausalConvWithState": [[2, 2, 2], [2, 1, 2], [2], [2, 2, 1]],
+    "LinearAttention": [[2, 2, 2]] * 3 + [[2, 1, 2, 2]],
     "RotaryEmbedding": [[2, 2, 2, 4], [2, 2, 2], [2, 2, 2]],
 }
 # The runtime has no such tensors, which a rule of the profile says.
@@ -66,47 +73,52 @@ def operands(formals: list[Any], case: Case | None = None) -> list[Any]:
 
 def choices(schema: Any) -> dict[str, list[str]]:
     formals = operands(schema.inputs) + operands(schema.outputs)
+    typed = formals if OUTPUT_TYPE_ATTRIBUTES.intersection(schema.attributes) else operands(schema.inputs)
     variables = {
         c.type_param_str: [text for text in c.allowed_type_strs if not any(word in text for word in SKIPPED_TYPES)]
         for c in schema.type_constraints
-        if any(formal.typeStr == c.type_param_str for formal in formals)
+        if any(formal.typeStr == c.type_param_str for formal in typed)
     }
     attributes = {name: values for name, values in VARIED_ATTRIBUTES.items() if name in schema.attributes}
     return variables | attributes | {f.name: [ABSENT, PRESENT] for f in formals if f.name in VARIED_OPERANDS}
 
 
+def port(name: str, formal: Any, case: Case, shape: list[int] | None = None) -> onnx.ValueInfoProto:
+    """A result whose type the case leaves open is left to the runtime's inference."""
+    text = case.get(formal.typeStr, formal.typeStr)
+    return onnx.ValueInfoProto(name=name, type=type_proto(text, shape) if "(" in text else None)
+
+
 def attributes(schema: Any, case: Case) -> Iterator[tuple[str, Any]]:
-    output = type_proto(case.get(schema.outputs[0].typeStr, schema.outputs[0].typeStr), None)
+    result = port("", schema.outputs[0], case).type
     for name, formal in schema.attributes.items():
         if case.get(name):
             yield name, int(case[name]) if case[name].isdigit() else case[name]
         elif name in OUTPUT_TYPE_ATTRIBUTES:
-            yield name, output.tensor_type.elem_type
+            yield name, result.tensor_type.elem_type
         elif name in FIXED_ATTRIBUTES:
             yield name, FIXED_ATTRIBUTES[name]
         elif formal.type.name == "GRAPH":
-            ports = [[helper.make_value_info(port, output.sequence_type.elem_type)] for port in ("x", "y")]
-            yield name, helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], name, ports[0], ports[1])
+            item, copy = (helper.make_value_info(value, result.sequence_type.elem_type) for value in ("x", "y"))
+            yield name, helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], name, [item], [copy])
         elif formal.required:
             yield name, 1
 
 
 def make_graph(schema: Any, case: Case) -> onnx.GraphProto:
-    def ports(formals: list[Any], prefix: str, shapes: list[list[int]]) -> tuple[list[str], list[onnx.ValueInfoProto]]:
-        names, infos = [], []
-        for formal in operands(formals, case):
-            position = formals.index(formal)
-            names += [""] * (position - len(names)) + [prefix + formal.name]
-            shape = shapes[position] if shapes else None
-            infos.append(helper.make_value_info(names[-1], type_proto(case.get(formal.typeStr, formal.typeStr), shape)))
-        return names, infos
-
-    input_names, inputs = ports(schema.inputs, "in_", SHAPES.get(schema.name, []))
-    output_names, outputs = ports(schema.outputs, "out_", [])
-    node = helper.make_node(
-        schema.name, input_names, output_names, domain=schema.domain, **dict(attributes(schema, case))
+    node = helper.make_node(schema.name, [], [], domain=schema.domain, **dict(attributes(schema, case)))
+    graph = onnx.GraphProto(name="probe")
+    sides = (
+        (schema.inputs, node.input, graph.input, SHAPES.get(schema.name)),
+        (schema.outputs, node.output, graph.output, None),
     )
-    return helper.make_graph([node], "probe", inputs, outputs)
+    for formals, names, ports, shapes in sides:
+        for formal in operands(formals, case):
+            position, name = formals.index(formal), f"value{len(graph.input) + len(graph.output)}"
+            names.extend([""] * (position - len(names)) + [name])
+            ports.append(port(name, formal, case, shapes[position] if shapes else None))
+    graph.node.append(node)
+    return graph
 
 
 def loads(graph: onnx.GraphProto, domain: str, opset: int) -> bool:
