@@ -10,13 +10,17 @@
 namespace oplens {
 
 // Throws StatusError unless `object` is an object with no other keys than these, so that a typo cannot go unnoticed.
-inline void ExpectKeys(const nlohmann::json& object, std::initializer_list<string_view> keys) {
+inline void ExpectKeys(const nlohmann::json& object, std::span<const string_view> keys) {
   if (!object.is_object()) ThrowMalformed("expected an object, found ", object.type_name());
   for (auto member = object.begin(); member != object.end(); ++member) {
     if (std::ranges::find(keys, string_view(member.key())) == keys.end()) {
       ThrowMalformed("unknown key \"", member.key(), "\"", DidYouMean(member.key(), keys));
     }
   }
+}
+
+inline void ExpectKeys(const nlohmann::json& object, std::initializer_list<string_view> keys) {
+  ExpectKeys(object, std::span(keys));
 }
 
 // The array under `key`; empty if there is none.

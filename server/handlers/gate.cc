@@ -1,9 +1,133 @@
 #include "server/handlers/gate.h"
 
-namespace oplens::handlers {
+#include "core/gate/gate.h"
+#include "core/origins/node_origins.h"
+#include "server/handlers/backend_choice.h"
+#include "server/handlers/describe.h"
+#include "server/handlers/paging.h"
+#include "server/handlers/provenance.h"
 
-absl::Status CheckModel(Call&, const v1::CheckModelRequest&, v1::CheckModelResponse&) {
-  return absl::UnimplementedError("not yet");
+namespace oplens::handlers {
+namespace {
+
+// A result, with all that it points into but the model.
+struct Judged {
+  Policy policy;
+  std::vector<std::shared_ptr<const Verdicts>> verdicts;
+  GateResult result;
+};
+
+absl::StatusOr<std::vector<ProfileHandle>> BackendsOf(Call& call, const v1::CheckModelRequest& request,
+                                                      const Policy& policy) {
+  Repeated<std::string> names = request.backends();
+  for (const std::string& name : policy.backends) {
+    if (std::ranges::count(request.profiles(), name, &v1::ProfileFile::name) == 0) *names.Add() = name;
+  }
+  return ChooseBackends(call, names, request.profiles());
+}
+
+absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& request, const LoadedModel& loaded,
+                                 const LoadedModel* old, const Provenance& provenance) {
+  Judged judged;
+  if (!request.policy().empty() || !request.policy_name().empty()) {
+    OPLENS_TRY(policy,
+               Policy::Parse(request.policy(), request.policy_name().empty() ? "the policy" : request.policy_name()));
+    judged.policy = std::move(policy);
+  }
+  OPLENS_TRY(profiles, BackendsOf(call, request, judged.policy));
+  std::vector<const SupportReport*> reports;
+  std::vector<std::shared_ptr<const Verdicts>> old_verdicts;
+  std::optional<Baseline> baseline;
+  if (old) baseline.emplace(Baseline{old->model()});
+  for (const ProfileHandle& profile : profiles) {
+    OPLENS_TRY(verdicts, Judge(call, loaded, profile));
+    reports.push_back(&judged.verdicts.emplace_back(verdicts)->report);
+    if (!old) continue;
+    const auto before = Judge(call, *old, profile);
+    OPLENS_RETURN_IF_ERROR(About("the baseline", before.status()));
+    baseline->reports.push_back(&old_verdicts.emplace_back(*before)->report);
+  }
+  const auto comes_from = [&](NodeId node, string_view wanted) {
+    Repeated<v1::Origin> origins;
+    provenance.Describe(node, origins);
+    return std::ranges::any_of(origins, [&](const v1::Origin& origin) {
+      return IsInScope(origin.name(), wanted) || (!origin.module().empty() && IsInScope(origin.module(), wanted));
+    });
+  };
+  OPLENS_TRY(result, RunGate(loaded.model(), reports, judged.policy, baseline, comes_from, call.interrupt()));
+  judged.result = std::move(result);
+  return judged;
+}
+
+void DescribeChecks(const Judged& judged, v1::CheckModelResponse& out) {
+  for (const GateCheck& check : judged.result.checks) {
+    v1::Check& described = *out.add_checks();
+    described.set_name(check.name);
+    described.set_summary(check.summary);
+    described.set_failed_count(static_cast<int32_t>(check.counts[Index(Standing::kFailed)]));
+    described.set_baseline_count(static_cast<int32_t>(check.counts[Index(Standing::kBaseline)]));
+    described.set_accepted_count(static_cast<int32_t>(check.counts[Index(Standing::kAccepted)]));
+  }
+  for (const uint32_t unused : judged.result.unused_exceptions) {
+    out.add_unused_exceptions(absl::StrCat("exception ", unused + 1, ": ", judged.policy.exceptions[unused].reason));
+  }
+}
+
+void DescribeFinding(const Model& model, const Judged& judged, const GateFinding& finding, const Provenance& provenance,
+                     v1::Finding& out) {
+  constexpr v1::Standing kStandings[] = {v1::STANDING_FAILED, v1::STANDING_BASELINE, v1::STANDING_ACCEPTED};
+  out.set_check(judged.result.checks[finding.check].name);
+  SetText(out.mutable_rule(), RuleOf(judged.result, finding));
+  SetText(out.mutable_message(), finding.message);
+  out.set_standing(kStandings[Index(finding.standing)]);
+  if (finding.standing == Standing::kAccepted)
+    out.set_accepted_because(judged.policy.exceptions[finding.exception].reason);
+  if (finding.node == kNoNode) return;
+  out.set_node(model.Address(finding.node));
+  SetText(out.mutable_op(), model[model.op(finding.node).name]);
+  SetText(out.mutable_name(), model[model[finding.node].name]);
+  provenance.Describe(finding.node, *out.mutable_origins());
+  if (!finding.report) return;
+  out.set_verdict(ToProto(finding.refusal.verdict));
+  for (const Reason& reason : finding.report->Explain(finding.node)) {
+    if (reason.rule->id != out.rule() || !out.message().empty()) continue;
+    SetText(out.mutable_message(), reason.Message());
+    out.set_hint(reason.rule->hint);
+  }
+}
+
+}  // namespace
+
+absl::Status CheckModel(Call& call, const v1::CheckModelRequest& request, v1::CheckModelResponse& reply) {
+  // The result depends on the request, less its paging, and on the version of every other file.
+  v1::CheckModelRequest question = request;
+  question.clear_page_size();
+  question.clear_page_token();
+  std::string key = question.SerializeAsString();
+  for (const std::string& name : request.sources()) {
+    OPLENS_TRY(source, call.Open(name));
+    absl::StrAppend(&key, " ", source->version());
+  }
+  const LoadedModel* old = nullptr;
+  if (!request.baseline().empty()) {
+    OPLENS_TRY(baseline, call.Open(request.baseline(), request.input_shapes()));
+    old = baseline;
+    absl::StrAppend(&key, " ", old->version());
+  }
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
+  OPLENS_TRY(judged, loaded->Derived<Judged>(key, call.interrupt(),
+                                             [&] { return RunChecks(call, request, *loaded, old, provenance); }));
+
+  reply.set_passed(judged->result.passed());
+  if (request.page_token().empty()) DescribeChecks(*judged, reply);
+  const auto add = [&](uint32_t index) {
+    v1::Finding& out = *reply.add_findings();
+    DescribeFinding(loaded->model(), *judged, judged->result.findings[index], provenance, out);
+    return FitInReply(out);
+  };
+  const uint64_t version = loaded->version() ^ std::hash<std::string>()(key);
+  return FillPage({request, version}, judged->result.findings.size(), add, *reply.mutable_next_page_token());
 }
 
 }  // namespace oplens::handlers

@@ -1,7 +1,83 @@
-#include "client/cli/command.h"
+#include <filesystem>
+
+#include "client/cli/backend_argument.h"
+#include "client/cli/model_argument.h"
+#include "client/cli/reports/gate_reports.h"
+#include "core/gate/policy.h"
 
 namespace oplens::cli {
+namespace {
 
-std::unique_ptr<Command> MakeCheckCommand() { return nullptr; }
+// Sends the policy, and the profile files that it names relative to itself.
+absl::Status AddPolicy(const std::string& path, v1::CheckModelRequest& request) {
+  OPLENS_TRY(text, ReadSettingsFile(path));
+  OPLENS_TRY(policy, Policy::Parse(text, path));
+  for (const std::string& backend : policy.backends) {
+    if (!IsProfilePath(backend)) continue;
+    v1::ProfileFile& profile = *request.add_profiles();
+    OPLENS_RETURN_IF_ERROR(ReadProfileFile(std::filesystem::path(path).parent_path() / backend, profile));
+    profile.set_name(backend);
+  }
+  request.set_policy(std::move(text));
+  request.set_policy_name(ToUtf8(path));
+  return absl::OkStatus();
+}
+
+class CheckCommand final : public Command {
+  Usage Describe() override {
+    return {"check",
+            "The CI gate: exit 1 if a backend would not take a node, or a policy is broken",
+            {model_.Path(),
+             {"--backend", "NAME|FILE", "A backend that must take every node; repeatable", &backends_},
+             {"--baseline", "OLD", "Pass the nodes that were not taken in this model either", &baselines_},
+             {"--policy", "FILE", "More backends, exceptions and limits, as JSON", &policies_},
+             {"--format", "FORMAT", "text (the default), json, junit or markdown", &format_},
+             model_.Sources(),
+             model_.Shapes()},
+            {"check net.tflite --backend xnnpack", "check new.tflite --backend xnnpack --baseline old.tflite",
+             "check net.tflite --policy policy.json --format junit > report.xml"}};
+  }
+
+  absl::StatusOr<Outcome> Run(Session& session) override {
+    if (session.json()) format_ = "json";
+    const auto write = format_ == "text"       ? WriteTextReport
+                       : format_ == "junit"    ? WriteJunitReport
+                       : format_ == "markdown" ? WriteMarkdownReport
+                                               : nullptr;
+    if (!write && format_ != "json") {
+      return absl::InvalidArgumentError(absl::StrCat("--format ", format_, ": expected text, json, junit or markdown"));
+    }
+    // An unset variable in a CI script gives an empty argument, which must not turn a part of the gate off.
+    for (const std::vector<std::string>* given : {&baselines_, &policies_}) {
+      if (given->size() > 1 || std::ranges::count(*given, "") > 0) {
+        return absl::InvalidArgumentError("--baseline and --policy each take one file");
+      }
+    }
+    OPLENS_TRY(request, model_.NewRequest<v1::CheckModelRequest>(session));
+    OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));
+    for (const std::string& policy : policies_) OPLENS_RETURN_IF_ERROR(AddPolicy(policy, request));
+    for (const std::string& path : baselines_) {
+      OPLENS_TRY(baseline, session.ModelName(path));
+      request.set_baseline(baseline);
+    }
+    // The reports for people show only the first findings, which the first page has.
+    const bool whole = format_ == "json" || format_ == "junit";
+    request.set_page_size(Session::kAsManyAsFit);
+    OPLENS_TRY(reply, whole ? session.client().CallAll(&Rpc::CheckModel, request)
+                            : session.client().Call(&Rpc::CheckModel, request));
+    write ? write(session.out(), model_.path(), reply) : WriteJson(session.out(), reply);
+    return reply.passed() ? Outcome::kAnswer : Outcome::kFinding;
+  }
+
+  ModelArgument model_;
+  std::vector<std::string> backends_;
+  std::vector<std::string> baselines_;
+  std::vector<std::string> policies_;
+  std::string format_ = "text";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeCheckCommand() { return std::make_unique<CheckCommand>(); }
 
 }  // namespace oplens::cli

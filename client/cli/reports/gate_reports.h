@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/cli/output/terminal.h"
+#include "oplens/v1/gate.pb.h"
+
+// The gate's outcome for each kind of reader. JUnit needs all pages joined; the others, the first.
+namespace oplens::cli {
+
+void WriteTextReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply);
+void WriteJunitReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply);
+// For a comment on a pull request.
+void WriteMarkdownReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply);
+
+}  // namespace oplens::cli

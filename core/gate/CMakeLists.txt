@@ -1,0 +1,1 @@
+oplens_library(oplens_gate oplens_support oplens_summary oplens_diff)

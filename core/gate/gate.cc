@@ -1,0 +1,221 @@
+#include "core/gate/gate.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/ir/ir_text.h"
+#include "core/support/partitions.h"
+
+namespace oplens {
+namespace {
+
+// What a caller of the model depends on: each port's type, by a description of the port. Where a model has signatures
+// callers use their names, and the names of the tensors behind them change freely.
+std::map<std::string, std::string> InterfaceOf(const Model& model) {
+  std::map<std::string, std::string> ports;
+  const auto type_of = [&](ValueId value) { return value == kNoValue ? kUnknownType : model[value].type; };
+  for (const Signature& signature : model.metadata().signatures) {
+    for (const auto& [side, list] : {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
+      for (const Signature::Port& port : *list) {
+        ports[absl::StrCat(side, " \"", port.name, "\" of \"", signature.name, "\"")] =
+            TypeText(model, port.type == kUnknownType ? type_of(port.value) : port.type);
+      }
+    }
+  }
+  if (!ports.empty()) return ports;
+  for (const auto& [side, list] :
+       {std::pair("input", model[kMainGraph].inputs), {"output", model[kMainGraph].outputs}}) {
+    for (uint32_t position = 0; const ValueId value : model[list]) {
+      const string_view name = value == kNoValue ? "" : model[model[value].name];
+      ports[absl::StrCat(side, " ", position++)] = absl::StrCat("\"", name, "\" ", TypeText(model, type_of(value)));
+    }
+  }
+  return ports;
+}
+
+class Gate {
+ public:
+  Gate(const Model& model, const Policy& policy, ComesFrom comes_from)
+      : model_(model), policy_(policy), comes_from_(comes_from), used_(policy.exceptions.size()) {}
+
+  // `was_refused` tells the nodes that the backend did not take in the baseline either.
+  void CheckBackend(const SupportReport& report, absl::FunctionRef<bool(NodeId)> was_refused) {
+    Begin(report.profile().name,
+          absl::StrCat("takes ", report.count(Verdict::kSupported), " of ", model_.node_count(), " nodes"));
+    for (const NodeId node : model_.nodes()) {
+      const Outcome& outcome = report.outcome(node);
+      for (const Finding& refusal : outcome.findings) {
+        if (refusal.verdict != outcome.verdict) continue;  // What is unknown of a refused node does not matter.
+        const Standing standing = was_refused(node) ? Standing::kBaseline : Standing::kFailed;
+        Add({.node = node, .standing = standing, .report = &report, .refusal = refusal});
+      }
+    }
+  }
+
+  absl::Status CheckPartitions(std::span<const SupportReport* const> reports, uint64_t most) {
+    Begin("max_partitions", "");
+    std::vector<std::string> counts;
+    for (const SupportReport* report : reports) {
+      if (report->profile().partitioning == Partitioning::kNone) continue;
+      const size_t count = FormPartitions(*report).groups.size();
+      counts.push_back(absl::StrCat(count, " on ", report->profile().name));
+      if (count > most) {
+        Add({.message = absl::StrCat("The model may have at most ", most, " partitions; it has ", counts.back(), ".")});
+      }
+    }
+    if (counts.empty()) return absl::InvalidArgumentError("max_partitions needs a backend that forms partitions");
+    result_.checks.back().summary = absl::StrCat(absl::StrJoin(counts, ", "), "; at most ", most);
+    return absl::OkStatus();
+  }
+
+  void CheckOps() {
+    Begin("forbidden_ops", absl::StrJoin(policy_.forbidden_ops, ", "));
+    std::vector<bool> forbidden;
+    for (const OpId op : model_.ops()) {
+      forbidden.push_back(std::ranges::any_of(policy_.forbidden_ops,
+                                              [&](string_view name) { return NamesOp(name, model_, model_[op]); }));
+    }
+    for (const NodeId node : model_.nodes()) {
+      if (forbidden[Index(model_[node].op)]) Add({.node = node, .message = "The policy forbids this op."});
+    }
+  }
+
+  void CheckTypes() {
+    Begin("forbidden_types", absl::StrJoin(policy_.forbidden_types, ", ", [](std::string* out, ElementType type) {
+            absl::StrAppend(out, Info(type).name);
+          }));
+    for (const NodeId node : model_.nodes()) {
+      if (std::string problem = TypeProblem(node); !problem.empty()) Add({.node = node, .message = std::move(problem)});
+    }
+  }
+
+  absl::Status CheckLimit(const ModelMeasure& measure, uint64_t most) {
+    const std::optional<uint64_t> amount = measure.of(model_);
+    if (!amount) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("cannot check ", measure.key, ": the number of ", measure.unit, " is unknown"));
+    }
+    Begin(measure.key, absl::StrCat(*amount, " ", measure.unit, "; at most ", most));
+    if (*amount > most) {
+      Add({.message = absl::StrCat("The model may have at most ", most, " ", measure.unit, "; it has ", *amount, ".")});
+    }
+    return absl::OkStatus();
+  }
+
+  void CheckSignature(const Model& baseline) {
+    Begin("same_signature", "inputs and outputs against the baseline's");
+    std::map<std::string, std::string> before = InterfaceOf(baseline);
+    for (const auto& [port, type] : InterfaceOf(model_)) {
+      const auto old = before.extract(port);
+      if (!old) {
+        Add({.message = absl::StrCat("The ", port, " is new: ", type, ".")});
+      } else if (old.mapped() != type) {
+        Add({.message = absl::StrCat("The ", port, " was ", old.mapped(), ", and is ", type, ".")});
+      }
+    }
+    for (const auto& [port, type] : before)
+      Add({.message = absl::StrCat("The ", port, " is gone; it was ", type, ".")});
+  }
+
+  absl::StatusOr<GateResult> Finish() && {
+    if (result_.checks.empty())
+      return absl::InvalidArgumentError("nothing to check: name a backend, or a policy that demands something");
+    for (uint32_t i = 0; i < used_.size(); ++i) {
+      if (!used_[i]) result_.unused_exceptions.push_back(i);
+    }
+    std::ranges::stable_sort(result_.findings, {}, &GateFinding::standing);
+    return std::move(result_);
+  }
+
+ private:
+  void Begin(string_view name, std::string summary) {
+    result_.checks.push_back({std::string(name), std::move(summary)});
+  }
+
+  void Add(GateFinding finding) {
+    finding.check = result_.checks.size() - 1;
+    for (uint32_t i = 0; finding.node != kNoNode && i < policy_.exceptions.size(); ++i) {
+      if (!Accepts(policy_.exceptions[i], finding)) continue;
+      used_[i] = true;
+      finding.standing = Standing::kAccepted;
+      finding.exception = i;
+    }
+    ++result_.checks.back().counts[Index(finding.standing)];
+    result_.findings.push_back(std::move(finding));
+  }
+
+  bool Accepts(const Policy::Exception& exception, const GateFinding& finding) const {
+    const string_view check = result_.checks[finding.check].name;
+    return (exception.backend.empty() || exception.backend == check ||
+            exception.backend == check.substr(0, check.find('@'))) &&
+           (exception.rule.empty() || exception.rule == RuleOf(result_, finding)) &&
+           (exception.op.empty() || NamesOp(exception.op, model_, model_.op(finding.node))) &&
+           (exception.node.empty() || exception.node == model_[model_[finding.node].name]) &&
+           (exception.origin.empty() || comes_from_(finding.node, exception.origin));
+  }
+
+  // A result whose type is unknown might be forbidden, and a gate does not pass what it could not check.
+  std::string TypeProblem(NodeId node) const {
+    for (const bool is_result : {true, false}) {
+      for (const ValueId value : is_result ? model_.outputs(node) : model_.inputs(node)) {
+        if (value == kNoValue) continue;
+        const Type* type = &model_.type(value);
+        while (type->member != kUnknownType) type = &model_[type->member];
+        const string_view name = model_[model_[value].name];
+        if (std::ranges::count(policy_.forbidden_types, type->element) > 0) {
+          return absl::StrCat("The policy forbids ", Info(type->element).name, ", the type of \"", name, "\".");
+        }
+        if (is_result && type->element == ElementType::kUnknown) {
+          return absl::StrCat("The type of \"", name, "\" is unknown, so it may be one that the policy forbids.");
+        }
+      }
+    }
+    return "";
+  }
+
+  const Model& model_;
+  const Policy& policy_;
+  ComesFrom comes_from_;
+  std::vector<bool> used_;
+  GateResult result_;
+};
+
+}  // namespace
+
+absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
+                                   const Policy& policy, const std::optional<Baseline>& baseline, ComesFrom comes_from,
+                                   const Interrupt& interrupt) {
+  if (policy.same_signature && !baseline) return absl::InvalidArgumentError("same_signature needs a baseline");
+  std::optional<Pairing> pairing;
+  const auto refuses_any = [&](const SupportReport* report) {
+    return report->count(Verdict::kSupported) < model.node_count();
+  };
+  if (baseline && std::ranges::any_of(reports, refuses_any)) {
+    OPLENS_TRY(found, Pairing::Find(baseline->model, model, interrupt));
+    pairing = std::move(found);
+  }
+
+  Gate gate(model, policy, comes_from);
+  for (size_t i = 0; i < reports.size(); ++i) {
+    OPLENS_RETURN_IF_ERROR(interrupt());
+    gate.CheckBackend(*reports[i], [&](NodeId node) {
+      const NodeId old = pairing ? pairing->OldOf(node) : kNoNode;
+      return old != kNoNode && baseline->reports[i]->verdict(old) != Verdict::kSupported &&
+             baseline->model[baseline->model.op(old).name] == model[model.op(node).name];
+    });
+  }
+  if (policy.max_partitions) OPLENS_RETURN_IF_ERROR(gate.CheckPartitions(reports, *policy.max_partitions));
+  if (!policy.forbidden_ops.empty()) gate.CheckOps();
+  if (!policy.forbidden_types.empty()) gate.CheckTypes();
+  for (const auto& [measure, most] : policy.limits) OPLENS_RETURN_IF_ERROR(gate.CheckLimit(*measure, most));
+  if (policy.same_signature) gate.CheckSignature(baseline->model);
+  return std::move(gate).Finish();
+}
+
+string_view RuleOf(const GateResult& result, const GateFinding& finding) {
+  return finding.report ? finding.report->profile()[finding.refusal.rule].id : result.checks[finding.check].name;
+}
+
+}  // namespace oplens

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "core/diff/pairing.h"
+#include "core/gate/policy.h"
+#include "core/support/support.h"
+
+// Whether a model meets a policy.
+namespace oplens {
+
+// From worst to best.
+enum class Standing : uint8_t { kFailed, kBaseline, kAccepted };
+
+// One part of the gate: a backend, or a key of the policy.
+struct GateCheck {
+  std::string name;
+  std::string summary;
+  std::array<uint32_t, 3> counts{};  // By standing.
+};
+
+struct GateFinding {
+  uint32_t check = 0;
+  NodeId node = kNoNode;
+  Standing standing = Standing::kFailed;
+  uint32_t exception = 0;  // Of an accepted finding.
+  // A backend's rule, whose words are worked out when asked for; or else the policy's own, with `message`.
+  const SupportReport* report = nullptr;
+  Finding refusal{};
+  std::string message;
+};
+
+struct GateResult {
+  bool passed() const { return findings.empty() || findings.front().standing != Standing::kFailed; }
+
+  std::vector<GateCheck> checks;
+  std::vector<GateFinding> findings;  // Those that fail come first.
+  std::vector<uint32_t> unused_exceptions;
+};
+
+struct Baseline {
+  const Model& model;
+  std::vector<const SupportReport*> reports;  // On the same backends, in the same order.
+};
+
+// Tells whether a node came from a source op or layer.
+using ComesFrom = absl::FunctionRef<bool(NodeId node, string_view origin)>;
+
+// `reports` are the model's on each backend, and must outlive the result. Fails if the policy demands something that
+// cannot be checked, or nothing at all.
+absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
+                                   const Policy& policy, const std::optional<Baseline>& baseline, ComesFrom comes_from,
+                                   const Interrupt& interrupt = NeverInterrupt);
+
+// The id of the rule that a finding is about.
+string_view RuleOf(const GateResult& result, const GateFinding& finding);
+
+}  // namespace oplens

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/gate/measures.h"
+
+namespace oplens {
+
+// What a model must meet. policy.schema.json describes each member.
+struct Policy {
+  // An empty member matches anything.
+  struct Exception {
+    std::string reason;
+    std::string backend;
+    std::string rule;
+    std::string op;
+    std::string node;
+    std::string origin;
+  };
+
+  // The error names `file` and the key at fault.
+  static absl::StatusOr<Policy> Parse(string_view text, string_view file);
+
+  std::vector<std::string> backends;
+  std::vector<Exception> exceptions;
+  std::vector<std::string> forbidden_ops;
+  std::vector<ElementType> forbidden_types;
+  bool same_signature = false;
+  std::optional<uint64_t> max_partitions;
+  std::vector<std::pair<const ModelMeasure*, uint64_t>> limits;
+};
+
+// Whether a policy's pattern names the op: "ADD", "tflite.ADD", "custom.MyOp" or "Flex*".
+bool NamesOp(string_view pattern, const Model& model, const Op& op);
+
+}  // namespace oplens
