@@ -1,13 +1,14 @@
 #include "core/gate/measures.h"
 
+#include "core/cost/cost.h"
 #include "core/summary/overview.h"
 
 namespace oplens {
 namespace {
 
-using Amount = std::optional<uint64_t>;
+using Figure = std::optional<uint64_t>;
 
-Amount FileBytes(const Model& model) {
+Figure FileBytes(const Model& model) {
   uint64_t bytes = model.files()->main().size();
   for (const FileSet::SideFile& side : model.files()->side_files()) {
     if (!side.status.ok() || !side.stamp) return std::nullopt;
@@ -17,10 +18,14 @@ Amount FileBytes(const Model& model) {
 }
 
 constexpr ModelMeasure kMeasures[] = {
-    {"max_nodes", "nodes", [](const Model& model) -> Amount { return model.node_count(); }},
+    {"max_nodes", "nodes", [](const Model& model) -> Figure { return model.node_count(); }},
     {"max_file_bytes", "bytes in its files", FileBytes},
     {"max_constant_bytes", "bytes of constants",
-     [](const Model& model) -> Amount { return Overview(model).constants.stored_bytes; }},
+     [](const Model& model) -> Figure { return Overview(model).constants.stored_bytes; }},
+    {"max_parameters", "parameters", [](const Model& model) { return ModelCost(model).parameters.value(); }},
+    {"max_macs", "multiply-accumulates", [](const Model& model) { return ModelCost(model).macs.value(); }},
+    {"max_activation_bytes", "bytes of activations at peak",
+     [](const Model& model) { return ModelCost(model).peak_activation_bytes.value(); }},
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "server/handlers/model.h"
 
+#include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
@@ -66,12 +67,20 @@ void DescribeTotals(const Overview& overview, v1::Model& out) {
   Describe(overview.op_counts, *out.mutable_op_counts());
 }
 
+void DescribeCost(const ModelCost& cost, v1::Cost& out) {
+  if (const auto known = cost.parameters.value()) out.set_parameters(static_cast<int64_t>(*known));
+  if (const auto known = cost.macs.value()) out.set_macs(static_cast<int64_t>(*known));
+  if (const auto known = cost.peak_activation_bytes.value())
+    out.set_peak_activation_bytes(static_cast<int64_t>(*known));
+}
+
 }  // namespace
 
 absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
+  OPLENS_TRY(cost, loaded->Derived<ModelCost>("", call.interrupt(), [&] { return ModelCost(model); }));
   reply.set_name(request.model());
   SetText(reply.mutable_format(), model.dialect().name());
   reply.set_node_count(static_cast<int32_t>(model.node_count()));
@@ -81,6 +90,7 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribeMetadata(model, reply);
   DescribeFiles(model, reply);
   DescribeTotals(*overview, reply);
+  DescribeCost(*cost, *reply.mutable_cost());
   FitInReply(reply);
   return absl::OkStatus();
 }

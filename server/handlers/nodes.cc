@@ -1,5 +1,6 @@
 #include "server/handlers/nodes.h"
 
+#include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 #include "core/search/node_filter.h"
@@ -97,6 +98,12 @@ void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::N
   Provenance(model).Describe(node, *out.mutable_origins());
 }
 
+void DescribeCost(const Cost& cost, v1::Cost& out) {
+  if (const auto known = cost.parameters.value()) out.set_parameters(static_cast<int64_t>(*known));
+  if (const auto known = cost.constant_bytes.value()) out.set_constant_bytes(static_cast<int64_t>(*known));
+  if (const auto known = cost.macs.value()) out.set_macs(static_cast<int64_t>(*known));
+}
+
 NodeQuery FromProto(const v1::NodeFilter& filter) {
   const auto list = [](const Repeated<std::string>& items) { return std::vector(items.begin(), items.end()); };
   return {.ops = list(filter.ops()),
@@ -127,6 +134,9 @@ absl::Status GetNode(Call& call, const v1::GetNodeRequest& request, v1::Node& re
   OPLENS_TRY(node, loaded->model().FindNode(request.node()));
   OPLENS_TRY(symbols, Symbols(call, *loaded));
   DescribeInFull(*symbols, symbols->Of(node), Detail::kWhole, reply);
+  OPLENS_TRY(costs,
+             loaded->Derived<std::vector<Cost>>("", call.interrupt(), [&] { return NodeCosts(loaded->model()); }));
+  DescribeCost((*costs)[Index(node)], *reply.mutable_cost());
   FitInReply(reply);
   return absl::OkStatus();
 }

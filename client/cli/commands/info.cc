@@ -58,6 +58,10 @@ void PrintFacts(Terminal& out, const v1::Model& model) {
   add("description", model.description());
   if (model.constant_count() > 0)
     add("constants", absl::StrCat(Number(model.constant_count()), ", ", StorageText(model.constants())));
+  const v1::Cost& cost = model.cost();
+  add("parameters", cost.has_parameters() ? Number(cost.parameters()) : "unknown");
+  add("MACs", cost.has_macs() ? Number(cost.macs()) : "unknown");
+  add("activations", cost.has_peak_activation_bytes() ? Bytes(cost.peak_activation_bytes()) + " at peak" : "unknown");
   if (model.recorded_origin_count() > 0) add("origins", "recorded for " + Count(model.recorded_origin_count(), "node"));
   if (model.partial_node_count() > 0) add("partly known", Count(model.partial_node_count(), "node"), Style::kWarning);
   for (const std::string& warning : model.warnings()) add("warning", warning, Style::kWarning);
@@ -81,7 +85,7 @@ void Print(Terminal& out, const std::string& path, const v1::Model& model) {
 class InfoCommand final : public Command {
   Usage Describe() override {
     return {"info",
-            "A model at a glance: inputs, outputs, signatures, ops and sizes",
+            "A model at a glance: inputs, outputs, signatures, ops, sizes and cost",
             {model_.Path(), model_.Shapes()},
             {"info net.tflite", "info net.onnx --input-shape image=1,3,224,224"}};
   }

@@ -45,6 +45,11 @@ void PrintDetail(Terminal& out, const v1::Node& node) {
   for (const std::string& comment : node.comments()) out.Line("partly known: " + comment, Style::kWarning);
   if (node.truncated()) out.Line("too large to show whole", Style::kWarning);
   if (!node.classes().empty()) out.Line(absl::StrJoin(node.classes(), ", "), Style::kFaint);
+  if (const v1::Cost& cost = node.cost(); cost.parameters() > 0 || cost.macs() > 0) {
+    out.Line(absl::StrCat(cost.has_parameters() ? Count(cost.parameters(), "parameter") : "unknown parameters", ", ",
+                          cost.has_macs() ? Count(cost.macs(), "MAC") : "unknown MACs"),
+             Style::kFaint);
+  }
   PrintValues(out, "Inputs", node.inputs(), true);
   if (!node.control_inputs().empty()) {
     out.EndLine().Line("Runs after", Style::kBold).Line("  " + absl::StrJoin(node.control_inputs(), ", "));
