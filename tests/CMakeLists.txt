@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(fuzz)
+add_subdirectory(bench)
 
 # Each folder of unit/ is one program, so that work on one part builds only that part's tests. Its links.cmake names
 # the `libraries` that it needs beyond the core, and the `programs` that it runs.

@@ -1,12 +1,11 @@
 #include <grpcpp/create_channel.h>
-#include <grpcpp/impl/client_unary_call.h>
 
 #include <csignal>
 #include <thread>
 
-#include "grpc/health/v1/health.pb.h"
 #include "oplens/client.h"
 #include "server/service/embedded_service.h"
+#include "tests/support/health.h"
 #include "tests/support/programs.h"
 #include "tests/support/tflite_file.h"
 
@@ -123,12 +122,7 @@ TEST_F(Server, NoReplyPassesTheDefaultMessageLimit) {
 }
 
 TEST_F(Server, IsHealthyAndStopsCleanly) {
-  const auto channel = grpc::CreateChannel(daemon_.address(), grpc::InsecureChannelCredentials());
-  grpc::ClientContext context;
-  grpc::health::v1::HealthCheckResponse health;
-  const grpc::internal::RpcMethod check("/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC);
-  ASSERT_TRUE(grpc::internal::BlockingUnaryCall(channel.get(), check, &context, grpc::health::v1::HealthCheckRequest(), &health).ok());
-  EXPECT_EQ(health.status(), health.SERVING);
+  EXPECT_TRUE(IsServing(grpc::CreateChannel(daemon_.address(), grpc::InsecureChannelCredentials())));
 
   EXPECT_FALSE(GetNode(client_, "a\nforged line", "0:0").ok());
   const Finished finished = daemon_.Stop(SIGTERM);

@@ -1,0 +1,5 @@
+add_executable(rpc_bench EXCLUDE_FROM_ALL rpc_bench.cc)
+set_target_properties(rpc_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_options(rpc_bench PRIVATE -O2)
+target_link_libraries(rpc_bench PRIVATE oplens_test_support oplens_client oplens_health_proto)
+add_dependencies(rpc_bench oplensd)
