@@ -16,7 +16,8 @@ class Asker {
 
   // `fill` adds to the request, which already names the model. An error is a fair answer, unless it is INTERNAL.
   template <typename Request, typename Reply, typename Fill = void (*)(Request&)>
-  absl::StatusOr<Reply> operator()(absl::Status (*handler)(Call&, const Request&, Reply&), Fill fill = [](Request&) {}) {
+  absl::StatusOr<Reply> operator()(
+      absl::Status (*handler)(Call&, const Request&, Reply&), Fill fill = [](Request&) {}) {
     Request request;
     request.set_model(path_);
     fill(request);

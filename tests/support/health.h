@@ -15,7 +15,9 @@ inline bool IsServing(const std::shared_ptr<grpc::Channel>& channel) {
   context.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(1));
   grpc::health::v1::HealthCheckResponse health;
   const grpc::internal::RpcMethod check("/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC);
-  return grpc::internal::BlockingUnaryCall(channel.get(), check, &context, grpc::health::v1::HealthCheckRequest(), &health).ok() &&
+  return grpc::internal::BlockingUnaryCall(channel.get(), check, &context, grpc::health::v1::HealthCheckRequest(),
+                                           &health)
+             .ok() &&
          health.status() == health.SERVING;
 }
 
