@@ -1,38 +1,29 @@
 #include "server/daemon/daemon.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <absl/synchronization/mutex.h>
+#include <grpc/grpc.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+#include <malloc.h>
+#include <sys/resource.h>
 
 #include <csignal>
+#include <future>
+#include <thread>
 
-#include "server/daemon/listen_address.h"
-#include "server/service/inspector_service.h"
+#include "oplens/address.h"
+#include "server/daemon/access_control.h"
+#include "server/daemon/log.h"
+#include "server/daemon/metrics.h"
+#include "server/daemon/reflection.h"
+#include "server/daemon/status_pages.h"
 
 namespace oplens {
 namespace {
 
-constexpr std::chrono::seconds kDrainTime(10);
-
-// Quoted and escaped, so that no name can forge a line.
-std::string Quoted(string_view text) {
-  constexpr size_t kLongest = 512;
-  std::string quoted;
-  AppendJsonString(quoted, text.substr(0, kLongest));
-  return quoted;
-}
-
-void LogCall(const CallRecord& call) {
-  const auto level = absl::IsInternal(call.status) ? spdlog::level::err : spdlog::level::info;
-  if (!spdlog::should_log(level)) return;
-  spdlog::log(level, "method={} model={} code={} ms={:.3f}{}", std::string(call.method), Quoted(call.model),
-              absl::StatusCodeToString(call.status.code()),
-              std::chrono::duration<double, std::milli>(call.duration).count(),
-              call.status.ok() ? "" : " error=" + Quoted(call.status.message()));
-}
+using std::chrono::seconds;
 
 // Blocked here, the signals stay blocked in every later thread, and reach only `sigwait`.
 sigset_t BlockStopSignals() {
@@ -44,44 +35,118 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
+void PrepareProcess() {
+  // A closed log or a limit on file sizes is an error to report, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Each loaded model and each connection holds a descriptor.
+  if (rlimit files; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // Left alone, glibc raises these as it goes, and then keeps the memory of evicted models.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 2U, 16U)));
+  // Debian builds Abseil with its lock-order checker on, which takes a stack trace at many of gRPC's locks.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+}
+
+absl::StatusOr<std::unique_ptr<Resources>> OpenResources(const DaemonOptions& options) {
+  std::shared_ptr<Store> store;
+  if (!options.store.empty()) {
+    const auto opened = Store::Open(options.store, options.store_limits);
+    OPLENS_RETURN_IF_ERROR(About(options.store, opened.status()));
+    store = *opened;
+  }
+  OPLENS_TRY(locator, Locator::UnderRoots(options.roots, store));
+  // Half of the threads that streams cannot take are kept for models that are in memory.
+  Limits limits = options.limits;
+  limits.waiting = (options.threads - limits.uploads - limits.watches) / 2;
+  auto resources = std::make_unique<Resources>(std::move(locator), limits);
+  for (const std::string& folder : options.profiles) OPLENS_RETURN_IF_ERROR(resources->backends.AddFolder(folder));
+  return resources;
+}
+
+void SetTransportLimits(grpc::ServerBuilder& builder, const DaemonOptions& options) {
+  constexpr int kIdleThreads = 16;  // With gRPC's 2, a busy server starts and ends a thread for most calls.
+  constexpr int kStreamsPerConnection = 100;
+  grpc::ResourceQuota quota;
+  builder.SetResourceQuota(quota.SetMaxThreads(static_cast<int>(options.threads)))
+      .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, std::min<int>(kIdleThreads, options.threads / 4))
+      .SetMaxReceiveMessageSize(static_cast<int>(options.request_bytes))
+      .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kStreamsPerConnection)
+      .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)  // Or a second server would silently share the port.
+      // A client that has vanished gives up its threads within 80 seconds.
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000)
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
+}
+
+void Drain(grpc::Server& server, Resources& resources, const std::atomic<int>& running, const DaemonOptions& options) {
+  server.GetHealthCheckService()->Shutdown();
+  LogEvent("stopping");
+  std::this_thread::sleep_for(seconds(options.drain_delay_seconds));  // For proxies to notice.
+  resources.stopping = true;
+  const auto deadline = std::chrono::system_clock::now() + seconds(options.drain_timeout_seconds);
+  const auto stopped = std::async(std::launch::async, [&] { server.Shutdown(deadline); });
+  // gRPC would also wait for idle clients, which may not read their connections for many seconds. The last replies get
+  // a second to leave.
+  for (bool was_idle = running == 0; stopped.wait_for(seconds(1)) != std::future_status::ready;
+       was_idle = running == 0) {
+    if (was_idle && running == 0) grpc_server_cancel_all_calls(server.c_server());
+  }
+}
+
 }  // namespace
 
 absl::Status RunDaemon(const DaemonOptions& options) {
+  OPLENS_RETURN_IF_ERROR(options.Check());
   const sigset_t stop_signals = BlockStopSignals();
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("oplensd"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::from_str(options.log_level));
+  PrepareProcess();
+  StartLog(options.log_level);
+  OPLENS_TRY(address, HostPort::Parse(options.listen));
+  OPLENS_TRY(access, AccessControl::Load(options.access));
+  OPLENS_TRY(resources, OpenResources(options));
 
-  OPLENS_TRY(address, ListenAddress::Parse(options.listen));
-  if (!address.is_loopback) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(options.listen, ": oplensd has no access control, so it listens on loopback addresses only"));
+  Metrics metrics(*resources);
+  StatusPages pages([&] { return metrics.Text(); });
+  if (!options.metrics.empty()) {
+    OPLENS_TRY(bound, pages.Listen(options.metrics));
+    LogEvent("metrics on " + bound);
   }
-  OPLENS_TRY(locator, Locator::UnderRoots(options.roots));
-  Resources resources(std::move(locator));
-  for (const std::string& folder : options.profiles) OPLENS_RETURN_IF_ERROR(resources.backends.AddFolder(folder));
-  const std::unique_ptr<grpc::Service> service = MakeInspectorService(resources, {.observe = LogCall});
-
+  std::atomic<int> running = 0;
+  Hooks hooks;
+  hooks.admit = [&](const grpc::ServerContext& context, Access wanted, string_view& caller) {
+    ++running;
+    return access.Admit(context, wanted, caller);
+  };
+  hooks.observe = [&](const CallRecord& call) {
+    LogCall(call);
+    if (!options.metrics.empty()) metrics.Count(call);
+    --running;
+  };
+  const std::unique_ptr<grpc::Service> services[] = {MakeInspectorService(*resources, hooks),
+                                                     MakeReflectionService(*resources, hooks)};
   grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  SetTransportLimits(builder, options);
+  for (const auto& service : services) builder.RegisterService(service.get());
   int port = 0;
-  const std::unique_ptr<grpc::Server> server =
-      grpc::ServerBuilder()
-          .AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port)
-          .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)  // Or a second server would silently share the port.
-          .RegisterService(service.get())
-          .BuildAndStart();
-  if (!server)
-    return absl::UnavailableError(absl::StrCat(options.listen, ": cannot listen there; is the port in use?"));
+  const auto server = builder.AddListeningPort(options.listen, access.credentials(), &port).BuildAndStart();
+  if (!server) {
+    return absl::UnavailableError(absl::StrCat(options.listen, ": cannot listen there; is the port in use",
+                                               options.access.tls_cert.empty() ? "?" : ", or a PEM file not valid?"));
+  }
   server->GetHealthCheckService()->SetServingStatus("oplens.v1.InspectorService", true);
-  spdlog::info("listening on {}:{}", address.host, port);
+  pages.set_healthy(true);
+  LogEvent(absl::StrCat("listening on ", address.host, ":", port));
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
-  spdlog::info("stopping");
-  server->GetHealthCheckService()->Shutdown();
-  resources.stopping = true;
-  server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
+  pages.set_healthy(false);
+  Drain(*server, *resources, running, options);
   return absl::OkStatus();
 }
 

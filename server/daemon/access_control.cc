@@ -1,0 +1,122 @@
+#include "server/daemon/access_control.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server_context.h>
+#include <openssl/crypto.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace oplens {
+namespace {
+
+constexpr size_t kShortestToken = 16;
+
+// It may be a pipe, as from `<(vault read ...)`.
+absl::StatusOr<std::string> ReadSecret(const std::string& path) {
+  const std::ifstream file(path);
+  if (!file) return absl::NotFoundError(absl::StrCat(path, ": ", std::generic_category().message(errno)));
+  std::ostringstream text;
+  if (!(text << file.rdbuf())) return absl::InvalidArgumentError(absl::StrCat(path, ": empty, or not a file"));
+  return text.str();
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const AccessOptions& options) {
+  if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
+  OPLENS_TRY(key, ReadSecret(options.tls_key));
+  OPLENS_TRY(certificate, ReadSecret(options.tls_cert));
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({key, certificate});
+  if (!options.client_ca.empty()) {
+    OPLENS_TRY(authorities, ReadSecret(options.client_ca));
+    tls.pem_root_certs = authorities;
+    // Not required for the connection, so that health checks and holders of tokens need none.
+    tls.client_certificate_request = GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(tls);
+}
+
+string_view View(grpc::string_ref text) { return {text.data(), text.size()}; }
+
+}  // namespace
+
+absl::StatusOr<AccessControl> AccessControl::Load(const AccessOptions& options) {
+  AccessControl control;
+  OPLENS_TRY(credentials, LoadCredentials(options));
+  control.credentials_ = credentials;
+  control.takes_certificates_ = !options.client_ca.empty();
+  control.certified_writers_ = options.client_writers;
+  if (!options.tokens.empty()) {
+    OPLENS_TRY(text, ReadSecret(options.tokens));
+    OPLENS_RETURN_IF_ERROR(About(options.tokens, control.AddTokens(text)));
+  }
+  return control;
+}
+
+// An error never quotes the line, which may hold a token anywhere.
+absl::Status AccessControl::AddTokens(string_view text) {
+  int number = 0;
+  for (const string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
+    const auto fault = [at = ++number](string_view what) {
+      return absl::InvalidArgumentError(absl::StrCat("line ", at, ": ", what));
+    };
+    const std::vector<string_view> words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+    if (words.empty() || words[0].front() == '#') continue;
+    if (words.size() != 3 || (words[0] != "read-only" && words[0] != "read-write")) {
+      return fault(R"(expected "read-only HOLDER TOKEN" or "read-write HOLDER TOKEN")");
+    }
+    if (words[2].size() < kShortestToken || !std::ranges::all_of(words[2], absl::ascii_isgraph)) {
+      return fault(absl::StrCat("a token needs at least ", kShortestToken, " characters, all printable ASCII"));
+    }
+    std::string hash = Sha256().Add(words[2]).Finish();
+    if (std::ranges::count(tokens_, hash, &Token::hash) > 0) return fault("the token is listed twice");
+    tokens_.push_back(
+        {std::move(hash), std::string(words[1]), words[0] == "read-only" ? Access::kRead : Access::kWrite});
+  }
+  return tokens_.empty() ? absl::InvalidArgumentError("it lists no token") : absl::OkStatus();
+}
+
+// Hashes are compared, all of them and each in full, so that the time taken tells nothing of any token.
+absl::StatusOr<AccessControl::Caller> AccessControl::HolderOf(string_view authorization) const {
+  constexpr string_view kScheme = "Bearer ";
+  if (!absl::StartsWithIgnoreCase(authorization, kScheme)) return absl::UnauthenticatedError("not a bearer token");
+  const std::string hash = Sha256().Add(authorization.substr(kScheme.size())).Finish();
+  const Token* found = nullptr;
+  for (const Token& token : tokens_) {
+    if (CRYPTO_memcmp(token.hash.data(), hash.data(), hash.size()) == 0) found = &token;
+  }
+  if (!found) return absl::UnauthenticatedError("the server does not know this token");
+  return Caller{found->holder, found->access};
+}
+
+absl::StatusOr<AccessControl::Caller> AccessControl::Identify(const grpc::ServerContext& context) const {
+  if (!tokens_.empty()) {
+    const auto header = context.client_metadata().find("authorization");
+    if (header != context.client_metadata().end()) return HolderOf(View(header->second));
+  }
+  if (!takes_certificates_) return absl::UnauthenticatedError("the server needs a token");
+  // The handshake has refused any certificate that is not from the authority.
+  const auto peer = context.auth_context();
+  if (!peer || peer->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME).empty()) {
+    return absl::UnauthenticatedError(
+        absl::StrCat("the server needs a client certificate", tokens_.empty() ? "" : " or a token"));
+  }
+  const auto names = peer->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+  if (names.empty()) return Caller{"", Access::kRead};
+  const string_view name = View(names.front());
+  return Caller{name, std::ranges::count(certified_writers_, name) > 0 ? Access::kWrite : Access::kRead};
+}
+
+absl::Status AccessControl::Admit(const grpc::ServerContext& context, Access wanted, string_view& caller) const {
+  if (tokens_.empty() && !takes_certificates_) return absl::OkStatus();
+  OPLENS_TRY(identified, Identify(context));
+  caller = identified.name;
+  return wanted <= identified.access ? absl::OkStatus()
+                                     : absl::PermissionDeniedError("these credentials are read-only");
+}
+
+}  // namespace oplens

@@ -1,0 +1,44 @@
+#include "server/daemon/options.h"
+
+#include "oplens/address.h"
+
+namespace oplens {
+namespace {
+
+absl::Status CheckExposure(const DaemonOptions& options) {
+  const AccessOptions& access = options.access;
+  OPLENS_TRY(address, HostPort::Parse(options.listen));
+  const bool is_guarded = !access.tls_cert.empty() && !(access.tokens.empty() && access.client_ca.empty());
+  if (!address.IsLoopback() && !is_guarded && !options.insecure) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(options.listen,
+                     ": not a loopback address, so it needs TLS (--tls-cert, --tls-key) and authentication (--tokens "
+                     "or --client-ca); --insecure does without"));
+  }
+  if (options.metrics.empty()) return absl::OkStatus();
+  OPLENS_TRY(metrics, HostPort::Parse(options.metrics));
+  if (metrics.IsLoopback() || options.insecure_metrics) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      options.metrics, ": not a loopback address, and metrics are open to all; --insecure-metrics allows that"));
+}
+
+}  // namespace
+
+absl::Status DaemonOptions::Check() const {
+  constexpr uint64_t kFewestQueryThreads = 8;
+  OPLENS_RETURN_IF_ERROR(CheckExposure(*this));
+  const std::pair<bool, const char*> faults[] = {
+      {roots.empty() && store.empty(), "there is nothing to serve; give --root DIR or --store DIR"},
+      {access.tls_cert.empty() != access.tls_key.empty(), "--tls-cert and --tls-key go together"},
+      {!access.client_ca.empty() && access.tls_cert.empty(), "--client-ca needs --tls-cert and --tls-key"},
+      {!access.client_writers.empty() && access.client_ca.empty(), "--client-writer needs --client-ca"},
+      {threads < kFewestQueryThreads + limits.uploads + limits.watches,
+       "--max-threads must be at least 8 more than --max-uploads and --max-watches together"},
+  };
+  for (const auto& [applies, message] : faults) {
+    if (applies) return absl::InvalidArgumentError(message);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oplens

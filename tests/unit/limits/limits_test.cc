@@ -1,0 +1,92 @@
+#include <grpcpp/create_channel.h>
+
+#include "server/models/resources.h"
+#include "tests/support/serving.h"
+
+namespace oplens::test {
+namespace {
+
+using enum absl::StatusCode;
+
+TEST(Limits, EachGivesAClearRefusal) {
+  const Scratch scratch;
+  scratch.Write("root/small.onnx", ChainOf("Abs", 10));
+  scratch.Write("root/long.onnx", ChainOf("Abs", 11));
+  const Daemon daemon({"--root", scratch.path() / "root", "--store", scratch.path() / "store", "--max-nodes", "10",
+                       "--max-request", "1MB", "--max-upload", "100", "--max-watches", "1"});
+  const Client client = Client::Connect(daemon.address());
+  EXPECT_TRUE(FirstOp(client, "small.onnx").ok());
+  EXPECT_TRUE(Fails(FirstOp(client, "long.onnx").status(), kResourceExhausted, "10 nodes"));
+  EXPECT_TRUE(Fails(FirstOp(client, std::string(1'100'000, 'x')).status(), kResourceExhausted, "larger than max"));
+  EXPECT_TRUE(Prints(Ask(daemon, {"push", scratch.path() / "root/small.onnx"}), 2, {"limit of 100 bytes"}));
+
+  const auto second_watch = [&] { return client.Watch("small.onnx", [](const auto&) { return false; }); };
+  std::stop_source stop;
+  const auto first_watch = [&](const v1::WatchModelResponse&) {
+    EXPECT_TRUE(Fails(second_watch(), kResourceExhausted, "limit of 1 watches"));
+    return stop.request_stop();
+  };
+  EXPECT_TRUE(client.Watch("small.onnx", first_watch, stop.get_token()).ok());
+  EXPECT_TRUE(Eventually([&] { return second_watch().ok(); }));
+}
+
+TEST(Limits, AnswersStayRightWhileModelsAreEvicted) {
+  const Scratch scratch;
+  const std::string ops[] = {"Abs", "Neg", "Relu", "Tanh"};
+  for (const std::string& op : ops) scratch.Write(op, ChainOf(op, 2000));
+  const Daemon daemon({"--root", scratch.path(), "--memory-budget", "1MB"});
+  const Client client = Client::Connect(daemon.address());
+  std::vector<std::jthread> callers;
+  for (int caller = 0; caller < 8; ++caller) {
+    callers.emplace_back([&, caller] {
+      for (int i = caller; i < caller + 12; ++i) EXPECT_EQ(FirstOp(client, ops[i % 4]).value_or(""), ops[i % 4]);
+    });
+  }
+}
+
+TEST(Limits, ACancelledLoadStopsAndIsNotKept) {
+  const Scratch scratch;
+  const std::string model = scratch.Write("net.onnx", ChainOf("Abs"));
+  ModelCache cache(Locator::Anywhere(), {});
+  const auto once_it_has_begun = [&] { return cache.loads() > 0 ? absl::CancelledError("") : absl::OkStatus(); };
+  EXPECT_TRUE(absl::IsCancelled(cache.Open(model, {}, once_it_has_begun).status()));
+  EXPECT_EQ(cache.size(), 0);
+}
+
+TEST(Limits, CallsThatWaitForLoadsLeaveRoomForOthers) {
+  const Scratch scratch;
+  const std::string warm = scratch.Write("warm.onnx", ChainOf("Abs"));
+  const std::string cold = scratch.Write("cold.onnx", ChainOf("Neg"));
+  ModelCache cache(Locator::Anywhere(), {.waiting = 1});
+  Must(cache.Open(warm, {}, NeverInterrupt));
+  Must(cache.Open(cold, {}, [&] {
+    EXPECT_TRUE(cache.Open(warm, {}, NeverInterrupt).ok());
+    EXPECT_TRUE(Fails(cache.Open(cold + "2", {}, NeverInterrupt).status(), kResourceExhausted, "wait for a model"));
+    return absl::OkStatus();
+  }));
+}
+
+TEST(Limits, ReadersThatNeverReadHoldUpNoOne) {
+  const Scratch scratch;
+  scratch.Write("net.onnx", ChainOf("Abs", 3000));
+  const Daemon daemon({"--root", scratch.path()});
+  grpc::ChannelArguments tiny_window;
+  tiny_window.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  tiny_window.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1024);
+  const auto stub = v1::InspectorService::NewStub(
+      grpc::CreateCustomChannel(daemon.address(), grpc::InsecureChannelCredentials(), tiny_window));
+  v1::ListNodesRequest request;
+  request.set_model("net.onnx");
+  grpc::CompletionQueue unread;
+  std::vector<grpc::ClientContext> contexts(8);
+  for (grpc::ClientContext& context : contexts) {
+    stub->AsyncListNodes(&context, request, &unread).release()->ReadInitialMetadata(nullptr);  // The call owns it.
+  }
+  void* tag = nullptr;
+  bool ok = false;
+  for (size_t begun = 0; begun < contexts.size(); ++begun) ASSERT_TRUE(unread.Next(&tag, &ok) && ok);
+  EXPECT_EQ(Must(FirstOp(Client::Connect(daemon.address()), "net.onnx")), "Abs");
+}
+
+}  // namespace
+}  // namespace oplens::test

@@ -1,0 +1,2 @@
+set(libraries oplens_client oplens_service)
+set(programs oplens oplensd)
