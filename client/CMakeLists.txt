@@ -1,2 +1,7 @@
 add_subdirectory(library)
-add_subdirectory(cli)
+if(OPLENS_PROGRAMS)
+  add_subdirectory(cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/viewer)
+    add_subdirectory(viewer)
+  endif()
+endif()

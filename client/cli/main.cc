@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "client/cli/manual.h"
 #include "client/cli/session_options.h"
 #include "core/base/text.h"
 
@@ -48,12 +49,15 @@ std::string Complaint(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("What is this node, where did it come from, and will it run on that backend?", "oplens");
+  CLI::App app(kPurpose, "oplens");
   app.set_version_flag("--version", "oplens " OPLENS_VERSION);
+  const auto print = [](std::string (*text)()) { return [=] { throw CLI::CallForVersion(text(), 0); }; };
+  app.add_flag_callback("--man-page", print(ManPage), "Print the manual page, in roff");
+  app.add_flag_callback("--completion", print(BashCompletion), "Print a completion script for bash");
   app.require_subcommand(1);
   app.footer(
       Examples({"info net.tflite", "nodes net.onnx --class convolution", "support net.tflite --backend xnnpack"}) +
-      "\n\nExit status: 0 for an answer, 1 for a finding, 2 for an error.");
+      "\n\nExit status: " + kExitStatuses);
 
   SessionOptions options;
   const std::vector<std::unique_ptr<Command>> commands = AllCommands();

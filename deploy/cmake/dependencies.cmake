@@ -12,9 +12,10 @@ if(NOT TARGET re2::re2)
 endif()
 set(re2_FOUND TRUE)
 find_package(gRPC CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(spdlog CONFIG REQUIRED)
-find_package(CLI11 CONFIG REQUIRED)
+if(OPLENS_PROGRAMS)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  find_package(CLI11 CONFIG REQUIRED)
+endif()
 
 # gRPC, Protobuf and Abseil are some fifty shared libraries, and loading them takes longer than most commands. So use
 # their static archives where the system has them. OpenSSL stays shared, to get the system's security updates.
@@ -35,7 +36,7 @@ endforeach()
 
 # Neither is needed; each shortens the build.
 find_program(CCACHE ccache)
-if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(PROJECT_IS_TOP_LEVEL AND CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
 find_program(MOLD mold)
