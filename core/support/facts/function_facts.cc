@@ -108,6 +108,10 @@ void InnermostElement(const Subject& s, Reading& out) {
   if (type->element != ElementType::kUnknown) out.Text(Info(type->element).name);
 }
 
+void BoundType(const Subject& s, Reading& out) {
+  if (FirstOfItsType(s)) InnermostElement(s, out);
+}
+
 void AttributeNames(const Subject& s, Reading& out) {
   out.is_list = true;
   for (const Attribute& attribute : s.model[s.model[s.node].attributes]) out.Text(s.model[attribute.name]);
@@ -142,6 +146,7 @@ constexpr Fact kFacts[] = {
     {"kernel_types", kOperand, kText, kTypes, KernelTypes},
     {"schema_allows_type", kOperand, kBool, kTypes, SchemaAllowsType},
     {"element_type", kOperand, kElementType, kTypes, InnermostElement},
+    {"bound_type", kOperand, kElementType, kTypes, BoundType},
     {"attribute_names", kNode, kText, kTypes, AttributeNames},
     {"ir_version", kNode, kNumber, kTypes, IrVersion},
     {"newer_opsets", kNode, kText, kTypes, NewerOpsets},

@@ -13,8 +13,9 @@ namespace {
 
 // Calls within calls multiply the visits. Past these limits a verdict is unknown.
 constexpr int kMostDepth = 128;
-constexpr int64_t kVisitsForAnyModel = 100'000;
-constexpr int64_t kVisitsPerNode = 8;
+constexpr int64_t kWorkForAnyModel = 200'000;  // In nodes, operands and attributes.
+constexpr int64_t kWorkPerNodeOrValue = 16;
+constexpr size_t kMostCopied = 64;  // Of a node's attributes, and of one attribute's items.
 
 using Attributes = std::map<string_view, Reading>;
 
@@ -46,7 +47,7 @@ class BodyJudge {
         model_(report_.model()),
         rule_(rule),
         is_visited_(model_.graph_count()),
-        visits_left_(kVisitsForAnyModel + kVisitsPerNode * model_.node_count()) {}
+        work_left_(kWorkForAnyModel + kWorkPerNodeOrValue * (int64_t{model_.node_count()} + model_.value_count())) {}
 
   void Run() && {
     for (const GraphId graph : model_.graphs()) {  // After the main graph, those that nothing runs.
@@ -65,9 +66,25 @@ class BodyJudge {
     return stated.empty() && bound != frame.types.end() ? bound->second : stated;
   }
 
-  Reading Read(NodeId node, string_view attribute) {
+  bool Spend(size_t work) {
+    analysis_.pacer().Tick(work);
+    return (work_left_ -= work) >= 0;
+  }
+
+  size_t WorkOf(GraphId graph) const {
+    size_t work = 1;
+    for (const NodeId id : model_.nodes(graph)) {
+      const Node& node = model_[id];
+      work += 1 + node.inputs.count + node.outputs.count + node.attributes.count;
+    }
+    return work;
+  }
+
+  Reading Read(NodeId node, const Attribute& attribute) {
+    const size_t attributes = model_[node].attributes.count + model_.op(node).defaults.count;
+    if (std::max(attributes, model_.items(attribute).size()) > kMostCopied) return {.items = {Datum()}};
     return Evaluator(report_.SubjectOf(node), analysis_.pacer())
-        .Read({.fact = FindFact("attribute"), .name = std::string(attribute)});
+        .Read({.fact = FindFact("attribute"), .name = std::string(model_[attribute.name])});
   }
 
   // The node's own, with the call's in the place of references.
@@ -76,7 +93,7 @@ class BodyJudge {
     for (const Attribute& attribute : model_[model_[node].attributes]) {
       const string_view name = model_[attribute.name];
       if (attribute.kind != AttributeKind::kReference || frame.call == kNoNode) {
-        values[name] = Read(node, name);
+        values[name] = Read(node, attribute);
       } else if (const auto given = frame.attributes.find(model_[StringId(attribute.word)]);
                  given != frame.attributes.end()) {
         values[name] = given->second;
@@ -149,11 +166,14 @@ class BodyJudge {
   Blame VisitCall(NodeId node, Frame& outer, int depth) {
     replaced_.push_back(node);
     const Op& op = model_.op(node);
+    const Graph& body = model_[op.body];
+    if (!Spend(op.defaults.count + body.inputs.count + body.outputs.count)) return {Verdict::kUnknown};
     Frame frame{node, AttributesOf(node, outer)};
     for (const Attribute& fallback : model_[op.defaults]) {
-      frame.attributes.try_emplace(model_[fallback.name], Read(node, model_[fallback.name]));
+      const auto [entry, is_new] = frame.attributes.try_emplace(model_[fallback.name]);
+      if (is_new) entry->second = Read(node, fallback);
     }
-    const std::span<const ValueId> formals = model_[model_[op.body].inputs];
+    const std::span<const ValueId> formals = model_[body.inputs];
     const std::span<const ValueId> inputs = model_.inputs(node);
     for (size_t i = 0; i < std::min(formals.size(), inputs.size()); ++i)
       frame.types[formals[i]] = TypeOf(inputs[i], outer);
@@ -162,7 +182,7 @@ class BodyJudge {
     CallResult& result = entry->second;
     if (is_new) {
       result.blame = VisitGraph(op.body, frame, depth + 1);
-      for (const ValueId output : model_[model_[op.body].outputs]) result.types.push_back(TypeOf(output, frame));
+      for (const ValueId output : model_[body.outputs]) result.types.push_back(TypeOf(output, frame));
     }
     const std::span<const ValueId> outputs = model_.outputs(node);
     for (size_t i = 0; i < std::min(outputs.size(), result.types.size()); ++i)
@@ -186,11 +206,9 @@ class BodyJudge {
   }
 
   Blame VisitGraph(GraphId graph, Frame& frame, int depth) {
-    const uint32_t count = model_[graph].nodes.count;
-    if (depth > kMostDepth || (is_visited_[Index(graph)] && (visits_left_ -= count + 1) < 0))
-      return {Verdict::kUnknown};
+    const bool is_affordable = work_left_ >= 0 && Spend(WorkOf(graph));
+    if (depth > kMostDepth || (!is_affordable && is_visited_[Index(graph)])) return {Verdict::kUnknown};
     is_visited_[Index(graph)] = true;
-    analysis_.pacer().Tick(count);
     Blame worst;
     for (const NodeId node : model_.nodes(graph)) worst.Add({VisitNode(node, frame, depth), node});
     return worst;
@@ -201,7 +219,7 @@ class BodyJudge {
   const Model& model_;
   RuleId rule_;
   std::vector<bool> is_visited_;
-  int64_t visits_left_;
+  int64_t work_left_;
   absl::node_hash_map<std::string, CallResult> calls_;
   // Applied at the end, so that every call starts from the same verdicts. A node gets the worst of all its calls.
   std::vector<NodeId> replaced_;

@@ -106,5 +106,23 @@ TEST(OnnxRuntimeBodies, RecursionAndEndlessNestingAreUndecided) {
   EXPECT_EQ(TryLocal(call, chain(2000)).Rules(), "bodies?");
 }
 
+TEST(OnnxRuntimeBodies, CallsThatAllDifferAreJudgedOnlyUpToALimit) {
+  // Each level calls the next twice, with one more attribute set to 0 or 1, so no two of the 2^40 calls are alike.
+  constexpr int kLevels = 40;
+  std::string functions =
+      file::Function(absl::StrCat("local::F", kLevels), {"a"}, {"b"}, file::Node("Neg", {"a"}, {"b"}));
+  std::string passed_on;
+  for (int level = 0; level < kLevels; ++level) {
+    const std::string name = absl::StrCat("bit", level);
+    const std::string callee = absl::StrCat("local::F", level + 1);
+    functions += file::Function(absl::StrCat("local::F", level), {"a"}, {"c"},
+                                file::Node(callee, {"a"}, {"b"}, passed_on + file::Int(name, 0)) +
+                                    file::Node(callee, {"b"}, {"c"}, passed_on + file::Int(name, 1)));
+    passed_on += file::Reference(name, name);
+  }
+  EXPECT_EQ(TryLocal(file::Input("x:float32[2]") + file::Node("local::F0", {"x"}, {"y"}), functions).Rules(),
+            "bodies?");
+}
+
 }  // namespace
 }  // namespace oplens::test

@@ -55,7 +55,7 @@ TEST(OnnxRuntimeKernels, TypesDependOnTheOpset) {
 
 TEST(OnnxRuntimeKernels, ARefusalListsTheTypesThatWouldDo) {
   const std::string text = Try(kOld, {"Conv", 17, "float64 float64 > float64"}).Messages();
-  EXPECT_TRUE(absl::StrContains(text, "; kernel_types(X) is [float16,float32], element_type(X) is float64")) << text;
+  EXPECT_TRUE(absl::StrContains(text, "; bound_type(X) is float64, kernel_types(X) is [float16,float32].")) << text;
 }
 
 TEST(OnnxRuntimeKernels, Float16RunsBetweenCastsIfAnInputHasIt) {
@@ -104,6 +104,8 @@ TEST(OnnxRuntimeKernels, QuestionsWithoutAModel) {
         .outcome.verdict;
   };
   EXPECT_EQ(ask("Relu", "float16"), Verdict::kSupported);
+  EXPECT_EQ(ask("MaxPool", "float32"), Verdict::kSupported);
+  EXPECT_EQ(ask("LSTM", "float32"), Verdict::kSupported);
   EXPECT_EQ(ask("Gelu", "bfloat16"), Verdict::kUnsupported);
   EXPECT_EQ(ask("Gelu", "float64"), Verdict::kUnknown);  // That depends on `approximate`.
 }
@@ -208,7 +210,9 @@ const Limit kNewLimits[] = {
      R"("causal": 0, "local_window_size": 1)"},
     {"linear-attention-window", {"ms::LinearAttention", 1, kTernary}, R"("state_window": 1)"},
     {"matmul-block-size", {"ms::MatMulNBits", 1, kMatMul, R"("block_size": 16)"}, R"("block_size": 24)"},
-    {"matmul-large-blocks", {"ms::MatMulNBits", 1, kMatMul, R"("bits": 2, "block_size": 256)"}, R"("bits": 2, "block_size": 512)"},
+    {"matmul-large-blocks",
+     {"ms::MatMulNBits", 1, kMatMul, R"("bits": 2, "block_size": 256)"},
+     R"("bits": 2, "block_size": 512)"},
     {"matmul-zero-points",
      {"ms::MatMulNBits", 1, "float32 uint8 float32 float32 > float32", R"("bits": 4)"},
      R"("bits": 8)"},
