@@ -16,7 +16,7 @@ uint64_t BySurroundings(Party& party, const Candidate& candidate) {
     if (operands.empty() || operands[0].from == kNoStep || flow.consumers(later).empty()) return 0;
     earlier = operands[0].from;
     later = flow.consumers(later)[0];
-    hash = absl::HashOf(hash, flow.Label(earlier), flow.Label(later));
+    hash = StableHash(hash, flow.Label(earlier), flow.Label(later));
   }
   return hash;
 }
@@ -26,10 +26,10 @@ uint64_t ByPlace(Party& party, const Candidate& candidate) {
   if (party.flow[candidate.step].node == kNoNode) return 0;
   uint64_t consumers = 0;
   for (const StepId consumer : party.flow.consumers(candidate.step)) {
-    if (party.IsLinked(consumer)) consumers += absl::HashOf(party.PairId(consumer));
+    if (party.IsLinked(consumer)) consumers += StableHash(party.PairId(consumer));
   }
   const uint64_t wiring = consumers == 0 ? 0 : ByWiring(party, candidate);
-  return wiring == 0 ? 0 : absl::HashOf(wiring, consumers);
+  return wiring == 0 ? 0 : StableHash(wiring, consumers);
 }
 
 // For the steps that no edge leads to.

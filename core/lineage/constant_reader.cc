@@ -1,6 +1,7 @@
 #include "core/lineage/constant_reader.h"
 
 #include "core/ir/tensor_data.h"
+#include "core/lineage/hash.h"
 
 namespace oplens::matching {
 
@@ -24,19 +25,23 @@ absl::StatusOr<std::span<const char>> ConstantReader::Read(const Constant& const
 }
 
 uint64_t ConstantReader::Digest(const Constant& constant, uint64_t most) {
-  const size_t width = std::clamp(Info(model_[constant.type].element).bits / 8, 1, 8);
+  const size_t width = DigestWidth(model_, constant);
   most = std::min(most, constant.bytes.size);
-  uint64_t digest = 1;
+  uint64_t digest = 0;
   for (uint64_t offset = 0; offset < most; offset += kMostBytes) {
     const absl::StatusOr<std::span<const char>> bytes = Read(constant, offset, most - offset);
     if (!bytes.ok()) return 0;
     for (size_t at = 0; at + width <= bytes->size(); at += width) {
       uint64_t bits = 0;
       for (size_t i = 0; i < width; ++i) bits = bits << 8 | static_cast<uint8_t>((*bytes)[at + i]);
-      digest += absl::HashOf(bits);
+      digest += StableHash(bits);
     }
   }
   return digest;
+}
+
+size_t DigestWidth(const Model& model, const Constant& constant) {
+  return std::clamp(Info(model[constant.type].element).bits / 8, 1, 8);
 }
 
 bool IsStoredPlainly(const Model& model, const Constant& constant) {

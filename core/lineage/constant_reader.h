@@ -14,7 +14,7 @@ class ConstantReader {
   // Up to kMostBytes of the stored bytes from `offset` on; good until the next call.
   absl::StatusOr<std::span<const char>> Read(const Constant& constant, uint64_t offset, size_t most = kMostBytes);
 
-  // A hash of the elements in the first `most` bytes that ignores their order, which a change of layout alters. 0 if
+  // The sum of the hashes of the elements in the first `most` bytes, which a change of layout leaves as it is. 0 if
   // they cannot be read.
   uint64_t Digest(const Constant& constant, uint64_t most);
 
@@ -24,6 +24,9 @@ class ConstantReader {
   FileId file_ = kInModel;
   uint64_t start_ = 0;
 };
+
+// The bytes that a digest takes as one element.
+size_t DigestWidth(const Model& model, const Constant& constant);
 
 // Whether every element is stored, one after the other.
 bool IsStoredPlainly(const Model& model, const Constant& constant);

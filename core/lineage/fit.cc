@@ -10,6 +10,7 @@ struct Tally {
   uint32_t same_weight_count = 0, other_weight_count = 0;
   uint32_t same_weights = 0, other_weights = 0;
   uint32_t miswired = 0;
+  uint32_t other_ops = 0;  // Of those linked by name.
   uint32_t other_size = 0;
 };
 
@@ -78,8 +79,9 @@ bool CompareWeights(Matcher& matcher, StepId step, Tally& tally) {
   if (old_count != new_count) return false;
 
   constexpr uint32_t kEnoughCompared = 8;
+  constexpr uint64_t kMostCompared = 1 << 18;
   const bool is_comparable =
-      tally.same_weights == 0 && tally.other_weights < kEnoughCompared && tally.named * 2 <= tally.fitting &&
+      tally.same_weights == 0 && tally.other_weights < kEnoughCompared && new_count <= kMostCompared &&
       old_flow.model().type(was).element == new_flow.model().type(is).element &&
       !matcher.after.AnyLinked(step, [&](StepId old_step) { return old_flow.kind(old_step).rescales; });
   if (is_comparable && old_flow.Fingerprint(core) != 0 && new_flow.Fingerprint(step) != 0) {
@@ -100,10 +102,12 @@ void Count(Matcher& matcher, StepId step, Tally& tally) {
   const bool is_kin = old_flow.kind(core).kin == new_flow.kind(step).kin;
   bool is_named = false;
   matcher.after.ForEachLink(step, [&](const Party::Link& link) { is_named |= link.evidence <= Evidence::kName; });
-  // One op in the place of another, with nothing else to show for it, is what any two chains have.
+  // One op in the place of another is what any two chains have, and so speaks against them. A regrouping that no
+  // name confirms says nothing either way.
   const bool is_regrouped = matcher.after.HasSeveralLinks(step) || matcher.before.HasSeveralLinks(core);
   if (!is_kin && !(is_named && is_regrouped)) {
-    tally.steps -= is_named || is_regrouped;
+    tally.steps -= is_regrouped;
+    tally.other_ops += is_named;
     return;
   }
   ++tally.fitting;
@@ -133,14 +137,18 @@ double ShareExplained(const Party& before) {
 }
 
 std::string Mismatch(const Matcher& matcher, const Tally& tally, double share) {
-  constexpr double kLeastShare = 0.5, kLeastShareUnconfirmed = 0.8;
   if (tally.other_weight_count * 4 > tally.same_weight_count) return "their layers differ in size";
   if (tally.same_weight_count == 0 && tally.other_size * 2 > tally.fitting) return "their results differ in size";
   const bool is_named = tally.named * 2 > tally.fitting;
-  if (!is_named && tally.other_weights > 0 && tally.same_weights == 0) return "their weights differ";
-  const bool is_confirmed = is_named || tally.same_weights > 0;
-  const bool has_enough =
-      is_confirmed ? share > kLeastShare : std::min(share, ShareExplained(matcher.before)) >= kLeastShareUnconfirmed;
+  // Another checkpoint of the same network has the same layers to blame, so it will do if the names all fit.
+  constexpr double kLeastWithOtherWeights = 0.9;
+  if (tally.other_weights > 0 && tally.same_weights == 0 && !(is_named && share >= kLeastWithOtherWeights))
+    return "their weights differ";
+  // Equal weights are nearly proof, names are a hint, and structure alone must account for both models.
+  constexpr double kLeastWithWeights = 0.1, kLeastWithNames = 0.5, kLeastOtherwise = 0.8;
+  const bool has_enough = tally.same_weights > 0 ? share > kLeastWithWeights
+                          : is_named             ? share > kLeastWithNames
+                                                 : std::min(share, ShareExplained(matcher.before)) >= kLeastOtherwise;
   return has_enough ? "" : "too few of their nodes correspond";
 }
 
@@ -153,7 +161,7 @@ Fit Fit::Measure(Matcher& matcher) {
     Count(matcher, step, tally);
   }
   const double share = tally.steps == 0 ? 0 : 1.0 * tally.fitting / tally.steps;
-  return {share, tally.miswired + tally.other_weight_count, Mismatch(matcher, tally, share)};
+  return {share, tally.miswired + tally.other_ops + tally.other_weight_count, Mismatch(matcher, tally, share)};
 }
 
 }  // namespace oplens::matching

@@ -11,7 +11,7 @@ struct Fit {
 
   // Of the new steps that compute something: the share whose links agree with their op and their producers' links.
   double share = 0;
-  // The steps whose links contradict the wiring or the number of weights.
+  // The steps whose links contradict their wiring, op or number of weights.
   uint32_t conflicts = 0;
   // Why the models are taken to be unrelated; empty if they are not.
   std::string mismatch;

@@ -20,6 +20,25 @@ StepId SoleDataConsumer(const Flow& flow, StepId step) {
   return sole;
 }
 
+// Whether the step has a bias, or else none of its consumers can have taken one in.
+bool MayHaveTakenBias(const Matcher& matcher, StepId step) {
+  const Flow& flow = matcher.after.flow;
+  const auto is_given = [](const Operand& operand) { return operand.value != kNoValue; };
+  if (std::ranges::count_if(flow.operands(step), is_given) > 2) return true;
+  return std::ranges::all_of(flow.consumers(step), [&](StepId consumer) {
+    const StepId core = matcher.after.Partner(consumer);
+    return core == kNoStep ? flow.kind(consumer).is_adapter()
+                           : matcher.before.flow.kind(core).kin == flow.kind(consumer).kin;
+  });
+}
+
+// A reshape that the new model has right after the step. A converter moves a bias across it.
+bool IsKeptReshape(const Matcher& matcher, StepId old_step, StepId step) {
+  const Flow& flow = matcher.after.flow;
+  return matcher.before.flow.kind(old_step).only_reshapes && flow.kind(step).is_landmark() &&
+         matcher.before.Partner(old_step) == SoleDataConsumer(flow, step);
+}
+
 bool CanFollow(const Matcher& matcher, StepId follower, StepId step) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   const OpKind &kind = old_flow.kind(follower), &taker = new_flow.kind(step);
@@ -29,7 +48,8 @@ bool CanFollow(const Matcher& matcher, StepId follower, StepId step) {
   }
   if (kind.family == Family::kConversion) return kind.folds_into_producer;
   if (kind.fuses_as_activation) return !taker.is_adapter() && taker.family != Family::kActivation;
-  return kind.folds_into_producer && (taker.is_landmark() || taker.folds_into_producer);
+  if (!kind.folds_into_producer) return false;
+  return taker.is_landmark() ? kind.rescales || MayHaveTakenBias(matcher, step) : taker.folds_into_producer;
 }
 
 void AbsorbFollowersOf(Matcher& matcher, StepId step) {
@@ -38,9 +58,14 @@ void AbsorbFollowersOf(Matcher& matcher, StepId step) {
   matcher.after.ForEachLink(step, [&](const Party::Link& link) { last = std::max(last, link.other); });
   std::vector<StepId> passed;  // Taken only if something behind them is.
   constexpr size_t kMostPassed = 4;
+  bool has_crossed = false;
   for (bool is_activated = old_flow.kind(last).fuses_as_activation; passed.size() < kMostPassed;) {
     last = SoleDataConsumer(old_flow, last);
-    if (last == kNoStep || matcher.before.IsLinked(last)) return;
+    if (last == kNoStep) return;
+    if (matcher.before.IsLinked(last)) {
+      if (std::exchange(has_crossed, true) || !IsKeptReshape(matcher, last, step)) return;
+      continue;
+    }
     const OpKind& kind = old_flow.kind(last);
     passed.push_back(last);
     if (kind.family == Family::kIdentity || kind.only_reshapes) continue;
@@ -74,7 +99,8 @@ bool CanLead(Matcher& matcher, StepId leader, StepId step) {
   if (IsUnchanged(matcher, step)) return false;
   if (kind.family == Family::kConversion || kind.family == taker.family) return true;
   if (taker.family == Family::kPooling) return kind.splits_off_consumer;
-  return taker.is_landmark() && (kind.is_adapter() || kind.folds_into_producer);
+  const bool has_weights = new_flow[step].weights != kNoValue;
+  return taker.is_landmark() && (kind.is_adapter() || kind.rescales || (kind.folds_into_producer && has_weights));
 }
 
 }  // namespace

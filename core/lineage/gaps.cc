@@ -72,6 +72,25 @@ Steps OldSideOf(const Matcher& matcher, const Steps& group) {
   return between;
 }
 
+// With nothing on the old side, a gap may be the rest of a decomposition of which only a piece has a name. That piece
+// is then a neighbour, linked to an op of another kind. Gives that op, if there is just one.
+Steps PartlyDecomposed(const Matcher& matcher, const Steps& group) {
+  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  Steps wholes;
+  for (const StepId step : group) {
+    for (const Direction direction : {Direction::kBack, Direction::kForward}) {
+      ForEachNeighbour(new_flow, step, direction, [&](StepId piece, uint32_t) {
+        const StepId whole = matcher.after.Partner(piece);
+        if (whole == kNoStep || new_flow[piece].role != Role::kData || new_flow.kind(piece).is_port()) return;
+        if (old_flow.kind(whole).kin != new_flow.kind(piece).kin && !matcher.after.HasSeveralLinks(piece))
+          wholes.push_back(whole);
+      });
+    }
+  }
+  const bool is_one = !wholes.empty() && std::ranges::count(wholes, wholes[0]) == std::ssize(wholes);
+  return is_one ? Steps{wholes[0]} : Steps();
+}
+
 // Those that compute something, or all if none does.
 Steps Principals(const Flow& flow, const Steps& steps) {
   Steps principals = steps;
@@ -119,7 +138,9 @@ void LinkGaps(Matcher& matcher) {
   for (const StepId step : matcher.after.flow.steps()) {
     if (seen[Index(step)] || !IsLoose(matcher.after, step)) continue;
     matcher.Poll();
-    const Steps news = Component(matcher.after, step, seen), olds = OldSideOf(matcher, news);
+    const Steps news = Component(matcher.after, step, seen);
+    Steps olds = OldSideOf(matcher, news);
+    if (olds.empty()) olds = PartlyDecomposed(matcher, news);
     if (!olds.empty()) Explain(matcher, olds, news, links);
   }
   for (const auto& [old_step, new_step] : links) matcher.Link(old_step, new_step, Evidence::kStructure);
@@ -140,6 +161,24 @@ void LinkSplitOff(Matcher& matcher) {
       matcher.Link(core, step, Evidence::kStructure);
     } else if (sample != 0 && std::ranges::any_of(old_flow.operands(core), is_same_constant)) {
       matcher.Link(core, step, Evidence::kWeights);
+    }
+  }
+}
+
+void LinkMergedSiblings(Matcher& matcher) {
+  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  const auto first_producer = [&](StepId step) {
+    return old_flow.operands(step).empty() ? kNoStep : old_flow.operands(step)[0].from;
+  };
+  for (const StepId step : new_flow.steps()) {
+    const StepId core = matcher.after.Partner(step);
+    if (core == kNoStep || old_flow.kind(core).kin == new_flow.kind(step).kin || first_producer(core) == kNoStep)
+      continue;
+    if (new_flow[step].node == kNoNode || new_flow.model().outputs(new_flow[step].node).size() < 2) continue;
+    for (const StepId consumer : new_flow.consumers(step)) {
+      const StepId sibling = matcher.after.Partner(consumer);
+      if (sibling == kNoStep || old_flow.kind(sibling).kin != old_flow.kind(core).kin) continue;
+      if (first_producer(sibling) == first_producer(core)) matcher.Link(sibling, step, Evidence::kStructure);
     }
   }
 }

@@ -11,6 +11,9 @@ void LinkGaps(Matcher& matcher);
 // Links what a converter split off a linked step: its padding, or the addition of its bias.
 void LinkSplitOff(Matcher& matcher);
 
+// Links a step with several results to each of the like steps that it merges, as a split does slices.
+void LinkMergedSiblings(Matcher& matcher);
+
 // For each old step, whether it is unlinked and may be in a new step that is unlinked too.
 std::vector<bool> FindUnexplained(Matcher& matcher);
 

@@ -7,7 +7,7 @@ uint64_t ByOp(Party& party, const Candidate& candidate) { return party.flow.OpHa
 uint64_t ByLabel(Party& party, const Candidate& candidate) { return party.flow.Label(candidate.step); }
 
 uint64_t ByContent(Party& party, const Candidate& candidate) {
-  return absl::HashOf(ByLabel(party, candidate), BySample(party, candidate));
+  return StableHash(ByLabel(party, candidate), BySample(party, candidate));
 }
 
 uint64_t BySample(Party& party, const Candidate& candidate) { return party.flow.Sample(candidate.step); }
@@ -17,12 +17,12 @@ uint64_t ByWeights(Party& party, const Candidate& candidate) {
   Traits& flow = party.flow;
   if (ElementsIn(flow.model(), flow[candidate.step].weights) < kFewestWeights) return 0;
   const uint64_t sample = flow.Sample(candidate.step);
-  return sample == 0 ? 0 : absl::HashOf(flow.kind(candidate.step).kin, sample);
+  return sample == 0 ? 0 : StableHash(flow.kind(candidate.step).kin, sample);
 }
 
 uint64_t ByName(Party& party, const Candidate& candidate) {
   const string_view name = party.flow.name(candidate.step);
-  return name.empty() ? 0 : absl::HashOf(name);
+  return name.empty() ? 0 : StableHash(name);
 }
 
 uint64_t BySlot(Party&, const Candidate& candidate) { return uint64_t{candidate.slot} + 1; }
@@ -42,7 +42,7 @@ uint64_t ByWiring(Party& party, const Candidate& candidate) {
   for (const auto& [from, value] : flow.operands(candidate.step)) {
     if (from == kNoStep || flow[from].role == Role::kFixed) continue;
     if (!party.IsLinked(from)) return 0;
-    hash = absl::HashOf(hash, party.PairId(from), Index(value) - Index(flow[from].result));
+    hash = StableHash(hash, party.PairId(from), Index(value) - Index(flow[from].result));
   }
   return hash;
 }

@@ -24,7 +24,7 @@ template <Key kFirst, Key kSecond>
 uint64_t Both(Party& party, const Candidate& candidate) {
   const uint64_t first = kFirst(party, candidate);
   const uint64_t second = first == 0 ? 0 : kSecond(party, candidate);
-  return second == 0 ? 0 : absl::HashOf(first, second);
+  return second == 0 ? 0 : StableHash(first, second);
 }
 
 }  // namespace oplens::matching

@@ -14,7 +14,7 @@ uint64_t ByFingerprint(Party& party, const Candidate& candidate) { return party.
 
 uint64_t ByLandmark(Party& party, const Candidate& candidate) {
   const OpKind& kind = party.flow.kind(candidate.step);
-  return kind.is_landmark() ? absl::HashOf(kind.kin, party.flow[candidate.step].role) : 0;
+  return kind.is_landmark() ? StableHash(kind.kin, party.flow[candidate.step].role) : 0;
 }
 
 uint64_t ByWeightCount(Party& party, const Candidate& candidate) { return WeightCount(party.flow, candidate.step) + 1; }
@@ -27,7 +27,7 @@ uint64_t ByKin(Party& party, const Candidate& candidate) {
   if (kind.is_landmark() || step.is_inlined) return 0;
   const bool has_many =
       kind.family == Family::kElementwise && !kind.fuses_as_activation && WeightCount(party.flow, candidate.step) > 1;
-  return absl::HashOf(kind.kin, step.role, kind.family == Family::kControlFlow ? 0 : step.data_operands, has_many);
+  return StableHash(kind.kin, step.role, kind.family == Family::kControlFlow ? 0 : step.data_operands, has_many);
 }
 
 uint64_t ByKinOfPrincipal(Party& party, const Candidate& candidate) {
@@ -36,12 +36,32 @@ uint64_t ByKinOfPrincipal(Party& party, const Candidate& candidate) {
   return is_principal ? ByKin(party, candidate) : 0;
 }
 
+// A runtime has variants of these that take in their neighbours: a sum before a normalization, a bias before GELU.
+uint64_t ByFamilyWithVariants(Party& party, const Candidate& candidate) {
+  const OpKind& kind = party.flow.kind(candidate.step);
+  const bool has_variants = kind.family == Family::kNormalization || kind.family == Family::kActivation;
+  return has_variants && !kind.folds_into_producer && !kind.fuses_as_activation ? StableHash(kind.family) : 0;
+}
+
+// Of two like steps in a row, the first may have been fused into a producer that changed.
+uint64_t ByUndisturbedWiring(Party& party, const Candidate& candidate) {
+  Traits& flow = party.flow;
+  uint64_t hash = ByWiring(party, candidate);
+  const OpKind& kind = flow.kind(candidate.step);
+  if (hash == 0 || !(kind.fuses_as_activation || kind.folds_into_producer)) return hash;
+  for (const Operand& operand : flow.operands(candidate.step)) {
+    if (operand.from != kNoStep && flow[operand.from].role == Role::kData)
+      hash = StableHash(hash, flow.Label(operand.from));
+  }
+  return hash;
+}
+
 uint64_t ByShape(Party& party, const Candidate& candidate) {
   const Model& model = party.flow.model();
   const ValueId result = party.flow[candidate.step].result;
   if (result == kNoValue || !model.type(result).has_rank) return 0;
   uint64_t hash = 1;
-  for (const Dim dim : model[model.type(result).dims]) hash = absl::HashOf(hash, dim.is_number() ? dim.number() : 1);
+  for (const Dim dim : model[model.type(result).dims]) hash = StableHash(hash, dim.is_number() ? dim.number() : 1);
   return hash;
 }
 
@@ -52,7 +72,7 @@ constexpr uint32_t kGap = 16;
 // Steps that nothing touched come first, then landmarks, which fence in the rest. What was fused follows what
 // survives more often than not, so the rest is approached from behind. Adapters are last, being the least sure.
 constexpr Rule kRules[] = {
-    {kForward, Both<ByWiring, ByContent>, kTies},
+    {kForward, Both<ByUndisturbedWiring, ByContent>, kTies},
     {kBack, Both<BySlot, ByContent>},
     {kForward, Both<ByLandmark, ByWeightCount>, kTies, kGap, true},
     {kBack, Both<ByLandmark, ByWeightCount>, kTies, kGap, true},
@@ -61,6 +81,7 @@ constexpr Rule kRules[] = {
     {kForward, ByKinOfPrincipal, kTies, kGap, true},
     {kBack, ByLandmark, kTies, kGap, true},
     {kForward, ByLandmark, kTies, kGap, true},
+    {kBack, ByFamilyWithVariants, kTies},
     {kBack, Both<ByKin, ByShape>, kTies, kGap, true},
     {kForward, Both<ByKin, ByShape>, kTies, kGap, true},
     {kBack, ByKin, kTies, kGap, true},
@@ -74,12 +95,18 @@ Attempt Complete(std::unique_ptr<Matcher> matcher, const Mentions* mentions) {
   matcher->Spread(kRules);
   const uint32_t links = matcher->link_count();
   matcher->LinkRoots(true);
-  if (matcher->link_count() > links) matcher->Spread(kRules);
-  AbsorbFollowers(*matcher, mentions);
+  matcher->Spread(kRules, links);
+  for (int round = 0; round < 2; ++round) {  // What is absorbed may uncover links, which then absorb in turn.
+    const uint32_t unabsorbed = matcher->link_count();
+    AbsorbFollowers(*matcher, mentions);
+    if (matcher->link_count() == unabsorbed) break;
+    matcher->Spread(kRules, unabsorbed);
+  }
   LinkGaps(*matcher);
   LinkSplitOff(*matcher);
   AbsorbLeaders(*matcher);
-  if (mentions) LinkFixedByMentions(*matcher, *mentions);
+  if (mentions) LinkHelpersByMentions(*matcher, *mentions);
+  LinkMergedSiblings(*matcher);
   Fit fit = Fit::Measure(*matcher);
   return {std::move(matcher), std::move(fit)};
 }

@@ -52,8 +52,7 @@ void Gather(Party& party, StepId start, const Rule& rule, std::vector<Candidate>
   const Flow& flow = party.flow;
   const auto judge = [&](StepId step) {
     if (party.IsLinked(step)) return Walker::Verdict::kSkip;
-    const bool stops =
-        flow[step].role != flow[start].role || (rule.stops_at_landmarks && flow.kind(step).is_landmark());
+    const bool stops = flow[step].role != flow[start].role || (rule.is_cautious && flow.kind(step).is_landmark());
     return stops ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
   };
   found.clear();
@@ -181,7 +180,38 @@ void Matcher::LinkEqual(Candidates& olds, Candidates& news, Key key, std::span<c
   DropLinked(after, news);
 }
 
+void Matcher::LinkUnique(Key key, Evidence evidence) {
+  struct Holders {
+    uint32_t old_count = 0, new_count = 0;
+    StepId old_step{}, new_step{};
+  };
+  std::vector<Holders> holders;  // In the order of the new steps.
+  absl::flat_hash_map<uint64_t, uint32_t> positions;
+  const auto for_each_key = [&](Party& party, auto visit) {
+    for (const StepId step : party.flow.steps()) {
+      Poll();
+      if (const uint64_t its_key = party.IsLinked(step) ? 0 : key(party, {step}); its_key != 0) visit(step, its_key);
+    }
+  };
+  for_each_key(after, [&](StepId step, uint64_t its_key) {
+    const auto [position, is_new] = positions.try_emplace(its_key, holders.size());
+    if (is_new) holders.push_back({.new_step = step});
+    ++holders[position->second].new_count;
+  });
+  if (std::ranges::count(holders, 1, &Holders::new_count) == 0) return;
+  for_each_key(before, [&](StepId step, uint64_t its_key) {
+    const auto position = positions.find(its_key);
+    if (position == positions.end()) return;
+    ++holders[position->second].old_count;
+    holders[position->second].old_step = step;
+  });
+  for (const Holders& each : holders) {
+    if (each.old_count == 1 && each.new_count == 1) LinkIfFree(each.old_step, each.new_step, evidence);
+  }
+}
+
 void Matcher::LinkEverywhere(Key key, std::span<const Key> ties, Evidence evidence) {
+  if (ties.empty()) return LinkUnique(key, evidence);  // Which needs no sorting.
   const auto gather = [&](Party& party, std::vector<Candidate>& found) {
     found.clear();
     for (const StepId step : party.flow.steps()) {
@@ -202,11 +232,18 @@ bool Matcher::LinkNearest(const Rule& rule) {
   std::vector<std::pair<Candidates, Candidates>> runs;
   ForEachSharedKey(olds_, news_, [&](Candidates olds, Candidates news) {
     // No landmark lies behind another, so they are all as near.
-    const bool keeps_all = rule.stops_at_landmarks && after.flow.kind(news[0].step).is_landmark();
-    runs.emplace_back(keeps_all ? olds : Nearest(olds), keeps_all ? news : Nearest(news));
+    if (rule.is_cautious && after.flow.kind(news[0].step).is_landmark()) {
+      runs.emplace_back(olds, news);
+      return;
+    }
+    const OpKind& kind = after.flow.kind(news[0].step);
+    const bool may_be_fused =
+        rule.direction == Direction::kForward && (kind.fuses_as_activation || kind.folds_into_producer);
+    const bool has_rivals = olds.size() != news.size() && (olds[0].distance != news[0].distance || may_be_fused);
+    if (!rule.is_cautious || !has_rivals) runs.emplace_back(Nearest(olds), Nearest(news));
   });
   const auto gap = [](const auto& run) { return run.first[0].distance + run.second[0].distance - 2; };
-  // Not by key, which differs from one process to the next.
+
   std::ranges::sort(runs, {}, [&](const auto& run) { return std::pair(gap(run), run.second[0].step); });
   const uint32_t links = link_count();
   uint32_t longest = rule.gap;
@@ -234,10 +271,10 @@ bool Matcher::Apply(const Rule& rule, StepId old_step, StepId new_step) {
   return false;
 }
 
-void Matcher::Spread(std::span<const Rule> rules) {
+void Matcher::Spread(std::span<const Rule> rules, uint32_t first_link) {
   // A link waits for each rule in turn, for as long as it has unlinked neighbours on both sides.
   std::vector<std::queue<uint32_t>> waiting(rules.size());
-  for (uint32_t queued = 0;;) {
+  for (uint32_t queued = first_link;;) {
     Poll();
     if (waiting[0].empty() && queued < link_count()) waiting[0].push(queued++);
     const auto first = std::ranges::find_if(waiting, [](const auto& queue) { return !queue.empty(); });

@@ -77,7 +77,8 @@ struct Rule {
   Key key;
   std::span<const Key> ties;
   uint32_t gap = 0;  // How many unlinked steps may lie in between, on the two sides together.
-  bool stops_at_landmarks = false;
+  // Not past a landmark, and across a gap only where both sides have as many steps with the key.
+  bool is_cautious = false;
 };
 
 class Matcher {
@@ -95,7 +96,8 @@ class Matcher {
   // The ports of the roots that correspond. With `by_position`, also those that nothing else tells apart.
   void LinkRoots(bool by_position);
   // Grows the links until no rule applies. A rule is tried only when those before it have nothing left to add.
-  void Spread(std::span<const Rule> rules);
+  // Links before `first_link` are taken to be exhausted.
+  void Spread(std::span<const Rule> rules, uint32_t first_link = 0);
 
   // The old and new roots that have the same name, and the first of each if neither has a namesake.
   std::vector<std::pair<PartId, PartId>> RootPairs() const;
@@ -109,6 +111,7 @@ class Matcher {
   using Candidates = std::span<Candidate>;
 
   void LinkPorts(PartId old_part, PartId new_part, bool by_position);
+  void LinkUnique(Key key, Evidence evidence);
   void LinkIfFree(StepId old_step, StepId new_step, Evidence evidence);
   // Both move the candidates that they leave unlinked to the front, and shrink the spans to those.
   void LinkEqual(Candidates& olds, Candidates& news, Key key, std::span<const Key> ties, Evidence evidence);

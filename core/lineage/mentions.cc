@@ -13,7 +13,7 @@ class Mentions::Reader {
       : old_(matcher.before.flow),
         new_(matcher.after.flow),
         mentions_(mentions),
-        names_(old_, old_.size()),
+        names_(old_, size_t{old_.size()} * 2),
         recorded_(old_, 0),
         separator_(new_.model().dialect().TextSetting("fused_name_separator")),
         numbers_names_(NumbersRepeatedNames(new_.model().dialect())) {
@@ -22,6 +22,8 @@ class Mentions::Reader {
       matcher.Poll();
       IndexNames(step);
     }
+    names_.Flush();
+    recorded_.Flush();
   }
 
   void Read(StepId step) {
@@ -49,11 +51,12 @@ class Mentions::Reader {
         names_.Add(model[old_[step].result].name, NameIndex::Kind::kValue, step);
       return;
     }
-    names_.Add(model[node].name, NameIndex::Kind::kNode, step);
+
     for (const ValueId value : model.outputs(node)) {
       if (value == kNoValue || model[value].name == model[node].name) continue;
       names_.Add(model[value].name, NameIndex::Kind::kValue, step);
     }
+    names_.Add(model[node].name, NameIndex::Kind::kNode, step);
     if (new_.model().origins().size() == 0) return;
     for (const SourceId source : model.origins().Sources(model[node].origin)) {
       recorded_.Add(model.origins()[source].name, NameIndex::Kind::kNode, step);
@@ -89,7 +92,7 @@ class Mentions::Reader {
   }
 
   // "Relu" for "Relu2".
-  StepId FindNumbered(string_view name, NameIndex::Kind kind) const {
+  StepId FindNumbered(string_view name, NameIndex::Kind kind) {
     constexpr int kMostDigits = 4;
     for (int i = 0; numbers_names_ && i < kMostDigits && !name.empty() && absl::ascii_isdigit(name.back()); ++i) {
       name.remove_suffix(1);
@@ -99,7 +102,7 @@ class Mentions::Reader {
   }
 
   // "a/add" for "a/add/Conv2D" or "a/add_nchwc", but not for "a/add_1", which is how a namesake is spelled.
-  StepId FindStem(string_view name, NameIndex::Kind kind) const {
+  StepId FindStem(string_view name, NameIndex::Kind kind) {
     if (const StepId numbered = FindNumbered(name, kind); numbered != kNoStep) return numbered;
     constexpr int kMostCuts = 12;
     size_t end = name.size();

@@ -10,6 +10,32 @@ Evidence EvidenceOf(const Mentions::Mention& mention) {
   return mention.how == How::kRecorded ? Evidence::kRecorded : Evidence::kName;
 }
 
+constexpr uint32_t kReach = 12;
+
+// The first step mentioned. An output takes the name of the Identity that marks it, which is looked through.
+StepId TipOf(const Matcher& matcher, const Mentions& mentions, StepId new_step) {
+  const Flow& flow = matcher.before.flow;
+  StepId step = mentions.Of(new_step)[0].step;
+  if (matcher.after.flow.kind(new_step).family == Family::kIdentity) return step;
+  for (uint32_t i = 0; i < kReach && flow.kind(step).family == Family::kIdentity; ++i) {
+    const StepId from = flow.operands(step).size() == 1 ? flow.operands(step)[0].from : kNoStep;
+    if (from == kNoStep || flow.kind(from).is_port()) break;
+    step = from;
+  }
+  return step;
+}
+
+// Whether it cannot be doing the work of the steps that it mentions.
+bool IsHelper(const Matcher& matcher, const Mentions& mentions, StepId step) {
+  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
+  const StepId tip = TipOf(matcher, mentions, step);
+  if (new_flow[step].role == Role::kFixed) return old_flow[tip].role != Role::kFixed;
+  const OpKind& kind = new_flow.kind(step);
+  const auto is_kin = [&](const Mentions::Mention& mention) { return old_flow.kind(mention.step).kin == kind.kin; };
+  return kind.is_adapter() && !old_flow.kind(tip).is_adapter() && old_flow[tip].role == Role::kData &&
+         std::ranges::none_of(mentions.Of(step), is_kin);
+}
+
 // A converter names a node after one of the old steps in it, its tip, and may list others. Such a list has gaps, and
 // also names strangers that merely shared a constant, so only what lies around the tip is believed.
 class NameLinker {
@@ -33,31 +59,18 @@ class NameLinker {
   }
 
  private:
-  static constexpr uint32_t kReach = 12;
-
   bool AreKin(StepId old_step, StepId step) const { return old_.kind(old_step).kin == new_.kind(step).kin; }
   bool IsRecorded(StepId step) const { return mentions_.Of(step)[0].how == How::kRecorded; }
 
   void FindTips() {
     for (const StepId step : new_.steps()) {
       if (mentions_.Of(step).empty()) continue;
-      const Mentions::Mention first = mentions_.Of(step)[0];
-      if (new_[step].role == Role::kFixed && old_[first.step].role != Role::kFixed) continue;
-      const StepId tip = new_.kind(step).family == Family::kIdentity ? first.step : BehindIdentities(first.step);
-      tips_[Index(step)] = tip;
-      if (first.how != How::kDerived) is_tip_[Index(tip)] = true;
-    }
-  }
 
-  // An output takes the name of the Identity that marks it.
-  StepId BehindIdentities(StepId step) const {
-    for (uint32_t i = 0; i < kReach && old_.kind(step).family == Family::kIdentity; ++i) {
-      if (old_.operands(step).size() != 1) break;
-      const StepId from = old_.operands(step)[0].from;
-      if (from == kNoStep || old_.kind(from).is_port()) break;
-      step = from;
+      if (IsHelper(matcher_, mentions_, step)) continue;
+      const StepId tip = TipOf(matcher_, mentions_, step);
+      tips_[Index(step)] = tip;
+      if (mentions_.Of(step)[0].how != How::kDerived) is_tip_[Index(tip)] = true;
     }
-    return step;
   }
 
   // "t12" only looks derived from "t1". If another step has that very name, this one must be next to a namesake.
@@ -162,11 +175,10 @@ class NameLinker {
 
 void LinkByMentions(Matcher& matcher, const Mentions& mentions) { NameLinker(matcher, mentions).Run(); }
 
-void LinkFixedByMentions(Matcher& matcher, const Mentions& mentions) {
+void LinkHelpersByMentions(Matcher& matcher, const Mentions& mentions) {
   for (const StepId step : matcher.after.flow.steps()) {
-    if (matcher.after.flow[step].role != Role::kFixed || matcher.after.IsLinked(step) || mentions.Of(step).empty())
-      continue;
-    matcher.Link(mentions.Of(step)[0].step, step, EvidenceOf(mentions.Of(step)[0]));
+    if (mentions.Of(step).empty() || !IsHelper(matcher, mentions, step)) continue;
+    matcher.Link(TipOf(matcher, mentions, step), step, EvidenceOf(mentions.Of(step)[0]));
   }
 }
 

@@ -7,8 +7,8 @@ namespace oplens::matching {
 
 void LinkByMentions(Matcher& matcher, const Mentions& mentions);
 
-// Links the steps that prepare weights, such as a dequantizer, to the layer that they are named after. This comes
-// last, as it says nothing about how data flows.
-void LinkFixedByMentions(Matcher& matcher, const Mentions& mentions);
+// Links the steps that only prepare weights or adapt a result to the op that they are named after. This comes last,
+// since that op's work is done by another step, which must find it free.
+void LinkHelpersByMentions(Matcher& matcher, const Mentions& mentions);
 
 }  // namespace oplens::matching

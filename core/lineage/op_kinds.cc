@@ -26,6 +26,7 @@ constexpr std::pair<string_view, Family> kFamilies[] = {{"input", Family::kInput
                                                         {"recurrent", Family::kRecurrent},
                                                         {"attention", Family::kAttention},
                                                         {"pooling", Family::kPooling},
+                                                        {"normalization", Family::kNormalization},
                                                         {"quantization", Family::kConversion},
                                                         {"cast", Family::kConversion},
                                                         {"activation", Family::kActivation},
@@ -90,8 +91,8 @@ OpKind KindOf(const Model& model, const Op& op) {
   const std::string qualified = QualifiedName(model, op);
   const std::string operation = synonyms.First(synonyms.Has(qualified) ? qualified : PlainSpelling(model[op.name]));
   OpKind kind{
-      .operation = absl::HashOf(operation),
-      .kin = absl::HashOf(kin.First(operation)),
+      .operation = StableHash(operation),
+      .kin = StableHash(kin.First(operation)),
       .family = family,
       .folds_into_producer = IsListed("folds_into_producer", operation),
       .fuses_as_activation = IsListed("fuses_as_activation", operation),
@@ -99,12 +100,12 @@ OpKind KindOf(const Model& model, const Op& op) {
       .only_reshapes = IsListed("only_reshapes", operation),
       .rescales = IsListed("rescales", operation),
       .repacks_weights = IsListed("repacks_weights", operation) || IsListed("repacks_weights", model[op.domain])};
-  if (kind.is_landmark()) kind.kin = absl::HashOf(family);
+  if (kind.is_landmark()) kind.kin = StableHash(family);
   return kind;
 }
 
 OpKind PortKind(Family input_or_output) {
-  const uint64_t hash = absl::HashOf(input_or_output);
+  const uint64_t hash = StableHash(input_or_output);
   return {.operation = hash, .kin = hash, .family = input_or_output};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ir/model.h"
+#include "core/lineage/hash.h"
 
 // What ops of different dialects have in common, from the catalog's classes and `data/conversions.json`.
 namespace oplens::matching {
@@ -20,6 +21,7 @@ enum class Family : uint8_t {
   kRecurrent,
   kAttention,
   kPooling,
+  kNormalization,
   kConversion,  // Casts and quantization.
   kActivation,
   kElementwise,

@@ -23,33 +23,33 @@ uint64_t Traits::OpHash(StepId step) {
   return Remembered(ops_, model().op_count(), Index(model()[node].op), [&] {
     // A function's name is often generated.
     const Op& op = model().op(node);
-    return op.body != kNoGraph ? 1 : absl::HashOf(model()[op.domain], model()[op.name]);
+    return op.body != kNoGraph ? 1 : StableHash(model()[op.domain], model()[op.name]);
   });
 }
 
 uint64_t Traits::TypeHash(TypeId type) {
-  return Remembered(types_, model().type_count(), Index(type), [&] { return absl::HashOf(TypeText(model(), type)); });
+  return Remembered(types_, model().type_count(), Index(type), [&] { return StableHash(TypeText(model(), type)); });
 }
 
 uint64_t Traits::AttributeHash(const Attribute& attribute) {
-  uint64_t hash = absl::HashOf(model()[attribute.name]);
+  uint64_t hash = StableHash(model()[attribute.name]);
   for (const Word word : model().items(attribute)) {
     switch (attribute.kind) {
       case AttributeKind::kString:
       case AttributeKind::kReference:
       case AttributeKind::kJson:
-        hash = absl::HashOf(hash, model()[StringId(word)]);
+        hash = StableHash(hash, model()[StringId(word)]);
         break;
       case AttributeKind::kType:
-        hash = absl::HashOf(hash, TypeHash(TypeId(word)));
+        hash = StableHash(hash, TypeHash(TypeId(word)));
         break;
       case AttributeKind::kTensor:
-        hash = absl::HashOf(hash, TypeHash(model()[ConstantId(word)].type));
+        hash = StableHash(hash, TypeHash(model()[ConstantId(word)].type));
         break;
       case AttributeKind::kGraph:
         break;
       default:
-        hash = absl::HashOf(hash, word);
+        hash = StableHash(hash, word);
     }
   }
   return hash;
@@ -59,14 +59,14 @@ uint64_t Traits::NodeLabel(StepId step) {
   const NodeId node = (*this)[step].node;
   uint64_t options = 0;  // A sum, since their order means nothing.
   ForEachAttribute(model(), node, [&](const Attribute& attribute) { options += AttributeHash(attribute); });
-  uint64_t hash = absl::HashOf(OpHash(step), options);
+  uint64_t hash = StableHash(OpHash(step), options);
   for (const ValueId value : model().outputs(node)) {
-    if (value != kNoValue) hash = absl::HashOf(hash, TypeHash(model()[value].type));
+    if (value != kNoValue) hash = StableHash(hash, TypeHash(model()[value].type));
   }
   for (const Operand& operand : operands(step)) {
     if (operand.value == kNoValue) continue;
     const Value& value = model()[operand.value];
-    hash = absl::HashOf(hash, value.constant == kNoConstant ? 0 : TypeHash(value.type));
+    hash = StableHash(hash, value.constant == kNoConstant ? 0 : TypeHash(value.type));
   }
   return hash;
 }
@@ -75,7 +75,7 @@ uint64_t Traits::Label(StepId step) {
   return Remembered(labels_, size(), Index(step), [&] {
     const ValueId port = (*this)[step].result;
     if ((*this)[step].node != kNoNode) return NodeLabel(step);
-    return absl::HashOf(OpHash(step), TypeHash(port == kNoValue ? kUnknownType : model()[port].type));
+    return StableHash(OpHash(step), TypeHash(port == kNoValue ? kUnknownType : model()[port].type));
   });
 }
 
@@ -93,7 +93,7 @@ uint64_t Traits::Sample(StepId step) {
 uint64_t Traits::Sample(ValueId value) {
   constexpr uint64_t kSampleBytes = 128;
   if (value == kNoValue || model()[value].constant == kNoConstant) return 0;
-  return absl::HashOf(constants_.Digest(model()[model()[value].constant], kSampleBytes));
+  return StableHash(constants_.Digest(model()[model()[value].constant], kSampleBytes));
 }
 
 uint64_t Traits::Fingerprint(StepId step) {
@@ -102,17 +102,20 @@ uint64_t Traits::Fingerprint(StepId step) {
   const ConstantId id = weights == kNoValue ? kNoConstant : model()[weights].constant;
   if (id == kNoConstant || !IsStoredPlainly(model(), model()[id]) || model()[id].bytes.size > kMostBytes) return 0;
   const auto [known, is_new] = fingerprints_.try_emplace(id);
-  if (is_new) known->second = constants_.Digest(model()[id], kMostBytes);
-  return known->second;
+  if (!is_new) return known->second;
+  const Constant& constant = model()[id];
+  const uint64_t width = DigestWidth(model(), constant), digest = constants_.Digest(constant, kMostBytes);
+  const bool is_uniform = digest == constants_.Digest(constant, width) * (constant.bytes.size / width);
+  return known->second = is_uniform ? 0 : digest;
 }
 
 uint64_t Traits::Future(StepId step) {
   if (futures_.empty()) {
     futures_.resize(size());
     for (const StepId consumer : steps() | std::views::reverse) {
-      const uint64_t after = absl::HashOf(Label(consumer), futures_[Index(consumer)]);
+      const uint64_t after = StableHash(Label(consumer), futures_[Index(consumer)]);
       for (uint32_t slot = 0; const Operand& operand : operands(consumer)) {
-        if (operand.from < consumer) futures_[Index(operand.from)] += absl::HashOf(after, slot);
+        if (operand.from < consumer) futures_[Index(operand.from)] += StableHash(after, slot);
         ++slot;
       }
     }

@@ -17,7 +17,7 @@ class Traits : public Flow {
   // The start of each of its constants; 0 if it has none.
   uint64_t Sample(StepId step);
   uint64_t Sample(ValueId value);
-  // All of its weights, in any layout; 0 if they are not stored plainly or are very large.
+  // All of its weights, in any layout; 0 if they are all alike, very large, or not stored plainly.
   uint64_t Fingerprint(StepId step);
   // The ops that follow it, and which of their operands lead back to it.
   uint64_t Future(StepId step);

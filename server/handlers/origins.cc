@@ -52,10 +52,10 @@ absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::
   if (ancestry && request.page_token().empty()) DescribeFits(*ancestry, *reply.mutable_sources());
   std::shared_ptr<const Descent> descent;
   if (!request.of().empty()) {
-    OPLENS_TRY(found,
-               loaded->Derived<Descent>(absl::StrCat(provenance.version(), " ", request.of()), call.interrupt(), [&] {
-                 return ancestry ? ancestry->Follow(request.of()) : FollowWithin(model, request.of());
-               }));
+    OPLENS_TRY(found, loaded->Derived<Descent>(
+                          absl::StrCat(provenance.cache_key(), "of ", request.of()), call.interrupt(), [&] {
+                            return ancestry ? ancestry->Follow(request.of()) : FollowWithin(model, request.of());
+                          }));
     descent = found;
   }
   const auto add = [&](uint32_t offset) {

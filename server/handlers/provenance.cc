@@ -42,6 +42,7 @@ absl::StatusOr<Provenance> Provenance::Open(Call& call, const LoadedModel& loade
   for (const std::string& name : sources) {
     OPLENS_TRY(source, call.Open(name));
     chain.push_back(source);
+    absl::StrAppend(&provenance.cache_key_, CacheKeyOf(*source), " ");
     provenance.version_ = CombineVersions(provenance.version_, source->version());
   }
   OPLENS_RETURN_IF_ERROR(call.Open(subject).status());  // So that later errors name the model again.

@@ -20,6 +20,8 @@ class Provenance {
   const Ancestry* ancestry() const { return ancestry_ ? &*ancestry_ : nullptr; }
   // Differs when any source file does; 0 without them.
   uint64_t version() const { return version_; }
+  // Stands for the source files in the key of something cached.
+  const std::string& cache_key() const { return cache_key_; }
   void Describe(uint32_t generation, NodeId source_node, v1::SourceNode& out) const;
 
  private:
@@ -28,6 +30,7 @@ class Provenance {
   const Model* model_;
   std::optional<Ancestry> ancestry_;
   uint64_t version_ = 0;
+  std::string cache_key_;
 };
 
 }  // namespace oplens

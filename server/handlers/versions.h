@@ -11,7 +11,8 @@ inline uint64_t CombineVersions(uint64_t first, uint64_t second) {
   return first * kOddMultiplier + second;
 }
 
-// Stands for the model, with its weights in side files, in the key of something cached with another model.
+// Stands for the model in the key of something cached with another. Its version would not do: that leaves out side
+// files, and two files of one size that were written in one tick of the clock share it.
 std::string CacheKeyOf(const LoadedModel& loaded);
 
 }  // namespace oplens

@@ -1,5 +1,7 @@
 #include "tests/support/recipe.h"
 
+#include <absl/strings/str_join.h>
+
 #include <numeric>
 
 #include "tests/support/sketch.h"
@@ -74,6 +76,12 @@ int Recipe::CountConsumers(int id) const {
   int count = 0;
   for (const Layer& layer : layers) count += std::ranges::count(layer.inputs, id);
   return count;
+}
+
+std::string Recipe::Text() const {
+  return absl::StrJoin(layers, " ", [](std::string* out, const Layer& layer) {
+    absl::StrAppend(out, layer.id, "=", layer.op, "(", absl::StrJoin(layer.inputs, ","), ")");
+  });
 }
 
 Recipe::Built Recipe::Build(Names names, std::mt19937* shuffle) const {

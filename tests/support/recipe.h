@@ -38,6 +38,8 @@ struct Recipe {
   // Its consumers then read its first input.
   void Remove(size_t position);
   int CountConsumers(int id) const;
+  // "3=ADD(2,0)" for each layer, for a failing test to show.
+  std::string Text() const;
 
   // With `shuffle`, the nodes are in another order that is still topological.
   Built Build(Names names, std::mt19937* shuffle = nullptr) const;

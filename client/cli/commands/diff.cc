@@ -74,7 +74,7 @@ class DiffCommand final : public Command {
     request.set_baseline(old_name);
     request.set_model(new_name);
     if (!backend_.empty()) OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));
-    request.set_page_size(INT32_MAX);
+    request.set_page_size(Session::kAsManyAsFit);
 
     // Not through ShowPages, since the exit status needs the summary with --json too.
     bool different = false;

@@ -61,13 +61,15 @@ class OriginsPrinter {
       std::string place = PlaceText(origin);
       if (origin.node().source() > 0)
         absl::StrAppend(&place, place.empty() ? "in " : ", in ", sources_[origin.node().source()]);
-      const std::string name = NameOf(origin);
-      std::vector<Cell> row = {{first ? string_view(address) : "", Style::kFaint},
-                               {first ? string_view(node.op()) : "", Style::kBold},
-                               {EvidenceText(origin.evidence()), Style::kFaint}};
-      if (!sources_.empty()) row.emplace_back(origin.node().op());
-      row.insert(row.end(), {name, place});
-      table_.Add(row);
+
+      const Cell at(first ? string_view(address) : "", Style::kFaint),
+          op(first ? string_view(node.op()) : "", Style::kBold);
+      const Cell evidence(EvidenceText(origin.evidence()), Style::kFaint);
+      if (sources_.empty()) {
+        table_.Add({at, op, evidence, origin.name(), place});
+      } else {
+        table_.Add({at, op, evidence, origin.node().op(), origin.name(), place});
+      }
       first = false;
     }
   }

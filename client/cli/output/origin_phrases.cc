@@ -6,8 +6,6 @@
 
 #include <algorithm>
 
-#include "client/cli/output/phrases.h"
-
 namespace oplens::cli {
 
 string_view EvidenceText(v1::Evidence evidence) {
@@ -23,11 +21,6 @@ string_view EvidenceText(v1::Evidence evidence) {
     default:
       return "inferred";
   }
-}
-
-std::string NameOf(const v1::Origin& origin) {
-  return origin.name().empty() && origin.has_node() ? absl::StrCat(origin.node().op(), " ", Address(origin.node()))
-                                                    : origin.name();
 }
 
 std::string PlaceText(const v1::Origin& origin) {
@@ -46,7 +39,7 @@ std::string OriginsText(const google::protobuf::RepeatedPtrField<v1::Origin>& or
   std::vector<string_view> evidence;
   for (int i = 0; i < std::min(origins.size(), kMostNamed); ++i) {
     const std::string place = i == 0 ? PlaceText(origins[i]) : "";
-    absl::StrAppend(&text, i ? ", " : "", NameOf(origins[i]), place.empty() ? "" : " in ", place);
+    absl::StrAppend(&text, i ? ", " : "", origins[i].name(), place.empty() ? "" : " in ", place);
     const string_view why = EvidenceText(origins[i].evidence());
     if (std::ranges::find(evidence, why) == evidence.end()) evidence.push_back(why);
   }

@@ -7,8 +7,7 @@ namespace oplens::cli {
 
 // "recorded", "inferred from names".
 string_view EvidenceText(v1::Evidence evidence);
-// Its name, or "Cast 0:3" for a source node that has none.
-std::string NameOf(const v1::Origin& origin);
+
 // "layer1.conv (Conv2d), model.py:42"; empty if the origin says no more than its name.
 std::string PlaceText(const v1::Origin& origin);
 // "a, b, c and 4 more (recorded)".

@@ -1,0 +1,181 @@
+#include "core/diff/diff.h"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/onnx_file.h"
+#include "tests/support/programs.h"
+#include "tests/support/recipe.h"
+#include "tests/support/tensorflow_file.h"
+#include "tests/support/tflite_file.h"
+
+namespace oplens::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::vector<std::string> Lines(const Model& old_model, const Model& new_model) {
+  const Diff diff = Must(Diff::Between(old_model, new_model));
+  std::vector<std::string> lines;
+  const auto add = [&](string_view owner, const Change& change) {
+    lines.push_back(absl::StrCat(owner, " ", change.subject, ": ",
+                                 change.note.empty() ? change.old_value + " -> " + change.new_value : change.note));
+  };
+  for (const Change& change : diff.changes) add("model", change);
+  for (const Diff::Entry& entry : diff.nodes) {
+    if (entry.old_node == kNoNode) lines.push_back("+" + new_model.Address(entry.new_node));
+    if (entry.new_node == kNoNode) lines.push_back("-" + old_model.Address(entry.old_node));
+    for (const Change& change : entry.changes) add(new_model.Address(entry.new_node), change);
+  }
+  return lines;
+}
+
+std::vector<std::string> Lines(const std::string& old_bytes, const std::string& new_bytes) {
+  return Lines(*Must(OpenBytes(old_bytes)), *Must(OpenBytes(new_bytes)));
+}
+
+// Its weights span several blocks.
+struct Dense {
+  TfliteFile File() const {
+    TfliteFile file;
+    const int x = file.Input("x", "float32[1,200]");
+    const int y = file.Apply("FULLY_CONNECTED", {x, file.Constant("w", "float32[200,200]", Pack(weights)), -1}, "y",
+                             "float32[1,200]");
+    file.Output(file.Apply(last_op, {y}, "z", "float32[1,200]", options));
+    return file;
+  }
+  std::string Bytes() const { return File().Bytes(); }
+
+  std::vector<float> weights = std::vector<float>(40000, 1);
+  std::string last_op = "SOFTMAX";
+  TfliteOptions options = {{"beta", 1.0}};
+};
+
+TEST(Diff, OfAFileAndItsCopyIsEmpty) {
+  for (const auto& seeds : {TfliteSeeds(), TensorflowSeeds(), OnnxSeeds()}) {
+    for (const std::string& bytes : seeds) EXPECT_THAT(Lines(bytes, bytes), IsEmpty());
+  }
+}
+
+TEST(Diff, OfOneInsertedConvolutionIsOneAddition) {
+  for (int seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    const auto names = seed % 2 ? Recipe::Names::kCounted : Recipe::Names::kNone;
+    Recipe recipe = Recipe::Random(random, 40);
+    const auto before = recipe.Build(names).model;
+    const size_t at = random() % (recipe.layers.size() - 1);
+    recipe.InsertAfter(at, "CONV_2D", 7);
+    std::vector<std::string> lines = Lines(*before, *recipe.Build(names).model);
+    std::erase_if(lines, [](const std::string& line) { return line.starts_with("model output 0"); });  // Renamed.
+    EXPECT_THAT(lines, ElementsAre(absl::StrCat("+0:", at + 1))) << "seed " << seed;
+  }
+}
+
+TEST(Diff, FindsOneChangedWeight) {
+  Dense changed;
+  changed.weights[39000] = 1.5;
+  EXPECT_THAT(Lines(Dense().Bytes(), changed.Bytes()), ElementsAre(HasSubstr(": 1 of 40000 elements differs, by 0.5")));
+}
+
+TEST(Diff, FindsAChangedOptionOrOp) {
+  EXPECT_THAT(Lines(Dense().Bytes(), Dense{.options = {{"beta", 2.0}}}.Bytes()), ElementsAre(HasSubstr("0:1 beta: 1")));
+  EXPECT_THAT(Lines(Dense().Bytes(), Dense{.last_op = "TANH", .options = {}}.Bytes()),
+              ElementsAre("0:1 op: SOFTMAX -> TANH"));
+}
+
+TEST(Diff, FindsChangedTypesQuantizationAndSignatures) {
+  TfliteFile before = Dense().File(), after = before;
+  after.tensor(2).type = "int8[1,200]";
+  after.Quantize(2, {0.5});
+  before.Sign("run");
+  after.tensor(0).name = "features";
+  after.Sign("run");
+  EXPECT_THAT(
+      Lines(before.Bytes(), after.Bytes()),
+      ElementsAre("model run input \"x\": float32[1,200] -> ", "model run input \"features\":  -> float32[1,200]",
+                  "0:0 output: float32[1,200] -> int8[1,200]", "0:0 output:  -> scale 0.5, zero point 0"));
+}
+
+TEST(Diff, FindsRewiring) {
+  using namespace onnx_file;
+  const auto build = [](const Names& operands) {
+    return onnx_file::Model(Input("x:float32[4]") + onnx_file::Node("Relu", {"x"}, {"a"}) +
+                            onnx_file::Node("Tanh", {"a"}, {"b"}) + onnx_file::Node("Sub", operands, {"y"}) +
+                            Output("y"));
+  };
+  EXPECT_THAT(Lines(build({"b", "x"}), build({"b", "a"})), ElementsAre("0:2 B: \"x\" -> 0:0 \"a\""));
+}
+
+TEST(Diff, ComparesAConstantNodeWhereItIsReadHoweverItIsStored) {
+  const auto build = [](string_view elements) {
+    return absl::StrCat(R"(node { name: "x" op: "Placeholder" }
+      node { name: "c" op: "Const" attr { key: "value" value { tensor { dtype: DT_INT32 tensor_shape { dim { size: 2 } } )",
+                        elements, R"( } } } } node { name: "y" op: "Add" input: ["x", "c"] })");
+  };
+  EXPECT_THAT(Lines(build("int_val: 1"), build(R"(tensor_content: "\1\0\0\0\1\0\0\0")")), IsEmpty());
+  EXPECT_THAT(Lines(build("int_val: 1"), build("int_val: [1, 2]")), ElementsAre("0:2 y: [1,1] -> [1,2]"));
+}
+
+TEST(Diff, LooksInsideBranches) {
+  using namespace onnx_file;
+  const auto build = [](string_view op) {
+    const auto branch = [](string_view its_op) { return onnx_file::Node(its_op, {"x"}, {"r"}) + Output("r"); };
+    return onnx_file::Model(
+        Input("c:bool[]") + Input("x:float32[4]") + Output("y") +
+        onnx_file::Node("If", {"c"}, {"y"},
+                        Subgraph("then_branch", branch("Relu")) + Subgraph("else_branch", branch(op))));
+  };
+  EXPECT_THAT(Lines(build("Abs"), build("Neg")), ElementsAre(HasSubstr(":0 op: Abs -> Neg")));
+}
+
+TEST(DiffCommand, ExitsOneOnADifferenceAndTwoOnAnError) {
+  const Scratch scratch;
+  const std::string before = scratch.Write("old.tflite", Dense().Bytes());
+  const std::string after = scratch.Write("new.tflite", Dense{.options = {{"beta", 2.0}}}.Bytes());
+  const Finished same = Oplens({"diff", before, before});
+  EXPECT_EQ(same.status, 0);
+  EXPECT_EQ(same.out, "no differences\n");
+  EXPECT_EQ(Oplens({"diff", before, after, "--json"}).status, 1);
+  const Finished judged = Oplens({"diff", before, after, "--backend", "xnnpack@2.19"});
+  EXPECT_EQ(judged.status, 1);
+  EXPECT_THAT(judged.out,
+              HasSubstr("xnnpack@2.19 takes 1 of 2 nodes in 1 partition; before, 2 of 2 nodes in 1 partition"));
+  EXPECT_THAT(judged.out, HasSubstr("supported -> unsupported"));
+  const Finished missing = Oplens({"diff", "absent.tflite", after});
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, HasSubstr("absent.tflite"));
+}
+
+TEST(DiffCommand, NoticesSideFilesThatChangeOrAreMissing) {
+  using namespace onnx_file;
+  const Scratch scratch;
+  const std::string bytes =
+      onnx_file::Model(Input("x:float32[2]") + Field(5, ExternalTensor("w:float32[2]", "w.bin", 0, 8)) +
+                       onnx_file::Node("Add", {"x", "w"}, {"y"}) + Output("y"));
+  const std::string before = scratch.Write("old/net.onnx", bytes), after = scratch.Write("new/net.onnx", bytes);
+  scratch.Write("new/w.bin", Pack<float>({1, 2}));
+  Daemon daemon({"--root", scratch.path()});
+  const auto diff = [&] { return Oplens({"diff", before, after, "--server", daemon.address()}).out; };
+  EXPECT_THAT(diff(), HasSubstr("warning: constants that could not be compared: 1"));
+  scratch.Write("old/w.bin", Pack<float>({1, 3}));
+  EXPECT_THAT(diff(), HasSubstr("B: [1,3] -> [1,2]"));
+}
+
+TEST(DiffCommand, JoinsPages) {
+  TfliteFile before, after;
+  before.Output(before.Input("x", "float32[1]"));
+  int x = after.Input("x", "float32[1]");
+  for (int i = 0; i < 3000; ++i) x = after.Apply("ABS", {x}, std::string(500, 'n'), "float32[1]");
+  after.Output(x);
+  const Scratch scratch;
+  const nlohmann::json reply =
+      OplensJson({"diff", scratch.Write("old.tflite", before.Bytes()), scratch.Write("new.tflite", after.Bytes())});
+  EXPECT_EQ(reply["nodes"].size(), 3000);
+  EXPECT_EQ(reply["summary"]["addedCount"], 3000);
+}
+
+}  // namespace
+}  // namespace oplens::test
