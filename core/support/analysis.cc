@@ -14,7 +14,7 @@ struct SharedJudgement {
   OutcomeId outcome;
   uint8_t folds;
   bool is_unique;
-  std::vector<RuleId> deferred;
+  std::vector<Residue> deferred;
 };
 
 // For each graph, the nodes that run it.
@@ -83,6 +83,7 @@ void Analysis::JudgeNodes() {
   };
   std::vector<SharedJudgement> shared;
   SharedJudgement own;
+  Evaluator evaluator(report_.SubjectOf(kNoNode), pacer_);
   for (const NodeId node : model.nodes()) {
     pacer_.Tick();
     const std::optional<uint32_t> signature = signatures.Of(node, report_.folds_);
@@ -92,9 +93,10 @@ void Analysis::JudgeNodes() {
     const bool is_shared = signature && !shared[*signature].is_unique;
     const SharedJudgement& judgement = is_shared ? shared[*signature] : (own = judge(node, std::nullopt));
     report_.node_outcomes_.push_back(judgement.outcome);
-    for (const RuleId rule : judgement.deferred) {
-      const Truth holds = Evaluator(report_.SubjectOf(node), pacer_).Holds(profile[rule]);
-      if (holds != Truth::kTrue) Refuse(node, {rule, VerdictOf(profile[rule], holds)});
+    evaluator.MoveTo(node, report_.folds_);
+    for (const Residue& residue : judgement.deferred) {
+      const Truth holds = evaluator.Holds(residue);
+      if (holds != Truth::kTrue) Refuse(node, {residue.rule, VerdictOf(profile[residue.rule], holds)});
     }
     if (judgement.folds == 0) continue;
     report_.folds_.resize(model.value_count());

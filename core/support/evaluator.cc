@@ -18,7 +18,7 @@ Truth ToTruth(bool holds) { return holds ? Truth::kTrue : Truth::kFalse; }
 Truth Not(Truth truth) { return truth == Truth::kUnknown ? truth : ToTruth(truth == Truth::kFalse); }
 
 // `relation` is kIs or compares numbers.
-Truth Relate(const Datum& item, Relation relation, const Datum& limit) {
+[[gnu::always_inline]] inline Truth Relate(const Datum& item, Relation relation, const Datum& limit) {
   if (item.kind == Kind::kUnknown || limit.kind == Kind::kUnknown) return Truth::kUnknown;
   if (item.kind == Kind::kText || limit.kind == Kind::kText) {
     return ToTruth(relation == Relation::kIs && item.kind == limit.kind && item.text == limit.text);
@@ -59,9 +59,12 @@ Truth RelateAll(const Reading& reading, Relation relation, const Limits& limits,
     }
     return negates ? Not(all) : all;
   }
-  for (size_t i = 0; i < reading.items.size() && all != Truth::kFalse; ++i) {
-    Truth any = Truth::kFalse;
-    for (const auto& limit : limits.items) any = std::max(any, Relate(reading.items[i], basic, ToDatum(limit)));
+  const std::span<const Datum> items = reading.items;
+  const auto& bounds = limits.items;
+  const Datum first = bounds.empty() ? Datum{} : ToDatum(bounds[0]);  // Most tests have one, and lists can be long.
+  for (size_t i = 0; i < items.size() && all != Truth::kFalse; ++i) {
+    Truth any = bounds.empty() ? Truth::kFalse : Relate(items[i], basic, first);
+    for (size_t j = 1; j < bounds.size(); ++j) any = std::max(any, Relate(items[i], basic, ToDatum(bounds[j])));
     if (negates) any = Not(any);
     if (any < all) culprit = i;
     all = std::min(all, any);
@@ -69,15 +72,20 @@ Truth RelateAll(const Reading& reading, Relation relation, const Limits& limits,
   return all;
 }
 
+std::span<const ValueId> OneOf(std::span<const ValueId> values, size_t position) {
+  return position < values.size() ? values.subspan(position, 1) : values.first(0);
+}
+
 // Keeps the items at these positions, less any that the list lacks.
 void Pick(const std::vector<int64_t>& positions, Reading& reading) {
   if (!reading.is_list && !reading.items.empty() && reading.items[0].kind == Kind::kUnknown) return;
-  Reading picked{.is_list = positions.size() > 1};
+  const auto size = std::ssize(reading.items);
   for (int64_t position : positions) {
-    if (position < 0) position += std::ssize(reading.items);
-    if (position >= 0 && position < std::ssize(reading.items)) picked.items.push_back(reading.items[position]);
+    if (position < 0) position += size;
+    if (position >= 0 && position < size) reading.items.push_back(reading.items[position]);
   }
-  reading = std::move(picked);
+  reading.items.erase(reading.items.begin(), reading.items.begin() + size);
+  reading.is_list = positions.size() > 1;
 }
 
 }  // namespace
@@ -109,16 +117,22 @@ std::string DatumText(const Datum& datum) {
 std::span<const ValueId> Evaluator::Resolve(const OperandRef& ref) const {
   const Model& model = subject_.model;
   if (ref.kind == OperandRef::Kind::kNamed) {
+    const OpSchema* schema = model.op(subject_.node).schema;
+    if (!schema) return {};
     for (const Side side : {Side::kInputs, Side::kOutputs}) {
-      for (const OperandGroup& group : GroupOperands(model, subject_.node, side)) {
-        if (group.schema && group.schema->name == ref.text) return group.values;
+      const std::vector<OperandSchema>& operands = side == Side::kInputs ? schema->inputs : schema->outputs;
+      bool has_fixed_place = true;
+      for (size_t i = 0; i < operands.size(); ++i) {
+        has_fixed_place &= operands[i].arity != Arity::kVariadic;
+        if (operands[i].name != ref.text) continue;
+        if (!has_fixed_place) return GroupOperands(model, subject_.node, side)[i].values;
+        return OneOf(side == Side::kInputs ? model.inputs(subject_.node) : model.outputs(subject_.node), i);
       }
     }
     return {};
   }
   const auto all = ref.kind == OperandRef::Kind::kInputs ? model.inputs(subject_.node) : model.outputs(subject_.node);
-  if (!ref.position) return all;
-  return *ref.position < all.size() ? all.subspan(*ref.position, 1) : all.first(0);
+  return ref.position ? OneOf(all, *ref.position) : all;
 }
 
 template <typename Visit>
@@ -132,9 +146,15 @@ void Evaluator::ForEachSlot(const std::vector<OperandRef>& refs, Visit visit) co
 
 template <typename Visit>
 void Evaluator::ForEachReading(const Measure& measure, Visit visit) {
+  // One test measures at most two things at once.
+  Reading& reading = scratch_[depth_];
   const auto read = [&](const Slot& slot) {
-    Reading reading;
-    if (ReadSlot(measure, slot.value, reading)) visit(slot, reading);
+    reading.items.clear();
+    reading.is_list = false;
+    if (!ReadSlot(measure, slot.value, reading)) return;
+    ++depth_;
+    visit(slot, reading);
+    --depth_;
   };
   if (measure.of.empty()) return read(measure.fact->takes == Takes::kNode ? Slot{} : each_);
   ForEachSlot(measure.of, read);
@@ -217,9 +237,41 @@ Truth Evaluator::When(const Tests& tests) {
   return all;
 }
 
-Truth Evaluator::HoldsOnce(const Rule& rule) {
+template <typename Visit>
+void Evaluator::ForEachTurn(const Rule& rule, Visit visit) {
+  uint64_t bit = 1;
+  if (rule.each.empty()) return visit(bit);
+  ForEachSlot(rule.each, [&](const Slot& slot) {
+    each_ = slot;
+    if (slot.value != kNoValue) visit(bit);
+    bit <<= 1;
+  });
+}
+
+Residue Evaluator::Reduce(RuleId id, Reads settled) {
+  const Rule& rule = subject_.profile[id];
+  Residue residue{id};
+  ForEachTurn(rule, [&](uint64_t bit) {
+    const Truth applies = When(rule.when);
+    if (TakeReads() <= settled && applies == Truth::kTrue) residue.applies |= bit;
+    const Truth holds = HoldsOnce(rule);
+    if (TakeReads() <= settled && holds == Truth::kTrue) residue.holds |= bit;
+  });
+  return residue;
+}
+
+Truth Evaluator::Holds(const Residue& residue) {
+  const Rule& rule = subject_.profile[residue.rule];
+  Truth all = Truth::kTrue;
+  ForEachTurn(rule, [&](uint64_t bit) {
+    if (!(residue.holds & bit)) all = std::min(all, HoldsOnce(rule, residue.applies & bit));
+  });
+  return all;
+}
+
+Truth Evaluator::HoldsOnce(const Rule& rule, bool is_known_to_apply) {
   const size_t earlier_notes = notes_ ? notes_->size() : 0;
-  const Truth applies = When(rule.when);
+  const Truth applies = is_known_to_apply ? Truth::kTrue : When(rule.when);
   Truth holds = Not(applies);
   for (const Tests& row : rule.rows) {
     if (holds == Truth::kTrue) break;
@@ -245,11 +297,8 @@ Truth Evaluator::HoldsOnce(const Rule& rule) {
 Truth Evaluator::Holds(const Rule& rule, std::string* seen) {
   std::vector<std::string> notes;
   notes_ = seen ? &notes : nullptr;
-  Truth all = rule.each.empty() ? HoldsOnce(rule) : Truth::kTrue;
-  ForEachSlot(rule.each, [&](const Slot& slot) {
-    each_ = slot;
-    if (slot.value != kNoValue) all = std::min(all, HoldsOnce(rule));
-  });
+  Truth all = Truth::kTrue;
+  ForEachTurn(rule, [&](uint64_t) { all = std::min(all, HoldsOnce(rule)); });
   notes_ = nullptr;
   if (seen) *seen = absl::StrJoin(notes, ", ");
   return all;

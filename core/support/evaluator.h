@@ -25,17 +25,31 @@ class Pacer {
   size_t work_ = 0;
 };
 
+// A rule that looks beyond a node's signature, with what the signature does settle. Bit i is of the rule's i-th `each`
+// operand, or bit 0 of the node; there are none for operands past the 64th.
+struct Residue {
+  RuleId rule;
+  uint64_t holds = 0;
+  uint64_t applies = 0;  // Its `when` holds.
+};
+
 // Applies tests to one node.
 class Evaluator {
  public:
   Evaluator(const Subject& subject, Pacer& pacer) : subject_(subject), pacer_(pacer) {}
 
   const Subject& subject() const { return subject_; }
+  // Turns to another node of the same model. `folds` is as in Subject.
+  void MoveTo(NodeId node, std::span<const uint8_t> folds) { subject_.node = node, subject_.folds = folds; }
 
   // A `when` list, in which a test with nothing to measure is false.
   Truth When(const Tests& tests);
   // With `seen`, also says what stood in the way: "scale_ratio(y) is 512".
   Truth Holds(const Rule& rule, std::string* seen = nullptr);
+
+  // What is left of a rule once the facts that read at most `settled` are known, and the rule's truth from that.
+  Residue Reduce(RuleId rule, Reads settled);
+  Truth Holds(const Residue& residue);
 
   // The operands that `ref` names; empty if the node has none such.
   std::span<const ValueId> Resolve(const OperandRef& ref) const;
@@ -63,7 +77,10 @@ class Evaluator {
   std::optional<Truth> Run(const Test& test);
   Truth Required(const Test& test);
   Truth Compare(const Measure& measure, const Slot& slot, const Reading& reading, const Comparison& comparison);
-  Truth HoldsOnce(const Rule& rule);
+  // Visits the bit of each of the rule's `each` operands while `each_` is that operand.
+  template <typename Visit>
+  void ForEachTurn(const Rule& rule, Visit visit);
+  Truth HoldsOnce(const Rule& rule, bool is_known_to_apply = false);
 
   std::string SlotText(const Slot& slot) const;
   void Note(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item = {});
@@ -72,6 +89,8 @@ class Evaluator {
   Subject subject_;
   Pacer& pacer_;
   Slot each_;
+  std::array<Reading, 2> scratch_;  // Kept, so that measuring allocates nothing.
+  size_t depth_ = 0;
   Reads reads_ = Reads::kTypes;
   std::vector<std::string>* notes_ = nullptr;
 };

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
 #include <optional>
+#include <vector>
 
 #include "core/ir/model.h"
 
@@ -33,7 +32,7 @@ struct Reading {
     value ? Number(*value) : Unknown();
   }
 
-  absl::InlinedVector<Datum, 6> items;
+  std::vector<Datum> items;
   // Set once the list's length is known; a list of unknown length is a single unknown item.
   bool is_list = false;
 };

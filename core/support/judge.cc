@@ -76,7 +76,7 @@ class Judge {
       // Whether an op is unlisted or is refused by name must be settled together.
       if (Defers(evaluator)) {
         if (plan.is_listed) {
-          result_.deferred.push_back(id);
+          result_.deferred.push_back(evaluator.Reduce(id, *options_.defer_beyond));
           continue;
         }
         result_.is_unique = true;
@@ -140,7 +140,7 @@ class Judge {
         return Report(kLoweringRule, Verdict::kUnknown, {}, "the lowering does not end");
       }
       if (!step.is_typed) {
-        if (place.is_certain) result_.outcome.becomes.emplace_back(step.op);
+        if (place.is_certain) result_.outcome.AddName(step.op);
         continue;
       }
       const NodeId node = AddStep(evaluator, step);
@@ -148,7 +148,8 @@ class Judge {
       Subject subject = bare_->SubjectOf(node);
       subject.is_question = evaluator.subject().is_question;
       Evaluator inner(subject, pacer_);
-      Visit(inner, OpPlan(profile_, subject.model, subject.model.op(node)), {step.op, place.depth + 1, place.is_certain});
+      Visit(inner, OpPlan(profile_, subject.model, subject.model.op(node)),
+            {step.op, place.depth + 1, place.is_certain});
     }
   }
 
@@ -192,8 +193,14 @@ class Judge {
 
 }  // namespace
 
+void Outcome::AddName(string_view node) {
+  only_names |= becomes.empty();
+  if (verdict != Verdict::kUnsupported) becomes.push_back(node);
+}
+
 void Outcome::Add(Finding finding) {
   verdict = std::max(verdict, finding.verdict);
+  if (only_names && verdict == Verdict::kUnsupported) becomes.clear();
   const auto place = std::ranges::lower_bound(findings, finding.rule, {}, &Finding::rule);
   if (place != findings.end() && place->rule == finding.rule) {
     place->verdict = std::max(place->verdict, finding.verdict);
@@ -224,7 +231,8 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) {
   }
   // A lowering that only names what an op becomes does not make the backend have it.
   is_listed = is_native || std::ranges::any_of(lowerings, [](const Lowering* lowering) {
-                return lowering->role == Lowering::Role::kMain && std::ranges::all_of(lowering->steps, &Lowering::Step::is_typed);
+                return lowering->role == Lowering::Role::kMain &&
+                       std::ranges::all_of(lowering->steps, &Lowering::Step::is_typed);
               });
   const auto selects = [&](const Selector& selector) {
     return selector.all_listed ? is_listed && !names(selector) : names(selector);

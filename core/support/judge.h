@@ -21,8 +21,10 @@ struct Outcome {
   Verdict verdict = Verdict::kSupported;
   std::vector<Finding> findings;     // In the order of the rules, each once.
   std::vector<string_view> becomes;  // The backend's own nodes, in order; empty if it makes none or they are unknown.
+  bool only_names = false;           // Then `becomes` was not judged, and is dropped if the node is refused.
 
   void Add(Finding finding);
+  void AddName(string_view node);
 
   bool operator==(const Outcome&) const = default;
   template <typename State>
@@ -61,7 +63,7 @@ struct Judgement {
   uint8_t folds = 0;  // The bits of the folds that it is in.
 
   // Rules that look beyond the node's signature are left out of `outcome` and listed here, when that is asked for.
-  std::vector<RuleId> deferred;
+  std::vector<Residue> deferred;
   bool is_unique = false;  // Its folds or its lowering looked beyond its signature.
 };
 

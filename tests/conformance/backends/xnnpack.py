@@ -8,6 +8,7 @@ from __future__ import annotations
 import ctypes as c
 import importlib
 import re
+import struct
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -15,7 +16,8 @@ from typing import Any
 
 import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth
-from tflite_models import Bias, files
+from tflite_models import Bias, Draft, Recipe, Tensor, files
+from tflite_models.draft import usual_types
 
 KNOWN_OPS = """
     ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CEIL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
@@ -24,7 +26,55 @@ KNOWN_OPS = """
     RESIZE_BILINEAR ROUND RSQRT SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SQRT SQUARE SQUARED_DIFFERENCE
     STRIDED_SLICE SUB SUM TANH TRANSPOSE TRANSPOSE_CONV VAR_HANDLE
 """
-BIAS = Bias(ops=dict.fromkeys(KNOWN_OPS.split(), 1.0), other_ops=0.08)
+SAME, VALID = 1, 2  # MediaPipe's options are the runtime's C structs.
+
+
+def mostly_float(d: Draft, shape: list[int]) -> Tensor:
+    return d.input(d.usually("FLOAT32", "FLOAT16", "INT8"), shape)
+
+
+def mediapipe_deconvolution(d: Draft, op: str) -> None:
+    padding, stride, kernel = d.usually(d.pick(SAME, VALID), 0), d.pick(1, 2, 3), d.pick(1, 2, 3)
+    size = 4 * stride if padding == SAME else 3 * stride + kernel
+    x = mostly_float(d, [1, 4, 4, 2])
+    weights = [d.stored(d.constant("FLOAT32", shape)) for shape in ([3, kernel, kernel, 2], [3])]
+    node = d.add(op, [x, *weights], d.like(x, [1, size, size, 3]))
+    node.custom_options = struct.pack("<3i", padding, stride, stride)
+
+
+def mediapipe_pool(d: Draft, op: str) -> None:
+    stride = d.pick(2, 3)
+    small, large = [1, 2, 2, 3], [1, 2 * stride, 2 * stride, 3]
+    if op == "MaxUnpooling2D":
+        x = mostly_float(d, small)
+        node = d.add(op, [x, d.input("FLOAT32", small)], d.like(x, large))
+    else:
+        x = mostly_float(d, large)
+        node = d.add(op, [x], d.like(x, small), Tensor("FLOAT32", small))
+    window, activation = d.usually(stride, stride + 1, times=3), d.usually(0, 1, 4, times=3)
+    node.custom_options = struct.pack("<6i", d.usually(VALID, 0), stride, stride, window, stride, activation)
+
+
+def attention(d: Draft, op: str) -> None:
+    query = mostly_float(d, [1, 3, 2, 4])
+    inputs = [query, *(mostly_float(d, [1, 5, 2, d.usually(4, 6, times=2)]) for _ in range(2))]
+    if d.chance(0.7):
+        inputs.append(mostly_float(d, [1, 1, 3, d.usually(5, 6, times=3)]))
+    d.add(op, inputs, d.like(query, query.shape), scale=0.5)
+
+
+RECIPES: dict[str, Recipe] = {
+    "Convolution2DTransposeBias": mediapipe_deconvolution,
+    "MaxPoolingWithArgmax2D": mediapipe_pool,
+    "MaxUnpooling2D": mediapipe_pool,
+    "odml.scaled_dot_product_attention": attention,
+}
+BIAS = Bias(
+    ops=dict.fromkeys([*KNOWN_OPS.split(), *RECIPES], 1.0),
+    other_ops=0.08,
+    recipes=RECIPES,
+    types=usual_types() | {"FLOAT16": 2},
+)
 
 # Python sees only subgraph 0, and not what a DELEGATE node replaced. A delegate sees both, so
 # visit() applies one that takes nothing. Word offsets follow lite/core/c/common.h.

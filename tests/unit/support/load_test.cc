@@ -1,5 +1,6 @@
-#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tests/unit/support/trial.h"
 
@@ -88,6 +89,54 @@ TEST(Load, AProfileStatesOnlyItsDifferences) {
             "There must be 1 to 1 inputs; input_count is 2.");
   EXPECT_TRUE(Fails(TryProfile(R"("extends": "xnnpack", "remove_rules": ["softmax-bta"])").status(), kInvalid,
                     "did you mean \"softmax-beta\""));
+}
+
+// Keeps the schema's keys from drifting away from the loader's, in either direction.
+TEST(Load, TheSchemaHasTheKeysThatProfilesUse) {
+  const auto schema = nlohmann::json::parse(ReadFile("core/support/profile.schema.json"));
+  const auto& rule_keys = schema["$defs"]["rule"]["properties"];
+  const auto is_unknown = [](const absl::Status& status) { return bool(Fails(status, kInvalid, "unknown key")); };
+  for (const auto& [key, value] : schema["properties"].items()) {
+    EXPECT_FALSE(is_unknown(TryProfile(absl::StrCat("\"", key, "\": []")).status())) << key;
+  }
+  for (const auto& [key, value] : rule_keys.items()) {
+    EXPECT_FALSE(is_unknown(TryProfile(absl::StrCat(R"("rules": [{"id": "r", ")", key, "\": []}]")).status())) << key;
+  }
+  for (const auto& [name, text] : ProfileFiles()) {
+    if (name.substr(name.size() - 5) != ".json") continue;
+    const auto profile = nlohmann::json::parse(text.begin(), text.end());
+    for (const auto& [key, value] : profile.items()) EXPECT_TRUE(schema["properties"].contains(key)) << key;
+    for (const auto& rule : profile.value("rules", nlohmann::json::array())) {
+      for (const auto& [key, value] : rule.items()) EXPECT_TRUE(rule_keys.contains(key)) << key;
+    }
+  }
+}
+
+TEST(Load, AnyPartReplacedByAnotherKindOfValueLoadsOrIsAnError) {
+  const nlohmann::json good = nlohmann::json::parse(R"({"name": "n", "formats": ["tflite"], "ops": ["@s"],
+      "op_sets": {"s": ["ADD"]}, "versions": {"ADD": [1, 2]}, "options": {"o": 1}, "source": {"repo": "r"},
+      "folds": [{"name": "f", "ops": ["ADD"], "taken": false}], "native_types": [{"name": "T", "type": "int8"}],
+      "rules": [{"id": "r", "ops": "*", "each": ["x"], "says": "{in}", "shows": [{"fact": "op"}],
+                 "one_of": [[{"fact": "shape", "at": [0], "in": [1], "max": {"fact": "option", "name": "o"}}]]}],
+      "lowers_to": "glow", "lowerings": [{"ops": ["ADD"], "to": [{"op": "MaxPool", "in": ["x"], "out": ["T"],
+                                          "attributes": {"Kernels": [{"fact": "rank", "of": "x"}]}}]}]})");
+  ASSERT_TRUE(ParseProfile(good.dump(), "f").ok());
+  const auto model = OneNode("ADD", {"x:int8[2]", "x"}, {"y:int8[2]"});
+  const nlohmann::json leaves = good.flatten();
+  for (const auto& [leaf, value] : leaves.items()) {
+    for (auto place = nlohmann::json::json_pointer(leaf); !place.empty(); place.pop_back()) {
+      for (const nlohmann::json& other : nlohmann::json::parse(R"([null, -1, "", [], [[]], {}, {"a": null}])")) {
+        nlohmann::json changed = good;
+        changed[place] = other;
+        const auto profile = ParseProfile(changed.dump(), "f");
+        if (profile.ok()) {
+          EXPECT_NO_THROW(Trial(model, profile).Messages()) << changed;
+        } else {
+          EXPECT_TRUE(Fails(profile.status(), kInvalid, "f: ")) << changed;
+        }
+      }
+    }
+  }
 }
 
 TEST(Load, TheGuidesProfilesLoad) {
