@@ -31,7 +31,8 @@ void PrintCause(Terminal& out, const v1::Cause& cause) {
     Table table(out, "  ");
     for (const v1::NodeVerdict& node : cause.examples()) {
       const std::string address = Address(node);
-      const std::string chain = ChainText(node.op(), node.becomes());
+      // A chain shows which of its steps the rule is about; a single step tells nothing.
+      const std::string chain = node.becomes_size() > 1 ? ChainText(node.op(), node.becomes()) : node.op();
       const std::string from = "from " + OriginsText(node.origins());
       const std::string seen = node.reasons().empty() ? "" : node.reasons(0).seen();
       table.Add({address, {chain, Style::kBold}, seen.empty() ? Cell(from, Style::kFaint) : Cell(seen)});

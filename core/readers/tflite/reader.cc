@@ -7,27 +7,19 @@ namespace tflite {
 namespace {
 
 // An image keeps all that it has read, which for a deep model is as much again as the model itself. So tensors and
-// operators are read through one that is renewed as they go by.
+// operators are read through one of their own, which is recycled as they go by.
 class Window {
  public:
-  explicit Window(const ModelFile& file) : file_(file) {}
+  explicit Window(const ModelFile& file) : image_(file.builder.files().main()) {}
 
   // The table is good until the next call.
   Table At(const Tables& tables, uint32_t index) {
-    constexpr uint32_t kFewestTables = 8192;
-    if (++tables_read_ > std::max(kFewestTables, tables.size() / 16) && renewals_left_ > 0) {
-      tables_read_ = 0;
-      --renewals_left_;
-      own_.emplace(file_.builder.files().main());
-    }
-    return own_ ? tables.In(*own_)[index] : tables[index];
+    image_.Recycle();
+    return tables.In(image_)[index];
   }
 
  private:
-  const ModelFile& file_;
-  std::optional<FileImage> own_;
-  uint32_t tables_read_ = 0;
-  int renewals_left_ = 128;  // After each, a file whose tables are scattered may be read all over again.
+  FileImage image_;
 };
 
 // The number of tensors up to the last that the operator uses.

@@ -31,16 +31,17 @@ TEST(Listing, NumbersInputsConstantsOperatorsAndOutputs) {
   const int input = file.Input("ifm", "float32[1,?,3,3]");
   file.Output(file.Apply("CONV_2D", {input, filter, -1}, "ofm", "float32[1,?,3,4]",
                          {{"stride_h", 2}, {"stride_w", 1}, {"dilation_w_factor", 3}, {"padding", "VALID"}}));
-  EXPECT_EQ(Listing(*Must(OpenBytes(file.Bytes()))),
-            "In #0 { name: ifm, shape: [ 1 x ? x 3 x 3 ] }\n"
-            "Out #0 { name: ofm, shape: [ 1 x ? x 3 x 4 ] }\n"
-            "\n"
-            "%0 = circle.CIRCLEINPUT()\n"
-            "%1 = circle.CIRCLECONST(name: ker, type: float32[4,1,1,3])\n"
-            "%2 = circle.CIRCLEOUTPUTEXCLUDE()\n"
-            "%3 = circle.CONV_2D(input: %0, filter: %1, bias: %2, stride(h,w): 2,1, dilation(h,w): 1,3, padding: VALID, "
-            "fused: NONE, quantized_bias_type: FLOAT32)\n"
-            "%4 = circle.CIRCLEOUTPUT(from: %3)\n");
+  EXPECT_EQ(
+      Listing(*Must(OpenBytes(file.Bytes()))),
+      "In #0 { name: ifm, shape: [ 1 x ? x 3 x 3 ] }\n"
+      "Out #0 { name: ofm, shape: [ 1 x ? x 3 x 4 ] }\n"
+      "\n"
+      "%0 = circle.CIRCLEINPUT()\n"
+      "%1 = circle.CIRCLECONST(name: ker, type: float32[4,1,1,3])\n"
+      "%2 = circle.CIRCLEOUTPUTEXCLUDE()\n"
+      "%3 = circle.CONV_2D(input: %0, filter: %1, bias: %2, stride(h,w): 2,1, dilation(h,w): 1,3, padding: VALID, "
+      "fused: NONE, quantized_bias_type: FLOAT32)\n"
+      "%4 = circle.CIRCLEOUTPUT(from: %3)\n");
 }
 
 TEST(Listing, EachResultHasANodeThatSaysWhichItIs) {
@@ -58,7 +59,7 @@ TEST(Listing, EachResultHasANodeThatSaysWhichItIs) {
                        "%2 = circle.TOPK_V2(input: %0, k: %1)\n"
                        "%3 : Tensor<3, S8, scale 0.5, zero point -128> = circle.CIRCLETOPKV2OUT(input: %2, index: 0)\n"
                        "%4 : Tensor<3, S32> = circle.CIRCLETOPKV2OUT(input: %2, index: 1)\n"
-                       "%5 : Tensor<?, ?> = circle.SUB(x: %4, y: (null), fused: TANH)\n"));
+                       "%5 : Tensor<?, ?> = circle.SUB(x: %4, y: (null), fused: TANH, pot_scale_int16: true)\n"));
 }
 
 TEST(Listing, ShowsOptionsPlainly) {
@@ -73,7 +74,7 @@ TEST(Listing, ShowsOptionsPlainly) {
                        "%2 = circle.LEAKY_RELU(features: %1, alpha: 0.2)\n"
                        "%3 = circle.CIRCLECONST(values: (-1, 4))\n"
                        "%4 = circle.RESHAPE(tensor: %2, shape: %3, new_shape: (-1, 4))\n"
-                       "%5 = circle.ADD(x: %4, y: %4, fused: NONE)\n"));
+                       "%5 = circle.ADD(x: %4, y: %4, fused: NONE, pot_scale_int16: true)\n"));
 }
 
 TEST(Listing, AnUnknownOpIsPartialAndSaysWhy) {
@@ -88,7 +89,8 @@ TEST(Listing, NamesVariadicOperandsByTheirCount) {
   Sketch sketch("tensorflow");
   for (const char* input : {"a", "b", "axis"}) sketch.Input(input);
   sketch.Node("ConcatV2", {"a", "b", "axis"}, {"y"}, R"({"N": 2})");
-  EXPECT_TRUE(HasLines(Listing(*sketch.Finish()), "tensorflow.ConcatV2(values: %0, values: %1, axis: %2, N: 2, Tidx: int32)"));
+  EXPECT_TRUE(
+      HasLines(Listing(*sketch.Finish()), "tensorflow.ConcatV2(values: %0, values: %1, axis: %2, N: 2, Tidx: int32)"));
 }
 
 TEST(Listing, AnOptionCanChangeWhatTheOperandsAre) {
