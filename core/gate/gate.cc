@@ -3,37 +3,12 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <map>
 
-#include "core/ir/ir_text.h"
+#include "core/diff/interface.h"
 #include "core/support/partitions.h"
 
 namespace oplens {
 namespace {
-
-// What a caller of the model depends on: each port's type, by a description of the port. Where a model has signatures
-// callers use their names, and the names of the tensors behind them change freely.
-std::map<std::string, std::string> InterfaceOf(const Model& model) {
-  std::map<std::string, std::string> ports;
-  const auto type_of = [&](ValueId value) { return value == kNoValue ? kUnknownType : model[value].type; };
-  for (const Signature& signature : model.metadata().signatures) {
-    for (const auto& [side, list] : {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
-      for (const Signature::Port& port : *list) {
-        ports[absl::StrCat(side, " \"", port.name, "\" of \"", signature.name, "\"")] =
-            TypeText(model, port.type == kUnknownType ? type_of(port.value) : port.type);
-      }
-    }
-  }
-  if (!ports.empty()) return ports;
-  for (const auto& [side, list] :
-       {std::pair("input", model[kMainGraph].inputs), {"output", model[kMainGraph].outputs}}) {
-    for (uint32_t position = 0; const ValueId value : model[list]) {
-      const string_view name = value == kNoValue ? "" : model[model[value].name];
-      ports[absl::StrCat(side, " ", position++)] = absl::StrCat("\"", name, "\" ", TypeText(model, type_of(value)));
-    }
-  }
-  return ports;
-}
 
 class Gate {
  public:
@@ -106,17 +81,10 @@ class Gate {
 
   void CheckSignature(const Model& baseline) {
     Begin("same_signature", "inputs and outputs against the baseline's");
-    std::map<std::string, std::string> before = InterfaceOf(baseline);
-    for (const auto& [port, type] : InterfaceOf(model_)) {
-      const auto old = before.extract(port);
-      if (!old) {
-        Add({.message = absl::StrCat("The ", port, " is new: ", type, ".")});
-      } else if (old.mapped() != type) {
-        Add({.message = absl::StrCat("The ", port, " was ", old.mapped(), ", and is ", type, ".")});
-      }
+    const auto text = [](const std::string& port) { return port.empty() ? "absent" : port; };
+    for (const Change& change : CompareSignatures(baseline, model_)) {
+      Add({.message = absl::StrCat(change.subject, " was ", text(change.old_value), ", and is ", text(change.new_value), ".")});
     }
-    for (const auto& [port, type] : before)
-      Add({.message = absl::StrCat("The ", port, " is gone; it was ", type, ".")});
   }
 
   absl::StatusOr<GateResult> Finish() && {

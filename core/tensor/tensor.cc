@@ -67,7 +67,8 @@ absl::Status Tensor::PrepareDequantizing(const Value& value) {
   } else if (quantization.kind == QuantizationKind::kAffine) {
     scales_.assign(model_[quantization.scales].begin(), model_[quantization.scales].end());
     zero_points_.assign(model_[quantization.zero_points].begin(), model_[quantization.zero_points].end());
-    const auto axis = static_cast<size_t>(quantization.axis);
+    // Older converters give a bias the axis of its filter.
+    const size_t axis = dims.size() == 1 ? 0 : static_cast<size_t>(quantization.axis);
     fits = scales_.size() == 1 || (axis < dims.size() && dims[axis] == Dim::Number(std::ssize(scales_)));
     for (size_t i = axis + 1; fits && scales_.size() > 1 && i < dims.size(); ++i) run_ *= dims[i].number();
   } else {

@@ -1,9 +1,12 @@
 #include "tests/fuzz/every_query.h"
 
+#include "server/handlers/diff.h"
+#include "server/handlers/gate.h"
 #include "server/handlers/model.h"
 #include "server/handlers/nodes.h"
 #include "server/handlers/origins.h"
 #include "server/handlers/support.h"
+#include "server/handlers/tensor.h"
 
 namespace oplens::test {
 namespace {
@@ -45,11 +48,25 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
   if (!model.ok()) return false;
   ask(handlers::ListGraphs).IgnoreError();
   ask(handlers::DumpModel, [](auto& request) { request.set_types(true); }).IgnoreError();
-  ask(handlers::ListNodes, [](auto& request) { request.set_include_virtual(true); }).IgnoreError();
+  const v1::ListNodesResponse listed = ask(handlers::ListNodes, [](auto& request) { request.set_include_virtual(true); }).value();
   ask(handlers::ListNodes, [](auto& request) { request.mutable_filter()->set_origin("a"); }).IgnoreError();
   ask(handlers::GetNode, [](auto& request) { request.set_node("a"); }).IgnoreError();
+  ask(handlers::GetNode, [](auto& request) { request.set_node("0:0"); }).IgnoreError();
   ask(handlers::ListOrigins).IgnoreError();
-  (void)other;
+  ask(handlers::ListOrigins, [&](auto& request) { request.add_sources(other); }).IgnoreError();
+  ask(handlers::DiffModels, [&](auto& request) { request.set_baseline(other); }).IgnoreError();
+  ask(handlers::CheckModel, [&](auto& request) {
+    request.set_baseline(other);
+    request.add_backends("glow-opencl");
+    request.set_policy(R"({"forbidden_types": ["float32"], "same_signature": true})");
+  }).IgnoreError();
+  for (const v1::Node& node : listed.nodes()) {
+    if (node.outputs().empty() || !node.outputs(0).has_constant()) continue;
+    ask(handlers::GetTensor, [&](auto& request) {
+      request.set_tensor(node.outputs(0).name());
+      request.set_dequantize(true);
+    }).IgnoreError();
+  }
   ask(handlers::CompareBackends).IgnoreError();
   for (const ProfileInfo* backend : ask.backends().All()) {
     ask(handlers::CheckSupport, [&](auto& request) { request.set_backend(backend->name); }).IgnoreError();

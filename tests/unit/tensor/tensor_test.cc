@@ -38,10 +38,12 @@ TEST(Tensor, ReadsPackedQuantizedAndSparseConstants) {
   TfliteFile file;
   file.Quantize(file.Constant("packed", "int4[2,2]", "\x2F\x87"), {0.5, 2}, {0, 1}, 0);
   file.tensor(file.Constant("sparse", "float32[2,3]", Pack<float>({1, 2, 3}))).extra.Child(6, SampleSparsity());
+  file.Quantize(file.Constant("bias", "int32[2]", Pack<int32_t>({4, 4})), {0.5, 2}, {}, 3);
   file.Constant("text", "string[1]", "anything");
   const auto model = Must(OpenBytes(file.Bytes()));
   EXPECT_EQ(Values(Named(*model, "packed"), 1), (Numbers{2, 7, -8}));
   EXPECT_EQ(Values(Named(*model, "packed", true)), (Numbers{-0.5, 1, 12, -18}));
+  EXPECT_EQ(Values(Named(*model, "bias", true)), (Numbers{2, 8}));
   Tensor sparse = Named(*model, "sparse");
   EXPECT_EQ(Values(sparse), (Numbers{1, 0, 0, 0, 2, 3}));
   const Statistics statistics(sparse, 3);
