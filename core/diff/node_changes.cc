@@ -102,7 +102,9 @@ void NodeComparer::CompareOptions() {
   std::map<string_view, std::pair<const Attribute*, const Attribute*>> by_name;
   ForEachAttribute(old_model_, old_node_, [&](const Attribute& was) { by_name[old_model_[was.name]].first = &was; });
   ForEachAttribute(new_model_, new_node_, [&](const Attribute& is) { by_name[new_model_[is.name]].second = &is; });
-  for (const auto& [name, both] : by_name) CompareOption(both.first, both.second);
+  for (const auto& [name, both] : by_name) {
+    if (!matching::IsBookkeeping(name)) CompareOption(both.first, both.second);
+  }
 }
 
 void NodeComparer::CompareOption(const Attribute* was, const Attribute* is) {

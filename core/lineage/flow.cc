@@ -30,7 +30,7 @@ class Flow::Builder {
  private:
   // Functions that call each other twice at each level would multiply without end.
   static constexpr uint32_t kMostCallDepth = 32;
-  static constexpr uint64_t kMostCopies = 16, kFreeSteps = 1 << 18;
+  static constexpr uint64_t kMostWorkPerItem = 32, kFreeWork = 1 << 20;
 
   struct GraphState {
     std::optional<PartId> part;
@@ -61,6 +61,7 @@ class Flow::Builder {
 
   void Fill(PartId part) {
     const GraphId graph = flow_[part].graph;
+    work_ += model_[graph].inputs.count + model_[graph].outputs.count;
     const auto input_kind = model_.op_count(), output_kind = input_kind + 1;
     std::vector<StepId> inputs, outputs;
     for (const ValueId value : model_[model_[graph].inputs]) {
@@ -124,6 +125,8 @@ class Flow::Builder {
                 model_.inputs(node));
     for (const ValueId value : outputs) Bind(value, {step, value});
     if (model_.graph_count() == 1) return;
+    work_ += 1 + model_[node].inputs.count + outputs.size() + model_[node].attributes.count +
+             model_[node].control_inputs.count;
     const std::vector<GraphId> graphs = GraphsOf(node);
     if (graphs.size() == 1 && CanInline(node, graphs[0])) return Inline(node, graphs[0]);
     for (const GraphId graph : graphs) {
@@ -154,22 +157,23 @@ class Flow::Builder {
     const bool passes_all = model_.op(call).body != kNoGraph || (callee.inputs.count == model_[call].inputs.count &&
                                                                  callee.outputs.count == model_[call].outputs.count);
     return inlines_ && passes_all && callee.kind == GraphKind::kFunction && !graphs_[Index(graph)].is_open &&
-           call_depth_ < kMostCallDepth && work_ < kFreeSteps + kMostCopies * model_.node_count();
+           call_depth_ < kMostCallDepth &&
+           work_ < kFreeWork + kMostWorkPerItem * (uint64_t{model_.node_count()} + model_.value_count());
   }
 
   // The call keeps its step, which nothing then reads.
   void Inline(NodeId call, GraphId graph) {
     const std::span<const ValueId> arguments = model_.inputs(call), parameters = model_[model_[graph].inputs];
     flow_.steps_[flow_.size() - 1].is_inlined = true;
-    const uint32_t operands_before = flow_.operands_.size();
-    work_ += model_[graph].nodes.count + parameters.size();
+
+    work_ += parameters.size();
     for (size_t i = 0; i < parameters.size(); ++i) {
       Bind(parameters[i], i < arguments.size() ? Bound(arguments[i]) : Operand{});
     }
     ++call_depth_;
     AddNodes(graph);
     --call_depth_;
-    work_ += (flow_.operands_.size() - operands_before) / kMostCallDepth;
+
     const std::span<const ValueId> outputs = model_.outputs(call), results = model_[model_[graph].outputs];
     for (size_t i = 0; i < std::min(outputs.size(), results.size()); ++i) Bind(outputs[i], Bound(results[i]));
   }

@@ -56,6 +56,13 @@ uint64_t ByUndisturbedWiring(Party& party, const Candidate& candidate) {
   return hash;
 }
 
+// For a step that no edge leads to, such as the call of an initialiser.
+uint64_t ByKinIfIsolated(Party& party, const Candidate& candidate) {
+  const Flow& flow = party.flow;
+  const bool is_isolated = flow.operands(candidate.step).empty() && flow.consumers(candidate.step).empty();
+  return is_isolated && !flow.parts(candidate.step).empty() ? flow.kind(candidate.step).kin : 0;
+}
+
 uint64_t ByShape(Party& party, const Candidate& candidate) {
   const Model& model = party.flow.model();
   const ValueId result = party.flow[candidate.step].result;
@@ -92,6 +99,7 @@ constexpr Rule kRules[] = {
 Attempt Complete(std::unique_ptr<Matcher> matcher, const Mentions* mentions) {
   matcher->LinkRoots(false);
   matcher->LinkEverywhere(ByWeights, {}, Evidence::kWeights);
+  matcher->LinkEverywhere(ByKinIfIsolated, {}, Evidence::kStructure);
   matcher->Spread(kRules);
   const uint32_t links = matcher->link_count();
   matcher->LinkRoots(true);

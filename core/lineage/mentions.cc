@@ -43,6 +43,15 @@ class Mentions::Reader {
   }
 
  private:
+  // Nodes share sets of sources, so that spelling them all out could cost the square of the file's size.
+  std::vector<SourceId> RecordedSources(const Model& model, NodeId node) {
+    constexpr uint64_t kMostPerStep = 64, kFree = 1 << 16;
+    if (sources_read_ > kFree + kMostPerStep * (uint64_t{old_.size()} + new_.size())) return {};
+    std::vector<SourceId> sources = model.origins().Sources(model[node].origin);
+    sources_read_ += sources.size();
+    return sources;
+  }
+
   void IndexNames(StepId step) {
     const Model& model = old_.model();
     const NodeId node = old_[step].node;
@@ -58,7 +67,7 @@ class Mentions::Reader {
     }
     names_.Add(model[node].name, NameIndex::Kind::kNode, step);
     if (new_.model().origins().size() == 0) return;
-    for (const SourceId source : model.origins().Sources(model[node].origin)) {
+    for (const SourceId source : RecordedSources(model, node)) {
       recorded_.Add(model.origins()[source].name, NameIndex::Kind::kNode, step);
     }
   }
@@ -66,7 +75,7 @@ class Mentions::Reader {
   // The sources that the new file records are either the old file's nodes, or what those record in turn.
   void ReadRecorded(NodeId node) {
     const Model& model = new_.model();
-    for (const SourceId source : model.origins().Sources(model[node].origin)) {
+    for (const SourceId source : RecordedSources(model, node)) {
       const string_view name = model[model.origins()[source].name];
       std::optional<StepId> found = recorded_.Find(root_, name, NameIndex::Kind::kNode);
       if (!found) found = names_.Find(root_, name, NameIndex::Kind::kNode);
@@ -138,6 +147,7 @@ class Mentions::Reader {
   absl::flat_hash_map<PartId, PartId> old_roots_;
   string_view separator_;
   bool numbers_names_;
+  uint64_t sources_read_ = 0;
 
   // Of the step being read.
   StepId step_{};

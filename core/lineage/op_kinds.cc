@@ -109,6 +109,11 @@ OpKind PortKind(Family input_or_output) {
   return {.operation = hash, .kin = hash, .family = input_or_output};
 }
 
+bool IsBookkeeping(string_view option) {
+  static const auto options = Conversions().at("bookkeeping_options").get<std::vector<std::string>>();
+  return std::ranges::any_of(options, [&](string_view listed) { return listed == option; });
+}
+
 bool NumbersRepeatedNames(const Dialect& dialect) { return IsListed("numbers_repeated_names", dialect.name()); }
 
 }  // namespace oplens::matching

@@ -51,6 +51,9 @@ struct OpKind {
 OpKind KindOf(const Model& model, const Op& op);
 OpKind PortKind(Family input_or_output);
 
+// Whether the option holds only generated names, or repeats the node's types.
+bool IsBookkeeping(string_view option);
+
 // Whether the dialect's converter makes a repeated name unique by appending a bare number.
 bool NumbersRepeatedNames(const Dialect& dialect);
 

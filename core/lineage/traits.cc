@@ -58,7 +58,9 @@ uint64_t Traits::AttributeHash(const Attribute& attribute) {
 uint64_t Traits::NodeLabel(StepId step) {
   const NodeId node = (*this)[step].node;
   uint64_t options = 0;  // A sum, since their order means nothing.
-  ForEachAttribute(model(), node, [&](const Attribute& attribute) { options += AttributeHash(attribute); });
+  ForEachAttribute(model(), node, [&](const Attribute& attribute) {
+    if (!IsBookkeeping(model()[attribute.name])) options += AttributeHash(attribute);
+  });
   uint64_t hash = StableHash(OpHash(step), options);
   for (const ValueId value : model().outputs(node)) {
     if (value != kNoValue) hash = StableHash(hash, TypeHash(model()[value].type));

@@ -10,7 +10,7 @@ namespace {
 
 std::string ChangeText(const v1::Change& change) {
   const auto or_none = [](const std::string& value) { return value.empty() ? "none" : value; };
-  std::string text = change.subject() + ": ";
+  std::string text = change.subject() + (change.aspect() == v1::Change::ASPECT_QUANTIZATION ? " quantization: " : ": ");
   if (change.old_value() != change.new_value()) {
     absl::StrAppend(&text, or_none(change.old_value()), " -> ", or_none(change.new_value()),
                     change.note().empty() ? "" : ": ");

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/lineage/lineage.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/programs.h"
 #include "tests/support/recipe.h"
@@ -58,6 +59,27 @@ TEST(Diff, OfAFileAndItsCopyIsEmpty) {
   for (const auto& seeds : {TfliteSeeds(), TensorflowSeeds(), OnnxSeeds()}) {
     for (const std::string& bytes : seeds) EXPECT_THAT(Lines(bytes, bytes), IsEmpty());
   }
+}
+
+TEST(Diff, AndLineageTakeAnyModelThatOpens) {
+  std::mt19937 random(1);
+  int opened = 0;
+  for (const auto& seeds : {TfliteSeeds(), TensorflowSeeds(), OnnxSeeds()}) {
+    for (const std::string& bytes : seeds) {
+      const auto original = Must(OpenBytes(bytes));
+      for (int round = 0; round < 25; ++round) {
+        std::string mutated = bytes;
+        for (int i = 0; i <= round % 3; ++i) mutated[random() % mutated.size()] = static_cast<char>(random() % 128);
+        const auto model = OpenBytes(mutated);
+        if (!model.ok()) continue;
+        ++opened;
+        EXPECT_TRUE(Diff::Between(*original, **model).ok() && Diff::Between(**model, *original).ok());
+        EXPECT_TRUE(Lineage::Trace(*original, **model).ok() && Lineage::Trace(**model, *original).ok());
+        EXPECT_THAT(Lines(**model, **model), IsEmpty());
+      }
+    }
+  }
+  EXPECT_GT(opened, 50);
 }
 
 TEST(Diff, OfOneInsertedConvolutionIsOneAddition) {
@@ -117,6 +139,15 @@ TEST(Diff, ComparesAConstantNodeWhereItIsReadHoweverItIsStored) {
   };
   EXPECT_THAT(Lines(build("int_val: 1"), build(R"(tensor_content: "\1\0\0\0\1\0\0\0")")), IsEmpty());
   EXPECT_THAT(Lines(build("int_val: 1"), build("int_val: [1, 2]")), ElementsAre("0:2 y: [1,1] -> [1,2]"));
+}
+
+TEST(Diff, IgnoresOptionsThatHoldGeneratedNames) {
+  const auto build = [](int number) {
+    return absl::StrCat(R"(node { name: "x" op: "Placeholder" } node { name: "y" op: "Relu" input: "x"
+                                   attr { key: "_gradient_op_type" value { s: "CustomGradient-)",
+                        number, "\" } } }");
+  };
+  EXPECT_THAT(Lines(build(1), build(2)), IsEmpty());
 }
 
 TEST(Diff, LooksInsideBranches) {

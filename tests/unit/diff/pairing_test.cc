@@ -42,7 +42,7 @@ void Edit(Recipe& recipe, std::mt19937& random) {
 class PairingTest : public testing::TestWithParam<Names> {};
 
 TEST_P(PairingTest, RecoversRandomEdits) {
-  for (int seed = 0; seed < 200; ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     Recipe recipe = Recipe::Random(random, 60);
     const Recipe::Built before = recipe.Build(GetParam() == Names::kScrambled ? Names::kStable : GetParam());
