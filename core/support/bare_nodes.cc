@@ -45,8 +45,10 @@ Attribute BareNodes::MakeAttribute(string_view name, const Reading& reading) {
   if (has(Datum::Kind::kUnknown)) return {builder_.Intern(name), AttributeKind::kReference};
   const bool is_text = has(Datum::Kind::kText);
   std::vector<Word> words;
+  words.reserve(reading.items.size());
   // Interning may move the text of this model's own attributes.
   std::vector<std::string> texts;
+  texts.reserve(reading.items.size());
   for (const Datum& item : reading.items) texts.emplace_back(item.text);
   for (size_t i = 0; i < texts.size(); ++i) {
     words.push_back(is_text ? ToWord(builder_.Intern(texts[i])) : ToWord(reading.items[i].number));

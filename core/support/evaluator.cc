@@ -41,7 +41,7 @@ Truth Not(Truth truth) { return truth == Truth::kUnknown ? truth : ToTruth(truth
   }
 }
 
-const Datum& ToDatum(const Datum& datum) { return datum; }
+Datum ToDatum(const Datum& datum) { return datum; }
 using oplens::ToDatum;
 
 // `limits` is a Literal or a Reading. Sets `culprit` to the item that decided, where one did.

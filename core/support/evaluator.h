@@ -14,7 +14,8 @@ class Pacer {
   explicit Pacer(Interrupt interrupt = NeverInterrupt) : interrupt_(std::move(interrupt)) {}
 
   void Tick(size_t work = 1) {
-    if ((work_ += work) < kStride) return;
+    work_ += work;
+    if (work_ < kStride) return;
     work_ = 0;
     if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
   }

@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "core/base/json_document.h"
 #include "core/base/json_fields.h"
 #include "core/support/profile_json.h"
 
@@ -12,8 +13,6 @@ namespace oplens {
 namespace {
 
 using nlohmann::json;
-
-constexpr int kMostNesting = 16;
 
 string_view BackendOf(string_view name) { return name.substr(0, name.find('@')); }
 
@@ -47,30 +46,6 @@ string_view BuiltinText(const ProfileInfo& info) {
   const auto file = std::ranges::find(ProfileFiles(), string_view(info.name + ".json"), &EmbeddedFile::name);
   if (file == ProfileFiles().end()) ThrowMalformed("a built-in profile's file must be named after it");
   return file->contents;
-}
-
-// The parser would let the last of two equal keys win, silently.
-json ParseStrictly(string_view text) {
-  if (text.size() > kMostProfileBytes) ThrowMalformed("a profile may have at most ", kMostProfileBytes, " bytes");
-  if (absl::StartsWith(text, "\xFF\xFE") || absl::StartsWith(text, "\xFE\xFF")) {
-    ThrowMalformed("is saved as UTF-16; save it as UTF-8");
-  }
-  std::vector<absl::flat_hash_set<std::string>> keys;
-  const auto check = [&](int depth, json::parse_event_t event, json& parsed) {
-    if (depth > kMostNesting) ThrowMalformed("is nested more than ", kMostNesting, " deep");
-    if (event == json::parse_event_t::object_start) keys.emplace_back();
-    if (event == json::parse_event_t::object_end) keys.pop_back();
-    if (event == json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
-      ThrowMalformed("the key \"", parsed.get<std::string>(), "\" is given twice in one object");
-    }
-    return true;
-  };
-  try {
-    return json::parse(text.begin(), text.end(), check);
-  } catch (const json::exception& error) {
-    const string_view message = error.what();
-    ThrowMalformed("is not JSON: ", ToUtf8(message.substr(message.find("] ") + 2, 200)));
-  }
 }
 
 json Resolve(json document) {
@@ -138,7 +113,7 @@ ProfileOr FindBuiltinProfile(string_view name) {
 
 ProfileOr ParseProfile(string_view text, string_view file) {
   return Load(file, [&] {
-    Profile profile = ProfileFromJson(Resolve(ParseStrictly(text)));
+    Profile profile = ProfileFromJson(Resolve(ParseJsonDocument(text)));
     CheckAgainstCatalog(profile);
     return profile;
   });

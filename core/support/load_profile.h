@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/base/embedded_file.h"
+#include "core/base/json_document.h"
 #include "core/support/profile.h"
 
 namespace oplens {
 
-inline constexpr size_t kMostProfileBytes = 1 << 20;
+inline constexpr size_t kMostProfileBytes = kMostDocumentBytes;
 
 // The profiles of profiles/*.json, by backend and then newest first. Reads only their first lines.
 std::span<const ProfileInfo> BuiltinProfiles();

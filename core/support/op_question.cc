@@ -38,6 +38,7 @@ ValueId AddOperand(BareNodes& nodes, const Profile& profile, string_view type) {
   const std::optional<ValueId> value = nodes.AddValue(type);
   if (!value) {
     std::vector<string_view> known;
+    known.reserve(profile.native_types.size() + std::size(kElementTypes));
     for (const NativeTypeRow& row : profile.native_types) known.emplace_back(row.name);
     for (const ElementInfo& info : std::span(kElementTypes).subspan(1)) known.push_back(info.name);
     ThrowMalformed("\"", type, "\" is not a type such as float32 or int8[1,4]", DidYouMean(type, known));
@@ -72,6 +73,7 @@ Attribute ParseAttribute(BareNodes& nodes, const OpSchema* schema, const std::st
   const AttributeSchema* declared = schema ? schema->FindAttribute(name) : nullptr;
   if (schema && schema->has_signature && !declared) {
     std::vector<string_view> known;
+    known.reserve(schema->attributes.size());
     for (const AttributeSchema& attribute : schema->attributes) known.emplace_back(attribute.name);
     ThrowMalformed(schema->name, " has no attribute \"", name, "\"", DidYouMean(name, known));
   }

@@ -40,7 +40,7 @@ absl::InlinedVector<std::string, 2> OpKeys(const Model& model, const Op& op) {
 
 std::string OpsText(const Profile& profile, const Selector& selector) {
   const std::string prefix = profile.formats.size() == 1 ? profile.formats[0] + "." : "";
-  const std::string names = absl::StrJoin(selector.ops, ", ", [&](std::string* out, const std::string& op) {
+  std::string names = absl::StrJoin(selector.ops, ", ", [&](std::string* out, const std::string& op) {
     absl::StrAppend(out, absl::StripPrefix(op, prefix));
   });
   if (!selector.all_listed) return names;

@@ -73,7 +73,7 @@ TEST(Load, ByteOrderMarkAndCarriageReturnsChangeNothing) {
 }
 
 TEST(Load, SizeNestingAndRepeatedKeysAreRefused) {
-  EXPECT_TRUE(Fails(ParseProfile(std::string(kMostProfileBytes + 1, ' '), "f").status(), kInvalid, "at most"));
+  EXPECT_TRUE(Fails(ParseProfile(std::string(kMostProfileBytes + 1, ' '), "f").status(), kInvalid, "larger"));
   EXPECT_TRUE(Fails(ParseProfile(std::string(100000, '['), "f").status(), kInvalid, "nested"));
   EXPECT_TRUE(Fails(TryProfile(R"("ops": [], "ops": [])").status(), kInvalid, "twice"));
   EXPECT_TRUE(Fails(ParseProfile("{", "f").status(), kInvalid, "is not JSON"));
