@@ -51,7 +51,7 @@ uint32_t CountBySweeping(const std::vector<Step>& steps) {
 }
 
 TEST(Partitions, AgreeWithSweepingOnRandomGraphs) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   size_t single_nodes = 0;
   for (int round = 0; round < 400; ++round) {
     std::vector<Step> steps(1 + random() % 12);
