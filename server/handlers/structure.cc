@@ -1,15 +1,151 @@
 #include "server/handlers/structure.h"
 
-namespace oplens::handlers {
+#include "core/ir/ir_text.h"
+#include "core/ir/topology.h"
+#include "core/search/node_filter.h"
+#include "core/structure/labels.h"
+#include "core/structure/value_index.h"
+#include "server/handlers/describe.h"
+#include "server/handlers/paging.h"
 
-absl::Status ListScope(Call&, const v1::ListScopeRequest&, v1::ListScopeResponse&) {
-  return absl::UnimplementedError("not yet");
+namespace oplens {
+
+absl::StatusOr<Structure> Structure::Open(Call& call, const LoadedModel& loaded, const std::string& backend,
+                                          const v1::ProfileFile& profile) {
+  OPLENS_TRY(tree, loaded.Derived<Hierarchy>("", call.interrupt(), [&] { return Hierarchy(loaded.model()); }));
+  OPLENS_TRY(costs, loaded.Derived<std::vector<Cost>>("", call.interrupt(), [&] { return NodeCosts(loaded.model()); }));
+  OPLENS_TRY(sizes, loaded.Derived<Sizes>("", call.interrupt(), [&] { return Sizes(*tree, costs); }));
+  if (backend.empty() && profile.ByteSizeLong() == 0) return Structure{tree, sizes};
+  OPLENS_TRY(chosen, ChooseBackend(call, backend, profile));
+  OPLENS_TRY(verdicts, Judge(call, loaded, chosen));
+  OPLENS_TRY(tallies, DerivedFrom<Tallies>(call, loaded, *verdicts, [&] { return Tallies(*tree, verdicts->report); }));
+  return Structure{tree, sizes, verdicts, tallies};
 }
-absl::Status GetNeighborhood(Call&, const v1::GetNeighborhoodRequest&, v1::GetNeighborhoodResponse&) {
-  return absl::UnimplementedError("not yet");
+
+absl::StatusOr<View> Structure::Scope(const v1::ScopeChoice& choice, int32_t default_fill) const {
+  if (choice.fill() < 0) return absl::InvalidArgumentError("the fill is negative");
+  return ViewScope(*tree, {.scope = choice.scope(),
+                           .graph = choice.graph(),
+                           .open = {choice.open().begin(), choice.open().end()},
+                           .reveal = choice.reveal(),
+                           .fill = static_cast<size_t>(choice.has_fill() ? choice.fill() : default_fill)});
 }
-absl::Status GetValue(Call&, const v1::GetValueRequest&, v1::GetValueResponse&) {
-  return absl::UnimplementedError("not yet");
+
+}  // namespace oplens
+
+namespace oplens::handlers {
+namespace {
+
+// With a view's own limits, this keeps a reply under 4 MB.
+void SetShortText(std::string* field, string_view bytes) {
+  constexpr size_t kMostBytes = 160;
+  *field = Abridge(ToUtf8(Abridge(bytes, kMostBytes)), kMostBytes);
+}
+
+void DescribeTotals(const Structure& structure, MemberId member, v1::Totals& out) {
+  const auto [nodes, cost] = structure.sizes->Of(*structure.tree, member);
+  out.set_node_count(static_cast<int32_t>(nodes));
+  if (const auto count = cost.parameters.value()) out.mutable_cost()->set_parameters(static_cast<int64_t>(*count));
+  if (const auto count = cost.constant_bytes.value())
+    out.mutable_cost()->set_constant_bytes(static_cast<int64_t>(*count));
+  if (const auto count = cost.macs.value()) out.mutable_cost()->set_macs(static_cast<int64_t>(*count));
+  if (!structure.tallies) return;
+  const Tally tally = structure.tallies->Of(*structure.tree, member);
+  out.set_unsupported_count(static_cast<int32_t>(tally.unsupported));
+  out.set_unknown_count(static_cast<int32_t>(tally.unknown));
+  if (tally.partition != kNoPartition) out.set_partition(static_cast<int32_t>(tally.partition));
+}
+
+// The API's enums are the core's, after an UNSPECIFIED.
+static_assert(Index(MemberKind::kRange) + 1 == v1::MemberKind_MAX && Index(EdgeKind::kCall) + 1 == v1::EdgeKind_MAX);
+
+void DescribeMember(const Structure& structure, MemberId member, string_view label, v1::Member& out) {
+  const Hierarchy& tree = *structure.tree;
+  const Model& model = tree.model();
+  out.set_id(tree.Id(member));
+  out.set_kind(static_cast<v1::MemberKind>(Index(tree.kind(member)) + 1));
+  SetShortText(out.mutable_label(), label);
+  SetShortText(out.mutable_name(), NameOf(tree, member));
+  if (tree.is_node(member)) SetShortText(out.mutable_op(), model[model.op(NodeOf(member)).name]);
+  if (const ValueId value = ValueOf(tree, member); value != kNoValue) {
+    SetShortText(out.mutable_type(), TypeText(model, model[value].type));
+  }
+  DescribeTotals(structure, member, *out.mutable_totals());
+}
+
+template <typename Reply>
+void DescribeView(const Structure& structure, const View& view, Reply& reply) {
+  const Hierarchy& tree = *structure.tree;
+  const Model& model = tree.model();
+  for (const View::Box& box : view.boxes) {
+    v1::Member& out = *reply.add_members();
+    DescribeMember(structure, box.member, LabelOf(tree, view, box), out);
+    if (box.parent != View::kTop) out.set_parent(reply.members(box.parent).id());
+    out.set_open(box.is_open);
+    out.set_outside(box.is_outside);
+  }
+  for (const View::Link& link : view.links) {
+    v1::Edge& out = *reply.add_edges();
+    out.set_source(reply.members(link.source).id());
+    out.set_target(reply.members(link.target).id());
+    out.set_kind(static_cast<v1::EdgeKind>(Index(link.kind) + 1));
+    out.set_count(static_cast<int32_t>(link.count));
+    if (link.value == kNoValue) continue;
+    SetShortText(out.mutable_value(), model[model[link.value].name]);
+    SetShortText(out.mutable_type(), TypeText(model, model[link.value].type));
+  }
+  reply.set_truncated(view.truncated);
+}
+
+}  // namespace
+
+absl::Status ListScope(Call& call, const v1::ListScopeRequest& request, v1::ListScopeResponse& reply) {
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  OPLENS_TRY(structure, Structure::Open(call, *loaded, request.backend(), request.profile()));
+  OPLENS_TRY(view, structure.Scope(request.choice(), 0));
+  DescribeView(structure, view, reply);
+  const Hierarchy& tree = *structure.tree;
+  for (MemberId member = view.scope; member != kNoMember; member = tree.parent(member)) {
+    DescribeMember(structure, member, LabelOf(tree, member, tree.parent(member)), *reply.add_path());
+  }
+  std::reverse(reply.mutable_path()->pointer_begin(), reply.mutable_path()->pointer_end());
+  return absl::OkStatus();
+}
+
+absl::Status GetNeighborhood(Call& call, const v1::GetNeighborhoodRequest& request,
+                             v1::GetNeighborhoodResponse& reply) {
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  OPLENS_TRY(structure, Structure::Open(call, *loaded, request.backend(), request.profile()));
+  OPLENS_TRY(view, structure.Neighborhood(request));
+  DescribeView(structure, view, reply);
+  return absl::OkStatus();
+}
+
+absl::Status GetValue(Call& call, const v1::GetValueRequest& request, v1::GetValueResponse& reply) {
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
+  const Model& model = loaded->model();
+  std::optional<GraphId> graph;
+  if (!request.graph().empty()) {
+    OPLENS_TRY(found, FindGraph(model, request.graph()));
+    graph = found;
+  }
+  OPLENS_TRY(index, loaded->Derived<ValueIndex>("", call.interrupt(), [&] { return ValueIndex(model); }));
+  OPLENS_TRY(value, index->Find(request.value(), graph));
+  Describe(model, value, Detail::kInList, *reply.mutable_value());
+  reply.set_graph(static_cast<int32_t>(model[value].graph));
+  if (model[value].producer != kNoNode) Identify(model, model[value].producer, *reply.mutable_producer());
+  reply.set_graph_input(model.topology().is_graph_input(value));
+  reply.set_graph_output(model.topology().is_graph_output(value));
+  const std::span<const NodeId> consumers = model.topology().consumers(value);
+  const auto add = [&](uint32_t position) {
+    v1::Neighbor& out = *reply.add_consumers();
+    Identify(model, consumers[position], out);
+    return out.ByteSizeLong();
+  };
+  OPLENS_RETURN_IF_ERROR(
+      FillPage({request, loaded->version()}, consumers.size(), add, *reply.mutable_next_page_token()));
+  FitInReply(reply);
+  return absl::OkStatus();
 }
 
 }  // namespace oplens::handlers

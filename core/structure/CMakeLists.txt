@@ -1,0 +1,1 @@
+oplens_library(oplens_structure oplens_cost oplens_search oplens_support)

@@ -1,0 +1,88 @@
+#include "core/structure/hierarchy.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+
+#include "core/structure/hierarchy_builder.h"
+#include "core/structure/scope_path.h"
+
+namespace oplens {
+
+Hierarchy::Hierarchy(const Model& model) : model_(&model) { HierarchyBuilder(*this).Build(); }
+
+MemberKind Hierarchy::kind(MemberId member) const {
+  if (is_node(member)) return MemberKind::kNode;
+  return is_group(member) ? group(member).kind : port(member).kind;
+}
+
+GraphId Hierarchy::GraphOf(MemberId member) const {
+  if (is_node(member)) return model()[NodeOf(member)].graph;
+  return is_group(member) ? group(member).graph : port(member).graph;
+}
+
+MemberId Hierarchy::SourceOf(ValueId value) const {
+  if (value == kNoValue) return kNoMember;
+  if (const NodeId producer = model()[value].producer; producer != kNoNode) return MemberOf(producer);
+  const auto input = inputs_.find(value);
+  return input == inputs_.end() ? kNoMember : input->second;
+}
+
+std::span<const MemberId> Hierarchy::OutputsOf(ValueId value) const {
+  const auto found = outputs_.find(value);
+  return found == outputs_.end() ? std::span<const MemberId>() : found->second;
+}
+
+std::vector<GraphId> Hierarchy::BodiesOf(NodeId node) const {
+  std::vector<GraphId> bodies;
+  if (const GraphId body = model().op(node).body; body != kNoGraph) bodies.push_back(body);
+  for (const Attribute& attribute : model()[model()[node].attributes]) {
+    if (attribute.kind != AttributeKind::kGraph) continue;
+    for (const Word body : model().items(attribute)) {
+      if (body >= 0 && body < model().graph_count()) bodies.push_back(GraphId(body));
+    }
+  }
+  return bodies;
+}
+
+std::string Hierarchy::Id(MemberId member) const {
+  if (is_node(member)) return model().Address(NodeOf(member));
+  if (is_group(member)) return absl::StrCat("g", absl::Hex(group(member).key, absl::kZeroPad16));
+  return absl::StrCat("p", Index(member) - model().node_count());
+}
+
+MemberId Hierarchy::FindId(string_view id) const {
+  if (uint64_t key = 0; absl::StartsWith(id, "g") && absl::SimpleHexAtoi(id.substr(1), &key)) return FindKey(key);
+  if (uint32_t port = 0; absl::StartsWith(id, "p") && absl::SimpleAtoi(id.substr(1), &port)) {
+    return port < ports_.size() ? MemberId{model().node_count() + port} : kNoMember;
+  }
+  const size_t colon = id.find(':');
+  uint32_t graph = 0;
+  uint32_t position = 0;
+  if (colon == string_view::npos || !absl::SimpleAtoi(id.substr(0, colon), &graph) ||
+      !absl::SimpleAtoi(id.substr(colon + 1), &position) || graph >= model().graph_count()) {
+    return kNoMember;
+  }
+  const Slice<Node> nodes = model()[GraphId{graph}].nodes;
+  return position < nodes.count ? MemberId{nodes.first + position} : kNoMember;
+}
+
+MemberId Hierarchy::FindPath(GraphId graph, string_view path) const {
+  for (const char separator : {'/', '.'}) {
+    uint64_t key = GraphKey(graph);
+    ForEachStep({path, separator}, [&](string_view step, string_view) { key = ChildKey(key, step); });
+    if (const MemberId found = FindKey(key); found != kNoMember) return found;
+  }
+  return kNoMember;
+}
+
+MemberId Hierarchy::FindKey(uint64_t key) const {
+  MemberId member =
+      by_key_.Find(by_key_.Hash(key), [&](MemberId id) { return group(id).key == key; }).value_or(kNoMember);
+  if (member == kNoMember) return member;
+  while (kind(member) == MemberKind::kScope && members(member).size() == 1 && parent(member) == kNoMember) {
+    member = members(member)[0];
+  }
+  return member;
+}
+
+}  // namespace oplens

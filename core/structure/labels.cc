@@ -1,0 +1,79 @@
+#include "core/structure/labels.h"
+
+#include <absl/strings/match.h>
+
+#include "core/ir/ir_text.h"
+#include "core/structure/scope_path.h"
+
+namespace oplens {
+namespace {
+
+string_view Relative(string_view name, string_view scope) {
+  const bool is_inside = !scope.empty() && name.size() > scope.size() + 1 && absl::StartsWith(name, scope) &&
+                         (name[scope.size()] == '/' || name[scope.size()] == '.');
+  if (is_inside) return name.substr(scope.size() + 1);
+  return name.size() > 1 && name[0] == '/' ? name.substr(1) : name;
+}
+
+// Nodes of a flat model have arbitrary names, so their addresses say more about a range.
+std::string EndOfRange(const Hierarchy& tree, MemberId member, MemberId within, bool is_last) {
+  while (tree.kind(member) == MemberKind::kRange) {
+    member = is_last ? tree.members(member).back() : tree.members(member).front();
+  }
+  return tree.is_node(member) ? tree.Id(member) : LabelOf(tree, member, within);
+}
+
+bool IsInsideCharacter(char byte) { return (byte & 0xC0) == 0x80; }
+
+}  // namespace
+
+string_view NameOf(const Hierarchy& tree, MemberId member) {
+  const Model& model = tree.model();
+  if (tree.is_node(member)) return model[model[NodeOf(member)].name];
+  if (!tree.is_group(member)) return model[model[tree.port(member).value].name];
+  const Hierarchy::Group& group = tree.group(member);
+  return group.kind == MemberKind::kGraph || group.kind == MemberKind::kModel ? model[model[group.graph].name]
+                                                                              : group.path;
+}
+
+std::string LabelOf(const Hierarchy& tree, MemberId member, MemberId within) {
+  const string_view scope = within != kNoMember && tree.is_group(within) ? tree.group(within).path : "";
+  switch (tree.kind(member)) {
+    case MemberKind::kNode:
+      return std::string(Relative(PrimaryName(tree.model(), NodeOf(member)), scope));
+    case MemberKind::kScope:
+      return std::string(Relative(NameOf(tree, member), scope));
+    case MemberKind::kRange:
+      return absl::StrCat(EndOfRange(tree, member, member, false), " – ", EndOfRange(tree, member, member, true));
+    case MemberKind::kModel:
+    case MemberKind::kGraph:
+      return GraphText(tree.model(), tree.GraphOf(member));
+    default: {  // A subgraph's ports tend to repeat its whole name.
+      const string_view name = NameOf(tree, member);
+      return std::string(tree.GraphOf(member) == kMainGraph ? name : name.substr(name.rfind('/') + 1));
+    }
+  }
+}
+
+std::string LabelOf(const Hierarchy& tree, const View& view, const View::Box& box) {
+  return LabelOf(tree, box.member, view.scope == kNoMember ? kNoMember : tree.parent(box.member));
+}
+
+ValueId ValueOf(const Hierarchy& tree, MemberId member) {
+  if (tree.is_group(member)) return kNoValue;
+  if (!tree.is_node(member)) return tree.port(member).value;
+  const std::span<const ValueId> outputs = tree.model().outputs(NodeOf(member));
+  return outputs.empty() ? kNoValue : outputs[0];
+}
+
+std::string Abridge(string_view text, size_t most) {
+  constexpr string_view kEllipsis = "…";
+  if (text.size() <= most) return std::string(text);
+  size_t head = (most - kEllipsis.size()) / 2;
+  size_t tail = text.size() - (most - kEllipsis.size() - head);
+  while (head > 0 && IsInsideCharacter(text[head])) --head;
+  while (tail < text.size() && IsInsideCharacter(text[tail])) ++tail;
+  return absl::StrCat(text.substr(0, head), kEllipsis, text.substr(tail));
+}
+
+}  // namespace oplens

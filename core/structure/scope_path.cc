@@ -1,0 +1,48 @@
+#include "core/structure/scope_path.h"
+
+#include <absl/strings/match.h>
+
+namespace oplens {
+namespace {
+
+constexpr int64_t kSourcesPerRecord = 16;
+
+string_view FusedNameSeparator(const Model& model) { return model.dialect().TextSetting("fused_name_separator"); }
+
+string_view FirstPart(string_view name, string_view separator) {
+  return separator.empty() ? name : name.substr(0, name.find(separator));
+}
+
+}  // namespace
+
+string_view PrimaryName(const Model& model, NodeId node) {
+  return FirstPart(model[model[node].name], FusedNameSeparator(model));
+}
+
+ScopeFinder::ScopeFinder(const Model& model)
+    : model_(model),
+      separator_(FusedNameSeparator(model)),
+      has_modules_(std::ranges::any_of(model.origins().sources(),
+                                       [](const Source& source) { return source.module != kEmptyString; })),
+      sources_to_read_(kSourcesPerRecord * (int64_t{model.node_count()} + model.origins().size())) {}
+
+ScopePath ScopeFinder::Find(NodeId node) {
+  string_view name = FirstPart(model_[model_[node].name], separator_);
+  const bool is_scoped = absl::StrContains(name, '/');
+  if (const Source* source = has_modules_ || !is_scoped ? FirstSource(node) : nullptr) {
+    const string_view module = model_[source->module];
+    if (!module.empty()) return {module, absl::StrContains(module, '/') ? '/' : '.'};
+    if (!is_scoped) name = FirstPart(model_[source->name], separator_);
+  }
+  const size_t slash = name.rfind('/');
+  return {slash == string_view::npos ? "" : name.substr(0, slash)};
+}
+
+const Source* ScopeFinder::FirstSource(NodeId node) {
+  if (model_[node].origin == kNoOrigin || sources_to_read_ <= 0) return nullptr;
+  const std::vector<SourceId> sources = model_.origins().Sources(model_[node].origin);
+  sources_to_read_ -= std::ssize(sources);
+  return &model_.origins()[sources.front()];
+}
+
+}  // namespace oplens

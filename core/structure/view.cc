@@ -1,0 +1,237 @@
+#include "core/structure/view.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/ir/topology.h"
+#include "core/search/node_filter.h"
+
+namespace oplens {
+namespace {
+
+using Members = absl::flat_hash_set<MemberId>;
+
+// Adds boxes and links to a view, each once, and keeps it within its limits.
+class ViewWriter {
+ public:
+  explicit ViewWriter(View& view) : view_(view) {}
+
+  std::optional<uint32_t> Find(MemberId member) const {
+    const auto found = boxes_.find(member);
+    return found == boxes_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::optional<uint32_t> Add(const View::Box& box, size_t limit = View::kMostBoxes) {
+    return Place(boxes_, box.member, view_.boxes, box, limit);
+  }
+
+  void Link(uint32_t source, uint32_t target, const Edge& edge) {
+    const std::optional<uint32_t> link = Place(links_, std::tuple(source, target, edge.kind), view_.links,
+                                               View::Link{source, target, edge.kind, edge.value}, View::kMostLinks);
+    if (link) ++view_.links[*link].count;
+  }
+
+ private:
+  template <typename Key, typename Item>
+  std::optional<uint32_t> Place(absl::flat_hash_map<Key, uint32_t>& index, const Key& key, std::vector<Item>& items,
+                                const Item& item, size_t limit) {
+    if (const auto found = index.find(key); found != index.end()) return found->second;
+    if (items.size() >= limit) {
+      view_.truncated = true;
+      return std::nullopt;
+    }
+    items.push_back(item);
+    return index[key] = items.size() - 1;
+  }
+
+  View& view_;
+  absl::flat_hash_map<MemberId, uint32_t> boxes_;
+  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, EdgeKind>, uint32_t> links_;
+};
+
+absl::StatusOr<MemberId> FindScope(const Hierarchy& tree, const ScopeChoice& choice) {
+  const Model& model = tree.model();
+  std::optional<GraphId> only;
+  if (!choice.graph.empty()) {
+    OPLENS_TRY(graph, FindGraph(model, choice.graph));
+    only = graph;
+  }
+  const auto is_wanted = [&](GraphId graph) { return graph == only.value_or(graph); };
+  for (const GraphId graph : model.graphs() | std::views::filter(is_wanted)) {
+    // An id is looked for once, after the first graph's paths: a scope may well be named "p1".
+    if (const MemberId found = tree.FindPath(graph, choice.scope); found != kNoMember) return found;
+    if (graph != only.value_or(kMainGraph)) continue;
+    if (const MemberId found = tree.FindId(choice.scope); found != kNoMember) return found;
+  }
+  std::vector<string_view> paths;
+  for (const MemberId group : tree.top_down()) paths.push_back(tree.group(group).path);
+  return absl::NotFoundError(absl::StrCat("no scope \"", choice.scope, "\"", DidYouMean(choice.scope, paths)));
+}
+
+// The groups that are asked for by id, and those around the member to reveal.
+absl::StatusOr<Members> FindWanted(const Hierarchy& tree, const ScopeChoice& choice) {
+  Members wanted;
+  for (const std::string& id : choice.open) wanted.insert(tree.FindId(id));
+  if (choice.reveal.empty()) return wanted;
+  MemberId member = tree.FindId(choice.reveal);
+  if (member == kNoMember) {
+    OPLENS_TRY(node, tree.model().FindNode(choice.reveal));
+    member = MemberOf(node);
+  }
+  while ((member = tree.parent(member)) != kNoMember) wanted.insert(member);
+  return wanted;
+}
+
+// Opens whole levels, as long as that leaves no more closed boxes than `fill`. Other graphs would crowd out the
+// scope's own, so they open only if everything does.
+void AddFilling(const Hierarchy& tree, MemberId scope, size_t fill, Members& wanted) {
+  const bool all_fits = tree.leaf_count() <= fill;
+  size_t count = tree.members(scope).size();
+  for (std::vector<MemberId> level = {scope}; !level.empty();) {
+    std::vector<MemberId> groups;
+    for (const MemberId holder : level) {
+      for (const MemberId member : tree.members(holder)) {
+        if (!tree.is_group(member) || (tree.kind(member) == MemberKind::kGraph && !all_fits)) continue;
+        groups.push_back(member);
+        count += tree.members(member).size() - 1;
+      }
+    }
+    if (count > fill) return;
+    wanted.insert(groups.begin(), groups.end());
+    level = std::move(groups);
+  }
+}
+
+// Those of the wanted groups that can be seen and that there is room for, outermost first.
+Members ChooseOpen(const Hierarchy& tree, const Members& wanted, View& view) {
+  std::vector<MemberId> open = {view.scope};
+  size_t count = tree.members(view.scope).size();
+  for (size_t next = 0; next < open.size(); ++next) {
+    for (const MemberId member : tree.members(open[next])) {
+      if (!tree.is_group(member) || tree.members(member).empty() || !wanted.contains(member)) continue;
+      if (count + tree.members(member).size() > View::kMostBoxes) {
+        view.truncated = true;
+        continue;
+      }
+      count += tree.members(member).size();
+      open.push_back(member);
+    }
+  }
+  return {open.begin(), open.end()};
+}
+
+// Recurses as deep as the hierarchy, which is limited.
+void AddBoxes(const Hierarchy& tree, const Members& open, MemberId group, uint32_t parent, ViewWriter& writer) {
+  for (const MemberId member : tree.members(group)) {
+    const std::optional<uint32_t> box = writer.Add({member, parent, open.contains(member)});
+    if (box && open.contains(member)) AddBoxes(tree, open, member, *box, writer);
+  }
+}
+
+void AddLinks(const Hierarchy& tree, View& view, ViewWriter& writer) {
+  std::vector<MemberId> groups;  // Those whose edges may touch the view: the scope and above, then the open ones.
+  for (MemberId group = view.scope; group != kNoMember; group = tree.parent(group)) {
+    if (tree.is_group(group)) groups.push_back(group);
+  }
+  const Members above(groups.begin(), groups.end());
+  for (const View::Box& box : view.boxes) {
+    if (box.is_open) groups.push_back(box.member);
+  }
+
+  // What shows an edge's end: its box, or else the largest group around it that lies beside the scope.
+  const auto shown = [&](MemberId member) -> View::Box {
+    for (;; member = tree.parent(member)) {
+      if (const std::optional<uint32_t> box = writer.Find(member)) return view.boxes[*box];
+      if (above.contains(tree.parent(member))) return {.member = member, .is_outside = true};
+    }
+  };
+  for (const MemberId group : groups) {
+    for (const Edge& edge : tree.edges(group)) {
+      const View::Box from = shown(edge.source);
+      const View::Box to = shown(edge.target);
+      if ((from.is_outside && to.is_outside) || above.contains(to.member)) continue;
+      if (from.member == to.member && tree.is_group(to.member)) continue;
+      const std::optional<uint32_t> source = writer.Add(from);
+      const std::optional<uint32_t> target = writer.Add(to);
+      if (source && target) writer.Link(*source, *target, edge);
+    }
+  }
+}
+
+// Shows `visit` the members that a node or port feeds, until it returns false.
+template <typename Visit>
+void ForEachConsumer(const Hierarchy& tree, MemberId member, Visit visit) {
+  if (!tree.is_node(member)) return;
+  const Model& model = tree.model();
+  for (const ValueId value : model.outputs(NodeOf(member))) {
+    if (value == kNoValue) continue;
+    for (const NodeId consumer : model.topology().consumers(value)) {
+      if (!visit(MemberOf(consumer))) return;
+    }
+    for (const MemberId output : tree.OutputsOf(value)) visit(output);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<View> ViewScope(const Hierarchy& tree, const ScopeChoice& choice) {
+  OPLENS_TRY(scope, FindScope(tree, choice));
+  View view{.scope = scope};
+  ViewWriter writer(view);
+  if (tree.is_group(scope)) {
+    OPLENS_TRY(wanted, FindWanted(tree, choice));
+    AddFilling(tree, scope, std::min(choice.fill, View::kMostBoxes), wanted);
+    AddBoxes(tree, ChooseOpen(tree, wanted, view), scope, View::kTop, writer);
+  } else {
+    writer.Add({scope});
+  }
+  AddLinks(tree, view, writer);
+  return view;
+}
+
+View ViewNeighborhood(const Hierarchy& tree, NodeId center, uint32_t depth) {
+  View view{.center = MemberOf(center)};
+  ViewWriter writer(view);
+  writer.Add({view.center});
+  std::vector<MemberId> before = {view.center};
+  std::vector<MemberId> after = before;
+  const auto reach = [&](MemberId member, std::vector<MemberId>& front) {
+    if (!writer.Find(member) && writer.Add({member}, View::kMostNeighbors)) front.push_back(member);
+    return !view.truncated;
+  };
+  for (uint32_t step = 0; step < depth && !(before.empty() && after.empty()); ++step) {
+    for (const MemberId member : std::exchange(before, {})) {
+      tree.ForEachEdgeInto(member, [&](const Edge& edge) { reach(edge.source, before); });
+    }
+    for (const MemberId member : std::exchange(after, {})) {
+      ForEachConsumer(tree, member, [&](MemberId consumer) { return reach(consumer, after); });
+    }
+  }
+  for (uint32_t target = 0; target < view.boxes.size(); ++target) {
+    tree.ForEachEdgeInto(view.boxes[target].member, [&](const Edge& edge) {
+      if (const std::optional<uint32_t> source = writer.Find(edge.source)) writer.Link(*source, target, edge);
+    });
+  }
+  return view;
+}
+
+std::vector<MemberId> LeavesOf(const Hierarchy& tree, const View& view) {
+  std::vector<MemberId> pending;
+  for (const View::Box& box : view.boxes) {
+    if (!box.is_open && !box.is_outside) pending.push_back(box.member);
+  }
+  std::vector<std::pair<GraphId, MemberId>> leaves;
+  while (!pending.empty()) {
+    const MemberId member = pending.back();
+    pending.pop_back();
+    if (tree.is_group(member)) {
+      std::ranges::copy(tree.members(member), std::back_inserter(pending));
+    } else {
+      leaves.emplace_back(tree.GraphOf(member), member);
+    }
+  }
+  std::ranges::sort(leaves);
+  const auto members = leaves | std::views::values;
+  return {members.begin(), members.end()};
+}
+
+}  // namespace oplens

@@ -1,0 +1,214 @@
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_join.h>
+
+#include <random>
+
+#include "core/structure/labels.h"
+#include "tests/support/onnx_file.h"
+#include "tests/support/scratch.h"
+#include "tests/support/sketch.h"
+#include "tests/support/tflite_file.h"
+
+namespace oplens::test {
+namespace {
+
+namespace onnx = onnx_file;
+
+std::shared_ptr<const Model> Chain(const std::vector<std::string>& names) {
+  Sketch sketch("tflite");
+  std::string last = "x";
+  sketch.Input("x:float32[4]");
+  for (const std::string& name : names) sketch.Node("RELU", {std::exchange(last, name)}, {name + ":float32[4]"});
+  return sketch.Finish({last});
+}
+
+// A closed group ends in "+", an open one holds its members in brackets, and what is outside starts with "^".
+std::string Boxes(const Hierarchy& tree, const View& view, uint32_t parent = View::kTop) {
+  std::vector<std::string> words;
+  for (uint32_t i = 0; i < view.boxes.size(); ++i) {
+    const View::Box& box = view.boxes[i];
+    if (box.parent != parent) continue;
+    const std::string inside = box.is_open ? "[" + Boxes(tree, view, i) + "]" : tree.is_group(box.member) ? "+" : "";
+    words.push_back(absl::StrCat(box.is_outside ? "^" : "", LabelOf(tree, view, box), inside));
+  }
+  return absl::StrJoin(words, " ");
+}
+
+std::string Links(const Hierarchy& tree, const View& view) {
+  std::vector<std::string> words;
+  for (const View::Link& link : view.links) {
+    words.push_back(absl::StrCat(LabelOf(tree, view, view.boxes[link.source]),
+                                 link.kind == EdgeKind::kCall ? "=>" : ">",
+                                 LabelOf(tree, view, view.boxes[link.target])));
+  }
+  std::ranges::sort(words);
+  return absl::StrJoin(words, " ");
+}
+
+std::string Boxes(const Hierarchy& tree, const ScopeChoice& choice = {}) {
+  return Boxes(tree, Must(ViewScope(tree, choice)));
+}
+std::string Links(const Hierarchy& tree, const ScopeChoice& choice = {}) {
+  return Links(tree, Must(ViewScope(tree, choice)));
+}
+
+class Layers : public testing::Test {
+ protected:
+  std::shared_ptr<const Model> model_ =
+      Chain({"net/a/one", "net/a/two;fused/away", "net/b/deep/three", "net/b/deep/four", "net/lone/five", "y"});
+  Hierarchy tree_{*model_};
+};
+
+TEST_F(Layers, ListsOneLevelWithItsEdges) {
+  EXPECT_EQ(Boxes(tree_), "x net+ y y");
+  EXPECT_EQ(Boxes(tree_, {.scope = "net"}), "a+ b/deep+ lone/five ^x ^y");
+  EXPECT_EQ(Links(tree_, {.scope = "net"}), "a>b/deep b/deep>lone/five lone/five>y x>a");
+  EXPECT_EQ(Boxes(tree_, {.scope = "/net/a/"}), "one two ^b/deep+ ^x");
+}
+
+TEST_F(Layers, FindsAScopeThatHoldsOneMemberOnly) {
+  EXPECT_EQ(Boxes(tree_, {.scope = "net/b"}), Boxes(tree_, {.scope = "net/b/deep"}));
+  EXPECT_EQ(Boxes(tree_, {.scope = "net/lone"}), "lone/five ^b/deep+ ^y");
+  EXPECT_TRUE(Fails(ViewScope(tree_, {.scope = "net/bb"}).status(), absl::StatusCode::kNotFound, "did you mean"));
+}
+
+TEST_F(Layers, OpensGroupsInPlace) {
+  EXPECT_EQ(Boxes(tree_, {.reveal = "0:2"}), "x net[a+ b/deep[three four] lone/five] y y");
+  EXPECT_EQ(Links(tree_, {.reveal = "0:2"}), "a>three four>lone/five lone/five>y three>four x>a y>y");
+  EXPECT_EQ(Boxes(tree_, {.open = {tree_.Id(tree_.FindPath(kMainGraph, "net")), "gone"}}), Boxes(tree_, {.fill = 7}));
+  EXPECT_EQ(Boxes(tree_, {.fill = 8}), "x net[a[one two] b/deep[three four] lone/five] y y");
+}
+
+TEST_F(Layers, KeepsAScopesIdInAnotherExport) {
+  const auto other = Chain({"new/one", "new/two", "net/a/p", "net/a/q"});
+  EXPECT_EQ(Boxes(Hierarchy(*other), {.scope = tree_.Id(tree_.FindPath(kMainGraph, "net/a"))}), "p q ^new+ ^net/a/q");
+}
+
+TEST_F(Layers, FollowsANeighborhoodBothWays) {
+  EXPECT_EQ(Boxes(tree_, ViewNeighborhood(tree_, NodeId{1}, 0)), "net/a/two");
+  EXPECT_EQ(Boxes(tree_, ViewNeighborhood(tree_, NodeId{1}, 2)),
+            "net/a/two net/a/one net/b/deep/three x net/b/deep/four");
+  EXPECT_EQ(ViewNeighborhood(tree_, NodeId{1}, UINT32_MAX).links.size(), 7);
+}
+
+TEST(Hierarchy, PutsAConvertersNodesWithTheirNeighbors) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[4]");
+  sketch.Constant("w:float16[4]");
+  sketch.Node("DEQUANTIZE", {"w"}, {"dequantize:float32[4]"});
+  sketch.Node("ADD", {"x", "dequantize"}, {"net/a/add:float32[4]"});
+  sketch.Node("QUANTIZE", {"net/a/add"}, {"quantize:int8[4]"});
+  sketch.Node("RELU", {"quantize"}, {"net/b/relu:int8[4]"});
+  const auto model = sketch.Finish({"net/b/relu"});
+  EXPECT_EQ(Boxes(Hierarchy(*model), {.fill = 99}), "x net[a[dequantize add] quantize b/relu] net/b/relu");
+}
+
+TEST(Hierarchy, GroupsByRecordedModule) {
+  const auto relu = [](const std::string& in, const std::string& out, const std::string& module) {
+    return onnx::Node("Relu", {in}, {out},
+                      onnx::NodeProperty("pkg.torch.onnx.name_scopes", "['', '" + module + "', 'relu']"));
+  };
+  const auto model =
+      Must(OpenBytes(onnx::Model(onnx::Input("x:float32[4]") + relu("x", "a", "enc.0.act") +
+                                 relu("a", "b", "enc.0.out") + relu("b", "c", "enc.1") + onnx::Output("c"))));
+  EXPECT_EQ(Boxes(Hierarchy(*model), {.fill = 99}), "x enc[0[a b] c] c");
+  EXPECT_EQ(Boxes(Hierarchy(*model), {.scope = "enc.0"}), "a b ^c ^x");
+}
+
+TEST(Hierarchy, LinksANodeToTheGraphsThatItRuns) {
+  const std::string branch = onnx::Node("Neg", {"r"}, {"n"}) + onnx::Output("n");
+  const auto model = Must(
+      OpenBytes(onnx::Model(onnx::Input("x:float32[4]") + onnx::Input("c:bool[]") + onnx::Node("Relu", {"x"}, {"r"}) +
+                            onnx::Node("If", {"c"}, {"y"},
+                                       onnx::Subgraph("then_branch", onnx::Field(2, "then") + branch) +
+                                           onnx::Subgraph("else_branch", onnx::Field(2, "else") + onnx::Output("x"))) +
+                            onnx::Output("y"))));
+  const Hierarchy tree(*model);
+  EXPECT_EQ(Links(tree), "c>y r>then x>else x>r y=>else y=>then y>y");
+  EXPECT_EQ(Boxes(tree, {.graph = "then"}), "n n ^r");
+}
+
+TEST(Hierarchy, CutsLongLevelsIntoRanges) {
+  std::vector<std::string> names;
+  for (int i = 0; i < 1200; ++i) names.push_back(absl::StrCat("n", i));
+  const auto model = Chain(names);
+  const Hierarchy tree(*model);
+  EXPECT_EQ(Boxes(tree), "x 0:0 – 0:499+ 0:500 – 0:999+ 0:1000 – 0:1199+ n1199");
+  const View view = Must(ViewScope(tree, {.reveal = "n777"}));
+  EXPECT_EQ(view.boxes.size(), 5 + 10 + 50);
+  EXPECT_EQ(view.links.size(), view.boxes.size() - 2 - 1);
+  EXPECT_EQ(LeavesOf(tree, view).size(), 1202);
+}
+
+TEST(Hierarchy, LimitsItsDepth) {
+  std::vector<std::string> names = {"a"};
+  for (int i = 0; i < 300; ++i) names.push_back("s/" + names.back());
+  const auto model = Chain(names);
+  const Hierarchy tree(*model);
+  EXPECT_LE(tree.group(tree.parent(MemberId{300})).depth, 40);
+}
+
+// Against the definition: each edge is counted on the link between the boxes that hold its ends.
+TEST(Hierarchy, AnyViewAccountsForEveryNodeAndEdge) {
+  std::mt19937 random(7);
+  for (int round = 0; round < 40; ++round) {
+    Sketch sketch("tflite");
+    sketch.Input("x:float32[4]");
+    std::vector<std::string> names = {"x"};
+    for (size_t i = 0, count = random() % 400, spread = round % 2 ? 3 : 150; i < count; ++i) {
+      std::string name;
+      for (size_t depth = random() % 4; depth > 0; --depth) absl::StrAppend(&name, "s", random() % spread, "/");
+      absl::StrAppend(&name, "n", i);
+      sketch.Node("ADD", {names.back(), names[random() % names.size()]}, {name + ":float32[4]"});
+      names.push_back(name);
+    }
+    const auto model = sketch.Finish({names.back()});
+    const Hierarchy tree(*model);
+    ScopeChoice choice{.scope = tree.Id(tree.top_down()[round % 3 ? random() % tree.top_down().size() : 0])};
+    for (const MemberId group : tree.top_down()) {
+      if (random() % 2) choice.open.push_back(tree.Id(group));
+    }
+    const View view = Must(ViewScope(tree, choice));
+    const auto box_of = [&](MemberId member) -> int {
+      for (; member != kNoMember; member = tree.parent(member)) {
+        const auto found = std::ranges::find(view.boxes, member, &View::Box::member);
+        if (found != view.boxes.end()) return found->is_outside ? -1 : found - view.boxes.begin();
+      }
+      return -1;
+    };
+    std::map<std::pair<int, int>, int> expected, actual;
+    const std::vector<MemberId> all = LeavesOf(tree, Must(ViewScope(tree, {})));
+    ASSERT_EQ(absl::flat_hash_set<MemberId>(all.begin(), all.end()).size(), model->node_count() + 2);
+    for (const MemberId leaf : all) {
+      tree.ForEachEdgeInto(leaf, [&](const Edge& edge) {
+        if (box_of(edge.source) != box_of(leaf)) ++expected[{box_of(edge.source), box_of(leaf)}];
+      });
+    }
+    for (const View::Link& link : view.links) {
+      actual[{box_of(view.boxes[link.source].member), box_of(view.boxes[link.target].member)}] += link.count;
+    }
+    ASSERT_EQ(actual, expected) << "round " << round;
+  }
+}
+
+TEST(Hierarchy, TakesEveryKindOfModel) {
+  std::vector<std::string> files = TfliteSeeds();
+  std::ranges::copy(OnnxSeeds(), std::back_inserter(files));
+  for (const std::string& file : files) {
+    const auto model = Must(OpenBytes(file));
+    const Hierarchy tree(*model);
+    const View view = Must(ViewScope(tree, {.fill = View::kMostBoxes}));
+    EXPECT_EQ(std::ranges::count_if(view.boxes, [&](const View::Box& box) { return tree.is_node(box.member); }),
+              model->node_count());
+    for (const View::Box& box : view.boxes) EXPECT_EQ(tree.FindId(tree.Id(box.member)), box.member);
+  }
+}
+
+TEST(Labels, AbridgeKeepsCharactersWhole) {
+  EXPECT_EQ(Abridge("abcdefgh", 8), "abcdefgh");
+  EXPECT_EQ(Abridge("abcdefghi", 8), "ab…ghi");
+  EXPECT_EQ(Abridge("aéééééb", 8), "a…éb");
+}
+
+}  // namespace
+}  // namespace oplens::test

@@ -1,0 +1,1 @@
+set(libraries oplens_service oplens_client)
