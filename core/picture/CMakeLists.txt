@@ -1,0 +1,1 @@
+oplens_library(oplens_picture oplens_structure oplens_summary nlohmann_json::nlohmann_json)
