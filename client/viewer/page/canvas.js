@@ -1,0 +1,204 @@
+// Shows the service's drawing, with pan, zoom, and a selection that the mouse or the arrow keys move.
+
+const SMALLEST = 0.03;
+const LARGEST = 3;
+const READABLE = 0.8;
+const MARGIN = 48;
+
+/** @type {Record<string, [number, number] | undefined>} */
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** @param {Element} box */
+const idOf = (box) => box.getAttribute("data-id") ?? "";
+
+/** A frame counts as its heading, so that it can be told from what it holds. @param {Element} box */
+function placeOf(box) {
+  const part = box.classList.contains("open") ? ".title" : ".tint";
+  return (box.querySelector(part) ?? box).getBoundingClientRect();
+}
+
+export class Canvas {
+  #element;
+  #actions;
+  /** @type {SVGSVGElement | undefined} */
+  #svg;
+  #selected = "";
+  #x = 0;
+  #y = 0;
+  #scale = 1;
+
+  /** @param {HTMLElement} element @param {{select: (id: string) => void, toggle: (id: string) => void}} actions */
+  constructor(element, actions) {
+    this.#element = element;
+    this.#actions = actions;
+    element.addEventListener("pointerdown", (event) => this.#press(event));
+    element.addEventListener("keydown", (event) => this.#key(event));
+    element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    element.addEventListener("dblclick", (event) => {
+      const target = /** @type {Element} */ (event.target);
+      const group = target.closest(".group");
+      if (group && !target.closest(".toggle")) actions.toggle(idOf(group));
+    });
+  }
+
+  /** @param {string} id */
+  box(id) {
+    return this.#element.querySelector(`.box[data-id="${CSS.escape(id)}"]`);
+  }
+
+  /** The ids of the groups that are open. */
+  openGroups() {
+    return [...this.#element.querySelectorAll(".open")].map(idOf);
+  }
+
+  /**
+   * Replaces the drawing.
+   * @param {string} text
+   * @param {string} [anchor] A box to keep in its place. If given, the zoom stays too.
+   */
+  show(text, anchor) {
+    const before = this.box(anchor ?? "")?.getBoundingClientRect();
+    const parsed = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
+    if (!(parsed instanceof SVGSVGElement)) throw new Error("The picture cannot be read.");
+    const keepsPlace = anchor !== undefined && this.#svg !== undefined;
+    this.#svg = parsed;
+    this.#element.replaceChildren(parsed);
+    for (const box of parsed.querySelectorAll(".box")) {
+      box.id = `box-${idOf(box)}`;
+      box.setAttribute("role", "option");
+    }
+    this.pan(0, 0);
+    const after = this.box(anchor ?? "")?.getBoundingClientRect();
+    if (!keepsPlace) this.fit(READABLE);
+    else if (before && after) this.pan(before.x + before.width / 2 - after.x - after.width / 2, before.y - after.y);
+    this.mark(this.#selected);
+  }
+
+  /** Rings a box, and lights its edges. @param {string} id */
+  mark(id) {
+    this.#selected = id;
+    this.#element.querySelector(".halo")?.remove();
+    this.#element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    for (const link of this.#element.querySelectorAll(".link")) {
+      link.classList.toggle("touching", [link.getAttribute("data-source"), link.getAttribute("data-target")].includes(id));
+    }
+    const box = this.box(id);
+    const outline = box?.querySelector(".tint, .frame");
+    this.#element.setAttribute("aria-activedescendant", box?.id ?? "");
+    if (!box || !(outline instanceof SVGRectElement)) return;
+    const halo = document.createElementNS(outline.namespaceURI, "rect");
+    const [width, height, rx] = [outline.width, outline.height, outline.rx].map((length) => length.baseVal.value);
+    const attributes = { class: "halo", x: -4, y: -4, width: width + 8, height: height + 8, rx: rx + 4 };
+    for (const [name, value] of Object.entries(attributes)) halo.setAttribute(name, String(value));
+    box.append(halo);
+    box.setAttribute("aria-selected", "true");
+  }
+
+  /** Centres a box, unless it is in full view. @param {string} id */
+  bringIntoView(id) {
+    const box = this.box(id);
+    if (!box) return;
+    const place = placeOf(box);
+    const view = this.#element.getBoundingClientRect();
+    this.pan(
+      place.left < view.left || place.right > view.right ? view.x + (view.width - place.width) / 2 - place.x : 0,
+      place.top < view.top || place.bottom > view.bottom ? view.y + (view.height - place.height) / 2 - place.y : 0,
+    );
+  }
+
+  /** Shows all of the drawing, or its top if that would take a smaller scale than this. */
+  fit(smallest = SMALLEST) {
+    if (!this.#svg) return;
+    const [width, height] = [this.#svg.width.baseVal.value, this.#svg.height.baseVal.value];
+    const { clientWidth, clientHeight } = this.#element;
+    const whole = Math.min(clientWidth / width, (clientHeight - MARGIN) / height, 1.1);
+    this.#scale = whole >= smallest ? whole : Math.min(1, Math.max(smallest, clientWidth / width));
+    this.#x = (clientWidth - width * this.#scale) / 2;
+    this.#y = Math.max(MARGIN / 2, (clientHeight - height * this.#scale) / 2);
+    this.pan(0, 0);
+    const first = this.#element.querySelector(".box:not(.open)");
+    if (first && whole < smallest) this.bringIntoView(idOf(first));
+  }
+
+  /** @param {number} dx @param {number} dy */
+  pan(dx, dy) {
+    this.#x += dx;
+    this.#y += dy;
+    if (this.#svg) this.#svg.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
+  }
+
+  /** Keeps the point (x, y) of the canvas still. @param {number} factor */
+  zoom(factor, x = this.#element.clientWidth / 2, y = this.#element.clientHeight / 2) {
+    const growth = Math.min(LARGEST, Math.max(SMALLEST, this.#scale * factor)) / this.#scale;
+    this.#scale *= growth;
+    this.pan((x - this.#x) * (1 - growth), (y - this.#y) * (1 - growth));
+  }
+
+  /** A pinch arrives as a wheel with Ctrl held. @param {WheelEvent} event */
+  #wheel(event) {
+    event.preventDefault();
+    const view = this.#element.getBoundingClientRect();
+    if (!event.ctrlKey && !event.metaKey) return this.pan(-event.deltaX, -event.deltaY);
+    const step = Math.max(-25, Math.min(25, event.deltaY));
+    this.zoom(Math.exp(-step / 100), event.clientX - view.x, event.clientY - view.y);
+  }
+
+  /** A press that moves is a drag, and any other a click. @param {PointerEvent} press */
+  #press(press) {
+    if (press.button !== 0) return;
+    const ended = new AbortController();
+    let last = press;
+    /** @param {PointerEvent} move */
+    const drag = (move) => {
+      if (last === press && Math.hypot(move.clientX - press.clientX, move.clientY - press.clientY) < 4) return;
+      this.pan(move.clientX - last.clientX, move.clientY - last.clientY);
+      last = move;
+    };
+    const release = () => {
+      ended.abort();
+      if (last !== press) return;
+      const target = /** @type {Element} */ (press.target);
+      const box = target.closest(".box");
+      if (box && target.closest(".toggle")) this.#actions.toggle(idOf(box));
+      else this.#actions.select(box ? idOf(box) : "");
+    };
+    addEventListener("pointermove", drag, { signal: ended.signal });
+    addEventListener("pointerup", release, { signal: ended.signal });
+    addEventListener("pointercancel", () => ended.abort(), { signal: ended.signal });
+  }
+
+  /** @param {KeyboardEvent} event */
+  #key(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const direction = DIRECTIONS[event.key];
+    if (direction && event.shiftKey) this.pan(-80 * direction[0], -80 * direction[1]);
+    else if (direction) this.#move(...direction);
+    else if (event.key === "Enter" || event.key === " ") this.#actions.toggle(this.#selected);
+    else if (event.key === "Escape") this.#actions.select("");
+    else if (event.key === "+" || event.key === "=") this.zoom(1.25);
+    else if (event.key === "-") this.zoom(0.8);
+    else if (event.key === "0") this.fit();
+    else return;
+    event.preventDefault();
+  }
+
+  /** Selects the nearest box in a direction, preferring those in line. @param {number} dx @param {number} dy */
+  #move(dx, dy) {
+    const current = this.box(this.#selected);
+    if (!current) {
+      const first = this.#element.querySelector(".box:not(.open)");
+      return first ? this.#actions.select(idOf(first)) : undefined;
+    }
+    const from = placeOf(current);
+    let best = { id: this.#selected, distance: Infinity };
+    for (const box of this.#element.querySelectorAll(".box")) {
+      const to = placeOf(box);
+      const x = to.x + to.width / 2 - from.x - from.width / 2;
+      const y = to.y + to.height / 2 - from.y - from.height / 2;
+      const ahead = x * dx + y * dy;
+      const distance = ahead + (dx ? 8 * Math.abs(y) : Math.abs(x) / 4);
+      if (ahead > 1 && distance < best.distance) best = { id: idOf(box), distance };
+    }
+    this.#actions.select(best.id);
+  }
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "client/cli/session.h"
+
+namespace oplens::viewer {
+
+// What the command line chose: the model, its sources and shapes, and a backend. This request has a field for each.
+using Subject = v1::CheckSupportRequest;
+
+struct Options {
+  std::string path;  // As the user gave it.
+  // Asked again after each change, since a remote server then knows the file by another name.
+  std::function<absl::StatusOr<Subject>()> subject;
+  int port = 0;
+  bool open_browser = true;
+};
+
+// Serves the page on loopback until the process is ended. Returns only with an error.
+absl::Status Serve(cli::Session& session, const Options& options);
+
+}  // namespace oplens::viewer
