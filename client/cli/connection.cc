@@ -1,6 +1,8 @@
 #include "client/cli/connection.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <grpc/support/log.h>
 
 #include "client/cli/backend_argument.h"
 
@@ -38,7 +40,20 @@ absl::StatusOr<std::optional<Client>> ConnectToServer(const SessionOptions& opti
   OPLENS_TRY(key, ReadIfNamed(options.tls_key));
   ClientOptions client{.token = std::string(absl::StripAsciiWhitespace(token))};
   if (!authorities.empty() || !certificate.empty()) client.tls = TlsOptions{authorities, certificate, key};
+  // gRPC would log what the error says anyway.
+  if (!std::getenv("GRPC_VERBOSITY")) gpr_set_log_function([](gpr_log_func_args*) {});
   return Client::Connect(options.server, client);
+}
+
+std::string NoAnswer(const SessionOptions& options, const absl::Status& status) {
+  absl::string_view cause = status.message();
+  const bool never_connected = absl::StartsWith(cause, "failed to connect to all addresses");
+  if (never_connected) cause = absl::StripLeadingAsciiWhitespace(cause.substr(cause.rfind(':') + 1));
+  const bool uses_tls = options.server.starts_with("https://") || !options.tls_ca.empty() || !options.tls_cert.empty();
+  const bool was_turned_away = never_connected && !absl::StrContains(cause, "refused");
+  const char* hint = uses_tls ? "; does it use TLS, with a certificate for this name that --tls-ca vouches for?"
+                              : "; if it uses TLS, put https:// before the address";
+  return absl::StrCat("no answer from ", options.server, ": ", cause, was_turned_away ? hint : "");
 }
 
 }  // namespace oplens::cli

@@ -61,7 +61,7 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
   const std::string version =
       absl::StrCat(VersionOf(FileStamp::Of(Location{argument}.MainFile()).value_or(FileStamp())));
   std::error_code ignored;
-  for (const std::string& path : {argument, ToUtf8(fs::weakly_canonical(argument, ignored).native())}) {
+  for (const std::string& path : std::set{argument, ToUtf8(fs::weakly_canonical(argument, ignored).native())}) {
     v1::ResolveModelRequest request;
     request.set_model(path);
     const auto reply = client.Call(&Rpc::ResolveModel, request);

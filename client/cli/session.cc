@@ -57,9 +57,7 @@ void RunAndExit(Command& command, const SessionOptions& options) {
   Session session(settled.json, *std::move(remote));
   const absl::StatusOr<Outcome> outcome = command.Run(session);
   const bool written = session.out().Flush();
-  if (absl::IsUnavailable(outcome.status())) {
-    ExitWithError(absl::StrCat("no answer from ", settled.server, ": ", outcome.status().message()));
-  }
+  if (absl::IsUnavailable(outcome.status()) && session.is_remote()) ExitWithError(NoAnswer(settled, outcome.status()));
   if (!outcome.ok()) ExitWithError(outcome.status().message());
   if (!written) ExitWithError("cannot write to standard output");
   // Stopping gRPC's threads and freeing the model would take longer than most commands do.

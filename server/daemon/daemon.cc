@@ -71,11 +71,16 @@ absl::StatusOr<std::unique_ptr<Resources>> OpenResources(const DaemonOptions& op
 void SetTransportLimits(grpc::ServerBuilder& builder, const DaemonOptions& options) {
   constexpr int kIdleThreads = 16;  // With gRPC's 2, a busy server starts and ends a thread for most calls.
   constexpr int kStreamsPerConnection = 100;
+  constexpr int kWindowBytes = 2 << 20;
   grpc::ResourceQuota quota;
+  quota.Resize(size_t{64} * options.request_bytes);  // For all requests that are still arriving.
   builder.SetResourceQuota(quota.SetMaxThreads(static_cast<int>(options.threads)))
       .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, std::min<int>(kIdleThreads, options.threads / 4))
       .SetMaxReceiveMessageSize(static_cast<int>(options.request_bytes))
       .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kStreamsPerConnection)
+      // Left to size its own windows, gRPC buffers tens of megabytes of an upload that outruns the disk.
+      .AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0)
+      .AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes)
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)  // Or a second server would silently share the port.
       // A client that has vanished gives up its threads within 80 seconds.
       .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000)

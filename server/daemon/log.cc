@@ -14,6 +14,14 @@ void AppendField(std::string& line, string_view key, string_view text) {
   AppendJsonString(line, text.substr(0, kLongest));
 }
 
+spdlog::level::level_enum LevelOf(const CallRecord& call) {
+  if (absl::IsInternal(call.status) || absl::IsDataLoss(call.status)) return spdlog::level::err;
+  // The command line asks about each local path before it uploads, so that refusal is routine.
+  const bool is_denied = absl::IsPermissionDenied(call.status) && call.method != "ResolveModel";
+  const bool is_refused = is_denied || absl::IsUnauthenticated(call.status) || absl::IsResourceExhausted(call.status);
+  return is_refused ? spdlog::level::warn : spdlog::level::info;
+}
+
 }  // namespace
 
 void StartLog(const std::string& level) {
@@ -27,10 +35,7 @@ void StartLog(const std::string& level) {
 void LogEvent(const std::string& sentence) { spdlog::get("events")->info(sentence); }
 
 void LogCall(const CallRecord& call) {
-  const bool is_fault = absl::IsInternal(call.status) || absl::IsDataLoss(call.status);
-  const bool is_refusal = absl::IsUnauthenticated(call.status) || absl::IsPermissionDenied(call.status) ||
-                          absl::IsResourceExhausted(call.status);
-  const auto level = is_fault ? spdlog::level::err : is_refusal ? spdlog::level::warn : spdlog::level::info;
+  const spdlog::level::level_enum level = LevelOf(call);
   if (!spdlog::should_log(level)) return;
   std::string line = absl::StrCat("method=", call.method, " code=", absl::StatusCodeToString(call.status.code()),
                                   " us=", call.duration / std::chrono::microseconds(1));

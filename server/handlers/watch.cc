@@ -75,7 +75,10 @@ absl::Status WatchModel(Call& call, const v1::WatchModelRequest& request,
     const absl::Status status = follower.Read();
     OPLENS_RETURN_IF_ERROR(call.interrupt()());
     if (absl::IsPermissionDenied(status) || request.model().empty()) return status;
-    if (follower.Fingerprint() != fingerprint) continue;  // It changed meanwhile, or has other side files now.
+    if (follower.Fingerprint() != fingerprint) {  // It changed meanwhile, or has other side files now.
+      OPLENS_RETURN_IF_ERROR(Pause(call));
+      continue;
+    }
 
     v1::WatchModelResponse state;
     state.set_version(absl::StrCat(absl::Hex(std::hash<std::string>()(fingerprint))));

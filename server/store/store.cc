@@ -160,8 +160,11 @@ absl::Status Store::Sweep() {
   OPLENS_TRY(entries, Entries(folder_ / "incoming"));
   for (const std::string& entry : entries) {
     const fs::path path = folder_ / "incoming" / entry;
+    if (Upload::IsRunning(path)) continue;
     std::error_code ignored;  // The next sweep tries again.
-    if (!Upload::IsRunning(path)) fs::remove_all(path, ignored);
+    // Any replica may have the file open in its cache, which would keep the disk space. A backup's link must keep it.
+    if (fs::hard_link_count(path / kMainFileName, ignored) == 1) fs::resize_file(path / kMainFileName, 0, ignored);
+    fs::remove_all(path, ignored);
   }
   return absl::OkStatus();
 }

@@ -95,7 +95,7 @@ def check(bench, kills):
         stub = server.connect()
         known_whole = verify(stub, store, writers, known_whole)
         writing = [partial(writer.run_until_killed, stub) for writer in writers]
-        in_parallel(*writing, partial(kill_after, server, moments.uniform(0, 0.1)))
+        in_parallel(*writing, partial(kill_after, server, moments.uniform(0, 0.3)))
         midway += any((store / "incoming").iterdir())
     verify(bench.serve("--store", store).connect(), store, writers, set())
     uploads, renames = sum(len(writer.stored) for writer in writers), sum(writer.renames for writer in writers)

@@ -6,7 +6,7 @@ import time
 from bench import MEGABYTE
 from onnx_bytes import chain, external_weights
 
-MOST_GROWTH = 64 * MEGABYTE
+MOST_GROWTH = 32 * MEGABYTE
 
 
 def check(bench, megabytes):

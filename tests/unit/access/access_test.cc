@@ -1,10 +1,13 @@
+#include <grpcpp/create_channel.h>
+
 #include <csignal>
 
 #include "grpc/reflection/v1alpha/reflection.pb.h"
 #include "oplens/address.h"
 #include "server/daemon/options.h"
-#include "tests/support/raw_calls.h"
+#include "tests/support/health.h"
 #include "tests/support/serving.h"
+#include "tests/unit/access/call_by_path.h"
 
 namespace oplens::test {
 namespace {
@@ -71,7 +74,7 @@ class Guarded : public testing::Test {
 TEST_F(Guarded, EveryMethodButHealthNeedsAToken) {
   Daemon daemon({"--store", Path("store"), "--tokens", tokens_});
   const auto channel = grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials());
-  EXPECT_EQ(Health(*channel), "SERVING");
+  EXPECT_TRUE(IsServing(channel));
   for (const std::string& token : {std::string(), kReader + "0", kReader.substr(1)}) {
     EXPECT_EQ(MethodsThatGive(grpc::UNAUTHENTICATED, *channel, token), AllMethods());
   }
@@ -127,7 +130,7 @@ TEST_F(Guarded, TlsWithTokensAndCertificates) {
 
   const std::string authority = ReadFile(Path("ca.pem"));
   const auto anonymous = grpc::CreateChannel(daemon.address(), grpc::SslCredentials({authority}));
-  EXPECT_EQ(Health(*anonymous), "SERVING");
+  EXPECT_TRUE(IsServing(anonymous));
   EXPECT_EQ(MethodsThatGive(grpc::UNAUTHENTICATED, *anonymous, ""), AllMethods());
 
   const auto answers = [&](const std::string& token, std::optional<TlsOptions> tls) {

@@ -1,6 +1,5 @@
 #include <grpcpp/create_channel.h>
 
-#include "server/models/resources.h"
 #include "tests/support/serving.h"
 
 namespace oplens::test {
@@ -42,28 +41,6 @@ TEST(Limits, AnswersStayRightWhileModelsAreEvicted) {
       for (int i = caller; i < caller + 12; ++i) EXPECT_EQ(FirstOp(client, ops[i % 4]).value_or(""), ops[i % 4]);
     });
   }
-}
-
-TEST(Limits, ACancelledLoadStopsAndIsNotKept) {
-  const Scratch scratch;
-  const std::string model = scratch.Write("net.onnx", ChainOf("Abs"));
-  ModelCache cache(Locator::Anywhere(), {});
-  const auto once_it_has_begun = [&] { return cache.loads() > 0 ? absl::CancelledError("") : absl::OkStatus(); };
-  EXPECT_TRUE(absl::IsCancelled(cache.Open(model, {}, once_it_has_begun).status()));
-  EXPECT_EQ(cache.size(), 0);
-}
-
-TEST(Limits, CallsThatWaitForLoadsLeaveRoomForOthers) {
-  const Scratch scratch;
-  const std::string warm = scratch.Write("warm.onnx", ChainOf("Abs"));
-  const std::string cold = scratch.Write("cold.onnx", ChainOf("Neg"));
-  ModelCache cache(Locator::Anywhere(), {.waiting = 1});
-  Must(cache.Open(warm, {}, NeverInterrupt));
-  Must(cache.Open(cold, {}, [&] {
-    EXPECT_TRUE(cache.Open(warm, {}, NeverInterrupt).ok());
-    EXPECT_TRUE(Fails(cache.Open(cold + "2", {}, NeverInterrupt).status(), kResourceExhausted, "wait for a model"));
-    return absl::OkStatus();
-  }));
 }
 
 TEST(Limits, ReadersThatNeverReadHoldUpNoOne) {

@@ -1,9 +1,10 @@
 #include <absl/strings/match.h>
+#include <grpcpp/create_channel.h>
 #include <grpcpp/server_builder.h>
 
 #include <csignal>
 
-#include "tests/support/raw_calls.h"
+#include "tests/support/health.h"
 #include "tests/support/serving.h"
 
 namespace oplens::test {
@@ -53,7 +54,7 @@ TEST_F(Operations, WhileDrainingItIsUnhealthyButStillAnswers) {
   EXPECT_EQ(Fetch(pages, "/healthz").out, "SERVING\n");
   kill(daemon.pid(), SIGTERM);
   daemon.AwaitLine("stopping");
-  EXPECT_EQ(Health(*grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials())), "NOT_SERVING");
+  EXPECT_FALSE(IsServing(grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials())));
   EXPECT_TRUE(Prints(Fetch(pages, "/healthz"), 0, {"503"}));
   EXPECT_TRUE(FirstOp(Client::Connect(daemon.address()), "net.onnx").ok());
 }

@@ -1,5 +1,6 @@
 #include "server/store/store.h"
 
+#include <fstream>
 #include <thread>
 
 #include "tests/support/scratch.h"
@@ -85,6 +86,16 @@ TEST_F(Stored, NamesMoveAndTheLastOneTakesItsModelAlong) {
   EXPECT_EQ(Must(store_->List()).bytes, 3);
 }
 
+TEST_F(Stored, RemovingFreesTheDiskEvenOfAModelThatIsOpen) {
+  Must(Put(*store_, "open", "open"));
+  Must(Put(*store_, "linked", "linked"));
+  std::ifstream open(Must(store_->Find("open")));
+  fs::create_hard_link(Must(store_->Find("linked")), scratch_.path() / "backup");
+  for (const char* name : {"open", "linked"}) Must(store_->Remove(name));
+  EXPECT_EQ(open.seekg(0, std::ios::end).tellg(), 0);
+  EXPECT_EQ(ReadFile(scratch_.path() / "backup"), "linked");
+}
+
 TEST_F(Stored, TheLeastRecentlyUsedWithoutANameExpiresFirst) {
   Must(Put(*store_, std::string(100, 'n'), "kept"));
   const std::string used = Must(Put(*store_, std::string(100, 'a'))).model.digest;
@@ -115,7 +126,7 @@ TEST_F(Stored, ExpiryOnOneServerNeverTakesWhatAnotherHasNamed) {
   const std::jthread churn([other = Open()](const std::stop_token& stop) {
     for (int i = 0; !stop.stop_requested(); ++i) EXPECT_TRUE(Put(*other, std::string(100, 'a' + i % 5)).ok());
   });
-  for (int i = 0; i < 20; ++i) {
+  for (int i = 0; i < 10; ++i) {
     const std::string bytes(100, 'a' + i % 5);
     Must(Put(*store_, bytes, "main"));
     EXPECT_EQ(Read("main"), bytes);

@@ -74,6 +74,14 @@ TEST_F(Uploads, AnyCommandUploadsALocalFileOnceWithItsSideFiles) {
   EXPECT_EQ(log.find("UploadModel"), log.rfind("UploadModel"));
 }
 
+TEST_F(Uploads, ASavedModelGoesAsAFolder) {
+  const fs::path graph =
+      Local("saved/saved_model.pbtxt", R"(meta_graphs { graph_def { node { name: "a" op: "NoOp" } } })");
+  Local("saved/debug/saved_model_debug_info.pb", "\n\x01x");
+  EXPECT_TRUE(Prints(Ask(daemon_, {"push", graph.parent_path(), "saved"}), 0, {"in 2 files"}));
+  EXPECT_EQ(Must(FirstOp(client_, "saved")), "NoOp");
+}
+
 TEST_F(Uploads, AFileOutsideTheModelsFolderStaysHere) {
   fs::create_directory(scratch_.path() / "local");
   fs::create_symlink(scratch_.Write("private.bin", std::string(16, 1)), scratch_.path() / "local/w.bin");
