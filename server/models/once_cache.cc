@@ -62,7 +62,8 @@ absl::StatusOr<OnceCache::Value> OnceCache::Get(const std::string& key, absl::Fu
 
   constexpr std::chrono::milliseconds kPollInterval(10);
   std::unique_lock making(slot->making, std::defer_lock);
-  while (!making.try_lock_for(kPollInterval)) OPLENS_RETURN_IF_ERROR(interrupt());
+  // By the system clock, because GCC 12's ThreadSanitizer does not see a lock that is taken by the steady one.
+  while (!making.try_lock_until(std::chrono::system_clock::now() + kPollInterval)) OPLENS_RETURN_IF_ERROR(interrupt());
   {
     const std::lock_guard lock(mutex_);
     value = slot->value;
