@@ -129,7 +129,8 @@ void AbsorbLeaders(Matcher& matcher) {
       if (flow[consumer].role != Role::kData) continue;
       matcher.before.ForEachLink(consumer, [&](const Party::Link& link) { takers.push_back(link.other); });
     }
-    if ((tries -= std::ssize(takers)) < 0) return;
+    tries -= std::ssize(takers);
+    if (tries < 0) return;
     std::ranges::sort(takers);  // So that a repeat follows its first, and Link drops it.
     for (const StepId step : takers) {
       if (CanLead(matcher, leader, step)) matcher.Link(leader, step, Evidence::kStructure);

@@ -88,7 +88,7 @@ constexpr Rule kRules[] = {
     {kForward, ByKinOfPrincipal, kTies, kGap, true},
     {kBack, ByLandmark, kTies, kGap, true},
     {kForward, ByLandmark, kTies, kGap, true},
-    {kBack, ByFamilyWithVariants, kTies},
+    {kBack, ByFamilyWithVariants, kTies, 2, true},
     {kBack, Both<ByKin, ByShape>, kTies, kGap, true},
     {kForward, Both<ByKin, ByShape>, kTies, kGap, true},
     {kBack, ByKin, kTies, kGap, true},

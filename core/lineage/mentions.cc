@@ -113,6 +113,10 @@ class Mentions::Reader {
   // "a/add" for "a/add/Conv2D" or "a/add_nchwc", but not for "a/add_1", which is how a namesake is spelled.
   StepId FindStem(string_view name, NameIndex::Kind kind) {
     if (const StepId numbered = FindNumbered(name, kind); numbered != kNoStep) return numbered;
+    if (const string_view bare = WithoutAddedPrefix(name); bare.size() < name.size()) {
+      if (const std::optional<StepId> found = names_.Find(root_, bare, kind)) return *found;
+      name = bare;
+    }
     constexpr int kMostCuts = 12;
     size_t end = name.size();
     for (int i = 0; i < kMostCuts; ++i) {

@@ -11,7 +11,7 @@ class Mentions {
     kRecorded,
     kResult,  // Its result, which has a name apart from the node's, is that step's result.
     kNamed,
-    kDerived,  // The name with something appended.
+    kDerived,  // The name with something added.
   };
   struct Mention {
     StepId step;

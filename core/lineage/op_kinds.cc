@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 
 #include <nlohmann/json.hpp>
 
@@ -112,6 +113,12 @@ OpKind PortKind(Family input_or_output) {
 bool IsBookkeeping(string_view option) {
   static const auto options = Conversions().at("bookkeeping_options").get<std::vector<std::string>>();
   return std::ranges::any_of(options, [&](string_view listed) { return listed == option; });
+}
+
+string_view WithoutAddedPrefix(string_view name) {
+  static const auto prefixes = Conversions().at("name_prefixes").get<std::vector<std::string>>();
+  for (const std::string& prefix : prefixes) name = absl::StripPrefix(name, prefix);
+  return name;
 }
 
 bool NumbersRepeatedNames(const Dialect& dialect) { return IsListed("numbers_repeated_names", dialect.name()); }

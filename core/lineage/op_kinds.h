@@ -54,6 +54,9 @@ OpKind PortKind(Family input_or_output);
 // Whether the option holds only generated names, or repeats the node's types.
 bool IsBookkeeping(string_view option);
 
+// The name without what a converter is known to put in front.
+string_view WithoutAddedPrefix(string_view name);
+
 // Whether the dialect's converter makes a repeated name unique by appending a bare number.
 bool NumbersRepeatedNames(const Dialect& dialect);
 

@@ -98,6 +98,7 @@ Recipe::Built Recipe::Build(Names names, std::mt19937* shuffle) const {
   sketch.Input("input:float32[1,8,8,4]");
   for (const Layer& layer : order) {
     std::vector<std::string> inputs;
+    inputs.reserve(layer.inputs.size() + 1);
     for (const int input : layer.inputs) inputs.push_back(values.at(input));
     if (layer.weights != 0) inputs.push_back(AddWeights(sketch, layer, built.ids.size()));
     const std::string& name = values[layer.id] = names == Names::kCounted

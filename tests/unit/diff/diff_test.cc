@@ -62,7 +62,7 @@ TEST(Diff, OfAFileAndItsCopyIsEmpty) {
 }
 
 TEST(Diff, AndLineageTakeAnyModelThatOpens) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   int opened = 0;
   for (const auto& seeds : {TfliteSeeds(), TensorflowSeeds(), OnnxSeeds()}) {
     for (const std::string& bytes : seeds) {

@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(AllNames, PairingTest,
                          testing::Values(Names::kStable, Names::kCounted, Names::kScrambled, Names::kNone));
 
 TEST(Pairing, StopsWhenInterrupted) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   const auto first = Recipe::Random(random, 20).Build(Names::kStable).model;
   const auto second = Recipe::Random(random, 20).Build(Names::kStable).model;
   const auto cancelled = [] { return absl::CancelledError("stop"); };

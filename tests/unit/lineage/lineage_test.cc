@@ -178,6 +178,16 @@ TEST(Lineage, LeavesTwinsThatNothingTellsApartUnmatched) {
   EXPECT_THAT(Trace(*build("old"), *build("new")), ElementsAre("dense", "", ""));
 }
 
+TEST(Lineage, SeesANameBehindAKnownPrefixAndASuffix) {
+  const auto build = [](const std::string& first, const std::string& second) {
+    Sketch sketch("onnx", 17);
+    sketch.Input("x:float32[4]");
+    for (const std::string& name : {first, second}) sketch.Node("Tanh", {"x"}, {name});
+    return sketch.Finish();
+  };
+  EXPECT_THAT(Trace(*build("a", "b"), *build("InsertedPrecisionFreeCast_b_nchwc", "a_quant")), ElementsAre("b", "a"));
+}
+
 TEST(Lineage, IgnoresNamesThatEveryKerasModelHas) {
   const auto build = [](int channels) {
     Sketch sketch("tflite");
