@@ -21,7 +21,7 @@ constexpr std::pair<string_view, string_view> kClassColors[] = {
 constexpr string_view kVerdictColors[] = {kGreen, kAmber, kRed};
 constexpr string_view kPartitionColors[] = {kBlue, kTeal, kViolet, kGreen, kPink};
 
-constexpr size_t kTitleBytes = 40, kAsideBytes = 30, kDetailBytes = 48, kTooltipBytes = 160;
+constexpr size_t kTitleBytes = 40, kInnerPortBytes = 18, kAsideBytes = 30, kDetailBytes = 48, kTooltipBytes = 160;
 
 std::string Legible(string_view bytes, size_t most) {
   std::string text;
@@ -38,10 +38,14 @@ std::string Roughly(uint64_t count) {
   return absl::StrFormat("%.*f%c", scaled < 9.95 ? 1 : 0, scaled, *unit);
 }
 
+std::string Counted(uint64_t count, string_view noun) {
+  return absl::StrCat(Roughly(count), " ", noun, count == 1 ? "" : "s");
+}
+
 std::string SizeText(const Size& size) {
-  std::string text = absl::StrCat(Roughly(size.nodes), size.nodes == 1 ? " node" : " nodes");
-  for (const auto& [amount, noun] : {std::pair(size.cost.parameters, " params"), std::pair(size.cost.macs, " MACs")}) {
-    if (amount.value() > 0) absl::StrAppend(&text, " · ", Roughly(*amount.value()), noun);
+  std::string text = Counted(size.nodes, "node");
+  for (const auto& [amount, noun] : {std::pair(size.cost.parameters, "param"), std::pair(size.cost.macs, "MAC")}) {
+    if (amount.value() > 0) absl::StrAppend(&text, " · ", Counted(*amount.value(), noun));
   }
   return text;
 }
@@ -73,6 +77,10 @@ Picture::Card MakeCard(const Hierarchy& tree, const View& view, const View::Box&
     detail = std::exchange(title, std::string(model[model.op(NodeOf(member)).name]));
     if (const size_t outputs = model.outputs(NodeOf(member)).size(); outputs > 1)
       aside = absl::StrCat(outputs, " outputs");
+  }
+  // A subgraph's ports stand in one row, and converters give them long names.
+  if (!tree.is_group(member) && !tree.is_node(member) && tree.GraphOf(member) != kMainGraph) {
+    title = Abridge(title, kInnerPortBytes);
   }
   if (paint.by_partition && tally.partition != kNoPartition) aside = absl::StrCat("partition ", tally.partition);
 

@@ -95,7 +95,7 @@ std::string Toggle(bool is_open, Point at) {
 
 std::string Frame(const Card& card, Point size) {
   return absl::StrCat(
-      Rect("frame", size, 12, absl::StrFormat(R"(fill="%s" fill-opacity=".07" stroke="%s")", kWire, kLine)),
+      Rect("frame", size, 12, absl::StrFormat(R"(fill="%s" fill-opacity=".05" stroke="%s")", kWire, kLine)),
       Text(card.title, {"title", kFaintInk, 12, true}, {kPadding, 20}), Toggle(true, {size.x - 17, 16}));
 }
 

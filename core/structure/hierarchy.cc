@@ -1,7 +1,7 @@
 #include "core/structure/hierarchy.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
 
 #include "core/structure/hierarchy_builder.h"
 #include "core/structure/scope_path.h"
@@ -46,14 +46,15 @@ std::vector<GraphId> Hierarchy::BodiesOf(NodeId node) const {
 
 std::string Hierarchy::Id(MemberId member) const {
   if (is_node(member)) return model().Address(NodeOf(member));
-  if (is_group(member)) return absl::StrCat("g", absl::Hex(group(member).key, absl::kZeroPad16));
-  return absl::StrCat("p", Index(member) - model().node_count());
+  if (is_group(member)) return absl::StrCat("group-", absl::Hex(group(member).key, absl::kZeroPad16));
+  return absl::StrCat("port-", Index(member) - model().node_count());
 }
 
 MemberId Hierarchy::FindId(string_view id) const {
-  if (uint64_t key = 0; absl::StartsWith(id, "g") && absl::SimpleHexAtoi(id.substr(1), &key)) return FindKey(key);
-  if (uint32_t port = 0; absl::StartsWith(id, "p") && absl::SimpleAtoi(id.substr(1), &port)) {
-    return port < ports_.size() ? MemberId{model().node_count() + port} : kNoMember;
+  if (uint64_t key = 0; absl::ConsumePrefix(&id, "group-"))
+    return absl::SimpleHexAtoi(id, &key) ? FindKey(key) : kNoMember;
+  if (uint32_t port = 0; absl::ConsumePrefix(&id, "port-")) {
+    return absl::SimpleAtoi(id, &port) && port < ports_.size() ? MemberId{model().node_count() + port} : kNoMember;
   }
   const size_t colon = id.find(':');
   uint32_t graph = 0;

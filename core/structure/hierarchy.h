@@ -84,7 +84,7 @@ class Hierarchy {
   // The graphs that a node runs.
   std::vector<GraphId> BodiesOf(NodeId node) const;
 
-  // A node's address, "p" and a port's number, or "g" and a group's key.
+  // A node's address, "port-" and a port's number, or "group-" and a group's key.
   std::string Id(MemberId member) const;
   // kNoMember if there is none. A scope that holds one member only gives that member.
   MemberId FindId(string_view id) const;

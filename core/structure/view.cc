@@ -55,12 +55,10 @@ absl::StatusOr<MemberId> FindScope(const Hierarchy& tree, const ScopeChoice& cho
     OPLENS_TRY(graph, FindGraph(model, choice.graph));
     only = graph;
   }
-  const auto is_wanted = [&](GraphId graph) { return graph == only.value_or(graph); };
-  for (const GraphId graph : model.graphs() | std::views::filter(is_wanted)) {
-    // An id is looked for once, after the first graph's paths: a scope may well be named "p1".
+  if (const MemberId found = tree.FindId(choice.scope); found != kNoMember) return found;
+  for (const GraphId graph : model.graphs()) {
+    if (graph != only.value_or(graph)) continue;
     if (const MemberId found = tree.FindPath(graph, choice.scope); found != kNoMember) return found;
-    if (graph != only.value_or(kMainGraph)) continue;
-    if (const MemberId found = tree.FindId(choice.scope); found != kNoMember) return found;
   }
   std::vector<string_view> paths;
   for (const MemberId group : tree.top_down()) paths.push_back(tree.group(group).path);

@@ -2,7 +2,7 @@
 
 const SMALLEST = 0.03;
 const LARGEST = 3;
-const READABLE = 0.8;
+const READABLE = 0.7;
 const MARGIN = 48;
 
 /** @type {Record<string, [number, number] | undefined>} */
@@ -117,7 +117,12 @@ export class Canvas {
     this.#y = Math.max(MARGIN / 2, (clientHeight - height * this.#scale) / 2);
     this.pan(0, 0);
     const first = this.#element.querySelector(".box:not(.open)");
-    if (first && whole < smallest) this.bringIntoView(idOf(first));
+    const excess = width * this.#scale - clientWidth;
+    if (!first || excess <= 0) return;
+    // Towards the first box, but not past the drawing's edge.
+    const [place, view] = [placeOf(first), this.#element.getBoundingClientRect()];
+    const shift = view.x + view.width / 2 - place.x - place.width / 2;
+    this.pan(Math.max(-excess / 2, Math.min(excess / 2, shift)), 0);
   }
 
   /** @param {number} dx @param {number} dy */

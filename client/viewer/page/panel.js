@@ -61,7 +61,7 @@ function originItems(origins) {
     return h(
       "div",
       (i === 0 || notes !== originNotes(origins[i - 1])) && h("p.faint.small", notes),
-      h("div.origin.mono", steps, origin.node && h("span.faint", ` ${origin.node.op} ${address(origin.node)}`)),
+      h("div.origin.mono", steps, origin.node && h("span.faint", ` (${origin.node.op} ${address(origin.node)})`)),
     );
   });
 }

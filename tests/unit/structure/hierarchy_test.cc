@@ -140,6 +140,14 @@ TEST(Hierarchy, CutsLongLevelsIntoRanges) {
   EXPECT_EQ(LeavesOf(tree, view).size(), 1202);
 }
 
+TEST(Hierarchy, TellsPathsFromIds) {
+  const auto model = Chain({"p1/a", "p1/b", "port-9/c", "port-9/d"});
+  const Hierarchy tree(*model);
+  EXPECT_EQ(Boxes(tree, {.scope = "p1"}), "a b ^x ^port-9+");
+  EXPECT_EQ(Boxes(tree, {.scope = "port-9"}), "c d ^p1+ ^port-9/d");
+  EXPECT_EQ(Boxes(tree, {.scope = tree.Id(MemberId{4})}), "x ^p1+");
+}
+
 TEST(Hierarchy, LimitsItsDepth) {
   std::vector<std::string> names = {"a"};
   for (int i = 0; i < 300; ++i) names.push_back("s/" + names.back());
