@@ -34,7 +34,10 @@ std::string Roughly(uint64_t count) {
   if (count < 1000) return absl::StrCat(count);
   double scaled = static_cast<double>(count) / 1000;
   const char* unit = "kMGTPE";
-  for (; scaled >= 999.5; scaled /= 1000) ++unit;
+  while (scaled >= 999.5) {
+    scaled /= 1000;
+    ++unit;
+  }
   return absl::StrFormat("%.*f%c", scaled < 9.95 ? 1 : 0, scaled, *unit);
 }
 

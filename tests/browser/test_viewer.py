@@ -142,6 +142,13 @@ class ViewerTest(unittest.TestCase):
         self.wait_for("#panel button", "Show neighbourhood").click()
         self.wait_until(lambda: len(self.all(".box")) == 5)
 
+    def test_lists_every_refusal(self):
+        self.view([*net(DOUBLE), *((f"tan_{i}", "Tan", "tail", b"") for i in range(20))], "--backend", BACKEND)
+        self.wait_for("#summary button", "Show more").click()
+        self.wait_until(lambda: len(self.all("#summary .card .row")) == 21)
+        self.wait_for("#summary .row", "tan_19").click()
+        self.wait_for(".node.unsupported[aria-selected]", "tan_19")
+
     def test_names_stay_text(self):
         name = '<img src=x onerror="1">\x1b\u202e'
         self.view([(name, "<i>op</i>", "<u>m</u>", b""), ("next", "Relu", "<u>m</u>", b"")], "--backend", BACKEND)

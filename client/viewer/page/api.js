@@ -72,7 +72,7 @@ export function fileState(after) {
 /** @param {object} request */
 export async function drawing(request) {
   let text = "";
-  for (let pageToken = ""; ; ) {
+  for (let pageToken = ""; ;) {
     const page = await call("ExportModel", { ...request, format: "PICTURE_FORMAT_SVG", pageSize: 10000, pageToken });
     text += page.chunks.join("");
     pageToken = page.nextPageToken;

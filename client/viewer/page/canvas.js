@@ -80,7 +80,10 @@ export class Canvas {
     this.#element.querySelector(".halo")?.remove();
     this.#element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
     for (const link of this.#element.querySelectorAll(".link")) {
-      link.classList.toggle("touching", [link.getAttribute("data-source"), link.getAttribute("data-target")].includes(id));
+      link.classList.toggle(
+        "touching",
+        [link.getAttribute("data-source"), link.getAttribute("data-target")].includes(id),
+      );
     }
     const box = this.box(id);
     const outline = box?.querySelector(".tint, .frame");

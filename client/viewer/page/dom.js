@@ -40,11 +40,20 @@ export const pair = (left, right) => h("div.pair", h("span", left), h("span.fain
 export const section = (title, items) => items.length > 0 && h("section", h("h3", title), items);
 
 /** @param {[string, Child][]} rows Those without a value are left out. */
-export const table = (rows) => h("dl", rows.flatMap(([name, value]) => (value ? [h("dt", name), h("dd", value)] : [])));
+export const table = (rows) =>
+  h(
+    "dl",
+    rows.flatMap(([name, value]) => (value ? [h("dt", name), h("dd", value)] : [])),
+  );
 
 /** @param {import("./api.js").NodeRef} node @param {(id: string) => void} select */
 export const nodeRow = (node, select) =>
-  button(".row", () => select(address(node)), pair(h("b", node.op), address(node)), h("div.faint.small.clip", node.name));
+  button(
+    ".row",
+    () => select(address(node)),
+    pair(h("b", node.op), address(node)),
+    h("div.faint.small.clip", node.name),
+  );
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));

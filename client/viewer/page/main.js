@@ -93,9 +93,11 @@ async function trail() {
   const whole = button(".text", () => actions.showOnly(""), "Whole model");
   if (place.around) return [whole, "›", h("b", `Around ${place.around}`)];
   const { path } = await call("ListScope", { choice: { scope: place.scope } });
-  const steps = path.slice(1).map((step, i) =>
-    i === path.length - 2 ? h("b", step.label) : button(".text", () => actions.showOnly(step.id), step.label),
-  );
+  const steps = path
+    .slice(1)
+    .map((step, i) =>
+      i === path.length - 2 ? h("b", step.label) : button(".text", () => actions.showOnly(step.id), step.label),
+    );
   return [whole, ...steps.flatMap((step) => [h("span.faint", "›"), step])];
 }
 
@@ -134,7 +136,10 @@ async function moveTo(next) {
   canvas.bringIntoView(next.select);
 }
 
-/** A new selection replaces the last in the browser's history; any other change adds to it. @param {Partial<Place>} change */
+/**
+ * A new selection replaces the last in the browser's history; any other change adds to it.
+ * @param {Partial<Place>} change
+ */
 function go(change) {
   const next = { ...place, ...change };
   history["select" in change ? "replaceState" : "pushState"](null, "", urlOf(next));
@@ -150,9 +155,15 @@ function search(text) {
 
 /** Drops from `place` what the new file does not have, and follows the selected node to its new address. */
 async function reconcile() {
-  const has = (/** @type {string} */ id) => call("ListScope", { choice: { scope: id } }).then(() => id, () => "");
+  const has = (/** @type {string} */ id) =>
+    call("ListScope", { choice: { scope: id } }).then(
+      () => id,
+      () => "",
+    );
   const moved = selectedName && (await call("GetNode", { node: selectedName }).then(address, () => ""));
-  const [select, scope, around] = await Promise.all([moved || place.select, place.scope, place.around].map((id) => id && has(id)));
+  const [select, scope, around] = await Promise.all(
+    [moved || place.select, place.scope, place.around].map((id) => id && has(id)),
+  );
   place = { ...place, select, scope, around: place.around && place.around === place.select ? select : around };
   history.replaceState(null, "", urlOf(place));
 }
@@ -173,7 +184,11 @@ async function load({ path, backend }) {
   backendPicker.replaceChildren(...offered.map((name) => new Option(printable(name) || "none", name)));
 
   const open = canvas.openGroups();
-  const drawn = draw(isFirst ? { reveal: place.select } : { open: open.length > 0 ? open : undefined, reveal: place.select, anchor: place.select });
+  const drawn = draw(
+    isFirst
+      ? { reveal: place.select }
+      : { open: open.length > 0 ? open : undefined, reveal: place.select, anchor: place.select },
+  );
   showBackend();
   showSelection();
   search(searchBox.value);
@@ -183,7 +198,7 @@ async function load({ path, backend }) {
 }
 
 async function follow() {
-  for (let revision = ""; ; ) {
+  for (let revision = ""; ;) {
     const state = await fileState(revision);
     if (state.revision === revision) continue;
     if (!revision && !location.hash) place.backend = state.backend;

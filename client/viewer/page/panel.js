@@ -5,7 +5,7 @@ import { VERDICTS, button, bytes, count, h, nodeRow, number, pair, section, tabl
 import { weights } from "./weights.js";
 
 /** @import {GraphNode, Member, Model, NodeVerdict, Origin, Totals, Value} from "./api.js" */
-/** @typedef {{select: (id: string) => void, showOnly: (id: string) => void, showAround: (id: string) => void}} Actions */
+/** @typedef {Record<"select" | "showOnly" | "showAround", (id: string) => void>} Actions */
 
 const MOST_ITEMS = 40;
 
@@ -96,7 +96,9 @@ async function operands(node, actions) {
     ),
   );
   const outputs = some(node.outputs, (value) => valueItem(value, value.constant && weights(value, value.name)));
-  const users = await Promise.all(node.outputs.slice(0, 4).map((value) => consumersOf(value.name, node.graph, actions)));
+  const users = await Promise.all(
+    node.outputs.slice(0, 4).map((value) => consumersOf(value.name, node.graph, actions)),
+  );
   return [section("Inputs", inputs), section("Outputs", outputs), section("Used by", users.flat())];
 }
 
@@ -119,8 +121,14 @@ async function nodePanel(id, backend, actions) {
     name,
     node.comments.map((comment) => h("div.card.unknown", comment)),
     support && verdictCard(support.nodes[0], backend),
-    h("div.actions", button("", () => actions.showAround(id), "Show neighbourhood")),
-    section("Runs", some(bodies, (body) => memberRow(body, actions))),
+    h(
+      "div.actions",
+      button("", () => actions.showAround(id), "Show neighbourhood"),
+    ),
+    section(
+      "Runs",
+      some(bodies, (body) => memberRow(body, actions)),
+    ),
     section("Origins", originItems(origins.nodes[0].origins)),
     await operands(node, actions),
     node.attributes.length > 0 && section("Options", [table(node.attributes.map(({ name, value }) => [name, value]))]),
@@ -143,7 +151,14 @@ async function memberPanel(id, backend, actions) {
   const heading = h("h2", self.label, h("span.faint", self.kind.replace("MEMBER_KIND_", "").toLowerCase()));
   if (self.kind === "MEMBER_KIND_INPUT" || self.kind === "MEMBER_KIND_OUTPUT") {
     const ends = members.slice(1);
-    return [heading, h("div.faint", self.type), section("Connected to", some(ends, (end) => memberRow(end, actions)))];
+    return [
+      heading,
+      h("div.faint", self.type),
+      section(
+        "Connected to",
+        some(ends, (end) => memberRow(end, actions)),
+      ),
+    ];
   }
   const { nodeCount, unsupportedCount, unknownCount } = self.totals;
   const rows = table([
@@ -156,9 +171,15 @@ async function memberPanel(id, backend, actions) {
   return [
     heading,
     self.name !== self.label && h("div.faint.small", self.name),
-    h("div.actions", button("", () => actions.showOnly(id), "Show only this")),
+    h(
+      "div.actions",
+      button("", () => actions.showOnly(id), "Show only this"),
+    ),
     section("Totals", [rows]),
-    section("Members", some(inside, (member) => memberRow(member, actions))),
+    section(
+      "Members",
+      some(inside, (member) => memberRow(member, actions)),
+    ),
   ];
 }
 
@@ -182,8 +203,14 @@ async function modelPanel(model) {
   return [
     section("Model", [facts]),
     ...some(model.warnings, (warning) => h("div.card.unknown", warning)),
-    section("Inputs", some(model.inputs, (value) => valueItem(value))),
-    section("Outputs", some(model.outputs, (value) => valueItem(value))),
+    section(
+      "Inputs",
+      some(model.inputs, (value) => valueItem(value)),
+    ),
+    section(
+      "Outputs",
+      some(model.outputs, (value) => valueItem(value)),
+    ),
     section("Keys", [keys]),
   ];
 }

@@ -55,7 +55,10 @@ function moreButton(cause, backend, list, select) {
 /** @param {Cause} cause @param {string} backend @param {Select} select */
 function causeCard(cause, backend, select) {
   const { tone, mark } = VERDICTS[cause.verdict];
-  const list = h("div", cause.examples.map((node) => nodeRow(node, select)));
+  const list = h(
+    "div",
+    cause.examples.map((node) => nodeRow(node, select)),
+  );
   return h(
     `div.card.${tone}`,
     pair(h("span.verdict", `${mark} ${cause.rule.id}`), count(cause.nodeCount, "node")),
@@ -74,7 +77,10 @@ export async function summaryOf(model, backend, select, search) {
   return [tally(summary), section("Refusals", causes), section("Operators", ops)];
 }
 
-/** Nodes by address, op, part of the name, or origin. @param {string} text @param {Model} model @param {Select} select */
+/**
+ * Nodes by address, op, part of the name, or origin.
+ * @param {string} text @param {Model} model @param {Select} select
+ */
 export async function resultsFor(text, model, select) {
   /** @type {{nodes: NodeRef[], nextPageToken: string}} */
   const none = { nodes: [], nextPageToken: "" };
@@ -83,7 +89,12 @@ export async function resultsFor(text, model, select) {
   const ops = model.opCounts.map(({ op }) => op).filter((op) => op.toLowerCase().includes(text.toLowerCase()));
   // An address or an origin that does not exist is an error to the service, and here only a miss.
   const pages = await Promise.all([
-    isNode(text) ? call("GetNode", { node: text }).then((node) => ({ ...none, nodes: [node] }), () => none) : none,
+    isNode(text)
+      ? call("GetNode", { node: text }).then(
+          (node) => ({ ...none, nodes: [node] }),
+          () => none,
+        )
+      : none,
     ops.length > 0 ? list({ ops: ops.includes(text) ? [text] : ops }) : none,
     list({ namePattern: `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` }),
     call("ListOrigins", { of: text, pageSize: MOST_ROWS }).catch(() => none),

@@ -27,7 +27,10 @@ function histogram({ histogram, min = 0, max = 0, mean }) {
   const chart = h("div.histogram", bars);
   chart.role = "img";
   chart.ariaLabel = `Histogram from ${short(min)} to ${short(max)}`;
-  return [chart, h("div.pair.faint.small", h("span", short(min)), h("span", `mean ${short(mean)}`), h("span", short(max)))];
+  return [
+    chart,
+    h("div.pair.faint.small", h("span", short(min)), h("span", `mean ${short(mean)}`), h("span", short(max))),
+  ];
 }
 
 /** @param {Tensor} tensor */

@@ -36,6 +36,7 @@ std::string Boxes(const Hierarchy& tree, const View& view, uint32_t parent = Vie
 
 std::string Links(const Hierarchy& tree, const View& view) {
   std::vector<std::string> words;
+  words.reserve(view.links.size());
   for (const View::Link& link : view.links) {
     words.push_back(absl::StrCat(LabelOf(tree, view, view.boxes[link.source]),
                                  link.kind == EdgeKind::kCall ? "=>" : ">",
@@ -129,8 +130,8 @@ TEST(Hierarchy, LinksANodeToTheGraphsThatItRuns) {
 }
 
 TEST(Hierarchy, CutsLongLevelsIntoRanges) {
-  std::vector<std::string> names;
-  for (int i = 0; i < 1200; ++i) names.push_back(absl::StrCat("n", i));
+  std::vector<std::string> names(1200);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = absl::StrCat("n", i);
   const auto model = Chain(names);
   const Hierarchy tree(*model);
   EXPECT_EQ(Boxes(tree), "x 0:0 – 0:499+ 0:500 – 0:999+ 0:1000 – 0:1199+ n1199");
@@ -158,8 +159,8 @@ TEST(Hierarchy, LimitsItsDepth) {
 
 // Against the definition: each edge is counted on the link between the boxes that hold its ends.
 TEST(Hierarchy, AnyViewAccountsForEveryNodeAndEdge) {
-  std::mt19937 random(7);
   for (int round = 0; round < 40; ++round) {
+    std::mt19937 random(round);
     Sketch sketch("tflite");
     sketch.Input("x:float32[4]");
     std::vector<std::string> names = {"x"};

@@ -18,6 +18,8 @@ std::string OneNode(const std::string& op) {
   return file.Bytes();
 }
 
+bool IsReadable(const Json& state) { return state["problem"].get<std::string>().empty(); }
+
 // A running `oplens view`, and a client of it.
 class Viewer {
  public:
@@ -75,9 +77,9 @@ class View : public testing::Test {
     const auto has = [&](const std::string& op) { return viewer.Call("GetNode", {{"node", "0:0"}})["op"] == op; };
     EXPECT_TRUE(has("RELU"));
     scratch_.Write("net.tflite", "half written");
-    viewer.Follow([](const Json& state) { return state["problem"] != ""; });
+    viewer.Follow([](const Json& state) { return !IsReadable(state); });
     scratch_.Write("net.tflite", OneNode("TANH"));
-    viewer.Follow([&](const Json& state) { return state["problem"] == "" && has("TANH"); });
+    viewer.Follow([&](const Json& state) { return IsReadable(state) && has("TANH"); });
   }
 
   Scratch scratch_;
