@@ -1,7 +1,5 @@
 add_subdirectory(library)
 if(OPLENS_PROGRAMS)
   add_subdirectory(cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/viewer)
-    add_subdirectory(viewer)
-  endif()
+  add_subdirectory(viewer)
 endif()

@@ -40,7 +40,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const A
   return grpc::SslServerCredentials(tls);
 }
 
-string_view View(grpc::string_ref text) { return {text.data(), text.size()}; }
+string_view View(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
 

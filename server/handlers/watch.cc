@@ -72,7 +72,7 @@ absl::Status WatchModel(Call& call, const v1::WatchModelRequest& request,
   Follower follower(call, request.model());
   while (true) {
     const std::string fingerprint = follower.Fingerprint();
-    const absl::Status status = follower.Read();
+    absl::Status status = follower.Read();
     OPLENS_RETURN_IF_ERROR(call.interrupt()());
     if (absl::IsPermissionDenied(status) || request.model().empty()) return status;
     if (follower.Fingerprint() != fingerprint) {  // It changed meanwhile, or has other side files now.

@@ -211,7 +211,7 @@ absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, st
   }
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
-  const absl::Status stored = Describe(digest).status();
+  absl::Status stored = Describe(digest).status();
   if (absl::IsInternal(stored)) return stored;
   if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Admit(upload, digest));
   OPLENS_TRY(change, Point(name, digest));

@@ -19,7 +19,7 @@ absl::Status LocalModel::Stream(const std::string& path, absl::FunctionRef<bool(
 absl::StatusOr<std::string> LocalModel::AddPart(const std::string& path) {
   Part& part = parts_.emplace_back(Part{path});
   Sha256 hash;
-  const absl::Status status = Stream(path, [&](absl::string_view piece) {
+  absl::Status status = Stream(path, [&](absl::string_view piece) {
     hash.Add(piece);
     part.bytes += piece.size();
     return true;

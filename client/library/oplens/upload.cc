@@ -50,7 +50,7 @@ absl::StatusOr<v1::UploadModelResponse> Client::Upload(const LocalModel& model, 
   const auto timeout = options_.timeout + std::chrono::seconds(model.bytes() / 100'000);
   v1::UploadModelResponse reply;
   absl::Status reading;
-  const absl::Status sending = Retry(model.digest(), timeout, [&](grpc::ClientContext& context, bool& repeatable) {
+  absl::Status sending = Retry(model.digest(), timeout, [&](grpc::ClientContext& context, bool& repeatable) {
     const auto stream = stub_->UploadModel(&context, &reply);
     bool is_open = stream->Write(Announcement(model, name));
     uint64_t sent = 0;

@@ -145,8 +145,9 @@ TEST_F(Guarded, TlsWithTokensAndCertificates) {
 }
 
 TEST_F(Guarded, ABadTokenFileIsRefusedWithoutBeingQuoted) {
-  for (const std::string& text : {kReader, "admin ci " + kReader, std::string("read-only ci 0123456789"),
-                                  std::string("# None"), "read-only a " + kReader + "\nread-write b " + kReader}) {
+  for (const std::string& text :
+       {kReader, "admin ci " + kReader, std::string("read-only ci 0123456789"), std::string("# None"),
+        absl::StrCat("read-only a ", kReader, "\nread-write b ", kReader)}) {
     const Finished finished = Process({Program("oplensd"), "--listen", "127.0.0.1:0", "--store", Path("store"),
                                        "--tokens", scratch_.Write("bad", text)})
                                   .Wait();

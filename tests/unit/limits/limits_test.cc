@@ -35,9 +35,9 @@ TEST(Limits, AnswersStayRightWhileModelsAreEvicted) {
   for (const std::string& op : ops) scratch.Write(op, ChainOf(op, 2000));
   const Daemon daemon({"--root", scratch.path(), "--memory-budget", "1MB"});
   const Client client = Client::Connect(daemon.address());
-  std::vector<std::jthread> callers;
+  std::vector<std::jthread> callers(8);
   for (int caller = 0; caller < 8; ++caller) {
-    callers.emplace_back([&, caller] {
+    callers[caller] = std::jthread([&, caller] {
       for (int i = caller; i < caller + 12; ++i) EXPECT_EQ(FirstOp(client, ops[i % 4]).value_or(""), ops[i % 4]);
     });
   }
