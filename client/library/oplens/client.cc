@@ -1,7 +1,6 @@
 #include "oplens/client.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -27,10 +26,11 @@ std::string ModelKey(absl::string_view model) {
   return key;
 }
 
-// A proxy whose replica dies in mid-reply resets the stream, which gRPC reports under other codes.
+// When a replica dies in mid-reply, its proxy resets the stream or ends it without a status, which gRPC reports under
+// any of the last three codes.
 bool IsLostServer(const grpc::Status& status) {
-  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
-         (status.error_code() == grpc::INTERNAL && absl::StrContains(status.error_message(), "RST_STREAM"));
+  const grpc::StatusCode code = status.error_code();
+  return code == grpc::UNAVAILABLE || code == grpc::CANCELLED || code == grpc::INTERNAL || code == grpc::UNKNOWN;
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ TEST_F(Operations, StoppingEndsAWatch) {
   EXPECT_EQ(stream->Finish().error_message(), "net.onnx: the server is stopping");
 }
 
-// Loses its first two calls.
+// Loses its first two calls: as a dead server does, then as a proxy does whose replica dies in mid-reply.
 class FlakyService final : public v1::InspectorService::Service {
  public:
   grpc::Status GetNode(grpc::ServerContext* context, const v1::GetNodeRequest*, v1::Node* node) override {
@@ -96,7 +96,10 @@ class FlakyService final : public v1::InspectorService::Service {
   std::atomic<int> calls = 0;
 
  private:
-  grpc::Status Outcome() { return ++calls <= 2 ? grpc::Status(grpc::UNAVAILABLE, "lost") : grpc::Status::OK; }
+  grpc::Status Outcome() {
+    const int call = ++calls;
+    return call > 2 ? grpc::Status::OK : grpc::Status(call == 1 ? grpc::UNAVAILABLE : grpc::UNKNOWN, "lost");
+  }
 };
 
 class Retries : public testing::Test {
