@@ -1,0 +1,74 @@
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+#include "tests/support/onnx_file.h"
+#include "tests/support/programs.h"
+
+// Runs the commands that the manual shows, so that they cannot rot.
+namespace oplens::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The contents of each fenced block of this language.
+std::vector<std::string> Blocks(const fs::path& page, const std::string& language) {
+  std::vector<std::string> blocks;
+  const std::vector<std::string> pieces = absl::StrSplit(ReadFile(page), "```");
+  for (size_t i = 1; i < pieces.size(); i += 2) {
+    if (pieces[i].starts_with(language + "\n")) blocks.push_back(pieces[i].substr(language.size() + 1));
+  }
+  return blocks;
+}
+
+Finished Shell(const fs::path& folder, const std::string& command, const std::string& server = "") {
+  const std::string path = absl::StrCat(fs::path(Program("oplens")).parent_path().native(), ":", std::getenv("PATH"));
+  return Process({"env", "-C", folder, "PATH=" + path, "OPLENS_SERVER=" + server, "sh", "-c", command}).Wait();
+}
+
+TEST(Manual, TheReadmeShowsWhatIsReallyPrinted) {
+  const std::vector<std::string> sessions = Blocks("README.md", "console");
+  ASSERT_FALSE(sessions.empty());
+  for (const std::string& session : sessions) {
+    const size_t end = session.find('\n');
+    const std::string printed = "\n" + Shell(".", session.substr(2, end - 2)).out;
+    for (const string_view line : absl::StrSplit(session.substr(end), '\n')) {
+      EXPECT_TRUE(line.empty() || line == "..." || absl::StrContains(printed, absl::StrCat("\n", line, "\n")))
+          << line << printed;
+    }
+  }
+}
+
+TEST(Manual, EveryCommandRuns) {
+  const Scratch scratch;
+  for (const char* name : {"net.tflite", "net_int8.tflite", "old.tflite", "new.tflite"}) {
+    scratch.Write(name, ReadFile("deploy/samples/mobilenet_int8.tflite"));
+  }
+  scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
+  scratch.Write("net.onnx", OnnxSeeds()[0]);
+  scratch.Write("policy.json", Blocks("docs/gate.md", "json").at(0));
+  for (const char* name : {"my_npu.json", "profiles/my_npu.json"}) {
+    scratch.Write(name, Blocks("docs/custom-backends.md", "json").at(0));
+  }
+  const Daemon daemon({"--store", scratch.path() / "store"});
+
+  int commands = 0;
+  for (const fs::path page : fs::recursive_directory_iterator("docs")) {
+    if (page.extension() != ".md") continue;
+    for (const std::string& block : Blocks(page, "sh")) {
+      for (const string_view line : absl::StrSplit(block, '\n')) {
+        // The viewer runs until it is stopped, and a server named in the manual is not ours to call.
+        if (!absl::StartsWith(line, "oplens ") || absl::StartsWith(line, "oplens view") ||
+            absl::StrContains(line, "--server"))
+          continue;
+        const Finished finished =
+            Shell(scratch.path(), std::string(line), absl::StrContains(block, "oplens push") ? daemon.address() : "");
+        EXPECT_LE(finished.status, 1) << page << ": " << line << "\n" << finished.err;
+        ++commands;
+      }
+    }
+  }
+  EXPECT_GT(commands, 20);
+}
+
+}  // namespace
+}  // namespace oplens::test
