@@ -138,6 +138,7 @@ enum class Partitioning : uint8_t {
   kNone,          // The runtime has nothing to fall back on.
   kRuns,          // Nodes that follow one another in the file.
   kDependencies,  // As few groups as dependencies allow, formed greedily, as TFLite does.
+  kCpuFirst,      // The same, but starting with the refused nodes that wait for no taken one.
 };
 
 struct VersionRange {

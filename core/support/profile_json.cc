@@ -117,8 +117,9 @@ class ProfileReader {
   }
 
   void ReadSettings() {
-    constexpr Partitioning kModes[] = {Partitioning::kDependencies, Partitioning::kRuns, Partitioning::kNone};
-    profile_.partitioning = kModes[ChoiceAt(document_, "partitioning", {"dependencies", "runs", "none"})];
+    constexpr Partitioning kModes[] = {Partitioning::kDependencies, Partitioning::kCpuFirst, Partitioning::kRuns,
+                                       Partitioning::kNone};
+    profile_.partitioning = kModes[ChoiceAt(document_, "partitioning", {"dependencies", "cpu_first", "runs", "none"})];
     profile_.needs_bodies = ChoiceAt(document_, "bodies", {"separate", "required"}) == 1;
     if (const json* options = Member(document_, "options")) {
       for (const auto& [name, value] : options->items()) profile_.options[name] = ParseLiteral(value);

@@ -13,6 +13,7 @@ Schedule::Schedule(const SupportReport& report, GraphId graph) : first_(report.m
 
 bool Schedule::Link(const SupportReport& report, uint32_t count) {
   const Model& model = report.model();
+  cpu_first_ = report.profile().partitioning == Partitioning::kCpuFirst;
   const bool by_runs = report.profile().partitioning == Partitioning::kRuns;
   std::vector<uint32_t> steps(order_.size());
   for (uint32_t step = 0; step < order_.size(); ++step) steps[Index(order_[step]) - first_] = step;
@@ -61,7 +62,7 @@ uint32_t Schedule::CountRuns(std::span<const uint8_t> taken, std::vector<uint32_
   runs.resize(size());
   uint32_t most = 0;
   for (uint32_t step = 0; step < size(); ++step) {
-    uint32_t count = taken[step] | taken[0];
+    uint32_t count = taken[step] | (taken[0] && !cpu_first_);
     for (const uint32_t earlier : waits_for(step))
       count = std::max(count, runs[earlier] + (taken[step] > taken[earlier]));
     runs[step] = count;

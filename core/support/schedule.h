@@ -30,6 +30,7 @@ class Schedule {
   bool Link(const SupportReport& report, uint32_t count);
 
   uint32_t first_;
+  bool cpu_first_ = false;
   std::vector<NodeId> order_;  // Empty for file order.
   std::vector<uint32_t> starts_;
   std::vector<uint32_t> earlier_;

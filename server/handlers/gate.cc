@@ -6,6 +6,7 @@
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
+#include "server/handlers/versions.h"
 
 namespace oplens::handlers {
 namespace {
@@ -106,13 +107,13 @@ absl::Status CheckModel(Call& call, const v1::CheckModelRequest& request, v1::Ch
   std::string key = question.SerializeAsString();
   for (const std::string& name : request.sources()) {
     OPLENS_TRY(source, call.Open(name));
-    absl::StrAppend(&key, " ", source->version());
+    absl::StrAppend(&key, " ", CacheKeyOf(*source));
   }
   const LoadedModel* old = nullptr;
   if (!request.baseline().empty()) {
     OPLENS_TRY(baseline, call.Open(request.baseline(), request.input_shapes()));
     old = baseline;
-    absl::StrAppend(&key, " ", old->version());
+    absl::StrAppend(&key, " ", CacheKeyOf(*old));
   }
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
@@ -126,7 +127,8 @@ absl::Status CheckModel(Call& call, const v1::CheckModelRequest& request, v1::Ch
     DescribeFinding(loaded->model(), *judged, judged->result.findings[index], provenance, out);
     return FitInReply(out);
   };
-  const uint64_t version = loaded->version() ^ std::hash<std::string>()(key);
+  const uint64_t version =
+      CombineVersions(CombineVersions(provenance.version(), old ? old->version() : 0), loaded->version());
   return FillPage({request, version}, judged->result.findings.size(), add, *reply.mutable_next_page_token());
 }
 

@@ -7,6 +7,7 @@
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
+#include "server/handlers/versions.h"
 
 namespace oplens::handlers {
 namespace {
@@ -170,8 +171,8 @@ absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1
     write.Group(index - nodes, (*borders)[index - nodes], out);
     return FitInReply(out);
   };
-  return FillPage({request, loaded->version()}, nodes + partitions.groups.size(), add,
-                  *reply.mutable_next_page_token());
+  return FillPage({request, CombineVersions(provenance.version(), loaded->version())}, nodes + partitions.groups.size(),
+                  add, *reply.mutable_next_page_token());
 }
 
 absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& request,

@@ -63,22 +63,6 @@ void Since(const Subject& s, Reading& out) {
   schema ? out.Number(schema->since) : out.Unknown();
 }
 
-std::span<const Kernel> KernelsOf(const Subject& s) {
-  return s.profile.kernels ? s.profile.kernels->Find(s.model, s.model.op(s.node)) : std::span<const Kernel>();
-}
-
-void HasKernelVersion(const Subject& s, Reading& out) {
-  const OpSchema* schema = s.model.op(s.node).schema;
-  const std::span<const Kernel> kernels = KernelsOf(s);
-  if (!schema && !kernels.empty()) return out.Unknown();
-  out.Bool(std::ranges::any_of(kernels, [&](const Kernel& kernel) { return kernel.Covers(schema->since); }));
-}
-
-void HasKernelTypes(const Subject& s, Reading& out) {
-  const std::optional<bool> found = HasKernel(KernelsOf(s), s.model, s.node);
-  found ? out.Bool(*found) : out.Unknown();
-}
-
 using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
@@ -104,8 +88,6 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { out.Bool(s.FindAttribute(s.name) != nullptr); }, Names::kAttribute},
     {"option", kNode, kAnything, kTypes, Option, Names::kOption},
     {"in_model", kNode, kBool, kTypes, [](const Subject& s, Reading& out) { out.Bool(!s.is_question); }},
-    {"has_kernel_version", kNode, kBool, kTypes, HasKernelVersion},
-    {"has_kernel", kNode, kBool, kTypes, HasKernelTypes},
 };
 
 }  // namespace

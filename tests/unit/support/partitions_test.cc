@@ -85,6 +85,9 @@ TEST(Partitions, FollowTheProfilesSetting) {
   EXPECT_EQ(FormPartitions(Judge(steps).report).groups.size(), 1);
   EXPECT_EQ(FormPartitions(Judge(steps, R"("partitioning": "runs", )").report).groups.size(), 2);
   EXPECT_EQ(FormPartitions(Judge(steps, R"("partitioning": "none", )").report).groups.size(), 0);
+  const std::vector<Step> side_input{{true}, {false}, {true, false, {0, 1}}};
+  EXPECT_EQ(FormPartitions(Judge(side_input).report).groups.size(), 2);
+  EXPECT_EQ(FormPartitions(Judge(side_input, R"("partitioning": "cpu_first", )").report).groups.size(), 1);
 }
 
 TEST(Partitions, SurviveNodesOutOfOrderAndCycles) {
