@@ -3,14 +3,12 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <fcntl.h>
 #include <httplib.h>
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include "client/viewer/bridge.h"
+#include "client/viewer/browser.h"
 #include "client/viewer/model_state.h"
 #include "core/base/embedded_file.h"
 
@@ -124,21 +122,6 @@ absl::StatusOr<int> Bind(httplib::Server& server, int port) {
   const int bound = port == 0 ? server.bind_to_any_port(kLoopback) : server.bind_to_port(kLoopback, port) ? port : -1;
   if (bound >= 0) return bound;
   return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", kLoopback, ":", port, "; try another --port"));
-}
-
-// Without a desktop, xdg-open would start a text browser in this terminal. If it fails, the address is still printed.
-void OpenBrowser(std::string url) {
-  if (!std::getenv("DISPLAY") && !std::getenv("WAYLAND_DISPLAY") && !std::getenv("BROWSER")) return;
-  char program[] = "xdg-open";
-  char* const arguments[] = {program, url.data(), nullptr};
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  if (pid_t child = 0; posix_spawnp(&child, program, &files, nullptr, arguments, environ) == 0) {
-    std::thread([child] { waitpid(child, nullptr, 0); }).detach();
-  }
-  posix_spawn_file_actions_destroy(&files);
 }
 
 // A mistake on the command line belongs in the terminal. This also loads the model while the user waits anyway.

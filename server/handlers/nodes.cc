@@ -98,12 +98,6 @@ void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::N
   Provenance(model).Describe(node, *out.mutable_origins());
 }
 
-void DescribeCost(const Cost& cost, v1::Cost& out) {
-  if (const auto known = cost.parameters.value()) out.set_parameters(static_cast<int64_t>(*known));
-  if (const auto known = cost.constant_bytes.value()) out.set_constant_bytes(static_cast<int64_t>(*known));
-  if (const auto known = cost.macs.value()) out.set_macs(static_cast<int64_t>(*known));
-}
-
 NodeQuery FromProto(const v1::NodeFilter& filter) {
   const auto list = [](const Repeated<std::string>& items) { return std::vector(items.begin(), items.end()); };
   return {.ops = list(filter.ops()),
@@ -136,7 +130,7 @@ absl::Status GetNode(Call& call, const v1::GetNodeRequest& request, v1::Node& re
   DescribeInFull(*symbols, symbols->Of(node), Detail::kWhole, reply);
   OPLENS_TRY(costs,
              loaded->Derived<std::vector<Cost>>("", call.interrupt(), [&] { return NodeCosts(loaded->model()); }));
-  DescribeCost((*costs)[Index(node)], *reply.mutable_cost());
+  Describe((*costs)[Index(node)], *reply.mutable_cost());
   FitInReply(reply);
   return absl::OkStatus();
 }

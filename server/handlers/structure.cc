@@ -45,10 +45,7 @@ void SetShortText(std::string* field, string_view bytes) {
 void DescribeTotals(const Structure& structure, MemberId member, v1::Totals& out) {
   const auto [nodes, cost] = structure.sizes->Of(*structure.tree, member);
   out.set_node_count(static_cast<int32_t>(nodes));
-  if (const auto count = cost.parameters.value()) out.mutable_cost()->set_parameters(static_cast<int64_t>(*count));
-  if (const auto count = cost.constant_bytes.value())
-    out.mutable_cost()->set_constant_bytes(static_cast<int64_t>(*count));
-  if (const auto count = cost.macs.value()) out.mutable_cost()->set_macs(static_cast<int64_t>(*count));
+  Describe(cost, *out.mutable_cost());
   if (!structure.tallies) return;
   const Tally tally = structure.tallies->Of(*structure.tree, member);
   out.set_unsupported_count(static_cast<int32_t>(tally.unsupported));

@@ -5,6 +5,8 @@
 #include "server/handlers/model.h"
 #include "server/handlers/nodes.h"
 #include "server/handlers/origins.h"
+#include "server/handlers/picture.h"
+#include "server/handlers/structure.h"
 #include "server/handlers/support.h"
 #include "server/handlers/tensor.h"
 
@@ -48,7 +50,8 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
   if (!model.ok()) return false;
   ask(handlers::ListGraphs).IgnoreError();
   ask(handlers::DumpModel, [](auto& request) { request.set_types(true); }).IgnoreError();
-  const v1::ListNodesResponse listed = ask(handlers::ListNodes, [](auto& request) { request.set_include_virtual(true); }).value();
+  const v1::ListNodesResponse listed =
+      ask(handlers::ListNodes, [](auto& request) { request.set_include_virtual(true); }).value();
   ask(handlers::ListNodes, [](auto& request) { request.mutable_filter()->set_origin("a"); }).IgnoreError();
   ask(handlers::GetNode, [](auto& request) { request.set_node("a"); }).IgnoreError();
   ask(handlers::GetNode, [](auto& request) { request.set_node("0:0"); }).IgnoreError();
@@ -66,6 +69,14 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
       request.set_tensor(node.outputs(0).name());
       request.set_dequantize(true);
     }).IgnoreError();
+  }
+  ask(handlers::ListScope, [](auto& request) { request.set_backend("glow-opencl"); }).IgnoreError();
+  ask(handlers::GetNeighborhood, [](auto& request) { request.set_node("0:0"); }).IgnoreError();
+  for (const v1::Value& output : model->outputs()) {
+    ask(handlers::GetValue, [&](auto& request) { request.set_value(output.name()); }).IgnoreError();
+  }
+  for (const v1::PictureFormat format : {v1::PICTURE_FORMAT_DOT, v1::PICTURE_FORMAT_MODEL_EXPLORER}) {
+    ask(handlers::ExportModel, [&](auto& request) { request.set_format(format); }).IgnoreError();
   }
   ask(handlers::CompareBackends).IgnoreError();
   for (const ProfileInfo* backend : ask.backends().All()) {
