@@ -52,7 +52,8 @@ TEST(Manual, EveryCommandRuns) {
   const Daemon daemon({"--store", scratch.path() / "store"});
 
   int commands = 0;
-  for (const fs::path page : fs::recursive_directory_iterator("docs")) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator("docs")) {
+    const fs::path& page = entry.path();
     if (page.extension() != ".md") continue;
     for (const std::string& block : Blocks(page, "sh")) {
       for (const string_view line : absl::StrSplit(block, '\n')) {
