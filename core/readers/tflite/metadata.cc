@@ -77,6 +77,10 @@ void ReadNested(const ModelFile& file, const Entries& entries, string_view name,
 void ReadMetadata(const ModelFile& file) {
   Metadata& metadata = file.builder.metadata();
   metadata.version = absl::StrCat(file.root.Get<uint32_t>(model_field::kVersion));
+  if (file.has_data_outside) {  // Profiles match these words, through the fact `container`.
+    absl::StrAppend(&metadata.version, ", with ", file.has_constants_inside ? "some " : "",
+                    "buffers outside the FlatBuffer");
+  }
   metadata.description = file.Text(file.root, model_field::kDescription);
   const Tables signatures = file.root.Children(model_field::kSignatures);
   for (uint32_t i = 0; i < signatures.size(); ++i) {

@@ -55,6 +55,9 @@ struct ModelFile {
   Tables subgraphs = root.Children(model_field::kSubgraphs);
   Tables buffers = root.Children(model_field::kBuffers);
   std::vector<TensorRun> tensors;  // By subgraph.
+  // Some runtimes see only what the FlatBuffer itself holds.
+  mutable bool has_constants_inside = false;
+  mutable bool has_data_outside = false;  // Constants or custom options.
 
   // Data that is either a vector of `table`, or after the FlatBuffer, at the offset that the field `offset` holds and
   // of the size that the next field holds. Absent if it is neither.

@@ -134,6 +134,7 @@ void OptionsReader::ReadCustom(const Table& op) {
   const ByteRange range =
       file_.Data(op, operator_field::kCustomOptions, operator_field::kLargeCustomOptionsOffset).value_or(ByteRange{});
   if (range.size == 0) return;
+  file_.has_data_outside |= op.Range(operator_field::kCustomOptions).size == 0;
   const auto describe = [&](string_view what) {
     AddText(kCustomOptions, builder_.Intern(absl::StrCat(range.size, " bytes, ", what)));
   };

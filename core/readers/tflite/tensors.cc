@@ -64,12 +64,17 @@ bool TensorReader::FindData(const Table& tensor, Constant& constant) {
     if (tensor.Get<uint8_t>(tensor_field::kCompression) != 0) constant.encoding = Encoding::kOpaque;
   } else if (const uint32_t id = tensor.Get<uint32_t>(tensor_field::kExternalBuffer); id != 0) {
     FindExternalData(id, constant);
+    file_.has_data_outside = true;
     return true;
   }
   const uint32_t buffer = tensor.Get<uint32_t>(tensor_field::kBuffer);
   const std::optional<ByteRange> data = buffer == 0 ? std::nullopt : file_.Buffer(buffer);  // 0 means none.
   if (!data) return false;
   constant.bytes = *data;
+  if (data->size > 0) {
+    const bool is_inside = file_.buffers[buffer].Range(buffer_field::kData).size > 0;
+    (is_inside ? file_.has_constants_inside : file_.has_data_outside) = true;
+  }
   // Some writers give every computed tensor an empty vector, but a constant without elements has one too.
   return data->size > 0 || ElementCount(builder_.model(), constant.type) == 0 || tensor.Has(tensor_field::kSparsity);
 }

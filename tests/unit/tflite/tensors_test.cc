@@ -67,6 +67,22 @@ TEST(Constants, AndCustomOptionsMayFollowTheFlatBuffer) {
   EXPECT_TRUE(IsRefused(file, "cut off"));
 }
 
+TEST(Constants, OutsideTheFlatBufferShowInTheVersion) {
+  TfliteFile file = Chain("Mixer");
+  file.data_outside = true;
+  EXPECT_EQ(Open(file)->metadata().version, "3");
+  file.last_op().custom_options = SampleFlexBuffer();
+  EXPECT_EQ(Open(file)->metadata().version, "3, with buffers outside the FlatBuffer");
+
+  TfliteFile mixed;
+  mixed.Constant("inside", "int32[1]");
+  EXPECT_EQ(Open(mixed)->metadata().version, "3");
+  mixed.tensor(mixed.Tensor("beside", "int32[1]")).extra.Set(10, 1);
+  mixed.extra.Children(8, {FlatTable().Text(0, "weights.bin")});
+  mixed.extra.Children(9, {FlatTable().Set(0, 1).Set<uint64_t>(3, 4)});
+  EXPECT_EQ(Open(mixed)->metadata().version, "3, with some buffers outside the FlatBuffer");
+}
+
 TEST(Constants, MayLieBeyondFourGigabytes) {
   constexpr uint64_t kOffset = uint64_t{5} << 30;
   TfliteFile file;
