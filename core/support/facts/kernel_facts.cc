@@ -45,6 +45,13 @@ void LastSizeBeyond(const Subject& s, Reading& out) {
   size&& limit ? out.Number(*size - *limit) : out.Unknown();
 }
 
+// How many whole times the last size of `with` goes into that of `of`.
+void GroupCount(const Subject& s, Reading& out) {
+  const std::optional<int64_t> channels = s.Size(s.value, -1);
+  const std::optional<int64_t> group = s.Size(s.other, -1);
+  out.NumberOrUnknown(channels && group > 0 ? std::optional(*channels / *group) : std::nullopt);
+}
+
 // Whether `of` broadcasts to the shape of `with`, apart from the last `kIgnored` axes.
 template <int64_t kIgnored>
 void BroadcastsTo(const Subject& s, Reading& out) {
@@ -188,6 +195,14 @@ void AncillaryHeader(const Subject& s, Reading& out) {
   for (const char byte : header) out.Number(static_cast<uint8_t>(byte));
 }
 
+// What the file's version says after its number. Does not apply if that is nothing.
+void Container(const Subject& s, Reading& out) {
+  constexpr string_view kSeparator = ", ";
+  const string_view version = s.model.metadata().version;
+  const size_t at = version.find(kSeparator);
+  if (at != string_view::npos) out.Text(version.substr(at + kSeparator.size()));
+}
+
 using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
@@ -199,6 +214,7 @@ constexpr Fact kFacts[] = {
     {"has_empty_axis", kOperand, kBool, kTypes, HasEmptyAxis},
     {"rank_difference", kTwoOperands, kNumber, kTypes, RankDifference},
     {"last_size_beyond", kOperand, kNumber, kTypes, LastSizeBeyond, Names::kAttribute},
+    {"group_count", kTwoOperands, kNumber, kTypes, GroupCount},
     {"broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<0>},
     {"batch_broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<2>},
     {"axis_span", kTwoOperands, kNumber, kAll, AxisSpan},
@@ -216,6 +232,7 @@ constexpr Fact kFacts[] = {
     {"bias_scale_error", kTwoOperands, kNumber, kScales, BiasScaleError},
     {"relative_bias_scale_error", kTwoOperands, kNumber, kScales, RelativeBiasScaleError},
     {"ancillary_header", kOperand, kNumber, kAll, AncillaryHeader},
+    {"container", kNode, kText, kTypes, Container},
 };
 
 }  // namespace

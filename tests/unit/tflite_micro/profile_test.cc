@@ -1,5 +1,6 @@
 // The boundaries of the tflite-micro profile's main rules. tests/conformance/run compares it with the runtime itself.
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <gtest/gtest.h>
 
 #include "core/support/load_profile.h"
@@ -239,6 +240,64 @@ TEST(TfliteMicro, ChecksCustomOps) {
   EXPECT_EQ(decode(0), "");
   EXPECT_EQ(decode(1), "decode-huffman-types");
   EXPECT_EQ(decode(3), "decode-header");
+}
+
+TEST(TfliteMicro, DoesNotSeeConstantsOutsideTheFlatBuffer) {
+  test::TfliteFile file;
+  const int x = file.Input("x", "float32[4]");
+  const int w = file.Constant("w", "float32[4]");
+  const int shape = file.Constant("shape", "int32[1]");
+  file.Apply("ADD", {x, w}, "sum", "float32[4]");
+  file.Apply("RELU", {x}, "positive", "float32[4]");
+  file.Apply("RESHAPE", {x, shape}, "flat", "float32[4]");  // Its kernel never reads the shape.
+  file.Apply("RESHAPE", {w, shape}, "flat w", "float32[4]");
+  const auto failed = [&](uint32_t node) { return Failed(*Must(test::OpenBytes(file.Bytes())), NodeId{node}); };
+  EXPECT_EQ(failed(0), "");
+  file.data_outside = true;
+  EXPECT_EQ(failed(0), "outside-constants");
+  EXPECT_EQ(failed(1), "");
+  EXPECT_EQ(failed(2), "");
+  EXPECT_EQ(failed(3), "outside-reshaped");
+}
+
+TEST(TfliteMicro, CannotTellWhichOfSomeBuffersAreOutside) {
+  test::Sketch sketch("tflite");
+  sketch.builder().metadata().version = "3, with some buffers outside the FlatBuffer";
+  sketch.Input("x:float32[4]");
+  sketch.Constant("w:float32[4]");
+  const NodeId add = sketch.Node("ADD", {"x", "w"}, {"y:float32[4]"});
+  sketch.Input("a:int16[16]");
+  const NodeId custom = sketch.Node("custom::SignalRfft", {"a"}, {"b:int16[18]"}, R"({"T": 7, "fft_length": 16})");
+  const auto model = sketch.Finish();
+  EXPECT_EQ(Failed(*model, add), "maybe-outside-constants?");
+  EXPECT_EQ(Failed(*model, custom), "maybe-outside-options?");
+}
+
+TEST(TfliteMicro, EachGroupOfAConvolutionNeedsAnOutputChannel) {
+  const auto conv = [](const char* filter, const char* output) {
+    return Failed("CONV_2D", {"x:float32[1,2,2,2]", Constant(filter)}, output, R"({"stride_h": 1, "stride_w": 1})");
+  };
+  EXPECT_EQ(conv("w:float32[4,1,1,1]", "y:float32[1,2,2,2]"), "");
+  EXPECT_EQ(conv("w:float32[4,1,1,1]", "y:float32[1,2,2,1]"), "conv-groups");
+  EXPECT_EQ(conv("w:float32[1,1,1,1]", "y:float32[1,2,2,2]"), "conv-groups");
+  EXPECT_EQ(conv("w:float32[2,1,1,3]", "y:float32[1,2,2,2]"), "conv-groups");
+}
+
+TEST(TfliteMicro, AnLstmsOutputHasTheUnitsOfItsState) {
+  const auto lstm = [](const char* output) {
+    test::Sketch sketch("tflite");
+    sketch.Input("x:float32[1,5,3]");
+    for (const char* weights : {"w:float32[2,3]", "r:float32[2,2]", "b:float32[2]"}) sketch.Constant(weights);
+    for (const char* state : {"h:float32[1,2]", "c:float32[1,2]"}) {
+      const ValueId value = sketch.Value(state);
+      sketch.builder()[value].is_variable = true;
+    }
+    const std::vector<std::string> inputs = absl::StrSplit("x,w,w,w,w,r,r,r,r,,,,b,b,b,b,,,h,c,,,,", ',');
+    const NodeId node = sketch.Node("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, {output});
+    return Failed(*sketch.Finish(), node);
+  };
+  EXPECT_EQ(lstm("y:float32[1,5,2]"), "");
+  EXPECT_EQ(lstm("y:float32[1,5,1]"), "lstm-units");
 }
 
 }  // namespace
