@@ -9,6 +9,8 @@
 namespace oplens {
 namespace {
 
+constexpr size_t kMostImports = 1000;  // Each kind of node goes through them.
+
 std::span<const Kernel> Rows(const Subject& s) {
   return s.profile.kernels ? s.profile.kernels->Find(s.model, s.model.op(s.node)) : std::span<const Kernel>();
 }
@@ -122,9 +124,16 @@ void IrVersion(const Subject& s, Reading& out) {
   if (absl::SimpleAtoi(absl::StripPrefix(s.model.metadata().version, "IR "), &version)) out.Number(version);
 }
 
+// The model's opset of the standard ops. Does not apply if it imports none.
+void StandardOpset(const Subject& s, Reading& out) {
+  const std::vector<Metadata::Opset>& imports = s.model.metadata().opsets;
+  if (imports.size() > kMostImports || (s.is_bare && !s.is_question)) return out.Unknown();
+  const auto standard = std::ranges::find(imports, "", &Metadata::Opset::domain);
+  if (standard != imports.end()) out.Number(standard->version);
+}
+
 // The domains, other than the node's own, of which the model imports an opset that the profile does not know.
 void NewerOpsets(const Subject& s, Reading& out) {
-  constexpr size_t kMostImports = 1000;  // Each kind of node goes through them.
   const std::vector<Metadata::Opset>& imports = s.model.metadata().opsets;
   if (imports.size() > kMostImports) return out.Unknown();
   out.is_list = true;
@@ -149,6 +158,7 @@ constexpr Fact kFacts[] = {
     {"bound_type", kOperand, kElementType, kTypes, BoundType},
     {"attribute_names", kNode, kText, kTypes, AttributeNames},
     {"ir_version", kNode, kNumber, kTypes, IrVersion},
+    {"standard_opset", kNode, kNumber, kTypes, StandardOpset},
     {"newer_opsets", kNode, kText, kTypes, NewerOpsets},
 };
 

@@ -39,6 +39,58 @@ TEST(OnnxRuntimeHeader, ADomainThatIsNotImportedIsUndecided) {
   EXPECT_EQ(trial.Rules(), "kernel-imported?");
 }
 
+TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {
+  const auto rules = [](const std::string& op, const std::string& type, int64_t opset) {
+    const std::string graph = file::Input("x:" + type) + file::Node("com.microsoft::" + op, {"x"}, {"y"});
+    return Try(file::Model(graph, opset, file::Opset("com.microsoft", 1))).Rules();
+  };
+  EXPECT_EQ(rules("Gelu", "float32", 1), "");
+  EXPECT_EQ(rules("Gelu", "float16", 8), "gelu-body-opset");
+  EXPECT_EQ(rules("Gelu", "float16", 9), "");
+  EXPECT_EQ(rules("QuickGelu", "float64", 6), "gelu-body-opset");
+  EXPECT_EQ(rules("QuickGelu", "float64", 7), "");
+  EXPECT_EQ(rules("Trilu", "float16", 5), "casts-opset");
+  EXPECT_EQ(rules("Trilu", "float16", 6), "");
+  EXPECT_EQ(rules("Inverse", "float16", 5), "");
+  EXPECT_EQ(rules("LinearAttention", "float16", 5), "maybe-casts-opset?");
+
+  const auto blocks = [](int64_t opset) {
+    const std::string node = file::Node("com.ms.internal.nhwc::SpaceToDepth", {"x"}, {"y"}, file::Int("blocksize", 2));
+    return Try(file::Model(file::Input("x:float32") + node, opset, file::Opset("com.ms.internal.nhwc", 28)),
+               "onnxruntime-cpu")
+        .Rules();
+  };
+  EXPECT_EQ(blocks(13), "block-body-opset");
+  EXPECT_EQ(blocks(14), "");
+}
+
+TEST(OnnxRuntimeTypes, AConstantThatNothingReadsIsDropped) {
+  constexpr int64_t kComplex64 = 14;
+  constexpr int64_t kFloat8E8M0 = 24;
+  const auto rules = [](int64_t element, const std::string& use, string_view release) {
+    const std::string empty = file::Field(1, int64_t{0}) + file::Field(2, element);
+    const std::string constant = file::Node("Constant", {}, {"c"}, file::TensorAttribute("value", empty));
+    return Try(file::Model(constant + use, 24), release).Rules();
+  };
+  EXPECT_EQ(rules(kComplex64, "", "onnxruntime-cpu"), "");
+  EXPECT_EQ(rules(kComplex64, file::Output("c"), "onnxruntime-cpu"), "constant-types");
+  EXPECT_EQ(rules(kComplex64, file::Node("Shape", {"c"}, {"s"}), "onnxruntime-cpu"), "constant-types");
+  EXPECT_EQ(rules(kFloat8E8M0, file::Output("c"), "onnxruntime-cpu@1.26"), "constant-types");
+  EXPECT_EQ(rules(kFloat8E8M0, file::Output("c"), "onnxruntime-cpu"), "");
+}
+
+TEST(OnnxRuntimeTypes, AnAttributeTypesAResultThatTheFileDoesNot) {
+  const std::string gather = file::Input("w:uint8[2,16]") + file::Input("i:int32[1]") +
+                             file::Node("com.microsoft::GatherPacked", {"w", "i"}, {"y"});
+  EXPECT_EQ(Try(file::Model(gather, 21, file::Opset("com.microsoft", 1)), "onnxruntime-cpu").Rules(), "");
+  const auto normalize = [](const std::string& type) {
+    const std::string node = file::Node("SimplifiedLayerNormalization", {"x", "x"}, {"y", "inverse"});
+    return Try(file::Model(file::Input("x:" + type) + node)).Rules();
+  };
+  EXPECT_EQ(normalize("float32[2]"), "");
+  EXPECT_EQ(normalize("float64[2]"), "kernel-types");
+}
+
 TEST(OnnxRuntimeBodies, ANodeFallsWithItsNestedGraph) {
   const auto with_type = [](const std::string& type) {
     const std::string branch = file::Node("Cosh", {"x"}, {"z"}) + file::Output("z");

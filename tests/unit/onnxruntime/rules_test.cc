@@ -93,9 +93,7 @@ TEST(OnnxRuntimeKernels, OpsOutsideTheirOpsets) {
 TEST(OnnxRuntimeKernels, OpsAndTypesThatAReleaseLacks) {
   EXPECT_EQ(Rules(kNew, {"ms::BiasSoftmax", 1, "float32 float32 > float32"}), "op-listed");
   EXPECT_EQ(Rules(kNew, {"com.example::Relu", 1, "float32 > float32"}), "op-listed");
-  EXPECT_EQ(Rules(kNew, {"Constant", 21, "> complex64"}), "element-types");
-  EXPECT_EQ(Rules(kOld, {"Constant", 24, "> float8e8m0"}), "element-types");
-  EXPECT_EQ(Rules(kNew, {"Constant", 24, "> float8e8m0"}), "");
+  EXPECT_TRUE(absl::StrContains(Rules(kNew, {"Identity", 21, "complex64 > complex64"}), "element-types"));
 }
 
 TEST(OnnxRuntimeKernels, QuestionsWithoutAModel) {
@@ -141,6 +139,7 @@ const Limit kSharedLimits[] = {
     {"lp-normalization-order", {"LpNormalization", 11, kUnary, R"("p": 2)"}, R"("p": 3)"},
     {"lrn-size", {"LRN", 13, kUnary, R"("size": 3)"}, R"("size": 2)"},
     {"lrn-positive", {"LRN", 13, kUnary, R"("size": 3)"}, R"("size": 3, "beta": 0.0)"},
+    {"reshape-attribute", {"Reshape", 4, kUnary, R"("shape": [4])"}, ""},
     {"pool-padding",
      {"MaxPool", 12, kUnary, R"("kernel_shape": [2, 3], "pads": [1, 2, 1, 2])"},
      R"("kernel_shape": [2, 3], "pads": [1, 2, 2, 2])"},
@@ -222,6 +221,10 @@ void ExpectLimits(string_view release, std::span<const Limit> own) {
   std::set<string_view> untested;
   for (const Rule& rule : Must(FindBuiltinProfile(release))->rules) {
     if (!rule.all_listed) untested.insert(rule.id);
+  }
+  // These look beyond the node, so models_test.cc has them.
+  for (const string_view rule : {"block-body-opset", "constant-types", "gelu-body-opset", "maybe-casts-opset"}) {
+    untested.erase(rule);
   }
   for (const std::span<const Limit> limits : {std::span<const Limit>(kSharedLimits), own}) {
     for (const auto& [rule, taken, attributes, operands] : limits) {
