@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/ir/tensor_data.h"
+#include "core/ir/topology.h"
 #include "core/support/fact.h"
 
 namespace oplens {
@@ -74,14 +75,25 @@ void ChannelRatio(const Subject& s, Reading& out) {
   channels&& other > 0 ? out.Number(static_cast<double>(*channels) / *other) : out.Unknown();
 }
 
-// The elements that `of` and `with` have when each axis takes the larger of their sizes.
-void BroadcastElements(const Subject& s, Reading& out) {
+// For each axis, the larger of the sizes of `of` and `with`.
+std::optional<Numbers> BroadcastSizes(const Subject& s) {
   std::optional<Numbers> longer = Sizes(s, s.value);
   std::optional<Numbers> shorter = Sizes(s, s.other);
-  if (!longer || !shorter) return out.Unknown();
+  if (!longer || !shorter) return std::nullopt;
   if (longer->size() < shorter->size()) std::swap(longer, shorter);
   std::transform(shorter->rbegin(), shorter->rend(), longer->rbegin(), longer->rbegin(), std::ranges::max);
-  out.Number(Product(*longer));
+  return longer;
+}
+
+void BroadcastElements(const Subject& s, Reading& out) {
+  const std::optional<Numbers> sizes = BroadcastSizes(s);
+  sizes ? out.Number(Product(*sizes)) : out.Unknown();
+}
+
+std::optional<Numbers> BroadcastBatch(const Subject& s) {
+  std::optional<Numbers> sizes = BroadcastSizes(s);
+  if (sizes) sizes->resize(std::max<size_t>(sizes->size(), 2) - 2);
+  return sizes;
 }
 
 // Axes.
@@ -358,6 +370,32 @@ void FileOffset(const Subject& s, Reading& out) {
   if (id != kNoConstant && s.model[id].file == kMainFile) out.Number(s.model[id].bytes.offset);
 }
 
+void InSideFile(const Subject& s, Reading& out) {
+  const ConstantId id = s.model[s.value].constant;
+  out.Bool(id != kNoConstant && s.model[id].file != kMainFile && s.model[id].file != kInModel);
+}
+
+// The names of all graphs' inputs and outputs of the element type `name`, but for scalars and those that no node uses.
+void BorderTensors(const Subject& s, Reading& out) {
+  constexpr size_t kMostVisits = 10'000;  // Each kind of node repeats them.
+  size_t visits = 0;
+  out.is_list = true;
+  for (const GraphId graph : s.model.graphs()) {
+    for (const Slice<ValueId> ports : {s.model[graph].inputs, s.model[graph].outputs}) {
+      visits += 1 + ports.count;
+      if (visits > kMostVisits) {
+        out.is_list = !out.items.empty();
+        return out.Unknown();
+      }
+      for (const ValueId port : s.model[ports]) {
+        if (s.TypeOf(port).dims.count == 0 || Info(s.TypeOf(port).element).name != s.name) continue;
+        const bool is_used = s.model[port].producer != kNoNode || !s.model.topology().consumers(port).empty();
+        if (is_used) out.Text(s.model[s.model[port].name]);
+      }
+    }
+  }
+}
+
 using enum Takes;
 constexpr Gives kNumber = Gives::kNumber;
 constexpr Reads kTypes = Reads::kTypes;
@@ -370,6 +408,7 @@ constexpr Fact kFacts[] = {
     {"most_planes", kOperand, kNumber, kTypes, MostPlanes},
     {"channel_ratio", kTwoOperands, kNumber, kTypes, ChannelRatio},
     {"broadcast_elements", kTwoOperands, kNumber, kTypes, BroadcastElements},
+    {"broadcast_batch", kTwoOperands, kNumber, kTypes, List<BroadcastBatch>},
     {"sizes_beside_axis", kOperand, kNumber, kTypes, List<SizesBesideAxis>},
     {"axis_surplus", kOperand, kNumber, kTypes, AxisSurplus},
     {"axes_from_end", kTwoOperands, kNumber, kElements, List<AxesFromEnd>},
@@ -389,6 +428,8 @@ constexpr Fact kFacts[] = {
     {"first_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<false>>},
     {"last_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<true>>},
     {"file_offset", kOperand, kNumber, kElements, FileOffset},
+    {"in_side_file", kOperand, Gives::kBool, kElements, InSideFile},
+    {"border_tensors", kNode, Gives::kText, kTypes, BorderTensors, Names::kAnything},
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
+#include "tests/support/tflite_file.h"
 
 namespace oplens::test {
 namespace {
@@ -283,6 +284,62 @@ TEST(EthosU55, AbsorbsBatchOpsAroundAConvolution) {
   EXPECT_EQ(JudgeDilation("NONE", false), Strings(5, "ok"));
   EXPECT_EQ(JudgeDilation("RELU", false), (Strings{"op-listed", "ok", "ok", "ok", "op-listed"}));
   EXPECT_EQ(JudgeDilation("NONE", true), (Strings{"op-listed", "ok", "ok", "ok", "op-listed", "ok"}));
+}
+
+TEST(EthosU55, CompilesNothingWithABoolInputOfAnyOp) {
+  const auto beside = [](const std::string& type, bool is_read) {
+    Net net;
+    net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
+    const std::string mask = net.Add({type});
+    if (is_read) net.Node("custom::Mine", {mask}, "float32[4]");
+    return net.Judge()[0];
+  };
+  EXPECT_EQ(beside("bool[4]", true), "bool-at-border");
+  EXPECT_EQ(beside("bool[]", true), "ok");
+  EXPECT_EQ(beside("bool[4]", false), "ok");
+}
+
+TEST(EthosU55, CrashesOnSomeMeansOfManyAxes) {
+  const auto mean = [](const std::string& input, double axis) {
+    return Judge("MEAN", {{input}, {"int32[1]", {axis}}}, "int8[1,1,1]");
+  };
+  EXPECT_EQ(mean("int8[3,1,2,2,2]", -2), "ok");
+  EXPECT_EQ(mean("int8[3,1,2,1,2]", -1), "ok");
+  EXPECT_EQ(mean("int8[3,1,2,2,2]", -1), "mean-deep-channels");
+  EXPECT_EQ(mean("int8[3,1,1,2,2,2]", -2), "ok");
+  EXPECT_EQ(mean("int8[1,3,1,2,2,2]", -2), "mean-outer-axes");
+  EXPECT_EQ(mean("int8[3,1,1,3,1,3]", -1), "mean-deeper-channels?");
+}
+
+TEST(EthosU55, CrashesOnADenseOutputWithoutAScale) {
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {{"int16[1,4]"}, {"int8[2,4]", {1}}}, "int32[1,2]"), "dense-output-scale");
+}
+
+TEST(EthosU55, CompilesNothingWithShapesThatContradict) {
+  const Operand paddings = {"int32[1,2]", {1}};
+  EXPECT_EQ(Judge("PAD", {{"int8[4]"}, paddings}, "int8[6]"), "ok");
+  EXPECT_EQ(Judge("PAD", {{"int8[4]"}, paddings}, "int8[5]"), "pad-shape");
+  EXPECT_EQ(Judge("BATCH_MATMUL", {{"int8[2,2,3]"}, {"int8[3,4]"}}, "int8[2,2,4]"), "ok");
+  EXPECT_EQ(Judge("BATCH_MATMUL", {{"int8[2,2,3]"}, {"int8[3,3,4]"}}, "int8[3,2,4]"), "matmul-batches");
+  EXPECT_EQ(Judge("BATCH_MATMUL", {{"int8[1,2,3]"}, {"int8[1,3,4]"}}, "int8[2,2,4]"), "matmul-batches");
+  const auto split = [](const std::string& type) {
+    return Judge("SPLIT", {{"int32[1]", {1}}, {type}}, "int8[1,2]", R"({"num_splits": 2})");
+  };
+  EXPECT_FALSE(absl::StrContains(split("int8[1,4]"), "split-evenly"));
+  EXPECT_TRUE(absl::StrContains(split("int8[1,5]"), "split-evenly"));
+}
+
+TEST(EthosU55, SeesBuffersAfterTheFlatBufferButNotInOtherFiles) {
+  TfliteFile file;
+  file.data_outside = true;
+  const int x = file.Quantize(file.Input("x", "int8[1,4]"), {0.5});
+  const int w = file.Quantize(file.Constant("w", "int8[1,4]"), {0.5});
+  file.Output(file.Quantize(file.Apply("ADD", {x, w}, "y", "int8[1,4]"), {0.5}));
+  EXPECT_EQ(Findings(*Must(OpenBytes(file.Bytes()))), Strings{"ok"});
+  file.tensor(w).extra.Set(10, 1);
+  file.extra.Children(8, {FlatTable().Text(0, "weights.bin")});
+  file.extra.Children(9, {FlatTable().Set(0, 1).Set<uint64_t>(3, 4)});
+  EXPECT_EQ(Findings(*Must(OpenBytes(file.Bytes()))), Strings{"external-buffers?"});
 }
 
 }  // namespace
