@@ -315,6 +315,18 @@ TEST(EthosU55, CrashesOnADenseOutputWithoutAScale) {
   EXPECT_EQ(Judge("FULLY_CONNECTED", {{"int16[1,4]"}, {"int8[2,4]", {1}}}, "int32[1,2]"), "dense-output-scale");
 }
 
+TEST(EthosU55, CrashesOnEqualSlopesWithoutAScale) {
+  const auto prelu = [](const std::vector<double>& slopes) {
+    Net net;
+    net.sketch().Constant("slopes:int8[2]", slopes);
+    net.Node("PRELU", {net.Add({"int8[1,2]"}), "slopes"}, "int8[1,2]");
+    return net.Judge()[0];
+  };
+  EXPECT_EQ(prelu({1, 1}), "prelu-slope-scale");
+  EXPECT_EQ(prelu({1, 2}), "ok");
+  EXPECT_EQ(prelu({0, 0}), "ok");
+}
+
 TEST(EthosU55, CompilesNothingWithShapesThatContradict) {
   const Operand paddings = {"int32[1,2]", {1}};
   EXPECT_EQ(Judge("PAD", {{"int8[4]"}, paddings}, "int8[6]"), "ok");
