@@ -53,6 +53,12 @@ class Pool {
   std::span<const T> operator[](Slice<T> run) const { return {items_ + run.first, run.count}; }
   std::span<T> operator[](Slice<T> run) { return {items_ + run.first, run.count}; }
 
+  // Makes room for this many more items, and returns it.
+  std::span<std::byte> Reserve(uint32_t count) {
+    if (count > capacity_ - size_) Grow(count);
+    return std::as_writable_bytes(std::span(items_ + size_, count));
+  }
+
   uint32_t Add(T item) {
     if (size_ == capacity_) Grow(1);
     items_[size_] = item;

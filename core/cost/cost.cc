@@ -15,6 +15,7 @@ class MacCounter {
     for (const OpId op : model.ops()) rules_.emplace_back(model[op].schema);
   }
 
+  std::span<const MacRule> rules() const { return rules_; }
   const MacRule& rule(NodeId node) const { return rules_[Index(model_[node].op)]; }
 
   Amount Of(NodeId node, uint32_t depth = 0) {
@@ -132,7 +133,7 @@ ModelCost::ModelCost(const Model& model)
   MacCounter counter(model);
   macs = counter.Of(kMainGraph);
   ForEachFirstRead(model, [&](NodeId, const Constant& constant) { parameters += ElementCount(model, constant.type); });
-  if (std::ranges::any_of(model.nodes(), [&](NodeId node) { return counter.rule(node).has_outside_parameters(); })) {
+  if (std::ranges::any_of(counter.rules(), &MacRule::has_outside_parameters)) {
     parameters = Amount::Unknown();
   }
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "core/base/warm_memory.h"
 #include "core/ir/check_model.h"
 #include "core/ir/ir_text.h"
 
@@ -44,6 +45,13 @@ void ModelBuilder::CheckSpending(uint64_t bytes) {
   if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
   until_check_ = std::min(kBytesBetweenChecks, allowance_ - spent_ - bytes);
   spent_ += bytes + until_check_;
+}
+
+void ModelBuilder::Expect(uint64_t nodes, uint64_t values) {
+  constexpr uint64_t kWorthAThread = 4 << 20;
+  const uint64_t bytes = nodes * sizeof(Node) + values * sizeof(Value);
+  if (bytes < kWorthAThread || bytes > allowance_ || nodes > limits_.nodes || values > INT32_MAX) return;
+  warming_ = WarmMemory({model_->nodes_.Reserve(nodes), model_->values_.Reserve(values)});
 }
 
 TypeId ModelBuilder::InternType(Type type, std::span<const Dim> dims) {
@@ -164,6 +172,7 @@ ByteRange ModelBuilder::AddBytes(std::span<const char> bytes) {
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> ModelBuilder::Finish() && {
+  warming_.reset();
   OPLENS_RETURN_IF_ERROR(CheckModel(*model_, limits_));
   return std::move(model_);
 }

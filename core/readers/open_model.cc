@@ -15,7 +15,7 @@ absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, con
   auto file = File::Open(path, allowed);
   std::error_code ignored;
   if (!absl::IsInvalidArgument(file.status()) || !fs::is_directory(path, ignored)) return file;
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+  for (const char* name : kFileNamesInFolder) {
     file = File::Open(path / name, allowed);
     if (!absl::IsNotFound(file.status())) return file;
   }

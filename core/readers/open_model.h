@@ -5,6 +5,9 @@
 
 namespace oplens {
 
+// What a model's file may be called in a folder that is given as the model.
+inline constexpr const char* kFileNamesInFolder[] = {"saved_model.pb", "saved_model.pbtxt"};
+
 struct OpenOptions {
   Folders allowed = {"/"};
   InputShapes input_shapes;

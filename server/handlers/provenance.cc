@@ -45,7 +45,7 @@ absl::StatusOr<Provenance> Provenance::Open(Call& call, const LoadedModel& loade
     absl::StrAppend(&provenance.cache_key_, CacheKeyOf(*source), " ");
     provenance.version_ = CombineVersions(provenance.version_, source->version());
   }
-  OPLENS_RETURN_IF_ERROR(call.Open(subject).status());  // So that later errors name the model again.
+  call.set_subject(subject);  // So that later errors name the model again.
   chain.push_back(&loaded);
   std::vector<Ancestry::Generation> generations;
   for (size_t i = 0; i + 1 < chain.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "server/models/locator.h"
 
+#include "core/readers/open_model.h"
 #include "server/store/store.h"
 
 namespace oplens {
@@ -7,7 +8,7 @@ namespace oplens {
 namespace fs = std::filesystem;
 
 fs::path Location::MainFile() const {
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+  for (const char* name : kFileNamesInFolder) {
     if (FileStamp::Of(path / name)) return path / name;
   }
   return path;

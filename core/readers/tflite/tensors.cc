@@ -68,11 +68,14 @@ bool TensorReader::FindData(const Table& tensor, Constant& constant) {
     return true;
   }
   const uint32_t buffer = tensor.Get<uint32_t>(tensor_field::kBuffer);
-  const std::optional<ByteRange> data = buffer == 0 ? std::nullopt : file_.Buffer(buffer);  // 0 means none.
+  if (buffer == 0) return false;  // The one that means none.
+  buffer_image_.Recycle();
+  const Table table = file_.buffers.In(buffer_image_).At(buffer, "buffer");
+  const std::optional<ByteRange> data = file_.Data(table, buffer_field::kData, buffer_field::kOffset);
   if (!data) return false;
   constant.bytes = *data;
   if (data->size > 0) {
-    const bool is_inside = file_.buffers[buffer].Range(buffer_field::kData).size > 0;
+    const bool is_inside = table.Range(buffer_field::kData).size > 0;
     (is_inside ? file_.has_constants_inside : file_.has_data_outside) = true;
   }
   // Some writers give every computed tensor an empty vector, but a constant without elements has one too.

@@ -32,6 +32,7 @@ class TensorReader {
   const ModelFile& file_;
   ModelBuilder& builder_;
   const DialectEncoding& dialect_;
+  FileImage buffer_image_{builder_.files().main()};  // Recycled, since each buffer is looked at once.
   absl::flat_hash_map<ValueId, StringId> gaps_;
   absl::flat_hash_map<uint32_t, uint32_t> external_buffers_;  // From id to position.
   std::vector<ConstantId> by_buffer_;                         // The converter gives equal weights one buffer.
