@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
+#include <thread>
 
 // Weights are mostly float32, so those loops are compiled for wide vectors too, and picked at run time.
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
@@ -30,6 +32,15 @@ struct Totals {
     min = std::min(min, number);
     max = std::max(max, number);
     sum += static_cast<long double>(number) * static_cast<long double>(times);
+  }
+
+  void Merge(const Totals& other) {
+    zeros += other.zeros;
+    nans += other.nans;
+    infinities += other.infinities;
+    min = std::min(min, other.min);
+    max = std::max(max, other.max);
+    sum += other.sum;
   }
 };
 
@@ -76,6 +87,8 @@ class Histogram {
     for (const int32_t slot : found_) ++counts[slot];
   }
 
+  void Merge(const Histogram& other) { std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus()); }
+
   std::vector<uint64_t> Finish() && {
     for (size_t slot = bins_; slot < counts_.size(); ++slot) counts_[slot % bins_] += counts_[slot];
     counts_.resize(bins_);
@@ -107,21 +120,33 @@ class Histogram {
   std::vector<int32_t> found_;
 };
 
-// Scans into `target`. `add_floats` is the fast way, which returns false to leave a chunk to the plain one.
+// Scans the parts at once, each into a copy of `empty`, and merges those. `add_floats` is the fast way, which returns
+// false to leave a chunk to the plain one.
 template <typename Target, typename AddFloats>
-void ScanInto(Tensor& tensor, Target& target, AddFloats add_floats) {
-  const auto add_each = [&](auto numbers) {
-    for (const double number : numbers) target.Add(number, 1);
+Target ScanAll(std::vector<Tensor>& parts, const Target& empty, AddFloats add_floats) {
+  const auto scan = [&](Tensor* part) {
+    Target target = empty;
+    const auto add_each = [&](auto numbers) {
+      for (const double number : numbers) target.Add(number, 1);
+    };
+    part->Scan({[&](std::span<const float> numbers) { add_floats(numbers, target) ? void() : add_each(numbers); },
+                add_each, [&](double number, uint64_t times) { target.Add(number, times); }});
+    return target;
   };
-  tensor.Scan({[&](std::span<const float> numbers) { add_floats(numbers) ? void() : add_each(numbers); }, add_each,
-               [&](double number, uint64_t times) { target.Add(number, times); }});
+  std::vector<std::future<Target>> others;
+  for (size_t i = 1; i < parts.size(); ++i) others.push_back(std::async(std::launch::async, scan, &parts[i]));
+  Target all = scan(parts.data());
+  for (std::future<Target>& other : others) all.Merge(other.get());
+  return all;
 }
 
 }  // namespace
 
-Statistics::Statistics(Tensor& tensor, uint32_t bins) {
-  Totals totals;
-  ScanInto(tensor, totals, [&](std::span<const float> numbers) { return AddIfFinite(numbers, totals); });
+Statistics::Statistics(const Tensor& tensor, uint32_t bins) {
+  constexpr uint32_t kMostThreads = 4;
+  std::vector<Tensor> parts = tensor.Split(std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
+  const Totals totals =
+      ScanAll(parts, Totals(), [](auto numbers, Totals& target) { return AddIfFinite(numbers, target); });
   zeros = totals.zeros;
   nans = totals.nans;
   infinities = totals.infinities;
@@ -134,13 +159,12 @@ Statistics::Statistics(Tensor& tensor, uint32_t bins) {
     histogram = {finite};
     return;
   }
-  Histogram counts(min, max, bins);
   const bool all_finite = finite == tensor.count();
-  ScanInto(tensor, counts, [&](std::span<const float> numbers) {
-    if (all_finite) counts.AddFinite(numbers);
+  const auto add_floats = [&](std::span<const float> numbers, Histogram& target) {
+    if (all_finite) target.AddFinite(numbers);
     return all_finite;
-  });
-  histogram = std::move(counts).Finish();
+  };
+  histogram = ScanAll(parts, Histogram(min, max, bins), add_floats).Finish();
 }
 
 }  // namespace oplens

@@ -6,7 +6,7 @@ namespace oplens {
 
 struct Statistics {
   // Throws StatusError.
-  Statistics(Tensor& tensor, uint32_t bins);
+  Statistics(const Tensor& tensor, uint32_t bins);
 
   uint64_t zeros = 0;
   uint64_t nans = 0;

@@ -44,7 +44,7 @@ absl::StatusOr<Tensor> Tensor::Open(const Model& model, ValueId value, bool dequ
     return absl::UnimplementedError("its packing or compression is not decoded");
   const std::optional<uint64_t> count = ElementCount(model, tensor.constant_.type);
   if (!count) return absl::InvalidArgumentError("its shape is unknown, or too large");
-  tensor.count_ = *count;
+  tensor.scan_end_ = tensor.count_ = *count;
   if (tensor.is_sparse()) tensor.positions_ = SparsePositions(model, tensor.constant_);
   if (dequantize && model[value].quantization != kNoQuantization)
     OPLENS_RETURN_IF_ERROR(tensor.PrepareDequantizing(model[value]));
@@ -128,15 +128,16 @@ uint64_t Tensor::Tally() {
     std::vector<uint64_t> pairs(1 << kWidestTallied);
     std::vector<uint64_t> tally(size_t{1} << bits_);
     const uint64_t per_pair = kWidestTallied / bits_;
-    ForEachChunk(model_, constant_, 0, most_stored(), interrupt_, [&](const Chunk& chunk) {
-      const uint64_t whole = chunk.count / per_pair;
-      for (uint64_t i = 0; i < whole; ++i) {
-        uint16_t pair;
-        std::memcpy(&pair, &chunk.bytes[i * sizeof pair], sizeof pair);
-        ++pairs[pair];
-      }
-      for (uint64_t i = whole * per_pair; i < chunk.count; ++i) ++tally[BitsAt(chunk.bytes, bits_, i)];
-    });
+    ForEachChunk(model_, constant_, scan_first_, std::min(scan_end_, most_stored()), interrupt_,
+                 [&](const Chunk& chunk) {
+                   const uint64_t whole = chunk.count / per_pair;
+                   for (uint64_t i = 0; i < whole; ++i) {
+                     uint16_t pair;
+                     std::memcpy(&pair, &chunk.bytes[i * sizeof pair], sizeof pair);
+                     ++pairs[pair];
+                   }
+                   for (uint64_t i = whole * per_pair; i < chunk.count; ++i) ++tally[BitsAt(chunk.bytes, bits_, i)];
+                 });
     for (size_t pair = 0; pair < pairs.size(); ++pair) {
       for (unsigned shift = 0; shift < kWidestTallied; shift += bits_)
         tally[pair >> shift & (tally.size() - 1)] += pairs[pair];
@@ -150,23 +151,34 @@ void Tensor::Scan(const Sink& sink) {
   constexpr uint64_t kWorthTallying = 1 << 14;
   uint64_t stored = 0;
   if (bits_ <= kWidestTallied && scales_.size() <= 1 && most_stored() >= kWorthTallying) {
-    stored = Tally();
+    stored = scan_first_ + Tally();
     for (size_t bits = 0; bits < tally_.size(); ++bits) {
       if (tally_[bits] > 0) sink.repeated(Number(bits, 0), tally_[bits]);
     }
   } else {
     std::vector<double> numbers;
-    stored = ForEachChunk(model_, constant_, 0, most_stored(), interrupt_, [&](const Chunk& chunk) {
-      if (element_ == ElementType::kFloat32 && scales_.empty()) {
-        return sink.floats({reinterpret_cast<const float*>(chunk.bytes.data()), chunk.count});
-      }
-      numbers.resize(chunk.count);
-      for (uint64_t i = 0; i < chunk.count; ++i)
-        numbers[i] = Number(BitsAt(chunk.bytes, bits_, i), Position(chunk.first + i));
-      sink.doubles(numbers);
-    });
+    stored = ForEachChunk(model_, constant_, scan_first_, std::min(scan_end_, most_stored()), interrupt_,
+                          [&](const Chunk& chunk) {
+                            if (element_ == ElementType::kFloat32 && scales_.empty()) {
+                              return sink.floats({reinterpret_cast<const float*>(chunk.bytes.data()), chunk.count});
+                            }
+                            numbers.resize(chunk.count);
+                            for (uint64_t i = 0; i < chunk.count; ++i)
+                              numbers[i] = Number(BitsAt(chunk.bytes, bits_, i), Position(chunk.first + i));
+                            sink.doubles(numbers);
+                          });
   }
-  if (stored < count_) sink.repeated(Number(Filler(stored), 0), count_ - stored);
+  if (stored < scan_end_) sink.repeated(Number(Filler(stored), 0), scan_end_ - stored);
+}
+
+std::vector<Tensor> Tensor::Split(uint32_t most) const {
+  constexpr uint64_t kBytesWorthAThread = 1 << 20;
+  const bool is_plain = constant_.encoding == Encoding::kRaw && !is_sparse() &&
+                        DenseBytes(model_, constant_.type) == constant_.bytes.size;
+  const uint64_t count = is_plain ? std::clamp<uint64_t>(constant_.bytes.size / kBytesWorthAThread, 1, most) : 1;
+  std::vector<Tensor> parts(count, *this);
+  for (uint64_t i = 1; i < count; ++i) parts[i - 1].scan_end_ = parts[i].scan_first_ = count_ / count / 8 * 8 * i;
+  return parts;
 }
 
 absl::StatusOr<ValueId> FindConstant(const Model& model, string_view name_or_address) {

@@ -27,6 +27,9 @@ class Tensor {
   };
   void Scan(const Sink& sink);
 
+  // Tensors whose scans together cover this one's, and can run at once: up to `most` if it is large and plainly stored.
+  std::vector<Tensor> Split(uint32_t most) const;
+
  private:
   Tensor(const Model& model, const Constant& constant, Interrupt interrupt);
 
@@ -45,6 +48,8 @@ class Tensor {
   ElementType element_;
   unsigned bits_;
   uint64_t count_ = 0;
+  uint64_t scan_first_ = 0;  // The part of the elements that Scan covers.
+  uint64_t scan_end_ = 0;
   std::vector<uint64_t> positions_;
   // Element i has the scale and zero point at i / run_ % size. Empty unless dequantizing.
   std::vector<double> scales_;

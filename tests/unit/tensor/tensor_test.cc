@@ -64,17 +64,17 @@ TEST(Tensor, RepeatsTheLastStoredValueWithoutExpandingIt) {
 }
 
 TEST(Tensor, EveryPathGivesTheSameStatistics) {
-  Numbers numbers(100'003);
+  Numbers numbers(1'100'003);
   for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(i * i % 201) - 100;
   Sketch sketch("onnx");
   const char* types[] = {"float64", "float32", "int32", "int16", "int8"};
-  for (const char* type : types) sketch.Constant(absl::StrCat(type, ":", type, "[100003]"), numbers);
+  for (const char* type : types) sketch.Constant(absl::StrCat(type, ":", type, "[1100003]"), numbers);
   const auto model = sketch.Finish();
   Tensor first = Named(*model, types[0]);
   const Statistics expected(first, 7);
   EXPECT_EQ(expected.zeros, std::ranges::count(numbers, 0));
   EXPECT_EQ(expected.max, std::ranges::max(numbers));
-  EXPECT_DOUBLE_EQ(expected.mean, std::accumulate(numbers.begin(), numbers.end(), 0.0) / 100'003);
+  EXPECT_DOUBLE_EQ(expected.mean, std::accumulate(numbers.begin(), numbers.end(), 0.0) / 1'100'003);
   for (const char* type : types) {
     Tensor tensor = Named(*model, type);
     const Statistics statistics(tensor, 7);
