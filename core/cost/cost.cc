@@ -72,10 +72,12 @@ Amount PeakActivationBytes(const Model& model) {
   std::vector<bool> is_live(model.value_count());
   Amount live;
   uint64_t peak = 0;
+  uint32_t awaited = 0;  // Live values whose producer is still to be reached.
   const auto is_activation = [&](ValueId value) { return value != kNoValue && model[value].constant == kNoConstant; };
   const auto revive = [&](ValueId value) {
     if (!is_activation(value) || is_live[Index(value)]) return;
     is_live[Index(value)] = true;
+    awaited += model[value].producer != kNoNode && !model[value].is_variable;
     live += type_bytes[Index(model[value].type)];
   };
 
@@ -93,14 +95,12 @@ Amount PeakActivationBytes(const Model& model) {
     for (const ValueId output : model.outputs(node)) {
       if (!is_activation(output) || model[output].is_variable || !is_live[Index(output)]) continue;
       is_live[Index(output)] = false;
+      --awaited;
       live = *live.value() - *type_bytes[Index(model[output].type)].value();
     }
   }
   // What is still live must come from outside; otherwise the file's order is not one that can run.
-  for (const ValueId value : model.values()) {
-    if (is_live[Index(value)] && model[value].producer != kNoNode && !model[value].is_variable)
-      return Amount::Unknown();
-  }
+  if (awaited > 0) return Amount::Unknown();
   return live.is_known() ? Amount(std::max(peak, *live.value())) : live;
 }
 

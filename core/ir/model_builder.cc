@@ -5,11 +5,11 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <absl/types/span.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "core/base/warm_memory.h"
 #include "core/ir/check_model.h"
 #include "core/ir/ir_text.h"
 
@@ -48,10 +48,14 @@ void ModelBuilder::CheckSpending(uint64_t bytes) {
 }
 
 void ModelBuilder::Expect(uint64_t nodes, uint64_t values) {
-  constexpr uint64_t kWorthAThread = 4 << 20;
+  constexpr uint64_t kWorthACall = 1 << 20;
   const uint64_t bytes = nodes * sizeof(Node) + values * sizeof(Value);
-  if (bytes < kWorthAThread || bytes > allowance_ || nodes > limits_.nodes || values > INT32_MAX) return;
-  warming_ = WarmMemory({model_->nodes_.Reserve(nodes), model_->values_.Reserve(values)});
+  if (bytes < kWorthACall || bytes > allowance_ || nodes > limits_.nodes || values > INT32_MAX) return;
+  for (const std::span<std::byte> room : {model_->nodes_.Reserve(nodes), model_->values_.Reserve(values)}) {
+    // One call for all its pages costs less than a fault for each.
+    const size_t into_page = reinterpret_cast<uintptr_t>(room.data()) % getpagesize();
+    if (!room.empty()) madvise(room.data() - into_page, into_page + room.size(), MADV_POPULATE_WRITE);
+  }
 }
 
 TypeId ModelBuilder::InternType(Type type, std::span<const Dim> dims) {
@@ -172,7 +176,6 @@ ByteRange ModelBuilder::AddBytes(std::span<const char> bytes) {
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> ModelBuilder::Finish() && {
-  warming_.reset();
   OPLENS_RETURN_IF_ERROR(CheckModel(*model_, limits_));
   return std::move(model_);
 }

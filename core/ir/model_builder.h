@@ -110,7 +110,6 @@ class ModelBuilder {
   uint64_t spent_ = 0;  // As if `until_check_` were already used up.
   uint64_t until_check_ = 0;
   HashIndex<TypeId> types_;
-  std::shared_ptr<void> warming_;  // Ends before the model does.
 };
 
 }  // namespace oplens

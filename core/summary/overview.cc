@@ -54,7 +54,8 @@ void CountConstants(const Model& model, Overview& overview) {
     stored.push_back({constant.file, constant.bytes.offset, size.stored_bytes});
     if (dense && (!size.dense_bytes || __builtin_add_overflow(*dense, *size.dense_bytes, &*dense))) dense.reset();
   }
-  std::ranges::sort(stored);
+  // Writers lay constants out in order, forwards or backwards.
+  if (!std::ranges::is_sorted(stored) && !std::ranges::is_sorted(stored, std::greater())) std::ranges::sort(stored);
   stored.erase(std::unique(stored.begin(), stored.end()), stored.end());
   for (const Stored& range : stored) overview.constants.stored_bytes += range.bytes;
 }

@@ -1,6 +1,6 @@
 """The fastest way that we know to get each answer from another tool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 ENVIRONMENTS = {
     "current": ["ai-edge-litert==2.4.1", "onnx==1.24.0", "onnxruntime==1.32.0", "ethos-u-vela==5.2.0"],
@@ -14,22 +14,25 @@ class Peer:
     environment: str
     imports: str
     work: str  # May use `path` and `scratch`.
+    hurried: bool = True  # Skips Python's slow exit, as oplens skips its own.
 
     def script(self) -> str:
-        """Prints the seconds of the work alone, and skips Python's slow exit as oplens skips its own."""
+        """Prints the seconds of the work alone."""
         return "\n".join(
             [
                 "import os, sys, time",
                 self.imports,
                 "path, scratch = sys.argv[1:]; start = time.perf_counter()",
                 self.work,
-                "sys.stdout.flush(); print(f'\\nseconds {time.perf_counter() - start}', file=sys.stderr); os._exit(0)",
+                "sys.stdout.flush(); print(f'\\nseconds {time.perf_counter() - start}', file=sys.stderr)",
+                "os._exit(0)" if self.hurried else "",
             ]
         )
 
 
 LITERT = "from ai_edge_litert.interpreter import Interpreter"
 LITERT_OPEN = Peer("LiteRT", "current", LITERT, "i = Interpreter(path); i.get_input_details()")
+LITERT_PLAIN = replace(LITERT_OPEN, name="LiteRT, ending as usual", hurried=False)
 LITERT_DELEGATE = Peer("LiteRT", "current", LITERT, "i = Interpreter(path); i.allocate_tensors()")
 LITERT_LIST = Peer("LiteRT", "current", LITERT, "for op in Interpreter(path)._get_ops_details(): print(op)")
 ONNX_LOAD = Peer("onnx", "current", "import onnx", "m = onnx.load(path)")

@@ -1,5 +1,6 @@
-# Reading a table is many small calls, which pay to inline.
-file(GLOB tflite_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
+# Reading a tensor or an operator is many small calls, which pay to inline.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O2")
-  set_source_files_properties(${tflite_sources} PROPERTIES COMPILE_OPTIONS -O3)
+  set(hot model_file.cc operators.cc options.cc reader.cc tensors.cc)
+  list(TRANSFORM hot PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O3)
 endif()
