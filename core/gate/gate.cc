@@ -83,7 +83,8 @@ class Gate {
     Begin("same_signature", "inputs and outputs against the baseline's");
     const auto text = [](const std::string& port) { return port.empty() ? "absent" : port; };
     for (const Change& change : CompareSignatures(baseline, model_)) {
-      Add({.message = absl::StrCat(change.subject, " was ", text(change.old_value), ", and is ", text(change.new_value), ".")});
+      Add({.message = absl::StrCat(change.subject, " was ", text(change.old_value), ", and is ", text(change.new_value),
+                                   ".")});
     }
   }
 

@@ -58,17 +58,23 @@ def sections(file: FileDescriptorProto) -> Iterator[str]:
         yield f"## {Path(file.name).name}"
     for i, message in enumerate(file.message_type):
         yield intro(f"### {message.name}", MESSAGE, i)
-        if fields := [[f"`{f.name}`", type_text(f), comments[MESSAGE, i, MEMBER, j]] for j, f in enumerate(message.field)]:
+        if fields := [
+            [f"`{f.name}`", type_text(f), comments[MESSAGE, i, MEMBER, j]] for j, f in enumerate(message.field)
+        ]:
             yield table(["Field", "Type", "Meaning"], fields)
     for i, enum in enumerate(file.enum_type):
         yield intro(f"### {enum.name}", ENUM, i)
-        yield table(["Value", "Meaning"], ([f"`{v.name}`", comments[ENUM, i, MEMBER, j]] for j, v in enumerate(enum.value)))
+        yield table(
+            ["Value", "Meaning"], ([f"`{v.name}`", comments[ENUM, i, MEMBER, j]] for j, v in enumerate(enum.value))
+        )
 
 
 def api_reference() -> list[str]:
     root = PROJECT / "proto"
     with tempfile.NamedTemporaryFile() as out:
-        subprocess.run(["protoc", f"-I{root}", "--include_source_info", f"-o{out.name}", *root.rglob("*.proto")], check=True)
+        subprocess.run(
+            ["protoc", f"-I{root}", "--include_source_info", f"-o{out.name}", *root.rglob("*.proto")], check=True
+        )
         files = sorted(FileDescriptorSet.FromString(out.read()).file, key=lambda file: (not file.service, file.name))
     return ["# API reference: oplens.v1", *(section for file in files for section in sections(file))]
 

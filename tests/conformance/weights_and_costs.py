@@ -74,7 +74,7 @@ def compare_costs(path):
     graph.shape_infer()
     graph.profile()
     products = sum(node.macs[0] for node in graph.nodemap.values() if node.op_type in MULTIPLYING)
-    print(f"{path}: MACs {ours['macs']}, onnx-tool {graph.macs[0]:.0f} of which products and their biases {products:.0f}")
+    print(f"{path}: MACs {ours['macs']}, onnx-tool {graph.macs[0]:.0f}, of which in products {products:.0f}")
     print(f"{path}: parameters {ours['parameters']}, onnx-tool {graph.params:.0f}")
 
 

@@ -36,8 +36,10 @@ Process::Process(const std::vector<std::string>& command, const std::vector<std:
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (scratch_.path() / "out").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (scratch_.path() / "err").c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (scratch_.path() / "out").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (scratch_.path() / "err").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
   std::vector<char*> arguments = Pointers(command);
   arguments.push_back(nullptr);
   std::vector<char*> variables = Pointers(environment);
@@ -52,7 +54,9 @@ Process::~Process() {
   if (pid_) Stop(SIGKILL);
 }
 
-Finished Process::Output() const { return {.out = ReadFile(scratch_.path() / "out"), .err = ReadFile(scratch_.path() / "err")}; }
+Finished Process::Output() const {
+  return {.out = ReadFile(scratch_.path() / "out"), .err = ReadFile(scratch_.path() / "err")};
+}
 
 std::string Process::AwaitLine(string_view lead) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
@@ -101,8 +105,10 @@ testing::AssertionResult Prints(const Finished& finished, int status, std::initi
   const std::string& text = status == 2 ? finished.err : finished.out;
   const auto* missing = std::ranges::find_if(parts, [&](string_view part) { return !absl::StrContains(text, part); });
   if (finished.status == status && missing == parts.end()) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "expected status " << status << " and \"" << (missing == parts.end() ? "" : *missing)
-                                     << "\", got " << finished.status << " and\n" << finished.out << finished.err;
+  return testing::AssertionFailure() << "expected status " << status << " and \""
+                                     << (missing == parts.end() ? "" : *missing) << "\", got " << finished.status
+                                     << " and\n"
+                                     << finished.out << finished.err;
 }
 
 Daemon::Daemon(const std::vector<std::string>& arguments, const std::vector<std::string>& environment)

@@ -19,7 +19,7 @@ Case = dict[str, str]  # A value for each type variable, and for what else the b
 PROBED_OPS = {
     (schema.domain, schema.name)
     for schema in onnx.defs.get_all_schemas_with_history()
-    if schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
+    if schema.has_function or schema.has_context_dependent_function
 } | {
     # The runtime's own functions.
     *(("com.microsoft", name) for name in ("FastGelu", "Gelu", "QuickGelu")),

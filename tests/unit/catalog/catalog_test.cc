@@ -23,7 +23,8 @@ void CheckEntry(const Dialect& dialect, const OpSchema& op, ModelBuilder& builde
     EXPECT_TRUE(op.HasClass(condition.class_name) && op.FindAttribute(condition.attribute));
   }
   for (const auto* operands : {&op.inputs, &op.outputs}) {
-    for (const OperandSchema& operand : *operands) EXPECT_TRUE(operand.count.empty() || op.FindAttribute(operand.count));
+    for (const OperandSchema& operand : *operands)
+      EXPECT_TRUE(operand.count.empty() || op.FindAttribute(operand.count));
   }
   if (op.code) {
     EXPECT_EQ(dialect.FindOp(*op.code), &op);

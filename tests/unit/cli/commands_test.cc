@@ -14,11 +14,13 @@ class Commands : public testing::Test {
   static std::string SplitModel() {
     TfliteFile file{.dialect = "circle"};
     int x = file.Quantize(file.Input("x", "int8[1,4]"), {1});
-    for (const auto& [name, scale] : {std::pair<const char*, float>("a", 1.0F), {"b", 1.0F / 512}, {"c\x1b[2J\xff", 1.0F / 512}}) {
+    for (const auto& [name, scale] :
+         {std::pair<const char*, float>("a", 1.0F), {"b", 1.0F / 512}, {"c\x1b[2J\xff", 1.0F / 512}}) {
       x = file.Quantize(file.Apply("ADD", {x, x}, name, "int8[1,4]", {{"fused_activation_function", "NONE"}}), {scale});
     }
     file.Output(x);
-    file.metadata = {{"ONE_source_table", OneSourceTable({{0, "net/first"}, {1, "net/block/add"}, {2, "net/block/relu"}, {3, "net/gone"}})},
+    file.metadata = {{"ONE_source_table",
+                      OneSourceTable({{0, "net/first"}, {1, "net/block/add"}, {2, "net/block/relu"}, {3, "net/gone"}})},
                      {"ONE_op_table", OneOpTable({{0, {0}}, {1, {1, 2}}})}};
     return file.Bytes();
   }
@@ -28,13 +30,15 @@ class Commands : public testing::Test {
 };
 
 TEST_F(Commands, InfoPutsTheAnswerFirst) {
-  EXPECT_TRUE(Prints(Oplens({"info", model_}), 0, {"modèle.circle: circle, 3 nodes", "x  int8[1,4]  scale 1", "3  ADD"}));
+  EXPECT_TRUE(
+      Prints(Oplens({"info", model_}), 0, {"modèle.circle: circle, 3 nodes", "x  int8[1,4]  scale 1", "3  ADD"}));
   EXPECT_EQ(OplensJson({"info", model_})["nodeCount"], 3);
 }
 
 TEST_F(Commands, NodesListsFiltersAndDetails) {
   EXPECT_TRUE(Prints(Oplens({"nodes", model_}), 0, {"0:0  ADD  int8[1,4]  a\n0:1  ADD  int8[1,4]  b\n"}));
-  EXPECT_TRUE(Prints(Oplens({"nodes", model_, "b"}), 0, {"0:1  circle.ADD  b", "from 0:0", "net/block/relu  recorded"}));
+  EXPECT_TRUE(
+      Prints(Oplens({"nodes", model_, "b"}), 0, {"0:1  circle.ADD  b", "from 0:0", "net/block/relu  recorded"}));
   EXPECT_EQ(OplensJson({"nodes", model_, "--virtual"})["nodes"].size(), 5);
   const auto refused = OplensJson({"nodes", model_, "--verdict", "unsupported", "--backend", "xnnpack@2.19"})["nodes"];
   ASSERT_EQ(refused.size(), 1);
@@ -60,12 +64,14 @@ TEST_F(Commands, SupportNamesTheRuleTheValueAndTheLayer) {
 }
 
 TEST_F(Commands, SeveralBackendsStandSideBySide) {
-  const std::string own = scratch_.Write("npu.json", "\xEF\xBB\xBF{\r\n\"name\": \"npu\", \"formats\": [\"tflite\"], \"ops\": [\"tflite.MUL\"]}\r\n");
+  const std::string own = scratch_.Write(
+      "npu.json", "\xEF\xBB\xBF{\r\n\"name\": \"npu\", \"formats\": [\"tflite\"], \"ops\": [\"tflite.MUL\"]}\r\n");
   EXPECT_TRUE(Prints(Oplens({"support", model_, "--backend", "xnnpack@2.19", "--backend", own}), 0,
                      {"op   nodes  xnnpack@2.19   npu\nADD      3             2  none\n"}));
   const Daemon daemon({"--root", scratch_.path(), "--profiles", scratch_.path()});
   for (const std::string& backend : {own, std::string("npu")}) {
-    EXPECT_TRUE(Prints(Oplens({"support", "mon modèle.circle", "--backend", backend, "--server", daemon.address()}), 0, {"npu takes 0 of 3"}));
+    EXPECT_TRUE(Prints(Oplens({"support", "mon modèle.circle", "--backend", backend, "--server", daemon.address()}), 0,
+                       {"npu takes 0 of 3"}));
   }
 }
 

@@ -20,21 +20,32 @@ void Fill(Message& message, std::mt19937& random, int depth) {
     const FieldDescriptor* field = message.GetDescriptor()->field(i);
     for (uint32_t count = depth > 3 ? 0 : random() % 3; count > 0; --count) {
       const int32_t small = static_cast<int32_t>(random() % 5) - 2;
-#define OPLENS_PUT(Type, value) \
+#define OPLENS_PUT(Type, value)                                                                                       \
   field->is_repeated() ? reflection.Add##Type(&message, field, value) : reflection.Set##Type(&message, field, value); \
   break
       switch (field->cpp_type()) {
-        case FieldDescriptor::CPPTYPE_INT32: OPLENS_PUT(Int32, small);
-        case FieldDescriptor::CPPTYPE_INT64: OPLENS_PUT(Int64, small * (int64_t{1} << 60));
-        case FieldDescriptor::CPPTYPE_UINT32: OPLENS_PUT(UInt32, static_cast<uint32_t>(small));
-        case FieldDescriptor::CPPTYPE_UINT64: OPLENS_PUT(UInt64, static_cast<uint64_t>(small));
-        case FieldDescriptor::CPPTYPE_DOUBLE: OPLENS_PUT(Double, small == 2 ? NAN : small * 0.1);
-        case FieldDescriptor::CPPTYPE_FLOAT: OPLENS_PUT(Float, small == 2 ? -INFINITY : static_cast<float>(small) * 0.1F);
-        case FieldDescriptor::CPPTYPE_BOOL: OPLENS_PUT(Bool, small > 0);
-        case FieldDescriptor::CPPTYPE_ENUM: OPLENS_PUT(EnumValue, small + 2);
-        case FieldDescriptor::CPPTYPE_STRING: OPLENS_PUT(String, std::string(small > 0 ? "a,\"é\\\n<," : ""));
+        case FieldDescriptor::CPPTYPE_INT32:
+          OPLENS_PUT(Int32, small);
+        case FieldDescriptor::CPPTYPE_INT64:
+          OPLENS_PUT(Int64, small * (int64_t{1} << 60));
+        case FieldDescriptor::CPPTYPE_UINT32:
+          OPLENS_PUT(UInt32, static_cast<uint32_t>(small));
+        case FieldDescriptor::CPPTYPE_UINT64:
+          OPLENS_PUT(UInt64, static_cast<uint64_t>(small));
+        case FieldDescriptor::CPPTYPE_DOUBLE:
+          OPLENS_PUT(Double, small == 2 ? NAN : small * 0.1);
+        case FieldDescriptor::CPPTYPE_FLOAT:
+          OPLENS_PUT(Float, small == 2 ? -INFINITY : static_cast<float>(small) * 0.1F);
+        case FieldDescriptor::CPPTYPE_BOOL:
+          OPLENS_PUT(Bool, small > 0);
+        case FieldDescriptor::CPPTYPE_ENUM:
+          OPLENS_PUT(EnumValue, small + 2);
+        case FieldDescriptor::CPPTYPE_STRING:
+          OPLENS_PUT(String, std::string(small > 0 ? "a,\"é\\\n<," : ""));
         case FieldDescriptor::CPPTYPE_MESSAGE:
-          Fill(field->is_repeated() ? *reflection.AddMessage(&message, field) : *reflection.MutableMessage(&message, field), random, depth + 1);
+          Fill(field->is_repeated() ? *reflection.AddMessage(&message, field)
+                                    : *reflection.MutableMessage(&message, field),
+               random, depth + 1);
       }
 #undef OPLENS_PUT
     }
@@ -64,7 +75,8 @@ nlohmann::json Written(Write write) {
 
 TEST(JsonWriter, AgreesWithProtobufOnEveryReplyOfTheApi) {
   google::protobuf::internal::StrongReference(descriptor_table_oplens_2fv1_2finspector_2eproto);  // Links it in.
-  const auto* service = google::protobuf::DescriptorPool::generated_pool()->FindServiceByName("oplens.v1.InspectorService");
+  const auto* service =
+      google::protobuf::DescriptorPool::generated_pool()->FindServiceByName("oplens.v1.InspectorService");
   ASSERT_TRUE(service);
   std::mt19937 random(1);
   for (int i = 0; i < service->method_count() * 10; ++i) {

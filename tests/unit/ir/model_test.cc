@@ -48,7 +48,9 @@ TEST(Model, OrdersNodesByDependencyAndSurvivesACycle) {
 
 TEST(Model, SizesAreExactOrAbsent) {
   Sketch sketch("onnx");
-  const auto bytes = [&](const char* type) { return DenseBytes(sketch.builder().model(), *sketch.builder().ParseType(type)); };
+  const auto bytes = [&](const char* type) {
+    return DenseBytes(sketch.builder().model(), *sketch.builder().ParseType(type));
+  };
   EXPECT_EQ(bytes("float32[]"), 4);
   EXPECT_EQ(bytes("int4[3]"), 2);
   EXPECT_EQ(bytes("float32[?,2]"), std::nullopt);

@@ -42,7 +42,8 @@ TEST(AnyFormat, SaysWhatElseAFileIs) {
 
 TEST(AnyFormat, SaysThatADownloadWasCutOff) {
   for (const std::string& bytes : {TfliteSeeds()[0], OnnxSeeds()[0], TensorflowBinary(TensorflowLoopText())}) {
-    EXPECT_TRUE(Fails(OpenBytes(bytes.substr(0, bytes.size() / 2)).status(), absl::StatusCode::kInvalidArgument, "cut off"));
+    EXPECT_TRUE(
+        Fails(OpenBytes(bytes.substr(0, bytes.size() / 2)).status(), absl::StatusCode::kInvalidArgument, "cut off"));
   }
 }
 

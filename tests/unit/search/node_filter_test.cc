@@ -38,9 +38,9 @@ TEST(NodeFilter, FieldsIntersectAndListsUnite) {
 }
 
 TEST(NodeFilter, OneClassFindsConvolutionsInEveryDialect) {
-  for (const auto& [dialect, convolution, other] : {std::array{"circle", "TRANSPOSE_CONV", "ADD"},
-                                                    std::array{"onnx", "Conv", "Add"},
-                                                    std::array{"tensorflow", "DepthwiseConv2dNative", "AddV2"}}) {
+  for (const auto& [dialect, convolution, other] :
+       {std::array{"circle", "TRANSPOSE_CONV", "ADD"}, std::array{"onnx", "Conv", "Add"},
+        std::array{"tensorflow", "DepthwiseConv2dNative", "AddV2"}}) {
     Sketch sketch(dialect);
     sketch.Node(other, {}, {"a"});
     sketch.Node(convolution, {}, {"b"});
