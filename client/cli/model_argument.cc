@@ -6,7 +6,7 @@
 namespace oplens::cli {
 
 absl::Status ModelArgument::ParseShape(string_view text, v1::InputShape& shape) {
-  const absl::Status misshapen = absl::InvalidArgumentError(
+  absl::Status misshapen = absl::InvalidArgumentError(
       absl::StrCat("--input-shape ", text, ": expected a name and sizes, as in x=1,3,224,224"));
   const size_t equals = text.rfind('=');
   if (equals == string_view::npos) return misshapen;

@@ -73,10 +73,12 @@ std::vector<NodeId> DependencyOrder(const Model& model, GraphId graph) {
     const std::span<const ValueId> inputs = model.inputs(node);
     if (i < inputs.size()) return producer(inputs[i]);
     const std::span<const NodeId> controls = model[model[node].control_inputs];
-    if ((i -= inputs.size()) < controls.size()) return controls[i];
+    i -= inputs.size();
+    if (i < controls.size()) return controls[i];
     if (model.graph_count() == 1) return std::nullopt;  // Spares most models the topology.
     const std::span<const ValueId> captures = model.topology().captures(node);
-    if ((i -= controls.size()) < captures.size()) return producer(captures[i]);
+    i -= controls.size();
+    if (i < captures.size()) return producer(captures[i]);
     return std::nullopt;
   };
 
