@@ -35,6 +35,7 @@ absl::Status ListOps(Call&, const v1::ListOpsRequest& request, v1::ListOpsRespon
   auto ops = dialect->OpNames();
   if (!request.op().empty()) {
     std::vector<string_view> names;
+    names.reserve(ops.size());
     for (const auto& [domain, name] : ops) names.push_back(name);
     std::erase_if(ops, [&](const auto& op) { return !absl::EqualsIgnoreCase(op.second, request.op()); });
     if (ops.empty()) {

@@ -28,7 +28,7 @@ class Asker {
     fill(request);
     Reply reply;
     Call call(resources_, NeverInterrupt);
-    const absl::Status status = CatchStatus([&] { return handler(call, request, reply); });
+    absl::Status status = CatchStatus([&] { return handler(call, request, reply); });
     if (absl::IsInternal(status)) throw std::logic_error(status.ToString());
     if (!status.ok()) return status;
     // Parsing fails on text that is not UTF-8, as it would in a client.
