@@ -16,7 +16,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorP
 PROJECT = Path(__file__).resolve().parent.parent.parent
 NOTICE = "<!-- Written by docs/tools/generate. -->"
 # Field numbers in descriptor.proto, by which a comment says what it belongs to.
-MESSAGE, ENUM, SERVICE, MEMBER = 4, 5, 6, 2
+MESSAGE, ENUM, SERVICE, MEMBER, NESTED_ENUM = 4, 5, 6, 2, 4
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -62,11 +62,13 @@ def sections(file: FileDescriptorProto) -> Iterator[str]:
             [f"`{f.name}`", type_text(f), comments[MESSAGE, i, MEMBER, j]] for j, f in enumerate(message.field)
         ]:
             yield table(["Field", "Type", "Meaning"], fields)
-    for i, enum in enumerate(file.enum_type):
-        yield intro(f"### {enum.name}", ENUM, i)
-        yield table(
-            ["Value", "Meaning"], ([f"`{v.name}`", comments[ENUM, i, MEMBER, j]] for j, v in enumerate(enum.value))
-        )
+    enums: dict[tuple[int, ...], Any] = {(ENUM, i): enum for i, enum in enumerate(file.enum_type)}
+    for i, message in enumerate(file.message_type):
+        enums |= {(MESSAGE, i, NESTED_ENUM, j): enum for j, enum in enumerate(message.enum_type)}
+    for path, enum in enums.items():
+        yield intro(f"### {enum.name}", *path)
+        values = ([f"`{value.name}`", comments[*path, MEMBER, j]] for j, value in enumerate(enum.value))
+        yield table(["Value", "Meaning"], values)
 
 
 def api_reference() -> list[str]:
