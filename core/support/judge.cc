@@ -241,7 +241,10 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) {
     if (selects(fold)) folds.push_back(&fold);
   }
   for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
-    if (selects(profile[id])) (profile[id].pass ? passes : rules).push_back(id);
+    // An op that the backend lacks can still keep it from taking the model at all.
+    const Rule& rule = profile[id];
+    const bool concerns_any_op = rule.all_listed && rule.reach == Rule::Reach::kModel && !names(rule);
+    if (concerns_any_op || selects(rule)) (rule.pass ? passes : rules).push_back(id);
   }
   is_native |= is_inlined;
 }

@@ -299,6 +299,17 @@ TEST(EthosU55, CompilesNothingWithABoolInputOfAnyOp) {
   EXPECT_EQ(beside("bool[4]", false), "ok");
 }
 
+TEST(EthosU55, CompilesNothingWithAnInfiniteScaleRatioOnAnyOp) {
+  const auto beside = [](float output_scale) {
+    Net net;
+    const std::string x = net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
+    net.sketch().Quantize(net.Node("L2_NORMALIZATION", {x}, "int8[1,4]"), {output_scale});
+    return net.Judge()[0];
+  };
+  EXPECT_EQ(beside(0.5F), "ok");
+  EXPECT_EQ(beside(1e-42F), "finite-scale-ratio");
+}
+
 TEST(EthosU55, CrashesOnSomeMeansOfManyAxes) {
   const auto mean = [](const std::string& input, double axis) {
     return Judge("MEAN", {{input}, {"int32[1]", {axis}}}, "int8[1,1,1]");
