@@ -3,6 +3,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
+
 #include "core/ir/topology.h"
 
 namespace oplens {
@@ -37,6 +39,11 @@ const Attribute* Model::FindAttribute(NodeId node, string_view name_or_alias) co
   if (const Attribute* found = find(name_or_alias)) return found;
   const AttributeSchema* declared = node_op.schema ? node_op.schema->FindAttribute(name_or_alias) : nullptr;
   return declared && !declared->alias.empty() ? find(declared->name) : nullptr;
+}
+
+std::span<const ValueId> Model::intermediates(NodeId node) const {
+  const auto found = std::ranges::equal_range(intermediates_.all(), node, {}, &Intermediates::node);
+  return found.empty() ? std::span<const ValueId>() : operands_[found.front().values];
 }
 
 const Topology& Model::topology() const {
@@ -91,8 +98,8 @@ absl::StatusOr<NodeId> Model::FindNode(string_view address_or_name) const {
 size_t Model::bytes() const {
   return sizeof(Model) + origins_.bytes() + strings_.bytes() + graphs_.bytes() + nodes_.bytes() + values_.bytes() +
          ops_.bytes() + types_.bytes() + constants_.bytes() + quantizations_.bytes() +
-         sparsities_.size() * sizeof(Sparsity) + operands_.bytes() + control_inputs_.bytes() + attributes_.bytes() +
-         dims_.bytes() + floats_.bytes() + words_.bytes() + bytes_.bytes();
+         sparsities_.size() * sizeof(Sparsity) + operands_.bytes() + control_inputs_.bytes() + intermediates_.bytes() +
+         attributes_.bytes() + dims_.bytes() + floats_.bytes() + words_.bytes() + bytes_.bytes();
 }
 
 }  // namespace oplens

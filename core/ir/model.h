@@ -63,6 +63,8 @@ class Model {
   const Op& op(NodeId node) const { return (*this)[(*this)[node].op]; }
   std::span<const ValueId> inputs(NodeId node) const { return (*this)[(*this)[node].inputs]; }
   std::span<const ValueId> outputs(NodeId node) const { return (*this)[(*this)[node].outputs]; }
+  // Tensors that hold the scales of steps inside the node, as in a quantized LSTM. They are no part of the data flow.
+  std::span<const ValueId> intermediates(NodeId node) const;
   const Type& type(ValueId value) const { return (*this)[(*this)[value].type]; }
   // The node's position in its graph.
   uint32_t position(NodeId node) const { return Index(node) - (*this)[(*this)[node].graph].nodes.first; }
@@ -92,6 +94,10 @@ class Model {
  private:
   friend class ModelBuilder;
   struct NameIndex;
+  struct Intermediates {
+    NodeId node;
+    Slice<ValueId> values;
+  };
 
   explicit Model(const Dialect& dialect);
 
@@ -112,6 +118,7 @@ class Model {
   std::vector<Sparsity> sparsities_;
   Pool<ValueId> operands_;
   Pool<NodeId> control_inputs_;
+  Pool<Intermediates> intermediates_;  // Of the few nodes that have any, in their order.
   Pool<Attribute> attributes_;
   Pool<Dim> dims_;
   Pool<float> floats_;

@@ -56,6 +56,10 @@ class ModelBuilder {
   ValueId AddValue(const Value& value) { return ValueId{Add(model_->values_, value)}; }
   // Nodes must be added graph by graph, in the order of the graphs' ids. Makes the node its outputs' producer.
   NodeId AddNode(const Node& node);
+  // Of the node that was added last. Each must be a value that exists, or kNoValue.
+  void AddIntermediates(std::span<const ValueId> values) {
+    Add(model_->intermediates_, {NodeId{model().node_count() - 1}, AddOperands(values)});
+  }
   ConstantId AddConstant(const Constant& constant) { return ConstantId{Add(model_->constants_, constant)}; }
   QuantizationId AddQuantization(const Quantization& item) { return QuantizationId{Add(model_->quantizations_, item)}; }
   SparsityId AddSparsity(Sparsity sparsity);

@@ -31,6 +31,7 @@ void OperatorReader::Read(const Table& op, GraphId graph) {
   node.outputs = ReadOperands(op, operator_field::kOutputs, node);
   if (!operands_.empty() && operands_.front() != kNoValue) node.name = builder_[operands_.front()].name;
   builder_.AddNode(node);
+  if (op.Has(operator_field::kIntermediates)) ReadIntermediates(op, graph);
 }
 
 OperatorReader::KnownOp& OperatorReader::OpAt(uint32_t code_index) {
@@ -75,6 +76,18 @@ Slice<ValueId> OperatorReader::ReadOperands(const Table& op, FieldId field, Node
     if (node.gap == kEmptyString) node.gap = tensors_.Gap(operands_.back());
   }
   return builder_.AddOperands(operands_);
+}
+
+// Few ops read these, so a tool that renumbers tensors may leave them dangling in a model that still runs.
+void OperatorReader::ReadIntermediates(const Table& op, GraphId graph) {
+  const Scalars<int32_t> indices = op.Vector<int32_t>(operator_field::kIntermediates);
+  if (indices.empty()) return;
+  const TensorRun& run = file_.tensors[Index(graph)];
+  operands_.clear();
+  for (uint32_t i = 0; i < indices.size(); ++i) {
+    operands_.push_back(static_cast<uint32_t>(indices[i]) < run.count ? run.At(indices[i]) : kNoValue);
+  }
+  builder_.AddIntermediates(operands_);
 }
 
 }  // namespace oplens::tflite

@@ -25,6 +25,7 @@ class OperatorReader {
   KnownOp& OpAt(uint32_t code_index);
   Op Describe(const Table& code) const;
   Slice<ValueId> ReadOperands(const Table& op, FieldId field, Node& node);
+  void ReadIntermediates(const Table& op, GraphId graph);
 
   const ModelFile& file_;
   ModelBuilder& builder_;

@@ -61,6 +61,19 @@ TEST(Operators, KeepOmittedInputsAndTakeTheirOutputsName) {
   EXPECT_EQ((*model)[NodeId{1}].name, kEmptyString);
 }
 
+TEST(Operators, KeepTheirIntermediatesEvenIfDangling) {
+  TfliteFile file = Chain("RELU", 4);
+  file.graphs[0].operators[1].extra.Vector<int32_t>(8, {2, -1, 99});
+  file.graphs[0].operators[2].extra.Vector<int32_t>(8, {});
+  file.last_op().extra.Vector<int32_t>(8, {0});
+  const auto model = Open(file);
+  std::vector<std::vector<ValueId>> found;
+  for (const NodeId node : model->nodes()) {
+    found.emplace_back(model->intermediates(node).begin(), model->intermediates(node).end());
+  }
+  EXPECT_EQ(found, (std::vector<std::vector<ValueId>>{{}, {ValueId{2}, kNoValue, kNoValue}, {}, {ValueId{0}}}));
+}
+
 TEST(Operators, OfADeepModelAreAllRead) {
   constexpr uint32_t kLength = 7000;  // Enough for the reader to renew its image of the file twice.
   TfliteFile file = Chain("SOFTMAX", kLength, {{"beta", 2}});
