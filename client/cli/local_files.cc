@@ -64,7 +64,7 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
   for (const std::string& path : std::set{argument, ToUtf8(fs::weakly_canonical(argument, ignored).native())}) {
     v1::ResolveModelRequest request;
     request.set_model(path);
-    const auto reply = client.Call(&Rpc::ResolveModel, request);
+    const auto reply = client.Call(request);
     if (absl::IsUnavailable(reply.status()) || absl::IsDeadlineExceeded(reply.status())) return reply.status();
     if (reply.ok() && reply->file_version() == version) return path;
   }

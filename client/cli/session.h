@@ -34,28 +34,29 @@ class Session {
   absl::Status Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop = {}) const;
 
   // Makes a call, and prints its reply as JSON or else with `print`.
-  template <typename Request, typename Reply, typename Print>
-  absl::Status Show(Client::Method<Request, Reply> method, const Request& request, Print print) {
-    OPLENS_TRY(reply, client().Call(method, request));
+  template <typename Request, typename Print>
+  absl::Status Show(const Request& request, Print print) {
+    OPLENS_TRY(reply, client().Call(request));
     json() ? WriteJson(out_, reply) : print(reply);
     return absl::OkStatus();
   }
 
   // The same for a list, a page at a time, so that memory stays flat.
-  template <typename Request, typename Reply, typename Print>
-  absl::Status ShowPages(Client::Method<Request, Reply> method, Request request, Print print) {
+  template <typename Request, typename Print>
+  absl::Status ShowPages(Request request, Print print) {
     request.set_page_size(kAsManyAsFit);
-    return json() ? WritePages(method, request) : client().ForEachPage(method, request, print);
+    return json() ? WritePages(request).status() : client().ForEachPage(request, print);
   }
 
-  // All pages as one JSON reply.
-  template <typename Request, typename Reply>
-  absl::Status WritePages(Client::Method<Request, Reply> method, Request request) {
+  // Writes all pages as one JSON reply, and returns that without its list.
+  template <typename Request>
+  absl::StatusOr<ReplyTo<Request>> WritePages(Request request) {
     request.set_page_size(kAsManyAsFit);
-    PagedJsonWriter writer(out_);
-    OPLENS_RETURN_IF_ERROR(client().ForEachPage(method, request, [&](const Reply& page) { writer.Add(page); }));
+    ReplyTo<Request> rest;
+    PagedJsonWriter writer(out_, rest);
+    OPLENS_RETURN_IF_ERROR(client().ForEachSerializedPage(request, std::bind_front(&PagedJsonWriter::Add, &writer)));
     writer.Finish();
-    return absl::OkStatus();
+    return rest;
   }
 
  private:

@@ -19,15 +19,14 @@ void Confine(Request& request, const Subject& subject) {
   }
 }
 
-template <typename Request, typename Reply>
-absl::StatusOr<std::string> CallWithJson(const Client& client, const Subject& subject,
-                                         Client::Method<Request, Reply> method, const std::string& json) {
+template <typename Request>
+absl::StatusOr<std::string> CallWithJson(const Client& client, const Subject& subject, const std::string& json) {
   Request request;
   if (const auto parsed = google::protobuf::util::JsonStringToMessage(json, &request); !parsed.ok()) {
     return absl::InvalidArgumentError(absl::StrCat("the request is not valid: ", std::string(parsed.message())));
   }
   Confine(request, subject);
-  OPLENS_TRY(reply, client.Call(method, request));
+  OPLENS_TRY(reply, client.Call(request));
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   std::string text;
@@ -42,7 +41,7 @@ absl::StatusOr<std::string> CallWithJson(const Client& client, const Subject& su
 absl::StatusOr<std::string> Relay(const Client& client, const Subject& subject, string_view method,
                                   const std::string& json) {
 #define OPLENS_RELAY(Name) \
-  if (method == #Name) return CallWithJson(client, subject, &Rpc::Name, json)
+  if (method == #Name) return CallWithJson<v1::Name##Request>(client, subject, json)
   OPLENS_RELAY(CheckSupport);
   OPLENS_RELAY(ExportModel);
   OPLENS_RELAY(GetModel);

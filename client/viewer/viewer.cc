@@ -130,7 +130,7 @@ absl::Status CheckSubject(const Client& client, const Subject& subject) {
   if (subject.backend().empty() && !subject.has_profile()) return Relay(client, subject, "GetModel", "{}").status();
   Subject request = subject;
   request.set_page_size(1);
-  return client.Call(&Rpc::CheckSupport, request).status();
+  return client.Call(request).status();
 }
 
 }  // namespace

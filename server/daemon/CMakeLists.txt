@@ -8,9 +8,8 @@ find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-p
 add_library(oplens_health_proto OBJECT)
 oplens_generate_protos(oplens_health_proto ${GRPC_PROTO_ROOT} MESSAGES grpc/health/v1/health.proto)
 
-set(reflection grpc/reflection/v1alpha/reflection.proto)
 add_library(oplens_reflection_proto STATIC)
-oplens_generate_protos(oplens_reflection_proto ${GRPC_PROTO_ROOT} MESSAGES ${reflection} SERVICES ${reflection})
+oplens_generate_protos(oplens_reflection_proto ${GRPC_PROTO_ROOT} MESSAGES grpc/reflection/v1alpha/reflection.proto)
 target_compile_options(oplens_reflection_proto PRIVATE -O0)
 
 oplens_library(oplens_daemon oplens_service oplens_reflection_proto spdlog::spdlog PkgConfig::prometheus

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/daemon/options.h"
-#include "server/service/inspector_service.h"
+#include "server/service/dispatcher.h"
 
 namespace grpc {
 class ServerCredentials;

@@ -19,6 +19,8 @@
 #include "server/daemon/metrics.h"
 #include "server/daemon/reflection.h"
 #include "server/daemon/status_pages.h"
+#include "server/service/call_loop.h"
+#include "server/service/inspector_methods.h"
 
 namespace oplens {
 namespace {
@@ -60,22 +62,20 @@ absl::StatusOr<std::unique_ptr<Resources>> OpenResources(const DaemonOptions& op
     store = *opened;
   }
   OPLENS_TRY(locator, Locator::UnderRoots(options.roots, store));
-  // Half of the threads that streams cannot take are kept for models that are in memory.
+  // Half of the calls that streams cannot take are kept for models that are in memory.
   Limits limits = options.limits;
-  limits.waiting = (options.threads - limits.uploads - limits.watches) / 2;
+  limits.waiting = (options.calls - limits.uploads - limits.watches) / 2;
   auto resources = std::make_unique<Resources>(std::move(locator), limits);
   for (const std::string& folder : options.profiles) OPLENS_RETURN_IF_ERROR(resources->backends.AddFolder(folder));
   return resources;
 }
 
 void SetTransportLimits(grpc::ServerBuilder& builder, const DaemonOptions& options) {
-  constexpr int kIdleThreads = 16;  // With gRPC's 2, a busy server starts and ends a thread for most calls.
   constexpr int kStreamsPerConnection = 100;
   constexpr int kWindowBytes = 2 << 20;
   grpc::ResourceQuota quota;
   quota.Resize(size_t{64} * options.request_bytes);  // For all requests that are still arriving.
-  builder.SetResourceQuota(quota.SetMaxThreads(static_cast<int>(options.threads)))
-      .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, std::min<int>(kIdleThreads, options.threads / 4))
+  builder.SetResourceQuota(quota)
       .SetMaxReceiveMessageSize(static_cast<int>(options.request_bytes))
       .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kStreamsPerConnection)
       // Left to size its own windows, gRPC buffers tens of megabytes of an upload that outruns the disk.
@@ -132,14 +132,16 @@ absl::Status RunDaemon(const DaemonOptions& options) {
     if (!options.metrics.empty()) metrics.Count(call);
     --running;
   };
-  const std::unique_ptr<grpc::Service> services[] = {MakeInspectorService(*resources, hooks),
-                                                     MakeReflectionService(*resources, hooks)};
+  std::vector<Method> methods = InspectorMethods();
+  methods.push_back(ReflectionMethod());
+  const Dispatcher dispatcher(*resources, methods, hooks);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
   SetTransportLimits(builder, options);
-  for (const auto& service : services) builder.RegisterService(service.get());
   int port = 0;
-  const auto server = builder.AddListeningPort(options.listen, access.credentials(), &port).BuildAndStart();
+  builder.AddListeningPort(options.listen, access.credentials(), &port);
+  const CallLoop loop(builder, options.calls, std::bind_front(&Dispatcher::Serve, &dispatcher));
+  grpc::Server* server = loop.server();
   if (!server) {
     return absl::UnavailableError(absl::StrCat(options.listen, ": cannot listen there; is the port in use",
                                                options.access.tls_cert.empty() ? "?" : ", or a PEM file not valid?"));

@@ -1,10 +1,34 @@
 #include "server/daemon/log.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
 namespace oplens {
 namespace {
+
+// Standard error, written at most ten times a second unless flushed: a write for each line would cost a quarter of a
+// warm call.
+class BatchingSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  ~BatchingSink() override { flush(); }
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    constexpr size_t kMostBytes = 64 << 10;
+    formatter_->format(message, lines_);
+    if (lines_.size() < kMostBytes && message.time < next_write_) return;
+    next_write_ = message.time + std::chrono::milliseconds(100);
+    flush_();
+  }
+
+  void flush_() override {
+    std::fwrite(lines_.data(), 1, lines_.size(), stderr);
+    lines_.clear();
+  }
+
+  spdlog::memory_buf_t lines_;
+  spdlog::log_clock::time_point next_write_;
+};
 
 // Quoted and escaped, so that no text can forge a line.
 void AppendField(std::string& line, string_view key, string_view text) {
@@ -25,11 +49,16 @@ spdlog::level::level_enum LevelOf(const CallRecord& call) {
 }  // namespace
 
 void StartLog(const std::string& level) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("calls"));
-  const auto events = spdlog::stderr_logger_mt("events");
+  const auto sink = std::make_shared<BatchingSink>();
+  const auto events = std::make_shared<spdlog::logger>("events", sink);
+  spdlog::register_logger(events);
+  spdlog::set_default_logger(std::make_shared<spdlog::logger>("calls", sink));
+  spdlog::flush_every(std::chrono::seconds(1));
+  spdlog::flush_on(spdlog::level::warn);
+  events->flush_on(spdlog::level::info);
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
   spdlog::set_level(spdlog::level::from_str(level));
-  if (level != "off") events->set_level(spdlog::level::info);
+  events->set_level(spdlog::level::info);
 }
 
 void LogEvent(const std::string& sentence) { spdlog::get("events")->info(sentence); }
@@ -43,6 +72,7 @@ void LogCall(const CallRecord& call) {
   AppendField(line, "model", call.model);
   AppendField(line, "error", call.status.message());
   spdlog::log(level, line);
+  if (call.access == Access::kWrite) spdlog::default_logger_raw()->flush();  // A crash must not hide who changed what.
 }
 
 }  // namespace oplens

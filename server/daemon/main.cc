@@ -71,7 +71,7 @@ void DeclareLimits(Flags& flags, DaemonOptions& options) {
   flags.Count("--max-loads", limits.loads, "Large files read at once, and as many small ones");
   flags.Count("--max-uploads", limits.uploads, "At once");
   flags.Count("--max-watches", limits.watches, "At once");
-  flags.Count("--max-threads", options.threads, "One for each running call");
+  flags.Count("--max-calls", options.calls, "At once; each may take a thread");
 }
 
 void DeclareOperations(Flags& flags, DaemonOptions& options) {

@@ -6,7 +6,7 @@
 
 #include <shared_mutex>
 
-#include "server/service/inspector_service.h"
+#include "server/service/dispatcher.h"
 
 namespace oplens {
 

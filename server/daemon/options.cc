@@ -25,15 +25,15 @@ absl::Status CheckExposure(const DaemonOptions& options) {
 }  // namespace
 
 absl::Status DaemonOptions::Check() const {
-  constexpr uint64_t kFewestQueryThreads = 8;
+  constexpr uint64_t kFewestQueries = 8;
   OPLENS_RETURN_IF_ERROR(CheckExposure(*this));
   const std::pair<bool, const char*> faults[] = {
       {roots.empty() && store.empty(), "there is nothing to serve; give --root DIR or --store DIR"},
       {access.tls_cert.empty() != access.tls_key.empty(), "--tls-cert and --tls-key go together"},
       {!access.client_ca.empty() && access.tls_cert.empty(), "--client-ca needs --tls-cert and --tls-key"},
       {!access.client_writers.empty() && access.client_ca.empty(), "--client-writer needs --client-ca"},
-      {threads < kFewestQueryThreads + limits.uploads + limits.watches,
-       "--max-threads must be at least 8 more than --max-uploads and --max-watches together"},
+      {calls < kFewestQueries + limits.uploads + limits.watches,
+       "--max-calls must be at least 8 more than --max-uploads and --max-watches together"},
   };
   for (const auto& [applies, message] : faults) {
     if (applies) return absl::InvalidArgumentError(message);

@@ -29,7 +29,7 @@ struct DaemonOptions {
   bool insecure = false;
 
   Limits limits{.memory_bytes = 2'000'000'000};
-  uint32_t threads = 512;
+  uint32_t calls = 512;
   uint32_t request_bytes = 4 << 20;
 
   std::string metrics;

@@ -2,15 +2,13 @@
 
 #include <google/protobuf/descriptor.pb.h>
 
-#include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
-#include "server/service/dispatcher.h"
+#include "grpc/reflection/v1alpha/reflection.pb.h"
 
 namespace oplens {
 namespace {
 
 using google::protobuf::DescriptorPool;
 using google::protobuf::FileDescriptor;
-using grpc::reflection::v1alpha::ServerReflection;
 using Request = grpc::reflection::v1alpha::ServerReflectionRequest;
 using Response = grpc::reflection::v1alpha::ServerReflectionResponse;
 
@@ -34,7 +32,7 @@ Response Answer(const Request& request) {
   *response.mutable_original_request() = request;
   if (request.has_list_services()) {
     for (const char* name :
-         {"grpc.health.v1.Health", ServerReflection::service_full_name(), "oplens.v1.InspectorService"}) {
+         {"grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection", "oplens.v1.InspectorService"}) {
       response.mutable_list_services_response()->add_service()->set_name(name);
     }
   } else if (pool.FindMessageTypeByName(request.all_extension_numbers_of_type())) {
@@ -51,26 +49,15 @@ Response Answer(const Request& request) {
   return response;
 }
 
-class ReflectionService final : public ServerReflection::Service {
- public:
-  ReflectionService(Resources& resources, Hooks hooks) : dispatcher_(resources, std::move(hooks)) {}
-
-  grpc::Status ServerReflectionInfo(grpc::ServerContext* context,
-                                    grpc::ServerReaderWriter<Response, Request>* stream) override {
-    return dispatcher_.Serve(*context, {"ServerReflectionInfo", Access::kRead}, nullptr, [&](Call&) {
-      for (Request request; stream->Read(&request);) stream->Write(Answer(request));
-      return absl::OkStatus();
-    });
-  }
-
- private:
-  Dispatcher dispatcher_;
-};
+absl::Status Converse(Call&, Stream& stream) {
+  for (Request request; stream.Read(request);) stream.Write(Answer(request));
+  return absl::OkStatus();
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeReflectionService(Resources& resources, Hooks hooks) {
-  return std::make_unique<ReflectionService>(resources, std::move(hooks));
+Method ReflectionMethod() {
+  return {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse};
 }
 
 }  // namespace oplens

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "server/service/inspector_service.h"
+#include "server/service/dispatcher.h"
 
 namespace oplens {
 
-// The standard reflection service, behind the hooks. gRPC's own cannot be made to check credentials on a connection
+// The standard reflection service, as one more method. gRPC's own cannot be made to check credentials on a connection
 // without TLS.
-std::unique_ptr<grpc::Service> MakeReflectionService(Resources& resources, Hooks hooks);
+Method ReflectionMethod();
 
 }  // namespace oplens

@@ -1,1 +1,1 @@
-oplens_library(oplens_handlers oplens_core oplens_models oplens_proto)
+oplens_library(oplens_handlers oplens_core oplens_models oplens_conventions)

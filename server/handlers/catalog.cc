@@ -1,8 +1,8 @@
-#include "server/handlers/catalog.h"
-
 #include <absl/strings/match.h>
 
 #include "core/search/node_filter.h"
+#include "oplens/v1/catalog.pb.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 
 namespace oplens::handlers {

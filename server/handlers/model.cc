@@ -1,8 +1,8 @@
-#include "server/handlers/model.h"
-
 #include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
+#include "oplens/v1/model.pb.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 
 namespace oplens::handlers {

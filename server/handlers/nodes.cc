@@ -1,13 +1,13 @@
-#include "server/handlers/nodes.h"
-
 #include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 #include "core/search/node_filter.h"
 #include "core/summary/listing.h"
 #include "core/summary/summary.h"
+#include "oplens/v1/node.pb.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
 

@@ -1,7 +1,7 @@
-#include "server/handlers/store.h"
-
 #include <absl/time/time.h>
 
+#include "oplens/v1/store.pb.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/store/store.h"
 

@@ -1,6 +1,7 @@
-#include "server/handlers/watch.h"
-
 #include <thread>
+
+#include "oplens/v1/watch.pb.h"
+#include "server/handlers/handlers.h"
 
 namespace oplens::handlers {
 namespace {

@@ -8,9 +8,9 @@ namespace {
 constexpr int kAttemptsWhileFileChanges = 3;
 
 // One bad file or request must not take the server down with it.
-absl::Status RunGuarded(Dispatcher::Handler handler, Call& call) {
+absl::Status RunGuarded(const Method& method, Call& call, Stream& stream) {
   try {
-    return CatchStatus([&] { return handler(call); });
+    return CatchStatus([&] { return method.run(call, stream); });
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {
@@ -29,36 +29,44 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 }  // namespace
 
-absl::Status Dispatcher::Run(grpc::ServerContext& context, google::protobuf::Message* reply, Handler handler,
-                             std::string& subject) {
-  const auto interrupt = [this, &context] {
+Dispatcher::Dispatcher(Resources& resources, const std::vector<Method>& methods, Hooks hooks)
+    : resources_(resources), hooks_(std::move(hooks)) {
+  for (const Method& method : methods) methods_.emplace(method.path, method);
+}
+
+absl::Status Dispatcher::Run(const Method& method, Stream& stream, std::string& subject) const {
+  const auto interrupt = [this, &stream] {
     resources_.models.StayInBudget();
-    if (std::chrono::system_clock::now() > context.deadline()) {
+    if (std::chrono::system_clock::now() > stream.context().deadline()) {
       return absl::DeadlineExceededError("the deadline passed");
     }
-    return context.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+    return stream.cancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   };
   for (int attempt = 1;; ++attempt) {
     Call call(resources_, interrupt);
-    absl::Status status = RunGuarded(handler, call);
+    absl::Status status = RunGuarded(method, call, stream);
     if (call.SawAChange()) status = FileChangedError();
-    if (!absl::IsAborted(status) || !reply || attempt == kAttemptsWhileFileChanges) {
+    if (!absl::IsAborted(status) || !method.can_restart || attempt == kAttemptsWhileFileChanges) {
       subject = call.subject();
-      return subject.empty() ? status : About(LabelOf(subject), status);
+      return status.ok() || subject.empty() ? status : About(LabelOf(subject), status);
     }
-    reply->Clear();
   }
 }
 
-grpc::Status Dispatcher::Serve(grpc::ServerContext& context, Method method, google::protobuf::Message* reply,
-                               Handler handler) {
+grpc::Status Dispatcher::Serve(Stream& stream) const {
+  const auto found = methods_.find(stream.context().method());
+  if (found == methods_.end()) return {grpc::UNIMPLEMENTED, "this server has no such method"};
+  const Method& method = found->second;
   const auto start = std::chrono::steady_clock::now();
   string_view caller;
   std::string subject;
-  absl::Status status = hooks_.admit ? hooks_.admit(context, method.access, caller) : absl::OkStatus();
-  if (status.ok()) status = Run(context, reply, handler, subject);
+  absl::Status status = hooks_.admit ? hooks_.admit(stream.context(), method.access, caller) : absl::OkStatus();
+  if (status.ok()) status = Run(method, stream, subject);
   resources_.models.StayInBudget();
-  if (hooks_.observe) hooks_.observe({method.name, caller, subject, status, std::chrono::steady_clock::now() - start});
+  const string_view name = method.path.substr(method.path.rfind('/') + 1);
+  if (hooks_.observe) {
+    hooks_.observe({name, method.access, caller, subject, status, std::chrono::steady_clock::now() - start});
+  }
   return ToGrpc(status);
 }
 

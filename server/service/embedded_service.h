@@ -4,11 +4,11 @@
 
 namespace grpc {
 class Channel;
-class Server;
-class Service;
-}  // namespace grpc
+}
 
 namespace oplens {
+
+class CallLoop;
 
 // The service inside the caller's own process. It listens on no socket.
 class EmbeddedService {
@@ -21,8 +21,7 @@ class EmbeddedService {
 
  private:
   Resources resources_;
-  std::unique_ptr<grpc::Service> service_;
-  std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<CallLoop> loop_;
 };
 
 }  // namespace oplens

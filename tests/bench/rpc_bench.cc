@@ -53,7 +53,7 @@ void Run(const std::filesystem::path& model, const char* label) {
   request.set_model(model.filename());
   request.set_node("0:3");
   Subject subjects[] = {{"health check", [&] { return IsServing(channel); }},
-                        {"`GetNode`", [&] { return client.Call(&Rpc::GetNode, request).ok(); }}};
+                        {"`GetNode`", [&] { return client.Call(request).ok(); }}};
 
   for (int i = 0; i < kCalls; ++i) std::ranges::for_each(subjects, &Subject::TimeOne);
   for (int i = 0; i < kRounds; ++i) {

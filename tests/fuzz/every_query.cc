@@ -1,14 +1,7 @@
 #include "tests/fuzz/every_query.h"
 
-#include "server/handlers/diff.h"
-#include "server/handlers/gate.h"
-#include "server/handlers/model.h"
-#include "server/handlers/nodes.h"
-#include "server/handlers/origins.h"
-#include "server/handlers/picture.h"
-#include "server/handlers/structure.h"
-#include "server/handlers/support.h"
-#include "server/handlers/tensor.h"
+#include "oplens/v1/inspector.pb.h"
+#include "server/handlers/handlers.h"
 
 namespace oplens::test {
 namespace {

@@ -21,7 +21,7 @@ inline absl::StatusOr<std::string> FirstOp(const Client& client, const std::stri
   v1::GetNodeRequest request;
   request.set_model(model);
   request.set_node("0:0");
-  OPLENS_TRY(node, client.Call(&Rpc::GetNode, request));
+  OPLENS_TRY(node, client.Call(request));
   return node.op();
 }
 

@@ -43,11 +43,10 @@ class BackendsCommand final : public Command {
     if (!name_.empty()) {
       v1::ListRulesRequest request;
       OPLENS_RETURN_IF_ERROR(SetBackend(name_, request));
-      return Answered(
-          session.ShowPages(&Rpc::ListRules, request, [&](const auto& page) { PrintRules(session.out(), page); }));
+      return Answered(session.ShowPages(request, [&](const auto& page) { PrintRules(session.out(), page); }));
     }
     Table table(session.out());
-    return Answered(session.ShowPages(&Rpc::ListBackends, v1::ListBackendsRequest(), [&](const auto& page) {
+    return Answered(session.ShowPages(v1::ListBackendsRequest(), [&](const auto& page) {
       for (const v1::Backend& backend : page.backends()) {
         table.Add({{backend.name(), Style::kBold}, absl::StrJoin(backend.formats(), ", "), backend.description()});
       }

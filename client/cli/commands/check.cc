@@ -63,8 +63,7 @@ class CheckCommand final : public Command {
     // The reports for people show only the first findings, which the first page has.
     const bool whole = format_ == "json" || format_ == "junit";
     request.set_page_size(Session::kAsManyAsFit);
-    OPLENS_TRY(reply, whole ? session.client().CallAll(&Rpc::CheckModel, request)
-                            : session.client().Call(&Rpc::CheckModel, request));
+    OPLENS_TRY(reply, whole ? session.client().CallAll(request) : session.client().Call(request));
     write ? write(session.out(), model_.path(), reply) : WriteJson(session.out(), reply);
     return reply.passed() ? Outcome::kAnswer : Outcome::kFinding;
   }

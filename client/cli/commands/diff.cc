@@ -74,20 +74,17 @@ class DiffCommand final : public Command {
     request.set_baseline(old_name);
     request.set_model(new_name);
     if (!backend_.empty()) OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));
-    request.set_page_size(Session::kAsManyAsFit);
-
-    // Not through ShowPages, since the exit status needs the summary with --json too.
+    if (session.json()) {
+      OPLENS_TRY(reply, session.WritePages(request));
+      return reply.summary().different() ? Outcome::kFinding : Outcome::kAnswer;
+    }
     bool different = false;
     Table table(session.out());
-    PagedJsonWriter json(session.out());
-    OPLENS_RETURN_IF_ERROR(
-        session.client().ForEachPage(&Rpc::DiffModels, request, [&](const v1::DiffModelsResponse& page) {
-          different |= page.summary().different();
-          if (session.json()) return json.Add(page);
-          if (page.has_summary()) PrintSummary(session.out(), page.summary());
-          for (const v1::NodeDifference& difference : page.nodes()) AddRows(table, difference);
-        }));
-    if (session.json()) json.Finish();
+    OPLENS_RETURN_IF_ERROR(session.ShowPages(request, [&](const v1::DiffModelsResponse& page) {
+      different |= page.summary().different();
+      if (page.has_summary()) PrintSummary(session.out(), page.summary());
+      for (const v1::NodeDifference& difference : page.nodes()) AddRows(table, difference);
+    }));
     return different ? Outcome::kFinding : Outcome::kAnswer;
   }
 

@@ -15,7 +15,7 @@ class DumpCommand final : public Command {
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::DumpModelRequest>(session));
     request.set_types(types_);
-    return Answered(session.ShowPages(&Rpc::DumpModel, request, [&](const v1::DumpModelResponse& page) {
+    return Answered(session.ShowPages(request, [&](const v1::DumpModelResponse& page) {
       for (const std::string& line : page.lines()) {
         session.out().Line(line, line.starts_with(';') ? Style::kFaint : Style::kPlain);
       }

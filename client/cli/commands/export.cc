@@ -66,7 +66,7 @@ class ExportCommand final : public Command {
 
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_TRY(request, MakeRequest(session));
-    return Answered(session.ShowPages(&Rpc::ExportModel, request, [&](const v1::ExportModelResponse& page) {
+    return Answered(session.ShowPages(request, [&](const v1::ExportModelResponse& page) {
       for (const std::string& chunk : page.chunks()) session.out().buffer() += chunk;
       session.out().FlushIfFull();
       if (page.truncated() && page.next_page_token().empty()) {

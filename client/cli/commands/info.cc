@@ -92,8 +92,7 @@ class InfoCommand final : public Command {
 
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::GetModelRequest>(session));
-    return Answered(session.Show(&Rpc::GetModel, request,
-                                 [&](const v1::Model& model) { Print(session.out(), model_.path(), model); }));
+    return Answered(session.Show(request, [&](const v1::Model& model) { Print(session.out(), model_.path(), model); }));
   }
 
   ModelArgument model_;

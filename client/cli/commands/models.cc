@@ -34,7 +34,7 @@ class ModelsCommand final : public Command {
     v1::ListModelsRequest request;
     request.set_prefix(ToUtf8(prefix_));
     request.set_page_size(Session::kAsManyAsFit);
-    OPLENS_TRY(reply, session.client().CallAll(&Rpc::ListModels, request));
+    OPLENS_TRY(reply, session.client().CallAll(request));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);
     return Outcome::kAnswer;
   }

@@ -112,7 +112,7 @@ class NodesCommand final : public Command {
     request.set_view(session.json() ? v1::NODE_VIEW_FULL : v1::NODE_VIEW_BASIC);
     Table table(session.out());
     bool any = false;
-    return session.ShowPages(&Rpc::ListNodes, request, [&](const v1::ListNodesResponse& page) {
+    return session.ShowPages(request, [&](const v1::ListNodesResponse& page) {
       for (const v1::Node& node : page.nodes()) AddRow(table, node);
       any |= !page.nodes().empty();
       if (!any && page.next_page_token().empty()) session.out().Line("no nodes match", Style::kFaint);
@@ -123,7 +123,7 @@ class NodesCommand final : public Command {
     if (filter_.ByteSizeLong() > 0) return absl::InvalidArgumentError("give either a node or filters, not both");
     OPLENS_TRY(request, model_.NewRequest<v1::GetNodeRequest>(session));
     request.set_node(node_);
-    OPLENS_TRY(node, session.client().Call(&Rpc::GetNode, request));
+    OPLENS_TRY(node, session.client().Call(request));
     // The JSON is a list either way, so that scripts need one path.
     v1::ListNodesResponse list;
     *list.add_nodes() = node;

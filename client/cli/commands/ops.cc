@@ -34,7 +34,7 @@ class OpsCommand final : public Command {
   absl::StatusOr<Outcome> Run(Session& session) override {
     request_.mutable_classes()->Add(classes_.begin(), classes_.end());
     Table table(session.out());
-    return Answered(session.ShowPages(&Rpc::ListOps, request_, [&](const v1::ListOpsResponse& page) {
+    return Answered(session.ShowPages(request_, [&](const v1::ListOpsResponse& page) {
       for (const v1::Op& op : page.ops()) {
         if (request_.op().empty()) {
           table.Add({FullName(op), {absl::StrJoin(op.classes(), ", "), Style::kFaint}});

@@ -117,8 +117,7 @@ class OriginsCommand final : public Command {
       request.add_sources(name);
     }
     OriginsPrinter printer(session.out(), sources_, of_);
-    return Answered(
-        session.ShowPages(&Rpc::ListOrigins, request, [&](const v1::ListOriginsResponse& page) { printer.Add(page); }));
+    return Answered(session.ShowPages(request, [&](const v1::ListOriginsResponse& page) { printer.Add(page); }));
   }
 
   ModelArgument model_;

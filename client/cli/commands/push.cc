@@ -30,7 +30,7 @@ class PushCommand final : public Command {
     v1::NameModelRequest request;
     request.set_name(name_);
     request.set_model(model_);
-    OPLENS_TRY(named, client.Call(&Rpc::NameModel, request));
+    OPLENS_TRY(named, client.Call(request));
     v1::UploadModelResponse reply;
     *reply.mutable_model() = named.model();
     reply.set_previous_digest(named.previous_digest());

@@ -16,7 +16,7 @@ class RmCommand final : public Command {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     v1::DeleteModelRequest request;
     request.set_model(ToUtf8(name_));
-    return Answered(session.Show(&Rpc::DeleteModel, request, [&](const v1::DeleteModelResponse& reply) {
+    return Answered(session.Show(request, [&](const v1::DeleteModelResponse& reply) {
       const std::string outcome =
           reply.still_stored() ? "the model stays under another name" : Bytes(reply.model().bytes()) + " freed";
       session.out().Line(absl::StrCat("removed ", name_, "; ", outcome));

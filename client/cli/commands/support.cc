@@ -141,14 +141,14 @@ class SupportCommand final : public Command {
     request.set_node(node_);
     Terminal& out = session.out();
     if (session.json() || all_ || !node_.empty()) {
-      return session.ShowPages(&Rpc::CheckSupport, request, [&](const v1::CheckSupportResponse& page) {
+      return session.ShowPages(request, [&](const v1::CheckSupportResponse& page) {
         if (page.has_summary() && node_.empty()) PrintHeadline(out, page.summary()), out.EndLine();
         for (const v1::NodeVerdict& node : page.nodes()) PrintNode(out, node);
       });
     }
     request.set_omit_nodes(true);
     request.set_page_size(kPartitionsShown);
-    return session.Show(&Rpc::CheckSupport, request, [&](const v1::CheckSupportResponse& reply) {
+    return session.Show(request, [&](const v1::CheckSupportResponse& reply) {
       PrintHeadline(out, reply.summary());
       for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, cause);
       PrintPartitions(out, reply);
@@ -161,9 +161,9 @@ class SupportCommand final : public Command {
     }
     OPLENS_TRY(request, model_.NewRequest<v1::CompareBackendsRequest>(session));
     OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));
-    if (session.json()) return session.WritePages(&Rpc::CompareBackends, request);
+    if (session.json()) return session.WritePages(request).status();
     request.set_omit_nodes(true);
-    OPLENS_TRY(reply, session.client().CallAll(&Rpc::CompareBackends, request));
+    OPLENS_TRY(reply, session.client().CallAll(request));
     PrintComparison(session.out(), reply);
     return absl::OkStatus();
   }

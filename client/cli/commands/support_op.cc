@@ -32,7 +32,7 @@ class SupportOpCommand final : public Command {
       return absl::InvalidArgumentError(absl::StrCat("--op-version ", version_, ": expected a positive number"));
     }
     request_.set_version(version);
-    return Answered(session.Show(&Rpc::CheckOpSupport, request_, [&](const v1::CheckOpSupportResponse& reply) {
+    return Answered(session.Show(request_, [&](const v1::CheckOpSupportResponse& reply) {
       const Cell verdict = VerdictCell(reply.verdict());
       session.out().Write(verdict.text, verdict.style).Write(absl::StrCat(" on ", reply.backend(), ": "));
       PrintReasons(session.out().Line(ChainText(reply.op(), reply.becomes()), Style::kBold), reply.reasons());

@@ -79,7 +79,7 @@ class TensorCommand final : public Command {
     request.set_first(first);
     request.set_count(count);
     request.set_bins(bins);
-    return Answered(session.Show(&Rpc::GetTensor, request, [&](const v1::GetTensorResponse& reply) {
+    return Answered(session.Show(request, [&](const v1::GetTensorResponse& reply) {
       Terminal& out = session.out();
       out.Write(reply.tensor().name(), Style::kBold)
           .Line(absl::StrCat("  ", reply.tensor().type(), reply.dequantized() ? ", dequantized" : ""));

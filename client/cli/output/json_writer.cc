@@ -49,6 +49,7 @@ void AppendReal(std::string& out, Real number) {
 // Reads one number, boolean or enum at `at`. 64-bit integers are quoted, as JavaScript cannot hold them.
 void AppendNumber(std::string& out, const Layout::Field& field, const char*& at, const char* end) {
   const auto fixed = [&]<typename Real>(Real number) {
+    if (end - at < std::ptrdiff_t{sizeof number}) throw protozero::end_of_buffer_exception();
     std::memcpy(&number, std::exchange(at, at + sizeof number), sizeof number);
     AppendReal(out, number);
   };
@@ -106,6 +107,7 @@ void Close(std::string& out, char bracket) {
 void AppendMembers(std::string& out, std::span<const Layout::Field> fields, pbf_reader wire) {
   bool more = wire.next();
   for (const Layout::Field& field : fields) {
+    for (; more && wire.tag() < field.number; more = wire.next()) wire.skip();  // A newer server's field.
     if (!more || wire.tag() != field.number) {
       out += field.when_unset;
       continue;
@@ -163,32 +165,33 @@ void WriteJson(Terminal& out, const Message& message) {
   out.EndLine();
 }
 
-void PagedJsonWriter::Add(const Message& page) {
-  const Layout::Field& list = Layout::Of(*page.GetDescriptor()).fields.front();
+absl::Status PagedJsonWriter::Add(const std::string& serialized_page) {
+  const auto invalid = [] { return absl::InternalError("the server's reply is not valid"); };
+  const Layout::Field& list = Layout::Of(*rest_.GetDescriptor()).fields.front();
   std::string& out = out_.buffer();
-  if (!rest_) {
-    rest_.reset(page.New());
-    absl::StrAppend(&out, "{", list.key);
+  if (!std::exchange(has_begun_, true)) absl::StrAppend(&out, "{", list.key);
+  pbf_reader wire(serialized_page);
+  protozero::data_view unread = wire.data();
+  try {
+    for (; wire.next() && wire.tag() == list.number; unread = wire.data()) {
+      out += std::exchange(has_items_, true) ? ",\n" : "\n";
+      AppendValues(out, list, wire);
+      out.pop_back();
+      out_.FlushIfFull();
+    }
+  } catch (const protozero::exception&) {
+    return invalid();
   }
-  page.SerializeToString(&wire_);
-  pbf_reader wire(wire_);
-  protozero::data_view rest = wire.data();
-  for (; wire.next() && wire.tag() == list.number; rest = wire.data()) {
-    out += std::exchange(has_items_, true) ? ",\n" : "\n";
-    AppendValues(out, list, wire);
-    out.pop_back();
-    out_.FlushIfFull();
-  }
-  rest_->MergeFromString(std::string(rest));
+  return rest_.MergeFromString(std::string(unread)) ? absl::OkStatus() : invalid();
 }
 
 void PagedJsonWriter::Finish() {
-  const Descriptor& descriptor = *rest_->GetDescriptor();
-  rest_->GetReflection()->ClearField(rest_.get(), descriptor.FindFieldByName("next_page_token"));
-  rest_->SerializeToString(&wire_);
+  const Descriptor& descriptor = *rest_.GetDescriptor();
+  rest_.GetReflection()->ClearField(&rest_, descriptor.FindFieldByName("next_page_token"));
+  const std::string wire = rest_.SerializeAsString();
   std::string& out = out_.buffer();
   out += has_items_ ? "\n]," : "],";
-  AppendMembers(out, std::span(Layout::Of(descriptor).fields).subspan(1), pbf_reader(wire_));
+  AppendMembers(out, std::span(Layout::Of(descriptor).fields).subspan(1), pbf_reader(wire));
   Close(out, '}');
   out_.EndLine();
 }

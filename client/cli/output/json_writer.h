@@ -1,8 +1,7 @@
 #pragma once
 
+#include <absl/status/status.h>
 #include <google/protobuf/message.h>
-
-#include <memory>
 
 #include "client/cli/output/terminal.h"
 
@@ -16,15 +15,16 @@ void WriteJson(Terminal& out, const google::protobuf::Message& message);
 // the other fields are merged and written at the end.
 class PagedJsonWriter {
  public:
-  explicit PagedJsonWriter(Terminal& out) : out_(out) {}
+  // `rest` is an empty reply, which gathers the other fields.
+  PagedJsonWriter(Terminal& out, google::protobuf::Message& rest) : out_(out), rest_(rest) {}
 
-  void Add(const google::protobuf::Message& page);
+  absl::Status Add(const std::string& serialized_page);
   void Finish();
 
  private:
   Terminal& out_;
-  std::string wire_;
-  std::unique_ptr<google::protobuf::Message> rest_;
+  google::protobuf::Message& rest_;
+  bool has_begun_ = false;
   bool has_items_ = false;
 };
 

@@ -2,14 +2,18 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/impl/client_unary_call.h>
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
+#include <future>
 #include <thread>
 
 #include "oplens/address.h"
 #include "oplens/digest.h"
+#include "oplens/v1/inspector.grpc.pb.h"
 
 namespace oplens {
 namespace {
@@ -31,6 +35,19 @@ std::string ModelKey(absl::string_view model) {
 bool IsLostServer(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
   return code == grpc::UNAVAILABLE || code == grpc::CANCELLED || code == grpc::INTERNAL || code == grpc::UNKNOWN;
+}
+
+// One string field of a serialised message, found without parsing the others.
+std::string FieldOf(const std::string& message, int number) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(message.data()),
+                                               static_cast<int>(message.size()));
+  const uint32_t wanted = Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED);
+  std::string text;
+  while (const uint32_t tag = input.ReadTag()) {
+    if (!(tag == wanted ? Wire::ReadString(&input, &text) : Wire::SkipField(&input, tag))) break;
+  }
+  return text;
 }
 
 }  // namespace
@@ -60,8 +77,8 @@ Client Client::Connect(const std::string& address, ClientOptions options) {
   return client;
 }
 
-Client::Client(const std::shared_ptr<grpc::Channel>& channel, ClientOptions options)
-    : stub_(v1::InspectorService::NewStub(channel)), options_(std::move(options)) {
+Client::Client(std::shared_ptr<grpc::Channel> channel, ClientOptions options)
+    : channel_(std::move(channel)), options_(std::move(options)) {
   if (!std::ranges::all_of(options_.token, absl::ascii_isgraph)) {
     refusal_ = absl::InvalidArgumentError("the token must be one word of printable ASCII");
   }
@@ -88,15 +105,53 @@ absl::Status Client::Retry(absl::string_view model, std::optional<std::chrono::m
   }
 }
 
+template <typename Reply>
+absl::Status Client::Send(const Question& question, Reply& reply) const {
+  // What a generated stub does, but for any method, and with the choice of not parsing the reply.
+  const grpc::internal::RpcMethod method(question.path, grpc::internal::RpcMethod::NORMAL_RPC);
+  return Retry(question.model, options_.timeout, [&](grpc::ClientContext& context, bool& repeatable) {
+    repeatable = question.access == Access::kRead;
+    return grpc::internal::BlockingUnaryCall(channel_.get(), method, &context, question.request, &reply);
+  });
+}
+
+absl::Status Client::Invoke(const Question& question, google::protobuf::MessageLite& reply) const {
+  return Send(question, reply);
+}
+
+absl::Status Client::FetchPages(const Question& question, std::string& page_token, int next_token_field,
+                                PageReader visit) const {
+  const auto fetch = [&](std::string& page) {
+    grpc::ByteBuffer reply;
+    std::vector<grpc::Slice> slices;
+    absl::Status status = Send(question, reply);
+    page.clear();
+    if (!status.ok() || !reply.Dump(&slices).ok()) return status;
+    for (const grpc::Slice& slice : slices) page.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
+    return status;
+  };
+  std::string page;
+  std::string next_page;
+  for (absl::Status status = fetch(page);; page.swap(next_page)) {
+    if (!status.ok()) return status;
+    page_token = FieldOf(page, next_token_field);
+    if (page_token.empty()) return visit(page);
+    std::future<absl::Status> fetching = std::async(std::launch::async, fetch, std::ref(next_page));
+    status = visit(page);
+    status.Update(fetching.get());
+  }
+}
+
 absl::Status Client::Watch(const std::string& model, Watcher changed, const std::stop_token& stop) const {
   v1::WatchModelRequest request;
   request.set_model(model);
+  const auto stub = v1::InspectorService::NewStub(channel_);
   std::string version;
   while (true) {
     bool lost_midway = false;  // Each connection that worked earns a new round of retries.
     absl::Status status = Retry(model, std::nullopt, [&](grpc::ClientContext& context, bool& repeatable) {
       const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-      const auto stream = stub_->WatchModel(&context, request);
+      const auto stream = stub->WatchModel(&context, request);
       bool wanted = true;
       for (v1::WatchModelResponse state; wanted && stream->Read(&state); repeatable = false) {
         if (std::exchange(version, state.version()) != state.version()) wanted = changed(state);

@@ -8,14 +8,17 @@
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <type_traits>
 
-#include "oplens/v1/inspector.grpc.pb.h"
+#include "oplens/methods.h"
+#include "oplens/v1/inspector.pb.h"
+
+namespace grpc {
+class Channel;
+class ClientContext;
+class Status;
+}  // namespace grpc
 
 namespace oplens {
-
-// Names a method: `&Rpc::GetNode`.
-using Rpc = v1::InspectorService::Stub;
 
 class LocalModel;
 
@@ -36,52 +39,56 @@ struct ClientOptions {
   std::optional<TlsOptions> tls;
 };
 
-// Adds credentials, deadlines, retries, paging and errors as values to the generated stub. Thread-safe.
+// Adds credentials, deadlines, retries, paging and errors as values to gRPC. A request's type selects the method.
+// Thread-safe.
 //
 //   oplens::Client client = oplens::Client::Connect("127.0.0.1:50051");
 //   oplens::v1::GetNodeRequest request;
 //   request.set_model("net.tflite");
 //   request.set_node("0:3");
-//   absl::StatusOr<oplens::v1::Node> node = client.Call(&oplens::Rpc::GetNode, request);
+//   absl::StatusOr<oplens::v1::Node> node = client.Call(request);
 class Client {
  public:
-  template <typename Request, typename Reply>
-  using Method = grpc::Status (Rpc::*)(grpc::ClientContext*, const Request&, Reply*);
-
   // Returns whether to go on watching.
   using Watcher = absl::FunctionRef<bool(const v1::WatchModelResponse&)>;
+  using PageReader = absl::FunctionRef<absl::Status(const std::string& bytes)>;
   using Progress = absl::FunctionRef<void(uint64_t bytes_sent)>;
 
   // Takes HOST:PORT, or https://HOST:PORT for TLS. Connects when first used, so calls report what is wrong.
   static Client Connect(const std::string& address, ClientOptions options = {});
   // The channel's maker answers for its being fit to carry a token.
-  explicit Client(const std::shared_ptr<grpc::Channel>& channel, ClientOptions options = {});
+  explicit Client(std::shared_ptr<grpc::Channel> channel, ClientOptions options = {});
 
-  template <typename Request, typename Reply>
-  absl::StatusOr<Reply> Call(Method<Request, Reply> method, const Request& request) const {
-    Reply reply;
-    if (absl::Status status = Invoke(method, request, reply); !status.ok()) return status;
+  template <typename Request>
+  absl::StatusOr<ReplyTo<Request>> Call(const Request& request) const {
+    ReplyTo<Request> reply;
+    if (absl::Status status = Invoke(Describe(request), reply); !status.ok()) return status;
     return reply;
   }
 
-  // Shows each page of a list to `visit`, in order, holding one at a time.
-  template <typename Request, typename Reply>
-  absl::Status ForEachPage(Method<Request, Reply> method, Request request,
-                           std::type_identity_t<absl::FunctionRef<void(Reply&)>> visit) const {
-    Reply page;
-    do {
-      if (absl::Status status = Invoke(method, request, page); !status.ok()) return status;
-      request.set_page_token(page.next_page_token());
+  // Shows each page of a list to `visit`, in order. The next page is fetched meanwhile, and no more are held.
+  template <typename Request>
+  absl::Status ForEachPage(Request request, absl::FunctionRef<void(ReplyTo<Request>&)> visit) const {
+    ReplyTo<Request> page;
+    return ForEachSerializedPage(std::move(request), [&](const std::string& bytes) {
+      if (!page.ParseFromString(bytes)) return absl::InternalError("the server's reply is not valid");
       visit(page);
-    } while (!request.page_token().empty());
-    return absl::OkStatus();
+      return absl::OkStatus();
+    });
+  }
+
+  // The same in protobuf's wire format, for a caller that only passes pages on. An error from `visit` ends the list.
+  template <typename Request>
+  absl::Status ForEachSerializedPage(Request request, PageReader visit) const {
+    return FetchPages(Describe(request), *request.mutable_page_token(), ReplyTo<Request>::kNextPageTokenFieldNumber,
+                      visit);
   }
 
   // All pages of a list, joined into one reply.
-  template <typename Request, typename Reply>
-  absl::StatusOr<Reply> CallAll(Method<Request, Reply> method, const Request& request) const {
-    Reply all;
-    if (absl::Status status = ForEachPage(method, request, [&](Reply& page) { all.MergeFrom(page); }); !status.ok()) {
+  template <typename Request>
+  absl::StatusOr<ReplyTo<Request>> CallAll(const Request& request) const {
+    ReplyTo<Request> all;
+    if (absl::Status status = ForEachPage(request, [&](auto& page) { all.MergeFrom(page); }); !status.ok()) {
       return status;
     }
     all.clear_next_page_token();
@@ -100,18 +107,29 @@ class Client {
   // One try of a call. It clears `repeatable` once the server may have acted on a write.
   using Attempt = absl::FunctionRef<grpc::Status(grpc::ClientContext&, bool& repeatable)>;
 
-  template <typename Request, typename Reply>
-  absl::Status Invoke(Method<Request, Reply> method, const Request& request, Reply& reply) const {
+  struct Question {
+    const char* path;
+    Access access;
+    const google::protobuf::MessageLite& request;
     absl::string_view model;
-    if constexpr (requires { absl::string_view(request.model()); }) model = request.model();
-    return Retry(model, options_.timeout, [&](grpc::ClientContext& context, bool& repeatable) {
-      repeatable = !std::is_same_v<Request, v1::NameModelRequest> && !std::is_same_v<Request, v1::DeleteModelRequest>;
-      return (*stub_.*method)(&context, request, &reply);
-    });
+  };
+
+  template <typename Request>
+  static Question Describe(const Request& request) {
+    Question question{MethodOf<Request>::kPath, MethodOf<Request>::kAccess, request, {}};
+    if constexpr (requires { absl::string_view(request.model()); }) question.model = request.model();
+    return question;
   }
+
+  template <typename Reply>
+  absl::Status Send(const Question& question, Reply& reply) const;
+  absl::Status Invoke(const Question& question, google::protobuf::MessageLite& reply) const;
+  // `page_token` is the request's own field.
+  absl::Status FetchPages(const Question& question, std::string& page_token, int next_token_field,
+                          PageReader visit) const;
   absl::Status Retry(absl::string_view model, std::optional<std::chrono::milliseconds> timeout, Attempt attempt) const;
 
-  std::shared_ptr<Rpc> stub_;
+  std::shared_ptr<grpc::Channel> channel_;
   ClientOptions options_;
   absl::Status refusal_;  // Why no call may be made, if none may.
 };

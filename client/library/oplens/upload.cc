@@ -1,5 +1,8 @@
+#include <grpcpp/channel.h>
+
 #include "oplens/client.h"
 #include "oplens/local_model.h"
+#include "oplens/v1/inspector.grpc.pb.h"
 
 namespace oplens {
 namespace {
@@ -9,7 +12,7 @@ absl::StatusOr<v1::UploadModelResponse> UseStoredCopy(const Client& client, cons
                                                       const std::string& name) {
   v1::ResolveModelRequest question;
   question.set_model(model.digest());
-  const auto resolved = client.Call(&Rpc::ResolveModel, question);
+  const auto resolved = client.Call(question);
   if (!resolved.ok()) return resolved.status();
   v1::UploadModelResponse reply;
   reply.set_already_stored(true);
@@ -19,7 +22,7 @@ absl::StatusOr<v1::UploadModelResponse> UseStoredCopy(const Client& client, cons
   v1::NameModelRequest request;
   request.set_name(name);
   request.set_model(model.digest());
-  const auto named = client.Call(&Rpc::NameModel, request);
+  const auto named = client.Call(request);
   if (!named.ok()) return named.status();
   *reply.mutable_model() = named->model();
   reply.set_previous_digest(named->previous_digest());
@@ -49,9 +52,10 @@ absl::StatusOr<v1::UploadModelResponse> Client::Upload(const LocalModel& model, 
   // A slow link gets a second more for every 100 kB.
   const auto timeout = options_.timeout + std::chrono::seconds(model.bytes() / 100'000);
   v1::UploadModelResponse reply;
+  const auto stub = v1::InspectorService::NewStub(channel_);
   absl::Status reading;
   absl::Status sending = Retry(model.digest(), timeout, [&](grpc::ClientContext& context, bool& repeatable) {
-    const auto stream = stub_->UploadModel(&context, &reply);
+    const auto stream = stub->UploadModel(&context, &reply);
     bool is_open = stream->Write(Announcement(model, name));
     uint64_t sent = 0;
     v1::UploadModelRequest message;

@@ -15,7 +15,7 @@ absl::StatusOr<oplens::v1::Node> FirstNode(const oplens::Client& client, const c
   oplens::v1::GetNodeRequest request;
   request.set_model(upload->model().digest());
   request.set_node("0:0");
-  return client.Call(&oplens::Rpc::GetNode, request);
+  return client.Call(request);
 }
 
 }  // namespace

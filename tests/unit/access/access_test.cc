@@ -4,10 +4,11 @@
 
 #include "grpc/reflection/v1alpha/reflection.pb.h"
 #include "oplens/address.h"
+#include "oplens/v1/inspector.grpc.pb.h"
 #include "server/daemon/options.h"
 #include "tests/support/health.h"
 #include "tests/support/serving.h"
-#include "tests/unit/access/call_by_path.h"
+#include "tests/support/call_by_path.h"
 
 namespace oplens::test {
 namespace {

@@ -91,15 +91,33 @@ TEST(JsonWriter, AgreesWithProtobufOnEveryReplyOfTheApi) {
     const FieldDescriptor* token = type->FindFieldByName("next_page_token");
     if (!token || !type->FindFieldByNumber(1)->is_repeated()) continue;
     const nlohmann::json joined = Written([&](Terminal& out) {
-      PagedJsonWriter writer(out);
-      writer.Add(*first);
-      writer.Add(*second);
+      const std::unique_ptr<Message> rest(prototype.New());
+      PagedJsonWriter writer(out, *rest);
+      EXPECT_TRUE(writer.Add(first->SerializeAsString()).ok());
+      EXPECT_TRUE(writer.Add(second->SerializeAsString()).ok());
       writer.Finish();
     });
     first->MergeFrom(*second);
     first->GetReflection()->ClearField(first.get(), token);
     EXPECT_EQ(joined, ByProtobuf(*first)) << type->name();
   }
+}
+
+TEST(JsonWriter, SkipsTheFieldsOfANewerServerAndRefusesGarbage) {
+  v1::ListNodesResponse page;
+  page.add_nodes()->set_op("ADD");
+  v1::ListNodesResponse newer = page;
+  newer.mutable_nodes(0)->GetReflection()->MutableUnknownFields(newer.mutable_nodes(0))->AddVarint(999, 1);
+  const auto write = [](Terminal& out, const std::string& bytes) {
+    v1::ListNodesResponse rest;
+    PagedJsonWriter writer(out, rest);
+    const bool is_valid = writer.Add(bytes).ok();
+    if (is_valid) writer.Finish();
+    return is_valid;
+  };
+  EXPECT_EQ(Written([&](Terminal& out) { write(out, newer.SerializeAsString()); }), ByProtobuf(page));
+  Terminal unflushed(stdout);
+  EXPECT_FALSE(write(unflushed, page.SerializeAsString().substr(0, 4)));
 }
 
 }  // namespace

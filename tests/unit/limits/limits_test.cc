@@ -1,5 +1,6 @@
 #include <grpcpp/create_channel.h>
 
+#include "oplens/v1/inspector.grpc.pb.h"
 #include "tests/support/serving.h"
 
 namespace oplens::test {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "oplens/v1/inspector.grpc.pb.h"
 #include "tests/support/health.h"
 #include "tests/support/serving.h"
 
@@ -117,7 +118,7 @@ TEST_F(Retries, AReadIsRepeatedAndCarriesTheModelsKey) {
 }
 
 TEST_F(Retries, AWriteIsNot) {
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::DeleteModel, v1::DeleteModelRequest()).status(), kUnavailable, "lost"));
+  EXPECT_TRUE(Fails(client_.Call(v1::DeleteModelRequest()).status(), kUnavailable, "lost"));
   EXPECT_EQ(service_.calls, 1);
 }
 

@@ -32,7 +32,7 @@ Request For(const std::string& model) {
 absl::StatusOr<v1::Node> GetNode(const Client& client, const std::string& model, const std::string& node) {
   auto request = For<v1::GetNodeRequest>(model);
   request.set_node(node);
-  return client.Call(&Rpc::GetNode, request);
+  return client.Call(request);
 }
 
 // A real oplensd, serving the folder root/ of a scratch folder.
@@ -51,7 +51,7 @@ TEST_F(Server, AnswersTheThreeQuestions) {
   EXPECT_EQ(node.origins(0).name(), "n3");
   auto request = For<v1::CheckSupportRequest>("net.tflite");
   request.set_backend("xnnpack@2.19");
-  const v1::CheckSupportResponse support = Must(client_.Call(&Rpc::CheckSupport, request));
+  const v1::CheckSupportResponse support = Must(client_.Call(request));
   EXPECT_EQ(support.summary().supported_count(), 5);
   EXPECT_EQ(support.nodes(0).becomes(0), "Clamp");
   EXPECT_EQ(support.partitions(0).inputs().bytes(), 16);
@@ -65,7 +65,7 @@ TEST_F(Server, ErrorsCarryTheirCodeAndNameTheFile) {
   EXPECT_TRUE(Fails(GetNode(client_, "", "0:0").status(), kInvalidArgument, "no model"));
   auto request = For<v1::CheckSupportRequest>("net.tflite");
   request.set_backend("xnpack");
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::CheckSupport, request).status(), kNotFound, "did you mean \"xnnpack\""));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kNotFound, "did you mean \"xnnpack\""));
 }
 
 TEST_F(Server, ReadsOnlyUnderItsRoot) {
@@ -83,13 +83,13 @@ TEST_F(Server, ReadsOnlyUnderItsRoot) {
 TEST_F(Server, FollowsTheFileAndNeverMixesPages) {
   auto request = For<v1::ListNodesRequest>("net.tflite");
   request.set_page_size(2);
-  EXPECT_EQ(Must(client_.CallAll(&Rpc::ListNodes, request)).nodes_size(), 5);
-  request.set_page_token(Must(client_.Call(&Rpc::ListNodes, request)).next_page_token());
+  EXPECT_EQ(Must(client_.CallAll(request)).nodes_size(), 5);
+  request.set_page_token(Must(client_.Call(request)).next_page_token());
   scratch_.Write("root/net.tflite", Chain("TANH", 5));
   EXPECT_EQ(Must(GetNode(client_, "net.tflite", "0:0")).op(), "TANH");
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::ListNodes, request).status(), kAborted, "between two pages"));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kAborted, "between two pages"));
   request.set_page_token("made up");
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::ListNodes, request).status(), kInvalidArgument, "page token"));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "page token"));
 }
 
 TEST_F(Server, AFileThatKeepsChangingGivesWholeAnswersOrErrors) {
@@ -102,7 +102,7 @@ TEST_F(Server, AFileThatKeepsChangingGivesWholeAnswersOrErrors) {
     }
   });
   for (int i = 0; i < 40; ++i) {
-    const auto model = client_.Call(&Rpc::GetModel, For<v1::GetModelRequest>("live.tflite"));
+    const auto model = client_.Call(For<v1::GetModelRequest>("live.tflite"));
     if (model.ok()) {
       EXPECT_EQ(model->op_counts(0).count(), 2000);
     } else {
@@ -113,12 +113,12 @@ TEST_F(Server, AFileThatKeepsChangingGivesWholeAnswersOrErrors) {
 
 TEST_F(Server, NoReplyPassesTheDefaultMessageLimit) {
   scratch_.Write("root/long_names.tflite", Chain("ABS", 100, std::string(30'000, 'n')));
-  const auto all = Must(client_.CallAll(&Rpc::ListNodes, For<v1::ListNodesRequest>("long_names.tflite")));
+  const auto all = Must(client_.CallAll(For<v1::ListNodesRequest>("long_names.tflite")));
   EXPECT_EQ(all.nodes_size(), 100);
   EXPECT_FALSE(all.nodes(99).truncated());
   scratch_.Write("root/huge_name.tflite", Chain("ABS", 1, std::string(5'000'000, 'n')));
   EXPECT_TRUE(Must(GetNode(client_, "huge_name.tflite", "0:0")).truncated());
-  EXPECT_TRUE(Must(client_.Call(&Rpc::GetModel, For<v1::GetModelRequest>("huge_name.tflite"))).truncated());
+  EXPECT_TRUE(Must(client_.Call(For<v1::GetModelRequest>("huge_name.tflite"))).truncated());
 }
 
 TEST_F(Server, IsHealthyAndStopsCleanly) {

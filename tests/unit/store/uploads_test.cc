@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "oplens/local_model.h"
+#include "oplens/v1/inspector.grpc.pb.h"
 #include "tests/support/serving.h"
 
 namespace oplens::test {
@@ -16,7 +17,7 @@ using enum absl::StatusCode;
 class Uploads : public testing::Test {
  protected:
   std::string Local(const std::string& name, string_view bytes) { return scratch_.Write("local/" + name, bytes); }
-  v1::ListModelsResponse List() { return Must(client_.CallAll(&Rpc::ListModels, v1::ListModelsRequest())); }
+  v1::ListModelsResponse List() { return Must(client_.CallAll(v1::ListModelsRequest())); }
 
   // The problem in each state that a watcher sees, when each step follows a state.
   std::vector<std::string> Watch(const std::string& model, const std::vector<std::function<void()>>& steps) {
@@ -68,7 +69,7 @@ TEST_F(Uploads, AnyCommandUploadsALocalFileOnceWithItsSideFiles) {
   EXPECT_EQ(Ask(daemon_, {"nodes", net, "0:9"}).err, Oplens({"nodes", net, "0:9"}).err);
   v1::GetModelRequest request;
   request.set_model(List().models(0).digest());
-  EXPECT_EQ(Must(client_.Call(&Rpc::GetModel, request)).external_files(0).bytes(), 16);
+  EXPECT_EQ(Must(client_.Call(request)).external_files(0).bytes(), 16);
 
   const std::string log = daemon_.Stop(SIGKILL).err;
   EXPECT_EQ(log.find("UploadModel"), log.rfind("UploadModel"));

@@ -40,7 +40,7 @@ TEST_F(Structure, SumsCostsAndVerdictsByScope) {
   auto request = About<v1::ListScopeRequest>(file);
   request.mutable_choice()->set_scope("net");
   request.set_backend("xnnpack@2.19");
-  const v1::ListScopeResponse reply = Must(client_.Call(&Rpc::ListScope, request));
+  const v1::ListScopeResponse reply = Must(client_.Call(request));
 
   ASSERT_EQ(reply.path_size(), 2);
   EXPECT_EQ(reply.path(0).kind(), v1::MEMBER_KIND_MODEL);
@@ -65,9 +65,9 @@ TEST_F(Structure, SumsCostsAndVerdictsByScope) {
 TEST_F(Structure, BoundsAScopeOfLongNames) {
   auto request = About<v1::ListScopeRequest>(Fan(3000, std::string(2000, '\xff')));
   request.mutable_choice()->set_fill(INT32_MAX);
-  const v1::ListScopeResponse filled = Must(client_.Call(&Rpc::ListScope, request));
+  const v1::ListScopeResponse filled = Must(client_.Call(request));
   for (const v1::Member& range : filled.members()) request.mutable_choice()->add_open(range.id());
-  const v1::ListScopeResponse reply = Must(client_.Call(&Rpc::ListScope, request));
+  const v1::ListScopeResponse reply = Must(client_.Call(request));
   EXPECT_TRUE(reply.truncated());
   EXPECT_LE(reply.members_size(), 2000);
   EXPECT_LT(reply.ByteSizeLong(), 3 << 20);
@@ -78,28 +78,28 @@ TEST_F(Structure, BoundsANeighborhood) {
   for (int i = 0; i < 500; ++i) file.Apply("RELU", {1}, absl::StrCat("user", i), "float32[4]");
   auto request = About<v1::GetNeighborhoodRequest>(file);
   request.set_node("n0");
-  const v1::GetNeighborhoodResponse reply = Must(client_.Call(&Rpc::GetNeighborhood, request));
+  const v1::GetNeighborhoodResponse reply = Must(client_.Call(request));
   EXPECT_TRUE(reply.truncated());
   EXPECT_EQ(reply.members(0).id(), "0:0");
   EXPECT_EQ(reply.members_size(), 200);
   EXPECT_EQ(reply.edges_size(), 199);
   request.set_depth(-1);
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::GetNeighborhood, request).status(), kInvalidArgument, "negative"));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "negative"));
 }
 
 TEST_F(Structure, PagesAValuesConsumers) {
   auto request = About<v1::GetValueRequest>(Fan(5));
   request.set_value("x");
   request.set_page_size(2);
-  const v1::GetValueResponse input = Must(client_.CallAll(&Rpc::GetValue, request));
+  const v1::GetValueResponse input = Must(client_.CallAll(request));
   EXPECT_TRUE(input.graph_input());
   EXPECT_FALSE(input.has_producer());
   ASSERT_EQ(input.consumers_size(), 5);
   EXPECT_EQ(input.consumers(4).name(), "n4");
   request.set_value("n3");
-  EXPECT_EQ(Must(client_.Call(&Rpc::GetValue, request)).producer().index(), 3);
+  EXPECT_EQ(Must(client_.Call(request)).producer().index(), 3);
   request.set_value("nn3");
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::GetValue, request).status(), kNotFound, "did you mean \"n3\""));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kNotFound, "did you mean \"n3\""));
 }
 
 TEST_F(Structure, TellsValuesOfOneNameApartByGraph) {
@@ -110,11 +110,11 @@ TEST_F(Structure, TellsValuesOfOneNameApartByGraph) {
   }
   auto request = About<v1::GetValueRequest>(file);
   request.set_value("x");
-  EXPECT_EQ(Must(client_.Call(&Rpc::GetValue, request)).graph(), 0);
+  EXPECT_EQ(Must(client_.Call(request)).graph(), 0);
   request.set_value("y");
-  EXPECT_TRUE(Fails(client_.Call(&Rpc::GetValue, request).status(), kInvalidArgument, "give a graph"));
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "give a graph"));
   request.set_graph("second");
-  EXPECT_EQ(Must(client_.Call(&Rpc::GetValue, request)).producer().graph(), 2);
+  EXPECT_EQ(Must(client_.Call(request)).producer().graph(), 2);
 }
 
 }  // namespace

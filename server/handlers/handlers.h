@@ -1,0 +1,22 @@
+#pragma once
+
+#include "oplens/methods.h"
+#include "server/handlers/call.h"
+
+// Each method of the service has a function of the same name, of one of these three types.
+namespace oplens::handlers {
+
+template <typename Request, typename Reply>
+using Unary = absl::Status(Call& call, const Request& request, Reply& reply);
+// `send` returns false once the client has gone.
+template <typename Request, typename Reply>
+using Sending = absl::Status(Call& call, const Request& request, absl::FunctionRef<bool(const Reply&)> send);
+// `receive` returns false at the end of the stream, or once the client has gone.
+template <typename Request, typename Reply>
+using Receiving = absl::Status(Call& call, absl::FunctionRef<bool(Request&)> receive, Reply& reply);
+
+#define OPLENS_DECLARE_HANDLER(Name, Request, Reply, Kind, access) Kind<v1::Request, v1::Reply> Name;
+OPLENS_METHODS(OPLENS_DECLARE_HANDLER)
+#undef OPLENS_DECLARE_HANDLER
+
+}  // namespace oplens::handlers

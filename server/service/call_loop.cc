@@ -1,0 +1,135 @@
+#include "server/service/call_loop.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace oplens {
+
+CallLoop::CallLoop(grpc::ServerBuilder& builder, uint32_t most_calls, Serve serve)
+    : serve_(std::move(serve)),
+      most_calls_(most_calls),
+      most_polling_(std::clamp(std::thread::hardware_concurrency(), 2U, 16U)),
+      queue_(builder.AddCompletionQueue()),
+      server_(builder.RegisterAsyncGenericService(&service_).BuildAndStart()) {
+  if (server_) ExpectCall();
+  const std::lock_guard lock(mutex_);
+  AddThread();
+}
+
+CallLoop::~CallLoop() {
+  if (server_) server_->Shutdown(std::chrono::system_clock::now());
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [&] { return streams_ == 0; });
+  stopping_ = true;
+  wanted_.notify_all();
+  queue_->Shutdown();
+  ended_.wait(lock, [&] { return threads_ == 0; });
+}
+
+void CallLoop::ExpectCall() {
+  {
+    const std::lock_guard lock(mutex_);
+    ++streams_;
+  }
+  Stream& stream = *new Stream;
+  stream.context_.AsyncNotifyWhenDone(&stream.closed_);
+  service_.RequestCall(&stream.context_, &stream.transport_, queue_.get(), queue_.get(), &stream.step_);
+}
+
+void CallLoop::Release(Stream& stream) {
+  if (--stream.endings_to_come_ > 0) return;
+  const bool was_admitted = stream.is_admitted_;
+  delete &stream;
+  const std::lock_guard lock(mutex_);
+  calls_ -= was_admitted;
+  if (--streams_ == 0) ended_.notify_all();
+}
+
+bool CallLoop::Advance(Stream::Event& event, bool ok) {
+  Stream& stream = event.stream;
+  switch (event.kind) {
+    case Stream::Event::kArrived:
+      if (ok) {
+        ExpectCall();
+        stream.transport_.Read(&stream.request_, stream.Next(Stream::Event::kFirstRead));
+      } else {  // The server is stopping, and a call that never began does not close.
+        --stream.endings_to_come_;
+        Release(stream);
+      }
+      return false;
+    case Stream::Event::kFirstRead:
+      return true;
+    case Stream::Event::kAwaited:
+      std::exchange(stream.awaited_, std::nullopt)->set_value(ok);
+      return false;
+    case Stream::Event::kClosed:
+      stream.cancelled_ = stream.context_.IsCancelled();
+      break;
+    case Stream::Event::kFinished:
+      break;
+  }
+  Release(stream);
+  return false;
+}
+
+void CallLoop::Poll() {
+  void* tag = nullptr;
+  for (bool ok = false; queue_->Next(&tag, &ok);) {
+    auto& event = *static_cast<Stream::Event*>(tag);
+    Stream& stream = event.stream;
+    if (!Advance(event, ok)) continue;
+    if (!LeavePolling(stream)) {
+      stream.Finish({grpc::RESOURCE_EXHAUSTED, absl::StrCat("the server is at its limit of ", most_calls_, " calls")});
+      continue;
+    }
+    stream.Finish(serve_(stream));
+    if (!RejoinPolling()) break;
+  }
+  const std::lock_guard lock(mutex_);
+  if (--threads_ == 0) ended_.notify_all();
+}
+
+void CallLoop::AddThread() {
+  std::thread(&CallLoop::Poll, this).detach();
+  ++threads_;
+  ++polling_;
+}
+
+bool CallLoop::LeavePolling(Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  if (calls_ == most_calls_) return false;
+  if (polling_ == 1 && resting_ > 0) {
+    --resting_;
+    ++summoned_;
+    ++polling_;
+    wanted_.notify_one();
+  } else if (polling_ == 1) {
+    try {
+      AddThread();
+    } catch (const std::system_error&) {
+      return false;
+    }
+  }
+  --polling_;
+  ++calls_;
+  return stream.is_admitted_ = true;
+}
+
+bool CallLoop::RejoinPolling() {
+  constexpr uint32_t kMostResting = 16;
+  std::unique_lock lock(mutex_);
+  if (polling_ < most_polling_) {
+    ++polling_;
+    return true;
+  }
+  if (resting_ == kMostResting) return false;
+  ++resting_;
+  wanted_.wait(lock, [&] { return summoned_ > 0 || stopping_; });
+  if (stopping_) return false;
+  --summoned_;
+  return true;
+}
+
+}  // namespace oplens
