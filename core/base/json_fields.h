@@ -3,33 +3,39 @@
 #include <algorithm>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "core/base/status.h"
 #include "core/base/text.h"
 
+// Reads the members of JSON objects. All throw StatusError for a value of the wrong kind.
 namespace oplens {
 
-// Throws StatusError unless `object` is an object with no other keys than these, so that a typo cannot go unnoticed.
-inline void ExpectKeys(const nlohmann::json& object, std::span<const string_view> keys) {
-  if (!object.is_object()) ThrowMalformed("expected an object, found ", object.type_name());
-  for (auto member = object.begin(); member != object.end(); ++member) {
-    if (std::ranges::find(keys, string_view(member.key())) == keys.end()) {
-      ThrowMalformed("unknown key \"", member.key(), "\"", DidYouMean(member.key(), keys));
-    }
-  }
-}
-
+// Demands an object with no other keys than these, so that a typo cannot go unnoticed.
+void ExpectKeys(const nlohmann::json& object, std::span<const string_view> keys);
 inline void ExpectKeys(const nlohmann::json& object, std::initializer_list<string_view> keys) {
   ExpectKeys(object, std::span(keys));
 }
 
-// The array under `key`; empty if there is none.
-inline const nlohmann::json::array_t& ArrayAt(const nlohmann::json& object, const char* key) {
-  static const nlohmann::json::array_t kEmpty;
-  const auto member = object.find(key);
-  if (member == object.end()) return kEmpty;
-  if (!member->is_array()) ThrowMalformed("\"", key, "\" must be a list, not ", member->type_name());
-  return member->get_ref<const nlohmann::json::array_t&>();
+// Null if the object lacks the key.
+const nlohmann::json* Member(const nlohmann::json& object, const char* key);
+// These give nothing, or an empty result, if it does.
+const nlohmann::json::array_t& ArrayAt(const nlohmann::json& object, const char* key);
+std::string TextAt(const nlohmann::json& object, const char* key);
+std::optional<bool> FlagAt(const nlohmann::json& object, const char* key);
+// One text or a list of them.
+std::vector<std::string> TextsAt(const nlohmann::json& object, const char* key);
+// The position of the key's text among `choices`; 0 if there is none.
+size_t ChoiceAt(const nlohmann::json& object, const char* key, std::initializer_list<string_view> choices);
+
+// Runs `work`, and says its errors of `subject`.
+template <typename Work>
+void Within(string_view subject, Work work) {
+  try {
+    work();
+  } catch (const StatusError& error) {
+    throw StatusError(About(subject, error.status));
+  }
 }
 
 }  // namespace oplens

@@ -1,28 +1,13 @@
 #include "core/search/node_filter.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_join.h>
 #include <re2/re2.h>
 
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 
 namespace oplens {
-
-absl::Status CheckClassExists(const Dialect& dialect, string_view class_name) {
-  std::vector<string_view> names(SharedClasses().begin(), SharedClasses().end());
-  if (std::ranges::find(names, class_name) != names.end()) return absl::OkStatus();
-  for (const OpSchema* op : dialect.AllOps()) {
-    if (op->HasClass(class_name)) return absl::OkStatus();
-    names.insert(names.end(), op->classes.begin(), op->classes.end());
-  }
-  const std::string suggestion = DidYouMean(class_name, names);
-  return absl::NotFoundError(absl::StrCat(
-      "no class \"", class_name, "\"",
-      suggestion.empty() ? absl::StrCat("; all dialects have ", absl::StrJoin(SharedClasses(), ", ")) : suggestion));
-}
 
 absl::StatusOr<GraphId> FindGraph(const Model& model, string_view number_or_name) {
   if (uint32_t number = 0; absl::SimpleAtoi(number_or_name, &number)) {
@@ -72,8 +57,9 @@ absl::Status NodeFilter::SelectOps() {
     bool found = false;
     for (const OpId op : model_.ops()) {
       names.push_back(model_[model_[op].name]);
-      if (is_wanted(names.back()) || is_wanted(QualifiedName(model_, model_[op])))
-        wanted_ops_[Index(op)] = found = true;
+      if (!is_wanted(names.back()) && !is_wanted(QualifiedName(model_, model_[op]))) continue;
+      wanted_ops_[Index(op)] = true;
+      found = true;
     }
     if (found) continue;
     for (const auto& [domain, name] : model_.dialect().OpNames()) {
@@ -90,13 +76,8 @@ absl::Status NodeFilter::SelectOps() {
 
 absl::Status NodeFilter::SelectElementTypes() {
   for (const std::string& name : query_.element_types) {
-    const std::optional<ElementType> element = ParseElementType(absl::AsciiStrToLower(name));
-    if (!element) {
-      std::vector<string_view> names;
-      for (const ElementInfo& info : kElementTypes) names.push_back(info.name);
-      return absl::NotFoundError(absl::StrCat("no element type \"", name, "\"", DidYouMean(name, names)));
-    }
-    wanted_types_.set(Index(*element));
+    OPLENS_TRY(element, FindElementType(name));
+    wanted_types_.set(Index(element));
   }
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "core/catalog/name_lookup.h"
 #include "core/origins/node_origins.h"
 
 namespace re2 {
@@ -48,9 +49,6 @@ class NodeFilter {
   std::optional<OriginMatcher> scope_;
   std::optional<OriginMatcher> origin_;
 };
-
-// NOT_FOUND, with a suggestion, for a class that is neither shared nor one of the dialect's.
-absl::Status CheckClassExists(const Dialect& dialect, string_view class_name);
 
 // Takes a graph's number or name.
 absl::StatusOr<GraphId> FindGraph(const Model& model, string_view number_or_name);

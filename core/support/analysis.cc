@@ -77,7 +77,7 @@ void Analysis::JudgeNodes() {
   const Model& model = report_.model();
   const Profile& profile = report_.profile();
   Signatures signatures(model);
-  const auto judge = [&](NodeId node, std::optional<Reads> defer_beyond) {
+  const auto judge = [&](NodeId node, Reads defer_beyond) {
     Judgement made = JudgeNode(report_.SubjectOf(node), report_.plan(node), pacer_, {defer_beyond});
     return SharedJudgement{Intern(made.outcome), made.folds, made.is_unique, std::move(made.deferred)};
   };
@@ -91,7 +91,7 @@ void Analysis::JudgeNodes() {
       shared.push_back(judge(node, signatures.has_quantization() ? Reads::kStorage : Reads::kScales));
     }
     const bool is_shared = signature && !shared[*signature].is_unique;
-    const SharedJudgement& judgement = is_shared ? shared[*signature] : (own = judge(node, std::nullopt));
+    const SharedJudgement& judgement = is_shared ? shared[*signature] : (own = judge(node, Reads::kAnything));
     report_.node_outcomes_.push_back(judgement.outcome);
     evaluator.MoveTo(node, report_.folds_);
     for (const Residue& residue : judgement.deferred) {

@@ -14,7 +14,7 @@ struct Cause {
 // cause if another refuses that node anyway.
 std::vector<Cause> FindCauses(const SupportReport& report);
 
-// Up to `most` of the nodes, in file order, with as many different ops as they have.
+// The first `most` nodes that have as many different ops as can be, in file order.
 std::vector<NodeId> PickExamples(const Model& model, std::span<const NodeId> nodes, size_t most);
 
 }  // namespace oplens

@@ -1,4 +1,6 @@
-#include "core/support/op_names.h"
+#include "core/base/json_fields.h"
+#include "core/base/suggestion.h"
+#include "core/support/check_values.h"
 #include "core/support/profile_json.h"
 
 namespace oplens {
@@ -9,40 +11,49 @@ NamedOp MustFind(const absl::StatusOr<NamedOp>& op) {
   return *op;
 }
 
-// The operands and attributes that some version of one op has.
+// The operands and attributes that some version of some of these ops has.
 class OpVocabulary {
  public:
-  explicit OpVocabulary(const NamedOp& op) : op_(op) {
-    for (const OpSchema& version : op.versions) {
-      for (const auto* side : {&version.inputs, &version.outputs}) {
-        for (const OperandSchema& operand : *side) operands_.emplace_back(operand.name);
-      }
-      for (const AttributeSchema& attribute : version.attributes) {
-        attributes_.emplace_back(attribute.name);
-        if (!attribute.alias.empty()) attributes_.emplace_back(attribute.alias);
-      }
+  explicit OpVocabulary(const NamedOp& op) : OpVocabulary(absl::StrCat(op.name, " has no"), {&op, 1}) {
+    has_any_attribute_ = op.versions.empty();
+  }
+  // `lacks` starts the error.
+  OpVocabulary(std::string lacks, std::span<const NamedOp> ops) : lacks_(std::move(lacks)) {
+    for (const NamedOp& op : ops) {
+      for (const OpSchema& version : op.versions) Add(version);
     }
   }
 
   void Check(const OperandRef& ref) const {
     if (ref.kind != OperandRef::Kind::kNamed || std::ranges::count(operands_, string_view(ref.text)) > 0) return;
-    const std::string guess = DidYouMean(ref.text, operands_);
-    ThrowMalformed(op_.name, " has no operand \"", ref.text, "\"",
+    const std::string guess = SuggestOrList(ref.text, operands_);
+    ThrowMalformed(lacks_, " operand \"", ref.text, "\"",
                    guess.empty() ? "; name one by its position, as inputs[0]" : guess);
   }
 
   void CheckAttribute(const std::string& name) const {
-    if (op_.versions.empty() || std::ranges::count(attributes_, string_view(name)) > 0) return;
-    ThrowMalformed(op_.name, " has no attribute \"", name, "\"", DidYouMean(name, attributes_));
+    if (has_any_attribute_ || std::ranges::count(attributes_, string_view(name)) > 0) return;
+    ThrowMalformed(lacks_, " attribute \"", name, "\"", SuggestOrList(name, attributes_));
   }
 
  private:
-  NamedOp op_;
+  void Add(const OpSchema& version) {
+    for (const auto* side : {&version.inputs, &version.outputs}) {
+      for (const OperandSchema& operand : *side) operands_.emplace_back(operand.name);
+    }
+    for (const AttributeSchema& attribute : version.attributes) {
+      attributes_.emplace_back(attribute.name);
+      if (!attribute.alias.empty()) attributes_.emplace_back(attribute.alias);
+    }
+  }
+
+  std::string lacks_;
+  bool has_any_attribute_ = false;  // As a custom op may.
   std::vector<string_view> operands_;
   std::vector<string_view> attributes_;
 };
 
-// The names of operands and attributes that a rule, fold or lowering uses.
+// The operands, attributes and tests that a rule, fold or lowering uses.
 struct UsedNames {
   void Add(const OperandRef& ref) { operands.try_emplace(ref.text, &ref); }
   void Add(const Measure& measure) {
@@ -51,6 +62,7 @@ struct UsedNames {
     if (measure.fact->names == Names::kAttribute) attributes.insert(measure.name);
   }
   void Add(const Test& test) {
+    tests.push_back(&test);
     Add(test.measure);
     for (const Comparison& comparison : test.comparisons) {
       if (const Measure* other = std::get_if<Measure>(&comparison.limit)) Add(*other);
@@ -66,31 +78,35 @@ struct UsedNames {
 
   absl::flat_hash_map<std::string, const OperandRef*> operands;
   absl::flat_hash_set<std::string> attributes;
+  std::vector<const Test*> tests;
 };
+
+// The ops that "*" stands for, as far as they have to be looked up for these names.
+std::vector<NamedOp> ListedOpsFor(const Profile& profile, const UsedNames& used) {
+  const auto is_named = [](const auto& entry) { return entry.second->kind == OperandRef::Kind::kNamed; };
+  std::vector<NamedOp> ops;
+  if (used.attributes.empty() && std::ranges::none_of(used.operands, is_named)) return ops;
+  for (const string_view op : profile.ListedOps()) ops.push_back(FindQualifiedOp(op).value_or(NamedOp{}));
+  return ops;
+}
 
 // A name must fit every op that is named. Under "*" it must fit at least one, and the others skip its test.
 void CheckSelector(const Profile& profile, const Selector& selector, UsedNames used) {
   used.Add(selector.when);
-  for (const std::string& op : selector.ops) {
-    const OpVocabulary vocabulary(MustFind(FindQualifiedOp(op)));
-    if (selector.all_listed) continue;
+  const auto check_names = [&](const OpVocabulary& vocabulary) {
     for (const auto& [text, ref] : used.operands) vocabulary.Check(*ref);
     for (const std::string& name : used.attributes) vocabulary.CheckAttribute(name);
+  };
+  std::vector<NamedOp> ops;
+  ops.reserve(selector.ops.size());
+  for (const std::string& op : selector.ops) ops.push_back(MustFind(FindQualifiedOp(op)));
+  if (selector.all_listed) {
+    ops = ListedOpsFor(profile, used);
+    check_names(OpVocabulary("no listed op has an", ops));
+  } else {
+    for (const NamedOp& op : ops) check_names(OpVocabulary(op));
   }
-  if (!selector.all_listed) return;
-  absl::erase_if(used.operands, [](const auto& entry) { return entry.second->kind != OperandRef::Kind::kNamed; });
-  std::vector<string_view> listed(profile.ops.begin(), profile.ops.end());
-  if (profile.kernels) std::ranges::copy(profile.kernels->Ops(), std::back_inserter(listed));
-  for (const string_view op : listed) {
-    if (used.operands.empty() && used.attributes.empty()) return;
-    for (const OpSchema& version : FindQualifiedOp(op).value_or(NamedOp{}).versions) {
-      for (const OperandSchema& operand : version.inputs) used.operands.erase(operand.name);
-      for (const OperandSchema& operand : version.outputs) used.operands.erase(operand.name);
-      for (const AttributeSchema& attribute : version.attributes) used.attributes.erase(attribute.name);
-    }
-  }
-  if (!used.operands.empty()) ThrowMalformed("no listed op has an operand \"", used.operands.begin()->first, "\"");
-  if (!used.attributes.empty()) ThrowMalformed("no listed op has an attribute \"", *used.attributes.begin(), "\"");
+  for (const Test* test : used.tests) CheckTestValues(profile, ops, *test);
 }
 
 void CheckLowering(const Profile& profile, const Lowering& lowering) {

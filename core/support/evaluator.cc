@@ -48,7 +48,10 @@ using oplens::ToDatum;
 template <typename Limits>
 Truth RelateAll(const Reading& reading, Relation relation, const Limits& limits, std::optional<size_t>& culprit) {
   const bool negates = relation == Relation::kIsNot || relation == Relation::kNotIn;
-  const bool is_set = relation == Relation::kIn || relation == Relation::kNotIn;
+  // One value cannot equal a list, so `"is": [2, 4]` can only mean either.
+  const bool is_choice = std::is_same_v<Limits, Literal> && !reading.is_list && reading.items.size() == 1 &&
+                         (negates || relation == Relation::kIs);
+  const bool is_set = is_choice || IsMembership(relation);
   const Relation basic = negates || is_set ? Relation::kIs : relation;
   Truth all = Truth::kTrue;
   if (limits.is_list && !is_set) {  // Item by item.
@@ -174,7 +177,7 @@ bool Evaluator::ReadSlot(const Measure& measure, ValueId value, Reading& out) {
     out.Unknown();
   } else {
     reads_ = std::max(reads_, fact.reads);
-    fact.measure(subject_, out);
+    fact.reads > most_read_ ? out.Unknown() : fact.measure(subject_, out);
   }
   pacer_.Tick(1 + out.items.size());
   if (!measure.at.empty()) Pick(measure.at, out);
@@ -248,14 +251,14 @@ void Evaluator::ForEachTurn(const Rule& rule, Visit visit) {
   });
 }
 
-Residue Evaluator::Reduce(RuleId id, Reads settled) {
+Residue Evaluator::Reduce(RuleId id) {
   const Rule& rule = subject_.profile[id];
   Residue residue{id};
   ForEachTurn(rule, [&](uint64_t bit) {
     const Truth applies = When(rule.when);
-    if (TakeReads() <= settled && applies == Truth::kTrue) residue.applies |= bit;
+    if (TakeReads() <= most_read_ && applies == Truth::kTrue) residue.applies |= bit;
     const Truth holds = HoldsOnce(rule);
-    if (TakeReads() <= settled && holds == Truth::kTrue) residue.holds |= bit;
+    if (TakeReads() <= most_read_ && holds == Truth::kTrue) residue.holds |= bit;
   });
   return residue;
 }

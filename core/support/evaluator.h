@@ -37,19 +37,24 @@ struct Residue {
 // Applies tests to one node.
 class Evaluator {
  public:
-  Evaluator(const Subject& subject, Pacer& pacer) : subject_(subject), pacer_(pacer) {}
+  // A fact that reads more than `most_read` is not measured, and is unknown.
+  Evaluator(const Subject& subject, Pacer& pacer, Reads most_read = Reads::kAnything)
+      : subject_(subject), pacer_(pacer), most_read_(most_read) {}
 
   const Subject& subject() const { return subject_; }
   // Turns to another node of the same model. `folds` is as in Subject.
-  void MoveTo(NodeId node, std::span<const uint8_t> folds) { subject_.node = node, subject_.folds = folds; }
+  void MoveTo(NodeId node, std::span<const uint8_t> folds) {
+    subject_.node = node;
+    subject_.folds = folds;
+  }
 
   // A `when` list, in which a test with nothing to measure is false.
   Truth When(const Tests& tests);
   // With `seen`, also says what stood in the way: "scale_ratio(y) is 512".
   Truth Holds(const Rule& rule, std::string* seen = nullptr);
 
-  // What is left of a rule once the facts that read at most `settled` are known, and the rule's truth from that.
-  Residue Reduce(RuleId rule, Reads settled);
+  // What is left of a rule once the facts that may be read are known, and the rule's truth from that.
+  Residue Reduce(RuleId rule);
   Truth Holds(const Residue& residue);
 
   // The operands that `ref` names; empty if the node has none such.
@@ -57,7 +62,7 @@ class Evaluator {
   // The readings of all the measure's operands, joined.
   Reading Read(const Measure& measure);
 
-  // The most that facts have looked at since the last call.
+  // The most that facts have looked at, or would have, since the last call.
   Reads TakeReads() { return std::exchange(reads_, Reads::kTypes); }
 
  private:
@@ -89,6 +94,7 @@ class Evaluator {
 
   Subject subject_;
   Pacer& pacer_;
+  Reads most_read_;
   Slot each_;
   std::array<Reading, 2> scratch_;  // Kept, so that measuring allocates nothing.
   size_t depth_ = 0;

@@ -14,7 +14,7 @@ std::vector<Reason> SupportReport::Explain(NodeId node) const {
   if (verdict(node) == Verdict::kSupported) return reasons;
   Pacer pacer;
   std::vector<Reason> own;
-  JudgeNode(SubjectOf(node), plan(node), pacer, {.reasons = &own});
+  JudgeNode(SubjectOf(node), plan(node), pacer, {.reasons = &own, .known = &outcome(node)});
 
   for (const Finding& finding : outcome(node).findings) {
     const Rule& rule = profile()[finding.rule];

@@ -14,20 +14,25 @@ ValueId At(std::span<const ValueId> values, size_t position) {
 
 }  // namespace
 
-const Fact* FindFact(string_view name) {
-  for (const auto table : kTables) {
-    for (const Fact& fact : table()) {
-      if (fact.name == name) return &fact;
+std::span<const Fact* const> AllFacts() {
+  static const auto* const facts = [] {
+    auto* all = new std::vector<const Fact*>;
+    for (const auto table : kTables) {
+      for (const Fact& fact : table()) all->push_back(&fact);
     }
-  }
-  return nullptr;
+    return all;
+  }();
+  return *facts;
+}
+
+const Fact* FindFact(string_view name) {
+  const auto found = std::ranges::find(AllFacts(), name, &Fact::name);
+  return found == AllFacts().end() ? nullptr : *found;
 }
 
 std::vector<string_view> FactNames() {
   std::vector<string_view> names;
-  for (const auto table : kTables) {
-    for (const Fact& fact : table()) names.push_back(fact.name);
-  }
+  for (const Fact* fact : AllFacts()) names.push_back(fact->name);
   return names;
 }
 

@@ -109,6 +109,8 @@ struct Fact {
   Names names = Names::kNothing;
 };
 
+// Those of all tables, always in the same order.
+std::span<const Fact* const> AllFacts();
 // Null if there is none.
 const Fact* FindFact(string_view name);
 std::vector<string_view> FactNames();

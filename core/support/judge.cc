@@ -19,7 +19,7 @@ class Judge {
       : profile_(profile), pacer_(pacer), options_(options) {}
 
   Judgement Run(const Subject& subject, const OpPlan& plan) && {
-    Evaluator evaluator(subject, pacer_);
+    Evaluator evaluator(subject, pacer_, options_.defer_beyond);
     bool is_taken = false;
     for (const Fold* fold : plan.folds) {
       if (evaluator.When(fold->when) != Truth::kTrue) continue;
@@ -42,9 +42,7 @@ class Judge {
     bool is_certain = true;  // False for a node that the lowering may or may not make.
   };
 
-  bool Defers(Evaluator& evaluator) const {
-    return evaluator.TakeReads() > options_.defer_beyond.value_or(Reads::kAnything);
-  }
+  bool Defers(Evaluator& evaluator) const { return evaluator.TakeReads() > options_.defer_beyond; }
 
   void Report(RuleId rule, Verdict verdict, Place place, const std::string& seen) {
     if (!place.is_certain) verdict = Verdict::kUnknown;
@@ -71,12 +69,13 @@ class Judge {
   bool ApplyRules(Evaluator& evaluator, const OpPlan& plan, Place place) {
     bool failed = false;
     for (const RuleId id : plan.rules) {
+      if (options_.known && !options_.known->Has(id)) continue;
       std::string seen;
       const Truth holds = evaluator.Holds(profile_[id], options_.reasons ? &seen : nullptr);
       // Whether an op is unlisted or is refused by name must be settled together.
       if (Defers(evaluator)) {
         if (plan.is_listed) {
-          result_.deferred.push_back(evaluator.Reduce(id, *options_.defer_beyond));
+          result_.deferred.push_back(evaluator.Reduce(id));
           continue;
         }
         result_.is_unique = true;
@@ -173,8 +172,9 @@ class Judge {
     std::vector<Attribute> attributes;
     for (const auto& [name, measures] : step.attributes) {
       Reading all;
-      for (const Measure& measure : measures)
+      for (const Measure& measure : measures) {
         std::ranges::copy(evaluator.Read(measure).items, std::back_inserter(all.items));
+      }
       if (!all.items.empty()) attributes.push_back(bare_->MakeAttribute(name, all));
     }
     const absl::StatusOr<NamedOp> op = FindNamedOp(dialect, step.op);
@@ -218,10 +218,11 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) {
   const auto names = [&](const Selector& selector) {
     return std::ranges::find_first_of(selector.ops, keys) != selector.ops.end();
   };
-  if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end())
+  if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end()) {
     versions = &opset->second;
+  }
   for (const std::string& key : keys) {
-    is_native |= profile.ops.contains(key) || (profile.kernels && !profile.kernels->Find(key).empty());
+    is_native |= profile.ops.contains(key) || (profile.kernels && profile.kernels->HasAny(key));
     is_ordered |= profile.ordered_ops.contains(key);
     if (const auto range = profile.versions.find(key); range != profile.versions.end()) versions = &range->second;
   }

@@ -25,6 +25,7 @@ struct Outcome {
 
   void Add(Finding finding);
   void AddName(string_view node);
+  bool Has(RuleId rule) const { return std::ranges::binary_search(findings, rule, {}, &Finding::rule); }
 
   bool operator==(const Outcome&) const = default;
   template <typename State>
@@ -68,9 +69,10 @@ struct Judgement {
 };
 
 struct JudgeOptions {
-  std::optional<Reads> defer_beyond;
+  Reads defer_beyond = Reads::kAnything;
   bool lowers = true;
   std::vector<Reason>* reasons = nullptr;  // Receives every finding in words.
+  const Outcome* known = nullptr;  // If the node has been judged before, rules that it did not fail are skipped.
 };
 
 // Throws StatusError when interrupted.

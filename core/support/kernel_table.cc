@@ -1,5 +1,6 @@
 #include "core/support/kernel_table.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
@@ -65,6 +66,11 @@ std::span<const Kernel> KernelTable::Find(string_view qualified_op) const {
 
 std::span<const Kernel> KernelTable::Find(const Model& model, const Op& op) const {
   return Find(QualifiedName(model, op));
+}
+
+bool KernelTable::HasAny(string_view qualified_op) const {
+  const auto found = entries_.find(qualified_op);
+  return found != entries_.end() && !absl::StrContains(found->second.line, R"("kernels": [])");
 }
 
 std::vector<string_view> KernelTable::Ops() const {

@@ -17,8 +17,7 @@ struct Kernel {
   // Type variables of the op's schema, or operands by name, each with the types that this kernel allows.
   std::vector<TypeVariable> types;
 
-  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only the version that it starts
-  // at.
+  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only its first version.
   bool Covers(int version) const { return until == INT_MAX ? since == version : since <= version && version <= until; }
 };
 
@@ -33,6 +32,9 @@ class KernelTable {
   // Throws StatusError for a malformed line.
   std::span<const Kernel> Find(string_view qualified_op) const;
   std::span<const Kernel> Find(const Model& model, const Op& op) const;
+  // Whether Find would give any. Parses nothing.
+  bool HasAny(string_view qualified_op) const;
+  // Those with a line, which may have no kernels.
   std::vector<string_view> Ops() const;
 
  private:

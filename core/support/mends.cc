@@ -59,7 +59,7 @@ void FindSingleNodes(const Schedule& schedule, std::span<const uint8_t> taken, s
     if (is_last[step] && runs[step] == most) first_end = step;
     if (!taken[step] && !is_avoided && runs_if_taken + after_if_taken[step] < most) candidates.push_back(step);
   }
-  for (const uint32_t step : candidates | std::views::reverse) {
+  for (const uint32_t step : candidates) {
     if (step < first_end) found.push_back(schedule.node(step));
   }
 }
@@ -95,6 +95,7 @@ Mends FindMends(const SupportReport& report, const Partitions& partitions) {
     causes[i].partitions_saved = saved[i];
     mends.by_cause.push_back(std::move(causes[i]));
   }
+  std::ranges::sort(mends.single_nodes);
   std::ranges::stable_sort(mends.by_cause, std::greater(), &Mend::partitions_saved);
   return mends;
 }

@@ -4,8 +4,10 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "core/base/suggestion.h"
 #include "core/ir/ir_text.h"
 #include "core/support/bare_nodes.h"
+#include "core/support/check_values.h"
 #include "core/support/test_json.h"
 
 namespace oplens {
@@ -37,11 +39,7 @@ ValueId AddOperand(BareNodes& nodes, const Profile& profile, string_view type) {
   const bool is_constant = absl::ConsumePrefix(&type, "const ");
   const std::optional<ValueId> value = nodes.AddValue(type);
   if (!value) {
-    std::vector<string_view> known;
-    known.reserve(profile.native_types.size() + std::size(kElementTypes));
-    for (const NativeTypeRow& row : profile.native_types) known.emplace_back(row.name);
-    for (const ElementInfo& info : std::span(kElementTypes).subspan(1)) known.push_back(info.name);
-    ThrowMalformed("\"", type, "\" is not a type such as float32 or int8[1,4]", DidYouMean(type, known));
+    ThrowMalformed("\"", type, "\" is not a type such as float32 or int8[1,4]", DidYouMean(type, profile.TypeNames()));
   }
   ModelBuilder& builder = nodes.builder();
   if (is_constant) {
@@ -69,18 +67,22 @@ std::vector<ValueId> AddOperands(BareNodes& nodes, const Profile& profile, const
   return values;
 }
 
-Attribute ParseAttribute(BareNodes& nodes, const OpSchema* schema, const std::string& name, const std::string& text) {
+Attribute ParseAttribute(BareNodes& nodes, const NamedOp& op, const OpSchema* schema, const std::string& name,
+                         const std::string& text) {
   const AttributeSchema* declared = schema ? schema->FindAttribute(name) : nullptr;
   if (schema && schema->has_signature && !declared) {
     std::vector<string_view> known;
     known.reserve(schema->attributes.size());
     for (const AttributeSchema& attribute : schema->attributes) known.emplace_back(attribute.name);
-    ThrowMalformed(schema->name, " has no attribute \"", name, "\"", DidYouMean(name, known));
+    ThrowMalformed(schema->name, " has no attribute \"", name, "\"", SuggestOrList(name, known));
   }
   const json value = json::parse(text, nullptr, false);
   const Literal literal = value.is_discarded() ? Literal{{text}} : ParseLiteral(value);
   Reading reading{.is_list = literal.is_list};
-  for (const Literal::Item& item : literal.items) reading.items.push_back(ToDatum(item));
+  for (const Literal::Item& item : literal.items) {
+    CheckAttributeValue({&op, 1}, name, item);
+    reading.items.push_back(ToDatum(item));
+  }
   return nodes.MakeAttribute(declared ? declared->name : name, reading);
 }
 
@@ -104,8 +106,9 @@ absl::StatusOr<OpAnswer> JudgeOp(const Profile& profile, const OpQuestion& quest
         AddOperands(nodes, profile, question.outputs, has_signature ? &schema->outputs : nullptr, "outputs");
     std::vector<Attribute> attributes;
     attributes.reserve(question.attributes.size());
-    for (const auto& [name, text] : question.attributes)
-      attributes.push_back(ParseAttribute(nodes, schema, name, text));
+    for (const auto& [name, text] : question.attributes) {
+      attributes.push_back(ParseAttribute(nodes, op, schema, name, text));
+    }
 
     Subject subject = nodes.SubjectOf(nodes.AddNode(op, version, inputs, outputs, attributes));
     subject.is_question = true;
@@ -126,7 +129,11 @@ std::vector<std::string> SplitTypes(string_view list) {
   int depth = 0;
   for (const char c : list) {
     depth += (c == '[' || c == '<') - (c == ']' || c == '>');
-    c == ',' && depth == 0 ? void(types.emplace_back()) : types.back().push_back(c);
+    if (c == ',' && depth == 0) {
+      types.emplace_back();
+    } else {
+      types.back() += c;
+    }
   }
   for (std::string& type : types) absl::StripAsciiWhitespace(&type);
   return types;

@@ -46,7 +46,7 @@ struct Mend {
 struct Mends {
   // Those that save any, best first. Only the kMostCauses with the most nodes are tried.
   std::vector<Mend> by_cause;
-  // The nodes of which each, taken alone, would merge two partitions. No single node can save more.
+  // The nodes of which each, taken alone, would merge two partitions, in file order. No single node can save more.
   std::vector<NodeId> single_nodes;
 
   static constexpr size_t kMostCauses = 32;

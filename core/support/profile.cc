@@ -3,6 +3,10 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
+#include <set>
+
+#include "core/catalog/name_lookup.h"
+
 namespace oplens {
 
 std::string UpstreamSource::Text() const {
@@ -19,14 +23,36 @@ bool ProfileInfo::Takes(const Dialect& format) const {
 
 std::vector<string_view> ProfileInfo::AllFormats() const {
   std::vector<string_view> all(formats.begin(), formats.end());
-  for (const string_view dialect : Dialect::Names()) {
-    if (std::ranges::count(all, dialect) == 0 && Takes(Dialect::Get(dialect))) all.push_back(dialect);
+  for (size_t i = 0; i < all.size(); ++i) {
+    for (const string_view dialect : DialectsThatExtend(all[i])) {
+      if (std::ranges::count(all, dialect) == 0) all.push_back(dialect);
+    }
   }
   return all;
 }
 
 bool Profile::HasNativeType(string_view type) const {
   return std::ranges::any_of(native_types, [&](const NativeTypeRow& row) { return row.name == type; });
+}
+
+std::vector<string_view> Profile::TypeNames() const {
+  std::vector<string_view> names = ElementTypeNames();
+  for (const NativeTypeRow& row : native_types) names.emplace_back(row.name);
+  return names;
+}
+
+std::vector<string_view> Profile::ListedOps() const {
+  std::set<string_view> listed(ops.begin(), ops.end());
+  for (const string_view op : kernels ? kernels->Ops() : std::vector<string_view>()) {
+    if (kernels->HasAny(op)) listed.insert(op);
+  }
+  return {listed.begin(), listed.end()};
+}
+
+bool Profile::Uses(RuleId rule) const {
+  if (rule == kVersionRule) return !versions.empty() || !opsets.empty();
+  if (rule == kLoweringRule) return !lowerings.empty();
+  return rule != kBodyRule || needs_bodies;
 }
 
 absl::InlinedVector<std::string, 2> OpKeys(const Model& model, const Op& op) {

@@ -10,7 +10,8 @@
 #include "core/support/fact.h"
 #include "core/support/kernel_table.h"
 
-// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror.
+// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror, and packed_profile.cc
+// lists their members again.
 namespace oplens {
 
 struct Pass;
@@ -33,6 +34,8 @@ struct OperandRef {
   std::string text;
   Kind kind = Kind::kNamed;
   std::optional<uint32_t> position;
+
+  bool operator==(const OperandRef&) const = default;
 };
 
 // A fact and what to take it of.
@@ -42,6 +45,8 @@ struct Measure {
   std::optional<OperandRef> with;
   std::string name;
   std::vector<int64_t> at;  // The items to pick from a list; negative from its end.
+
+  bool operator==(const Measure&) const = default;
 };
 
 // A boolean, number or text in a profile, or a list of them.
@@ -50,20 +55,28 @@ struct Literal {
 
   std::vector<Item> items;
   bool is_list = false;
+
+  bool operator==(const Literal&) const = default;
 };
 
 enum class Relation : uint8_t { kIs, kIsNot, kIn, kNotIn, kMin, kMax, kAbove, kBelow, kMultipleOf };
 inline constexpr string_view kRelationKeys[] = {"is",  "is_not", "in",    "not_in",     "min",
                                                 "max", "above",  "below", "multiple_of"};
 
+constexpr bool IsMembership(Relation relation) { return relation == Relation::kIn || relation == Relation::kNotIn; }
+
 struct Comparison {
   Relation relation;
   std::variant<Literal, Measure> limit;
+
+  bool operator==(const Comparison&) const = default;
 };
 
 struct Test {
   Measure measure;
   std::vector<Comparison> comparisons;
+
+  bool operator==(const Test&) const = default;
 };
 using Tests = std::vector<Test>;
 
@@ -72,6 +85,8 @@ struct Selector {
   std::vector<std::string> ops;
   bool all_listed = false;  // Then `ops` are the exceptions.
   Tests when;
+
+  bool operator==(const Selector&) const = default;
 };
 
 // Where the real backend makes a check.
@@ -80,6 +95,8 @@ struct UpstreamSource {
   std::string commit;
   std::string path;
   std::string symbol;
+
+  bool operator==(const UpstreamSource&) const = default;
 
   // "repo@commit path symbol", less what is not stated.
   std::string Text() const;
@@ -99,12 +116,16 @@ struct Rule : Selector {
   const Pass* pass = nullptr;
   Verdict otherwise = Verdict::kUnsupported;
   Reach reach = Reach::kNode;
+
+  bool operator==(const Rule&) const = default;
 };
 
 // Nodes that the runtime computes before the first run, so that their results count as constants.
 struct Fold : Selector {
   uint8_t bit = 0;     // Of its name in Profile::fold_names.
   bool taken = false;  // The backend takes such a node whatever the rules say.
+
+  bool operator==(const Fold&) const = default;
 };
 
 // What a node becomes.
@@ -117,6 +138,8 @@ struct Lowering : Selector {
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
     std::vector<std::pair<std::string, std::vector<Measure>>> attributes;
+
+    bool operator==(const Step&) const = default;
   };
 
   // The first kMain that fits is used, with all others that fit before or after it.
@@ -124,6 +147,8 @@ struct Lowering : Selector {
 
   Role role = Role::kMain;
   std::vector<Step> steps;
+
+  bool operator==(const Lowering&) const = default;
 };
 
 // A backend's own name for a type, and the values of a model that get it.
@@ -132,6 +157,8 @@ struct NativeTypeRow {
   ElementType element = ElementType::kUnknown;
   std::optional<bool> quantized;
   std::string format;
+
+  bool operator==(const NativeTypeRow&) const = default;
 };
 
 enum class Partitioning : uint8_t {
@@ -144,6 +171,8 @@ enum class Partitioning : uint8_t {
 struct VersionRange {
   int32_t min = 0;
   int32_t max = 0;
+
+  bool operator==(const VersionRange&) const = default;
 };
 
 // What a list of backends shows.
@@ -153,6 +182,10 @@ struct ProfileInfo {
   std::string released;              // "2025-03", which orders the releases of one backend.
   std::vector<std::string> formats;  // Each also stands for the formats that extend it.
 
+  bool operator==(const ProfileInfo&) const = default;
+
+  // The name without its release.
+  string_view backend() const { return string_view(name).substr(0, name.find('@')); }
   bool Takes(const Dialect& format) const;
   // `formats` with those that extend them.
   std::vector<string_view> AllFormats() const;
@@ -162,11 +195,18 @@ struct ProfileInfo {
 struct Profile : ProfileInfo {
   const Rule& operator[](RuleId id) const { return rules[Index(id)]; }
   bool HasNativeType(string_view type) const;
+  // The element types and the native ones.
+  std::vector<string_view> TypeNames() const;
+  // `ops` and those that have a kernel, sorted.
+  std::vector<string_view> ListedOps() const;
+  // False for one of the engine's rules that nothing in this profile brings into play.
+  bool Uses(RuleId rule) const;
 
   absl::flat_hash_set<std::string> ops;
   absl::flat_hash_map<std::string, VersionRange> versions;  // By op.
   absl::flat_hash_map<std::string, VersionRange> opsets;    // By domain.
-  std::shared_ptr<const KernelTable> kernels;               // May be null.
+  std::vector<std::string> kernel_files;
+  std::shared_ptr<const KernelTable> kernels;  // Of those files; null if there are none.
   absl::flat_hash_map<std::string, Literal> options;
   std::vector<Rule> rules;
 
@@ -180,6 +220,8 @@ struct Profile : ProfileInfo {
   Partitioning partitioning = Partitioning::kDependencies;
   absl::flat_hash_set<std::string> ordered_ops;  // They have side effects, and so keep their order.
   bool needs_bodies = false;                     // A node is taken only with its function or nested graphs.
+
+  bool operator==(const Profile&) const = default;
 };
 
 // The keys under which a profile may name an op: its own dialect's, then those of the dialects extended.

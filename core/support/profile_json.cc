@@ -1,10 +1,11 @@
 #include "core/support/profile_json.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 
-#include "core/support/load_profile.h"
+#include "core/base/suggestion.h"
+#include "core/catalog/name_lookup.h"
 #include "core/support/pass.h"
+#include "core/support/profile_files.h"
 #include "core/support/test_json.h"
 
 namespace oplens {
@@ -104,16 +105,8 @@ class ProfileReader {
   }
 
   void ReadKernels() {
-    std::vector<string_view> tables;
-    for (const std::string& name : TextsAt(document_, "kernels")) {
-      const auto file = std::ranges::find(ProfileFiles(), string_view(name), &EmbeddedFile::name);
-      if (file == ProfileFiles().end() || !absl::EndsWith(name, ".jsonl")) {
-        ThrowMalformed("no built-in kernel table \"", name, "\"");
-      }
-      std::erase_if(tables, [&](string_view table) { return table.data() == file->contents.data(); });
-      tables.push_back(file->contents);
-    }
-    if (!tables.empty()) profile_.kernels = std::make_shared<KernelTable>(tables);
+    profile_.kernel_files = TextsAt(document_, "kernels");
+    profile_.kernels = OpenKernelTable(profile_.kernel_files);
   }
 
   void ReadSettings() {
@@ -127,18 +120,16 @@ class ProfileReader {
     for (const json& row : ArrayAt(document_, "native_types")) {
       ExpectKeys(row, {"name", "type", "quantized", "format"});
       const std::string type = TextAt(row, "type");
-      const std::optional<ElementType> element = ParseElementType(type);
-      if (!element && !type.empty()) ThrowMalformed("\"native_types\": unknown type \"", type, "\"");
+      if (!type.empty()) Within("\"native_types\"", [&] { ExpectAmong("type", type, ElementTypeNames()); });
       if (Member(row, "format")) ExpectDialect(TextAt(row, "format"));
-      profile_.native_types.push_back({TextAt(row, "name"), element.value_or(ElementType::kUnknown),
+      profile_.native_types.push_back({TextAt(row, "name"), ParseElementType(type).value_or(ElementType::kUnknown),
                                        FlagAt(row, "quantized"), TextAt(row, "format")});
     }
   }
 
   void ReadSelector(const json& object, Selector& selector, bool has_each = false) {
-    const json* ops = Member(object, "ops");
-    if (!ops) ThrowMalformed("needs \"ops\": a list, or \"*\" for all that the profile lists");
-    selector.all_listed = ops->is_string() && *ops == "*";
+    if (!Member(object, "ops")) ThrowMalformed("needs \"ops\": a list, or \"*\" for all that the profile lists");
+    selector.all_listed = TextsAt(object, "ops") == std::vector<std::string>{"*"};
     if (!selector.all_listed && Member(object, "except")) ThrowMalformed("\"except\" goes only with \"ops\": \"*\"");
     selector.ops = OpsAt(object, selector.all_listed ? "except" : "ops");
     if (const json* when = Member(object, "when")) selector.when = ParseTests(*when, profile_, has_each);
@@ -192,8 +183,8 @@ class ProfileReader {
     for (const json& row : rows) rule.rows.push_back(ParseTests(row, profile_, has_each));
     for (const json& shown : ArrayAt(object, "shows")) rule.shows.push_back(ParseMeasure(shown, profile_, has_each));
     if (!pass.empty()) {
+      ExpectAmong("pass", pass, PassNames());
       rule.pass = FindPass(pass);
-      if (!rule.pass) ThrowMalformed("unknown pass \"", pass, "\"", DidYouMean(pass, PassNames()));
       if (has_each) ThrowMalformed("a pass takes no \"each\"");
     }
     rule.otherwise = VerdictAt(object, "otherwise");

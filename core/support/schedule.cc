@@ -30,7 +30,8 @@ bool Schedule::Link(const SupportReport& report, uint32_t count) {
       const uint32_t position = Index(other) - first_;
       if (position >= count) return;
       const uint32_t earlier = steps.empty() ? position : steps[position];
-      earlier < step ? earlier_.push_back(earlier) : void(is_sorted = false);
+      is_sorted &= earlier < step;
+      if (earlier < step) earlier_.push_back(earlier);
     };
     const auto use = [&](ValueId value, bool is_input) {
       if (value == kNoValue) return;
@@ -63,8 +64,9 @@ uint32_t Schedule::CountRuns(std::span<const uint8_t> taken, std::vector<uint32_
   uint32_t most = 0;
   for (uint32_t step = 0; step < size(); ++step) {
     uint32_t count = taken[step] | (taken[0] && !cpu_first_);
-    for (const uint32_t earlier : waits_for(step))
+    for (const uint32_t earlier : waits_for(step)) {
       count = std::max(count, runs[earlier] + (taken[step] > taken[earlier]));
+    }
     runs[step] = count;
     most = std::max(most, count);
   }

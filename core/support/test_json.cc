@@ -4,6 +4,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
+#include "core/base/suggestion.h"
 #include "core/support/evaluator.h"
 
 namespace oplens {
@@ -11,19 +12,14 @@ namespace {
 
 using nlohmann::json;
 
-template <typename Range>
-void ExpectAmong(string_view what, string_view name, const Range& known) {
-  if (std::ranges::find(known, name) != std::ranges::end(known)) return;
-  ThrowMalformed("unknown ", what, " \"", name, "\"",
-                 DidYouMean(name, std::vector<string_view>(std::ranges::begin(known), std::ranges::end(known))));
-}
-
 void CheckName(const Measure& measure, const Profile& profile) {
   const Fact& fact = *measure.fact;
   if (measure.name.empty() != (fact.names == Names::kNothing)) {
     ThrowMalformed("the fact \"", fact.name, measure.name.empty() ? "\" needs a" : "\" takes no", " \"name\"");
   }
-  if (fact.names == Names::kFold) ExpectAmong("fold", measure.name, profile.fold_names);
+  if (fact.names == Names::kFold) {
+    ExpectAmong("fold", measure.name, std::vector<string_view>(profile.fold_names.begin(), profile.fold_names.end()));
+  }
   if (fact.names == Names::kOption) {
     std::vector<string_view> options;
     for (const auto& [name, value] : profile.options) options.emplace_back(name);
@@ -46,7 +42,11 @@ Measure ReadMeasure(const json& object, const Profile& profile, bool has_each) {
   const std::string name = TextAt(object, "fact");
   if (name.empty()) ThrowMalformed("a test needs a \"fact\"");
   Measure measure{FindFact(name), OperandRefsAt(object, "of"), std::nullopt, TextAt(object, "name")};
-  if (!measure.fact) ExpectAmong("fact", name, FactNames());
+  if (!measure.fact) {
+    const std::string guess = DidYouMean(name, FactNames());
+    ThrowMalformed("unknown fact \"", name, "\"",
+                   guess.empty() ? R"(; an op's option is tested with {"fact": "attribute", "name": ...})" : guess);
+  }
   if (Member(object, "with")) measure.with = ParseOperandRef(TextAt(object, "with"));
   if (const json* at = Member(object, "at")) {
     for (const json& index : *at) {
@@ -59,34 +59,13 @@ Measure ReadMeasure(const json& object, const Profile& profile, bool has_each) {
   return measure;
 }
 
-void CheckType(const std::string& name, const Fact& fact, const Profile& profile) {
-  if (ParseElementType(name) || (fact.gives == Gives::kNativeType && profile.HasNativeType(name))) return;
-  std::vector<string_view> known;
-  for (const ElementInfo& info : std::span(kElementTypes).subspan(1)) known.push_back(info.name);
-  if (fact.gives == Gives::kNativeType) {
-    for (const NativeTypeRow& row : profile.native_types) known.emplace_back(row.name);
-  }
-  ExpectAmong("type", name, known);
-}
-
-void CheckLiteral(const Literal& literal, Relation relation, const Fact& fact, const Profile& profile) {
-  const string_view key = kRelationKeys[static_cast<size_t>(relation)];
-  if ((relation == Relation::kIn || relation == Relation::kNotIn) && !literal.is_list) {
-    ThrowMalformed("\"", key, "\" needs a list");
-  }
+void CheckLiteral(const Literal& literal, Relation relation) {
+  const string_view key = kRelationKeys[Index(relation)];
+  if (IsMembership(relation) && !literal.is_list) ThrowMalformed("\"", key, "\" needs a list");
   for (const Literal::Item& item : literal.items) {
-    const bool is_number = std::holds_alternative<double>(item);
-    const std::string* text = std::get_if<std::string>(&item);
-    if (relation >= Relation::kMin && !is_number) ThrowMalformed("\"", key, "\" needs a number");
-    if (fact.gives == Gives::kAnything) continue;
-    if (is_number != (fact.gives == Gives::kNumber) ||
-        std::holds_alternative<bool>(item) != (fact.gives == Gives::kBool)) {
-      ThrowMalformed("the fact \"", fact.name, "\" is never ", DatumText(ToDatum(item)), ": it gives ",
-                     fact.gives == Gives::kNumber ? "a number"
-                     : fact.gives == Gives::kBool ? "true or false"
-                                                  : "text");
+    if (relation >= Relation::kMin && !std::holds_alternative<double>(item)) {
+      ThrowMalformed("\"", key, "\" needs a number");
     }
-    if (text && fact.gives != Gives::kText) CheckType(*text, fact, profile);
   }
 }
 
@@ -102,7 +81,7 @@ Test ParseTest(const json& object, const Profile& profile, bool has_each) {
       test.comparisons.push_back({relation, ParseMeasure(limit, profile, has_each)});
     } else {
       Literal literal = ParseLiteral(limit);
-      CheckLiteral(literal, relation, *test.measure.fact, profile);
+      CheckLiteral(literal, relation);
       test.comparisons.push_back({relation, std::move(literal)});
     }
   }
@@ -114,7 +93,7 @@ Test ParseTest(const json& object, const Profile& profile, bool has_each) {
 
 // "a, b or c".
 std::string LimitText(const Literal& literal, Relation relation) {
-  const bool is_choice = relation == Relation::kIn || relation == Relation::kNotIn;
+  const bool is_choice = IsMembership(relation);
   std::string text;
   for (const Literal::Item& item : literal.items) {
     const bool is_last = &item == &literal.items.back();
@@ -131,7 +110,7 @@ std::string FillPlaceholder(string_view placeholder, const Rule& rule) {
     for (const Test& test : row) {
       for (const auto& [relation, limit] : test.comparisons) {
         const Literal* literal = std::get_if<Literal>(&limit);
-        if (literal && kRelationKeys[static_cast<size_t>(relation)] == key && --wanted == 0) {
+        if (literal && kRelationKeys[Index(relation)] == key && --wanted == 0) {
           return LimitText(*literal, relation);
         }
       }
@@ -141,43 +120,6 @@ std::string FillPlaceholder(string_view placeholder, const Rule& rule) {
 }
 
 }  // namespace
-
-const json* Member(const json& object, const char* key) {
-  const auto found = object.find(key);
-  return found == object.end() ? nullptr : &*found;
-}
-
-std::string TextAt(const json& object, const char* key) {
-  const json* value = Member(object, key);
-  if (value && !value->is_string()) ThrowMalformed("\"", key, "\" must be text, not ", value->type_name());
-  return value ? value->get<std::string>() : "";
-}
-
-std::optional<bool> FlagAt(const json& object, const char* key) {
-  const json* value = Member(object, key);
-  if (value && !value->is_boolean()) ThrowMalformed("\"", key, "\" must be true or false");
-  return value ? std::optional(value->get<bool>()) : std::nullopt;
-}
-
-std::vector<std::string> TextsAt(const json& object, const char* key) {
-  std::vector<std::string> texts;
-  const json* value = Member(object, key);
-  if (!value) return texts;
-  const bool all_text = std::all_of(value->begin(), value->end(), [](const json& item) { return item.is_string(); });
-  if (!all_text || value->is_object() || value->is_null()) ThrowMalformed("\"", key, "\" must be a list of names");
-  for (const json& item : *value) texts.push_back(item.get<std::string>());
-  return texts;
-}
-
-size_t ChoiceAt(const json& object, const char* key, std::initializer_list<string_view> choices) {
-  if (!Member(object, key)) return 0;
-  const std::string text = TextAt(object, key);
-  const string_view* found = std::ranges::find(choices, string_view(text));
-  if (found == choices.end()) {
-    ThrowMalformed("\"", key, "\" must be one of ", absl::StrJoin(choices, ", "), ", not \"", text, "\"");
-  }
-  return found - choices.begin();
-}
 
 OperandRef ParseOperandRef(std::string text) {
   OperandRef ref{std::move(text)};

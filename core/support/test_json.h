@@ -3,18 +3,8 @@
 #include "core/base/json_fields.h"
 #include "core/support/profile.h"
 
-// Reads the tests of a profile, and the plain values around them. All throw StatusError.
+// Reads the tests of a profile. All throw StatusError.
 namespace oplens {
-
-// Null if the object lacks the key.
-const nlohmann::json* Member(const nlohmann::json& object, const char* key);
-// Empty if there is none.
-std::string TextAt(const nlohmann::json& object, const char* key);
-std::optional<bool> FlagAt(const nlohmann::json& object, const char* key);
-// One text or a list of them.
-std::vector<std::string> TextsAt(const nlohmann::json& object, const char* key);
-// The position of the key's text among `choices`; 0 if there is none.
-size_t ChoiceAt(const nlohmann::json& object, const char* key, std::initializer_list<string_view> choices);
 
 OperandRef ParseOperandRef(std::string text);
 std::vector<OperandRef> OperandRefsAt(const nlohmann::json& object, const char* key);

@@ -9,10 +9,17 @@ absl::StatusOr<ProfileHandle> Parse(Call& call, const v1::ProfileFile& file) {
   return call.backends().Parse(file.contents(), file.name().empty() ? "the profile" : file.name(), call.interrupt());
 }
 
+absl::StatusOr<ProfileHandle> Find(Call& call, const std::string& name) {
+  absl::StatusOr<ProfileHandle> profile = call.backends().Find(name);
+  if (profile.ok() || !name.ends_with(".json")) return profile;
+  return absl::NotFoundError(
+      absl::StrCat("no backend \"", name, "\"; send a profile's file as a ProfileFile, with its contents"));
+}
+
 }  // namespace
 
 absl::StatusOr<ProfileHandle> ChooseBackend(Call& call, const std::string& name, const v1::ProfileFile& file) {
-  if (file.name().empty() && file.contents().empty()) return call.backends().Find(name);
+  if (file.name().empty() && file.contents().empty()) return Find(call, name);
   if (!name.empty()) return absl::InvalidArgumentError("give either a backend's name or a profile, not both");
   return Parse(call, file);
 }
@@ -25,16 +32,16 @@ absl::StatusOr<std::vector<ProfileHandle>> ChooseBackends(Call& call, const Repe
   }
   std::vector<ProfileHandle> profiles;
   for (int i = 0; i < names.size() + files.size(); ++i) {
-    OPLENS_TRY(profile, i < names.size() ? call.backends().Find(names[i]) : Parse(call, files[i - names.size()]));
+    OPLENS_TRY(profile, i < names.size() ? Find(call, names[i]) : Parse(call, files[i - names.size()]));
     if (std::ranges::count(profiles, profile) == 0) profiles.push_back(std::move(profile));
   }
   return profiles;
 }
 
+std::string CacheKeyOf(const Profile& profile) { return absl::StrCat(reinterpret_cast<uintptr_t>(&profile)); }
+
 absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, ProfileHandle profile) {
-  // The entry holds the profile, so no other can take its address while that is the key.
-  const std::string key = absl::StrCat(reinterpret_cast<uintptr_t>(profile.get()));
-  return loaded.Derived<Verdicts>(key, call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
+  return loaded.Derived<Verdicts>(CacheKeyOf(*profile), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
     OPLENS_TRY(report, Analyze(loaded.model(), *profile, call.interrupt()));
     return Verdicts{std::move(profile), std::move(report)};
   });

@@ -15,6 +15,9 @@ absl::StatusOr<ProfileHandle> ChooseBackend(Call& call, const std::string& name,
 absl::StatusOr<std::vector<ProfileHandle>> ChooseBackends(Call& call, const Repeated<std::string>& names,
                                                           const Repeated<v1::ProfileFile>& files);
 
+// Its address. What is cached under it must hold the profile, so that no other can take its place.
+std::string CacheKeyOf(const Profile& profile);
+
 // One model's verdicts on one backend. It keeps the profile alive, but not the model.
 struct Verdicts {
   ProfileHandle profile;
@@ -26,9 +29,8 @@ absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedMo
 template <typename T, typename Make>
 absl::StatusOr<std::shared_ptr<const T>> DerivedFrom(Call& call, const LoadedModel& loaded, const Verdicts& verdicts,
                                                      Make make) {
-  // The entry holds the profile, so no other can take its address while that is the key.
   using Entry = std::pair<ProfileHandle, T>;
-  const std::string key = absl::StrCat(reinterpret_cast<uintptr_t>(verdicts.profile.get()));
+  const std::string key = CacheKeyOf(*verdicts.profile);
   OPLENS_TRY(entry, loaded.Derived<Entry>(key, call.interrupt(), [&] { return Entry(verdicts.profile, make()); }));
   return std::shared_ptr<const T>(entry, &entry->second);
 }

@@ -3,8 +3,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
-#include <set>
-
 #include "core/support/op_question.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
@@ -67,13 +65,10 @@ absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::List
   OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
   if (request.page_token().empty()) {
     DescribeBackend(*profile, *reply.mutable_backend());
-    std::set<string_view> ops(profile->ops.begin(), profile->ops.end());
-    for (const string_view op : profile->kernels ? profile->kernels->Ops() : std::vector<string_view>()) {
-      if (!profile->kernels->Find(op).empty()) ops.insert(op);
-    }
-    for (const string_view op : ops) SetText(reply.add_ops(), op);
+    for (const string_view op : profile->ListedOps()) SetText(reply.add_ops(), op);
   }
   const auto add = [&](uint32_t index) {
+    if (!profile->Uses(RuleId{index})) return kSkipped;
     v1::Rule& out = *reply.add_rules();
     Describe(*profile, profile->rules[index], out);
     return out.ByteSizeLong();

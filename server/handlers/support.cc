@@ -1,5 +1,7 @@
 #include "server/handlers/support.h"
 
+#include <ranges>
+
 #include "core/support/causes.h"
 #include "core/support/partitions.h"
 #include "server/handlers/backend_choice.h"
@@ -54,18 +56,21 @@ struct SupportWriter {
       if (!only || reason.rule == only) Describe(reason, *out.add_reasons());
     }
     provenance.Describe(node, *out.mutable_origins());
-    out.set_splits_partitions(std::ranges::binary_search(mends.single_nodes, node));
+    out.set_splits_partitions(Splits(node));
   }
+
+  bool Splits(NodeId node) const { return std::ranges::binary_search(mends.single_nodes, node); }
 
   void Causes(v1::SupportSummary& out) const {
     constexpr size_t kExamples = 4;
-    for (const Cause& cause : FindCauses(report)) {
+    for (Cause& cause : FindCauses(report)) {
       const Rule& rule = report.profile()[cause.finding.rule];
       v1::Cause& described = *out.add_causes();
       Describe(report.profile(), rule, *described.mutable_rule());
       described.set_verdict(ToProto(cause.finding.verdict));
       described.set_node_count(static_cast<int32_t>(cause.nodes.size()));
       Describe(CountOps(report.model(), cause.nodes), *described.mutable_ops());
+      std::ranges::stable_partition(cause.nodes, [&](NodeId node) { return Splits(node); });  // These matter most.
       for (const NodeId node : PickExamples(report.model(), cause.nodes, kExamples)) {
         Node(node, *described.add_examples(), &rule);
       }
@@ -80,6 +85,7 @@ struct SupportWriter {
   }
 
   void Group(uint32_t index, const Border& border, v1::Partition& out) const {
+    constexpr size_t kMostValues = 10'000;  // About as many as fit in a reply.
     const Model& model = report.model();
     const Partition& partition = partitions.groups[index];
     out.set_graph(static_cast<int32_t>(partition.graph));
@@ -89,7 +95,10 @@ struct SupportWriter {
     out.set_last_node(static_cast<int32_t>(model.position(partition.last)));
     for (const auto& [crossing, described] :
          {std::pair(&border.in, out.mutable_inputs()), {&border.out, out.mutable_outputs()}}) {
-      for (const ValueId value : crossing->values) Describe(model, value, Detail::kInList, *described->add_values());
+      for (const ValueId value : crossing->values | std::views::take(kMostValues)) {
+        Describe(model, value, Detail::kInList, *described->add_values());
+      }
+      if (crossing->values.size() > kMostValues) out.set_truncated(true);
       if (crossing->is_exact) described->set_bytes(static_cast<int64_t>(crossing->bytes));
     }
   }
@@ -109,7 +118,10 @@ absl::StatusOr<std::vector<Placement>> PlaceOnEach(Call& call, const LoadedModel
       profiles.push_back(std::move(profile));
     }
   }
-  if (profiles.empty()) return absl::InvalidArgumentError(absl::StrCat("no backend takes ", format.name(), " models"));
+  if (profiles.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("no backend takes ", format.name(), " models; describe one in a profile of your own"));
+  }
   std::vector<Placement> placements;
   for (ProfileHandle& profile : profiles) {
     OPLENS_TRY(placement, Placement::Of(call, loaded, std::move(profile)));
@@ -139,11 +151,8 @@ absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1
   OPLENS_TRY(placement, Placement::Of(call, *loaded, profile));
   const SupportReport& report = placement.report();
   const Partitions& partitions = *placement.partitions;
-  OPLENS_TRY(mends, DerivedFrom<Mends>(call, *loaded, *placement.verdicts, [&] {
-               Mends found = FindMends(report, partitions);
-               std::ranges::sort(found.single_nodes);
-               return found;
-             }));
+  OPLENS_TRY(mends,
+             DerivedFrom<Mends>(call, *loaded, *placement.verdicts, [&] { return FindMends(report, partitions); }));
   OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
   const SupportWriter write{report, partitions, *mends, provenance};
 
@@ -192,8 +201,9 @@ absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& reque
     if (index < nodes) {
       v1::ComparedNode& out = *reply.add_nodes();
       Identify(model, NodeId{index}, out);
-      for (const Placement& placement : placements)
+      for (const Placement& placement : placements) {
         out.add_verdicts(ToProto(placement.report().verdict(NodeId{index})));
+      }
       return FitInReply(out);
     }
     for (const Placement& placement : std::span(placements).subspan(by_op.size())) {

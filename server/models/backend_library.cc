@@ -1,19 +1,14 @@
 #include "server/models/backend_library.h"
 
-#include <absl/strings/str_join.h>
-
 #include <set>
 
 #include "core/support/load_profile.h"
+#include "core/support/profile_list.h"
 
 namespace oplens {
 namespace {
 
 namespace fs = std::filesystem;
-
-string_view BackendOf(const ProfileInfo& profile) {
-  return string_view(profile.name).substr(0, profile.name.find('@'));
-}
 
 absl::StatusOr<BackendLibrary::Handle> ReadProfile(const fs::path& path) {
   const auto file = File::Open(path, {"/"});
@@ -32,51 +27,38 @@ absl::Status BackendLibrary::AddFolder(const fs::path& folder) {
     if (entry.path().extension() == ".json") paths.insert(entry.path());
   }
   if (error) return absl::NotFoundError(absl::StrCat(folder.native(), ": ", error.message()));
+  if (infos_.empty()) infos_.assign(BuiltinProfiles().begin(), BuiltinProfiles().end());
   for (const fs::path& path : paths) {
     OPLENS_TRY(profile, ReadProfile(path));
-    if (std::ranges::count(All(), profile->name, &ProfileInfo::name) > 0) {
+    if (std::ranges::count(infos_, profile->name, &ProfileInfo::name) > 0) {
       return absl::AlreadyExistsError(
           absl::StrCat(path.native(), ": there is already a profile \"", profile->name, "\""));
     }
+    infos_.push_back(static_cast<const ProfileInfo&>(*profile));
+    SortProfiles(infos_);
     added_.push_back(std::move(profile));
   }
   return absl::OkStatus();
 }
 
+std::span<const ProfileInfo> BackendLibrary::infos() const {
+  return infos_.empty() ? BuiltinProfiles() : std::span(infos_);
+}
+
 std::vector<const ProfileInfo*> BackendLibrary::All() const {
   std::vector<const ProfileInfo*> all;
-  for (const ProfileInfo& profile : BuiltinProfiles()) all.push_back(&profile);
-  for (const Handle& profile : added_) all.push_back(profile.get());
-  std::ranges::stable_sort(all, [](const ProfileInfo* a, const ProfileInfo* b) {
-    return BackendOf(*a) != BackendOf(*b) ? BackendOf(*a) < BackendOf(*b) : a->released > b->released;
-  });
+  for (const ProfileInfo& info : infos()) all.push_back(&info);
   return all;
 }
 
 std::vector<const ProfileInfo*> BackendLibrary::NewestFor(const Dialect& format) const {
-  std::vector<const ProfileInfo*> newest;
-  for (const ProfileInfo* profile : All()) {
-    if (profile->Takes(format) && (newest.empty() || BackendOf(*newest.back()) != BackendOf(*profile))) {
-      newest.push_back(profile);
-    }
-  }
-  return newest;
+  return oplens::NewestFor(infos(), format);
 }
 
 absl::StatusOr<BackendLibrary::Handle> BackendLibrary::Find(string_view name) const {
-  std::vector<string_view> names;
-  std::vector<string_view> spellings;
-  for (const ProfileInfo* profile : All()) {
-    if (profile->name == name || BackendOf(*profile) == name) {
-      const auto added = std::ranges::find(added_, profile->name, &Profile::name);
-      return added == added_.end() ? FindBuiltinProfile(profile->name) : *added;
-    }
-    names.emplace_back(profile->name);
-    spellings.insert(spellings.end(), {BackendOf(*profile), profile->name});
-  }
-  const std::string problem = name.empty() ? "no backend is named" : absl::StrCat("no backend \"", name, "\"");
-  return absl::Status(name.empty() ? absl::StatusCode::kInvalidArgument : absl::StatusCode::kNotFound,
-                      absl::StrCat(problem, "; there are ", absl::StrJoin(names, ", "), DidYouMean(name, spellings)));
+  OPLENS_TRY(info, FindProfile(infos(), name));
+  const auto added = std::ranges::find(added_, info->name, &Profile::name);
+  return added == added_.end() ? FindBuiltinProfile(info->name) : *added;
 }
 
 absl::StatusOr<BackendLibrary::Handle> BackendLibrary::Parse(string_view text, string_view file,

@@ -26,7 +26,10 @@ class BackendLibrary {
  private:
   static constexpr size_t kMostParsed = 32;
 
+  std::span<const ProfileInfo> infos() const;
+
   std::vector<Handle> added_;
+  std::vector<ProfileInfo> infos_;  // Empty until a folder is added, so that starting costs nothing.
   OnceCache parsed_{kMostParsed};
 };
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/support/op_question.h"
+#include "core/support/profile_list.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {
@@ -9,19 +11,28 @@ namespace {
 
 constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
 
-TEST(Builtin, EveryProfilePassesTheChecksForUsersAndMatchesItsHeader) {
+TEST(Builtin, EveryProfileUnpacksToWhatItsFileSays) {
+  ASSERT_FALSE(BuiltinProfiles().empty());
   for (const ProfileInfo& info : BuiltinProfiles()) {
-    const auto file = std::ranges::find(ProfileFiles(), string_view(info.name + ".json"), &EmbeddedFile::name);
-    ASSERT_NE(file, ProfileFiles().end()) << info.name;
-    const auto profile = ParseProfile(file->contents, file->name);
-    ASSERT_TRUE(profile.ok()) << profile.status();
-    EXPECT_EQ((*profile)->formats, info.formats);
-    EXPECT_EQ((*profile)->released, info.released);
-    for (const Rule& rule : std::span((*profile)->rules).subspan(kEngineRuleCount)) {
+    const Profile unpacked = *Must(FindBuiltinProfile(info.name));
+    Profile parsed = *Must(ParseProfile(ProfileFile(info.name + ".json").value(), info.name));
+    EXPECT_EQ(parsed.ListedOps(), unpacked.ListedOps()) << info.name;
+    parsed.kernels = unpacked.kernels;
+    EXPECT_TRUE(parsed == unpacked) << info.name << ": packed_profile.cc leaves out a member";
+    EXPECT_TRUE(info == static_cast<const ProfileInfo&>(parsed)) << info.name;
+  }
+}
+
+TEST(Builtin, EveryRuleHasASourceAndEveryKernelParses) {
+  for (const ProfileInfo& info : BuiltinProfiles()) {
+    const auto profile = Must(FindBuiltinProfile(info.name));
+    for (const Rule& rule : std::span(profile->rules).subspan(kEngineRuleCount)) {
       EXPECT_FALSE(rule.source.repo.empty()) << info.name << " " << rule.id;
     }
-    if (!(*profile)->kernels) continue;
-    for (const string_view op : (*profile)->kernels->Ops()) EXPECT_NO_THROW((*profile)->kernels->Find(op)) << op;
+    if (!profile->kernels) continue;
+    for (const string_view op : profile->kernels->Ops()) {
+      EXPECT_NE(profile->kernels->Find(op).empty(), profile->kernels->HasAny(op)) << op;
+    }
   }
 }
 
@@ -34,8 +45,8 @@ TEST(Builtin, TheBareNameIsTheLatestReleaseByDate) {
 TEST(Builtin, AWrongFormatNamesTheBackendsThatFit) {
   const absl::Status status = CheckFormat(*Must(FindBuiltinProfile("xnnpack")), Dialect::Get("onnx"));
   EXPECT_TRUE(Fails(status, kInvalid, "takes tflite and circle models, not onnx"));
-  for (const ProfileInfo* info : BuiltinProfilesFor(Dialect::Get("onnx"))) {
-    EXPECT_TRUE(Fails(status, kInvalid, info->name.substr(0, info->name.find('@'))));
+  for (const ProfileInfo* info : NewestFor(BuiltinProfiles(), Dialect::Get("onnx"))) {
+    EXPECT_TRUE(Fails(status, kInvalid, info->backend()));
   }
 }
 
@@ -65,6 +76,51 @@ TEST(Load, ATypoNamesTheFileAndTheRule) {
     EXPECT_TRUE(Fails(status, kInvalid, "npu.json: rule \"r\": ")) << wrong;
     EXPECT_TRUE(Fails(status, kInvalid, message));
   }
+}
+
+absl::StatusOr<std::shared_ptr<const Profile>> Requiring(string_view test, string_view ops = R"(["CONV_2D"])") {
+  return TryProfile(
+      absl::StrCat(R"("ops": ["CONV_2D", "custom.CONV_2E"], "rules": [{"id": "r", "says": "No.", "ops": )", ops,
+                   R"(, "require": [{"fact": )", test, "}]}]"));
+}
+
+TEST(Load, AValueThatCanNeverOccurIsAnError) {
+  const std::pair<string_view, string_view> cases[] = {
+      {R"("attribute", "name": "padding", "is": "same")", R"(never "same"; did you mean "SAME")"},
+      {R"("attribute", "name": "padding", "is": 0)", "never 0; there are SAME, VALID"},
+      {R"("attribute", "name": "fused_activation_function", "in": ["NONE", "RELU_6"])", R"(mean "RELU6")"},
+      {R"("attribute", "name": "stride_h", "is": "1")", R"(never "1": it is a number)"},
+      {R"("quantization", "of": "filter", "is": "per_channel")", "per_axis"},
+      {R"("kind", "of": "filter", "is_not": "tensr")", R"(mean "tensor")"},
+      {R"("format", "is": "tflit")", R"(mean "tflite")"},
+      {R"("producer_op", "of": "input", "is": "CONV2D")", R"(mean "CONV_2D")"},
+      {R"("op", "is": "tflite.CONV_2D")", R"(mean "CONV_2D")"},
+      {R"("in_class", "name": "convolutoin", "is": true)", R"(mean "convolution")"},
+      {R"("is_constant", "of": "filter", "is": "true")", R"(never "true")"},
+      {R"("rank", "of": "weights", "is": 4)", "there are bias, filter, input, output"},
+      {R"("stride_h", "is": 1)", R"({"fact": "attribute")"},
+  };
+  for (const auto& [test, message] : cases) {
+    for (const string_view ops : {R"(["CONV_2D"])", R"("*")", R"(["*"])"}) {
+      const absl::Status status = Requiring(test, ops).status();
+      EXPECT_TRUE(Fails(status, kInvalid, "npu.json: rule \"r\": ")) << test;
+      EXPECT_TRUE(Fails(status, kInvalid, message)) << ops;
+    }
+  }
+  const OpQuestion question{.op = "CONV_2D", .attributes = {{"padding", "same"}}};
+  EXPECT_TRUE(Fails(JudgeOp(*Must(TryProfile(R"("ops": [])")), question).status(), kInvalid, R"(mean "SAME")"));
+}
+
+TEST(Load, NamesThatTheCatalogCannotKnowAreLeftAlone) {
+  EXPECT_TRUE(Requiring(R"("producer_op", "of": "input", "in": ["", "MyOwnOp", "CONV_2E"])").ok());
+  EXPECT_TRUE(Requiring(R"("attribute", "name": "mode", "in": ["fast", 1])", R"(["custom.CONV_2E"])").ok());
+}
+
+TEST(Load, OneValueIsAnyOfAList) {
+  const auto model = OneNode("CONV_2D", {"x:int8[1,2]", "x"}, {"y:int8[1,2]"});
+  EXPECT_EQ(Trial(model, Requiring(R"("type", "of": "input", "is": ["uint8", "int8"])")).Rules(), "");
+  EXPECT_EQ(Trial(model, Requiring(R"("rank", "of": "input", "is_not": [2, 4])")).Rules(), "r");
+  EXPECT_EQ(Trial(model, Requiring(R"("shape", "of": "input", "is": [2, 1])")).Rules(), "r");
 }
 
 TEST(Load, ByteOrderMarkAndCarriageReturnsChangeNothing) {

@@ -1,0 +1,63 @@
+#include "core/catalog/name_lookup.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+
+#include "core/base/json_fields.h"
+
+namespace oplens {
+
+using nlohmann::json;
+
+std::vector<string_view> ElementTypeNames() {
+  std::vector<string_view> names;
+  for (const ElementInfo& info : std::span(kElementTypes).subspan(1)) names.push_back(info.name);
+  return names;
+}
+
+absl::StatusOr<ElementType> FindElementType(string_view name) {
+  if (const std::optional<ElementType> type = ParseElementType(absl::AsciiStrToLower(name))) return *type;
+  const std::string guess = DidYouMean(name, ElementTypeNames());
+  return absl::NotFoundError(absl::StrCat("no element type \"", name, "\"",
+                                          guess.empty() ? "; types are written as float32, int8 or bool" : guess));
+}
+
+absl::Status CheckClassExists(const Dialect& dialect, string_view class_name) {
+  std::vector<string_view> names(SharedClasses().begin(), SharedClasses().end());
+  if (std::ranges::find(names, class_name) != names.end()) return absl::OkStatus();
+  for (const OpSchema* op : dialect.AllOps()) {
+    if (op->HasClass(class_name)) return absl::OkStatus();
+    names.insert(names.end(), op->classes.begin(), op->classes.end());
+  }
+  const std::string suggestion = DidYouMean(class_name, names);
+  return absl::NotFoundError(absl::StrCat(
+      "no class \"", class_name, "\"",
+      suggestion.empty() ? absl::StrCat("; all dialects have ", absl::StrJoin(SharedClasses(), ", ")) : suggestion));
+}
+
+std::vector<string_view> EnumMembers(const Dialect& dialect, const OpSchema& op, string_view attribute) {
+  std::vector<string_view> members;
+  const json* encoding = op.Section("encoding");
+  if (!encoding) return members;
+  for (const auto& [fields, enums] : {std::pair("fields", "enums"), {"struct", "struct_enums"}}) {
+    for (const json& field : ArrayAt(*encoding, fields)) {
+      if (TextAt(field, "name") != attribute || !field.contains("enum")) continue;
+      const json& numbers = dialect.Setting(enums)->at(TextAt(field, "enum"));
+      for (const auto& [name, number] : numbers.get_ref<const json::object_t&>()) members.emplace_back(name);
+    }
+  }
+  return members;
+}
+
+std::vector<string_view> DialectsThatExtend(string_view base) {
+  const std::string setting = absl::StrCat(R"("extends": ")", base, "\"");
+  std::vector<string_view> dialects = Dialect::Names();
+  std::erase_if(dialects, [&](string_view dialect) {
+    const string_view lines = CatalogFile(absl::StrCat(dialect, ".jsonl"));
+    return !absl::StrContains(lines.substr(0, lines.find('\n')), setting);
+  });
+  return dialects;
+}
+
+}  // namespace oplens

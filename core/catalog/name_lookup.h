@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/catalog/catalog.h"
+#include "core/catalog/element_type.h"
+
+// The names that a filter, a policy or a profile may use. An error is NOT_FOUND, and suggests a name.
+namespace oplens {
+
+std::vector<string_view> ElementTypeNames();
+// In any case.
+absl::StatusOr<ElementType> FindElementType(string_view name);
+
+// The class must be a shared one, or one of the dialect's.
+absl::Status CheckClassExists(const Dialect& dialect, string_view class_name);
+
+// The members of an attribute that is an enum; empty if the catalog does not list them.
+std::vector<string_view> EnumMembers(const Dialect& dialect, const OpSchema& op, string_view attribute);
+
+// The dialects whose base is this one. Indexes none of them.
+std::vector<string_view> DialectsThatExtend(string_view base);
+
+}  // namespace oplens

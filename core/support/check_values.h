@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/support/op_names.h"
+#include "core/support/profile.h"
+
+// A test against a value that can never occur would refuse every node, or none, without a word. These throw StatusError
+// for one, with a suggestion.
+namespace oplens {
+
+// The attribute of one of `ops`, in one of its versions, must be able to have the value.
+void CheckAttributeValue(std::span<const NamedOp> ops, string_view attribute, const Literal::Item& value);
+
+// `ops` are those that the test applies to.
+void CheckTestValues(const Profile& profile, std::span<const NamedOp> ops, const Test& test);
+
+}  // namespace oplens
