@@ -1,19 +1,40 @@
 #include "core/gate/gate.h"
 
+#include <absl/functional/function_ref.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
 #include "core/diff/interface.h"
+#include "core/diff/pairing.h"
+#include "core/origins/node_origins.h"
 #include "core/support/partitions.h"
 
 namespace oplens {
 namespace {
 
+// The nodes that came from one source op or layer, going by the model's own file or by its source files.
+class Descendants {
+ public:
+  Descendants(const Model& model, const Ancestry* ancestry, string_view origin) : own_(model, origin) {
+    if (ancestry) traced_ = ancestry->Follow(origin).value_or(Ancestry::Descent()).nodes;
+  }
+
+  bool Has(NodeId node) const { return own_.Matches(node) || std::ranges::binary_search(traced_, node); }
+
+ private:
+  OriginMatcher own_;
+  std::vector<NodeId> traced_;
+};
+
 class Gate {
  public:
-  Gate(const Model& model, const Policy& policy, ComesFrom comes_from)
-      : model_(model), policy_(policy), comes_from_(comes_from), used_(policy.exceptions.size()) {}
+  Gate(const Model& model, const Policy& policy, const Ancestry* ancestry)
+      : model_(model), policy_(policy), used_(policy.exceptions.size()) {
+    for (const Policy::Exception& exception : policy.exceptions) {
+      if (!exception.origin.empty()) descendants_.try_emplace(exception.origin, model, ancestry, exception.origin);
+    }
+  }
 
   // `was_refused` tells the nodes that the backend did not take in the baseline either.
   void CheckBackend(const SupportReport& report, absl::FunctionRef<bool(NodeId)> was_refused) {
@@ -45,7 +66,10 @@ class Gate {
     return absl::OkStatus();
   }
 
-  void CheckOps() {
+  absl::Status CheckOps() {
+    for (const std::string& pattern : policy_.forbidden_ops) {
+      OPLENS_RETURN_IF_ERROR(About("forbidden_ops", CheckOpPattern(pattern, model_)));
+    }
     Begin("forbidden_ops", absl::StrJoin(policy_.forbidden_ops, ", "));
     std::vector<bool> forbidden;
     for (const OpId op : model_.ops()) {
@@ -55,6 +79,7 @@ class Gate {
     for (const NodeId node : model_.nodes()) {
       if (forbidden[Index(model_[node].op)]) Add({.node = node, .message = "The policy forbids this op."});
     }
+    return absl::OkStatus();
   }
 
   void CheckTypes() {
@@ -70,7 +95,7 @@ class Gate {
     const std::optional<uint64_t> amount = measure.of(model_);
     if (!amount) {
       return absl::FailedPreconditionError(
-          absl::StrCat("cannot check ", measure.key, ": the number of ", measure.unit, " is unknown"));
+          absl::StrCat("cannot check ", measure.key, ": the number of ", measure.unit, " is unknown", measure.remedy));
     }
     Begin(measure.key, absl::StrCat(*amount, " ", measure.unit, "; at most ", most));
     if (*amount > most) {
@@ -89,8 +114,9 @@ class Gate {
   }
 
   absl::StatusOr<GateResult> Finish() && {
-    if (result_.checks.empty())
+    if (result_.checks.empty()) {
       return absl::InvalidArgumentError("nothing to check: name a backend, or a policy that demands something");
+    }
     for (uint32_t i = 0; i < used_.size(); ++i) {
       if (!used_[i]) result_.unused_exceptions.push_back(i);
     }
@@ -122,7 +148,7 @@ class Gate {
            (exception.rule.empty() || exception.rule == RuleOf(result_, finding)) &&
            (exception.op.empty() || NamesOp(exception.op, model_, model_.op(finding.node))) &&
            (exception.node.empty() || exception.node == model_[model_[finding.node].name]) &&
-           (exception.origin.empty() || comes_from_(finding.node, exception.origin));
+           (exception.origin.empty() || descendants_.at(exception.origin).Has(finding.node));
   }
 
   // A result whose type is unknown might be forbidden, and a gate does not pass what it could not check.
@@ -146,7 +172,7 @@ class Gate {
 
   const Model& model_;
   const Policy& policy_;
-  ComesFrom comes_from_;
+  absl::flat_hash_map<string_view, Descendants> descendants_;  // Of each origin that an exception names.
   std::vector<bool> used_;
   GateResult result_;
 };
@@ -154,8 +180,8 @@ class Gate {
 }  // namespace
 
 absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
-                                   const Policy& policy, const std::optional<Baseline>& baseline, ComesFrom comes_from,
-                                   const Interrupt& interrupt) {
+                                   const Policy& policy, const std::optional<Baseline>& baseline,
+                                   const Ancestry* ancestry, const Interrupt& interrupt) {
   if (policy.same_signature && !baseline) return absl::InvalidArgumentError("same_signature needs a baseline");
   std::optional<Pairing> pairing;
   const auto refuses_any = [&](const SupportReport* report) {
@@ -166,7 +192,7 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
     pairing = std::move(found);
   }
 
-  Gate gate(model, policy, comes_from);
+  Gate gate(model, policy, ancestry);
   for (size_t i = 0; i < reports.size(); ++i) {
     OPLENS_RETURN_IF_ERROR(interrupt());
     gate.CheckBackend(*reports[i], [&](NodeId node) {
@@ -176,7 +202,7 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
     });
   }
   if (policy.max_partitions) OPLENS_RETURN_IF_ERROR(gate.CheckPartitions(reports, *policy.max_partitions));
-  if (!policy.forbidden_ops.empty()) gate.CheckOps();
+  if (!policy.forbidden_ops.empty()) OPLENS_RETURN_IF_ERROR(gate.CheckOps());
   if (!policy.forbidden_types.empty()) gate.CheckTypes();
   for (const auto& [measure, most] : policy.limits) OPLENS_RETURN_IF_ERROR(gate.CheckLimit(*measure, most));
   if (policy.same_signature) gate.CheckSignature(baseline->model);

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
-#include "core/diff/pairing.h"
 #include "core/gate/policy.h"
+#include "core/lineage/ancestry.h"
 #include "core/support/support.h"
 
 // Whether a model meets a policy.
@@ -43,14 +41,11 @@ struct Baseline {
   std::vector<const SupportReport*> reports;  // On the same backends, in the same order.
 };
 
-// Tells whether a node came from a source op or layer.
-using ComesFrom = absl::FunctionRef<bool(NodeId node, string_view origin)>;
-
-// `reports` are the model's on each backend, and must outlive the result. Fails if the policy demands something that
-// cannot be checked, or nothing at all.
+// `reports` are the model's on each backend, and must outlive the result. `ancestry` is null without source files.
+// Fails if the policy demands something that cannot be checked, or nothing at all.
 absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
-                                   const Policy& policy, const std::optional<Baseline>& baseline, ComesFrom comes_from,
-                                   const Interrupt& interrupt = NeverInterrupt);
+                                   const Policy& policy, const std::optional<Baseline>& baseline,
+                                   const Ancestry* ancestry, const Interrupt& interrupt = NeverInterrupt);
 
 // The id of the rule that a finding is about.
 string_view RuleOf(const GateResult& result, const GateFinding& finding);

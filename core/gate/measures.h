@@ -12,6 +12,7 @@ struct ModelMeasure {
   string_view key;                                    // In the policy.
   string_view unit;                                   // Follows a number.
   std::optional<uint64_t> (*of)(const Model& model);  // Absent if the file does not tell.
+  string_view remedy;                                 // For when it does not.
 };
 
 std::span<const ModelMeasure> ModelMeasures();

@@ -28,6 +28,10 @@ struct Policy {
   std::vector<std::pair<const ModelMeasure*, uint64_t>> limits;
 };
 
+// A misspelt forbidden op would let every model pass, so a name must be of the model's format, or of the one that it
+// starts with.
+absl::Status CheckOpPattern(string_view pattern, const Model& model);
+
 // Whether a policy's pattern names the op: "ADD", "tflite.ADD", "custom.MyOp" or "Flex*".
 bool NamesOp(string_view pattern, const Model& model, const Op& op);
 

@@ -1,7 +1,6 @@
 #include "server/handlers/gate.h"
 
 #include "core/gate/gate.h"
-#include "core/origins/node_origins.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
@@ -48,14 +47,8 @@ absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& reques
     OPLENS_RETURN_IF_ERROR(About("the baseline", before.status()));
     baseline->reports.push_back(&old_verdicts.emplace_back(*before)->report);
   }
-  const auto comes_from = [&](NodeId node, string_view wanted) {
-    Repeated<v1::Origin> origins;
-    provenance.Describe(node, origins);
-    return std::ranges::any_of(origins, [&](const v1::Origin& origin) {
-      return IsInScope(origin.name(), wanted) || (!origin.module().empty() && IsInScope(origin.module(), wanted));
-    });
-  };
-  OPLENS_TRY(result, RunGate(loaded.model(), reports, judged.policy, baseline, comes_from, call.interrupt()));
+  OPLENS_TRY(result,
+             RunGate(loaded.model(), reports, judged.policy, baseline, provenance.ancestry(), call.interrupt()));
   judged.result = std::move(result);
   return judged;
 }
@@ -81,8 +74,9 @@ void DescribeFinding(const Model& model, const Judged& judged, const GateFinding
   SetText(out.mutable_rule(), RuleOf(judged.result, finding));
   SetText(out.mutable_message(), finding.message);
   out.set_standing(kStandings[Index(finding.standing)]);
-  if (finding.standing == Standing::kAccepted)
+  if (finding.standing == Standing::kAccepted) {
     out.set_accepted_because(judged.policy.exceptions[finding.exception].reason);
+  }
   if (finding.node == kNoNode) return;
   out.set_node(model.Address(finding.node));
   SetText(out.mutable_op(), model[model.op(finding.node).name]);

@@ -55,6 +55,16 @@ TEST_F(Gate, ExceptionsAcceptJustWhatTheyName) {
   EXPECT_TRUE(Prints(Check(new_, policy), 1, {"failed, with 1 finding", "0:0 SIGN"}));
 }
 
+TEST_F(Gate, AnExceptionMayNameALayerThatOnlyTheSourceKnows) {
+  const std::string model = "deploy/samples/mobilenet_int8.tflite";
+  const std::string policy =
+      R"({"backends": "xnnpack@2.19", "exceptions": [{"origin": "v3_1/classes_1", "reason": "r"}]})";
+  EXPECT_TRUE(Prints(Check(model, policy), 1, {"0:41 SOFTMAX"}));
+  const Finished traced = Check(model, policy, {"--source", "deploy/samples/mobilenet.pb"});
+  EXPECT_TRUE(Prints(traced, 1, {" accepted)"}));
+  EXPECT_FALSE(absl::StrContains(traced.out, "0:41 SOFTMAX"));
+}
+
 TEST_F(Gate, EachLimitHoldsAtItsBoundary) {
   const std::string excused = R"({"backends": ["xnnpack@2.19"], "exceptions": [{"op": "COS", "reason": "r"}], )";
   EXPECT_EQ(Check(old_, excused + R"("max_partitions": 2})").status, 0);
@@ -85,6 +95,10 @@ TEST_F(Gate, WhatCouldNotBeCheckedIsNeverAPass) {
   EXPECT_TRUE(Prints(Check(good_, R"({"max_node": 1})"), 2, {"policy.json", "did you mean \"max_nodes\""}));
   EXPECT_TRUE(Prints(Check(good_, R"({"max_nodes": "9"})"), 2, {"whole number"}));
   EXPECT_TRUE(Prints(Check(good_, R"({"forbidden_ops": ["GATHR"]})"), 2, {"did you mean"}));
+  // ONNX has an op of this name, which would never match here.
+  EXPECT_TRUE(Prints(Check(good_, R"({"forbidden_ops": ["HardSwish"]})"), 2, {"did you mean \"HARD_SWISH\""}));
+  EXPECT_EQ(Check(good_, R"({"forbidden_ops": ["onnx.HardSwish"]})").status, 0);
+  EXPECT_TRUE(Prints(Check(good_, R"({"forbidden_ops": ["onnx.HardSwich"]})"), 2, {"did you mean \"HardSwish\""}));
   EXPECT_TRUE(Prints(Check(good_, R"({"exceptions": [{"op": "COS"}]})"), 2, {"exception 1", "reason"}));
 }
 
