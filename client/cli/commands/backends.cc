@@ -21,7 +21,8 @@ void PrintOps(Terminal& out, const google::protobuf::RepeatedPtrField<std::strin
 
 void PrintRules(Terminal& out, const v1::ListRulesResponse& page) {
   if (page.has_backend()) {
-    out.Write(page.backend().name(), Style::kBold).Line(": " + page.backend().description());
+    const std::string& description = page.backend().description();
+    out.Write(page.backend().name(), Style::kBold).Line(description.empty() ? "" : ": " + description);
     PrintOps(out, page.ops());
   }
   for (const v1::Rule& rule : page.rules()) {

@@ -23,6 +23,26 @@ absl::Status AddPolicy(const std::string& path, v1::CheckModelRequest& request) 
   return absl::OkStatus();
 }
 
+struct Format {
+  string_view name;
+  void (*write)(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply);  // Null for JSON.
+  bool shows_all;
+};
+constexpr Format kFormats[] = {{"text", WriteTextReport, false},
+                               {"markdown", WriteMarkdownReport, false},
+                               {"junit", WriteJunitReport, true},
+                               {"json", nullptr, true}};
+
+// Returns the reply, which may lack its findings.
+absl::StatusOr<v1::CheckModelResponse> Report(Session& session, const Format& format, const std::string& model,
+                                              v1::CheckModelRequest request) {
+  if (!format.write) return session.WritePages(request);
+  request.set_page_size(format.shows_all ? Session::kAsManyAsFit : kMostFindingsShown);
+  OPLENS_TRY(reply, format.shows_all ? session.client().CallAll(request) : session.client().Call(request));
+  format.write(session.out(), model, reply);
+  return std::move(reply);
+}
+
 class CheckCommand final : public Command {
   Usage Describe() override {
     return {"check",
@@ -40,11 +60,8 @@ class CheckCommand final : public Command {
 
   absl::StatusOr<Outcome> Run(Session& session) override {
     if (session.json()) format_ = "json";
-    const auto write = format_ == "text"       ? WriteTextReport
-                       : format_ == "junit"    ? WriteJunitReport
-                       : format_ == "markdown" ? WriteMarkdownReport
-                                               : nullptr;
-    if (!write && format_ != "json") {
+    const auto format = std::ranges::find(kFormats, string_view(format_), &Format::name);
+    if (format == std::end(kFormats)) {
       return absl::InvalidArgumentError(absl::StrCat("--format ", format_, ": expected text, json, junit or markdown"));
     }
     // An unset variable in a CI script gives an empty argument, which must not turn a part of the gate off.
@@ -60,11 +77,7 @@ class CheckCommand final : public Command {
       OPLENS_TRY(baseline, session.ModelName(path));
       request.set_baseline(baseline);
     }
-    // The reports for people show only the first findings, which the first page has.
-    const bool whole = format_ == "json" || format_ == "junit";
-    request.set_page_size(Session::kAsManyAsFit);
-    OPLENS_TRY(reply, whole ? session.client().CallAll(request) : session.client().Call(request));
-    write ? write(session.out(), model_.path(), reply) : WriteJson(session.out(), reply);
+    OPLENS_TRY(reply, Report(session, *format, model_.path(), std::move(request)));
     return reply.passed() ? Outcome::kAnswer : Outcome::kFinding;
   }
 

@@ -1,4 +1,7 @@
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+
+#include <map>
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
@@ -23,6 +26,12 @@ std::string OpsText(const google::protobuf::RepeatedPtrField<v1::OpCount>& ops) 
   return text;
 }
 
+// What the node's one reason saw, unless that only repeats its op.
+std::string SeenText(const v1::NodeVerdict& node) {
+  const std::string seen = node.reasons().empty() ? "" : node.reasons(0).seen();
+  return absl::StartsWith(seen, "op is ") && absl::EndsWith(seen, "." + node.op()) ? "" : seen;
+}
+
 void PrintCause(Terminal& out, const v1::Cause& cause) {
   const Cell verdict = VerdictCell(cause.verdict());
   out.EndLine().Write(verdict.text, verdict.style).Write(": " + OpsText(cause.ops()), Style::kBold);
@@ -34,7 +43,7 @@ void PrintCause(Terminal& out, const v1::Cause& cause) {
       // A chain shows which of its steps the rule is about; a single step tells nothing.
       const std::string chain = node.becomes_size() > 1 ? ChainText(node.op(), node.becomes()) : node.op();
       const std::string from = "from " + OriginsText(node.origins());
-      const std::string seen = node.reasons().empty() ? "" : node.reasons(0).seen();
+      const std::string seen = SeenText(node);
       table.Add({address, {chain, Style::kBold}, seen.empty() ? Cell(from, Style::kFaint) : Cell(seen)});
       if (!seen.empty()) table.Add({"", "", {from, Style::kFaint}});
     }
@@ -45,9 +54,15 @@ void PrintCause(Terminal& out, const v1::Cause& cause) {
   if (!cause.rule().hint().empty()) out.Line("  hint: " + cause.rule().hint());
 }
 
-std::string CrossingText(const v1::Crossing& crossing) {
-  return absl::StrCat(Count(crossing.values_size(), "tensor"), ", ",
+std::string CrossingText(const v1::Partition& partition, const v1::Crossing& crossing) {
+  return absl::StrCat(partition.truncated() ? "at least " : "", Count(crossing.values_size(), "tensor"), ", ",
                       crossing.has_bytes() ? Bytes(crossing.bytes()) : "? B");
+}
+
+// "0:5..14", or "0:16" for one node.
+std::string RangeText(const v1::Partition& partition) {
+  const std::string first = absl::StrCat(partition.graph(), ":", partition.first_node());
+  return partition.node_count() == 1 ? first : absl::StrCat(first, "..", partition.last_node());
 }
 
 void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
@@ -57,10 +72,9 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
   {
     Table table(out, "  ", "r r");
     for (const v1::Partition& partition : reply.partitions()) {
-      table.Add({absl::StrCat(partition.index()),
-                 absl::StrCat(partition.graph(), ":", partition.first_node(), "..", partition.last_node()),
-                 Count(partition.node_count(), "node"), "in: " + CrossingText(partition.inputs()),
-                 "out: " + CrossingText(partition.outputs())});
+      table.Add({absl::StrCat(partition.index()), RangeText(partition), Count(partition.node_count(), "node"),
+                 "in: " + CrossingText(partition, partition.inputs()),
+                 "out: " + CrossingText(partition, partition.outputs())});
     }
   }
   if (const int more = summary.partition_count() - reply.partitions_size(); more > 0) {
@@ -72,6 +86,42 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
                            Count(summary.partition_count() - mend.partitions_saved(), "partition")))
         .Line("  [" + absl::StrJoin(mend.rules(), ", ") + "]", Style::kFaint);
   }
+}
+
+// The layers of the ops that were fused into a node, or those ops themselves where they are in none.
+std::string LayersText(const v1::NodeVerdict& node) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<string_view> layers;
+  for (const v1::Origin& origin : node.origins()) {
+    const string_view layer = origin.module().empty() ? origin.name() : origin.module();
+    if (std::ranges::count(layers, layer) > 0) continue;
+    if (layers.size() == kMostNamed) return absl::StrJoin(layers, ", ") + " and more";
+    layers.push_back(layer);
+  }
+  return layers.empty() ? "an unknown layer" : absl::StrJoin(layers, ", ");
+}
+
+// Of the causes' examples, those that alone keep two partitions apart.
+void PrintBlame(Terminal& out, const v1::SupportSummary& summary) {
+  constexpr size_t kMostShown = 8;
+  std::map<std::pair<int, int>, const v1::NodeVerdict*> splitters;
+  bool may_be_more = false;
+  for (const v1::Cause& cause : summary.causes()) {
+    for (const v1::NodeVerdict& node : cause.examples()) {
+      if (!node.splits_partitions()) continue;
+      may_be_more |= cause.node_count() > cause.examples_size() || splitters.size() == kMostShown;
+      if (splitters.size() < kMostShown) splitters[{node.graph(), node.index()}] = &node;
+    }
+  }
+  if (splitters.empty()) return;
+  out.EndLine().Line("Layers that each split a partition in two", Style::kBold);
+  {
+    Table table(out, "  ");
+    for (const auto& [place, node] : splitters) {
+      table.Add({Address(*node), {node->op(), Style::kBold}, LayersText(*node)});
+    }
+  }
+  if (may_be_more) out.Line("  and maybe more; --all marks every such node", Style::kFaint);
 }
 
 void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
@@ -142,7 +192,10 @@ class SupportCommand final : public Command {
     Terminal& out = session.out();
     if (session.json() || all_ || !node_.empty()) {
       return session.ShowPages(request, [&](const v1::CheckSupportResponse& page) {
-        if (page.has_summary() && node_.empty()) PrintHeadline(out, page.summary()), out.EndLine();
+        if (page.has_summary() && node_.empty()) {
+          PrintHeadline(out, page.summary());
+          out.EndLine();
+        }
         for (const v1::NodeVerdict& node : page.nodes()) PrintNode(out, node);
       });
     }
@@ -152,12 +205,17 @@ class SupportCommand final : public Command {
       PrintHeadline(out, reply.summary());
       for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, cause);
       PrintPartitions(out, reply);
+      PrintBlame(out, reply.summary());
     });
   }
 
   absl::Status Compare(Session& session) {
-    if (!node_.empty() || all_ || model_.has_sources()) {
-      return absl::InvalidArgumentError("NODE, --all and --source need exactly one --backend");
+    if (!node_.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("\"", node_, "\" is taken as a NODE, which needs exactly one --backend NAME"));
+    }
+    if (all_ || model_.has_sources()) {
+      return absl::InvalidArgumentError("--all and --source need exactly one --backend");
     }
     OPLENS_TRY(request, model_.NewRequest<v1::CompareBackendsRequest>(session));
     OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));

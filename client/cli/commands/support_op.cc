@@ -18,7 +18,7 @@ class SupportOpCommand final : public Command {
              {"--outputs", "T", "The results' types", &outputs_},
              {"--option", "NAME=VALUE", "One of the op's options; repeatable", &options_},
              {"--op-version", "N", "The opset or operator version", &version_}},
-            {"support-op ADD --backend xnnpack --inputs float32[4],float32[4] --outputs float32[4]",
+            {"support-op ADD --backend xnnpack --inputs 'float32[4],float32[4]' --outputs 'float32[4]'",
              "support-op MatMul --backend glow-opencl --inputs FloatTy,FloatTy --outputs FloatTy"}};
   }
 

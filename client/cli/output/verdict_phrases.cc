@@ -26,6 +26,7 @@ std::string ChainText(string_view op, const google::protobuf::RepeatedPtrField<s
 
 void PrintReasons(Terminal& out, const google::protobuf::RepeatedPtrField<v1::Reason>& reasons) {
   for (const v1::Reason& reason : reasons) {
+    if (reason.verdict() != reasons[0].verdict()) break;
     out.Write(reason.verdict() == v1::VERDICT_UNKNOWN ? "  ? " : "  - ", VerdictCell(reason.verdict()).style)
         .Write(reason.message())
         .Line("  [" + reason.rule() + "]", Style::kFaint);

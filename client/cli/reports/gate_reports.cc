@@ -1,6 +1,9 @@
 #include "client/cli/reports/gate_reports.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+
+#include <set>
 
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
@@ -8,9 +11,6 @@
 
 namespace oplens::cli {
 namespace {
-
-// A log or a comment is read by a person; JSON and JUnit have every finding.
-constexpr int kMostFindingsShown = 50;
 
 int FailedCount(const v1::CheckModelResponse& reply) {
   int failed = 0;
@@ -26,13 +26,12 @@ std::string Headline(const v1::CheckModelResponse& reply) {
   return reply.passed() ? "passed" : "failed, with " + Count(FailedCount(reply), "finding");
 }
 
-// "takes 61 of 63 nodes (1 in the baseline too, 1 accepted)".
+// "takes 61 of 63 nodes (1 finding in the baseline too, 1 accepted)".
 std::string CheckText(const v1::Check& check) {
-  std::string excused;
-  if (check.baseline_count() > 0) absl::StrAppend(&excused, Number(check.baseline_count()), " in the baseline too");
-  if (check.accepted_count() > 0)
-    absl::StrAppend(&excused, excused.empty() ? "" : ", ", Number(check.accepted_count()), " accepted");
-  return excused.empty() ? check.summary() : absl::StrCat(check.summary(), " (", excused, ")");
+  std::vector<std::string> excused;
+  if (check.baseline_count() > 0) excused.push_back(Count(check.baseline_count(), "finding") + " in the baseline too");
+  if (check.accepted_count() > 0) excused.push_back(Number(check.accepted_count()) + " accepted");
+  return excused.empty() ? check.summary() : absl::StrCat(check.summary(), " (", absl::StrJoin(excused, ", "), ")");
 }
 
 std::string NodeText(const v1::Finding& finding) {
@@ -61,6 +60,19 @@ std::string Xml(string_view text) {
                                                {"\xEF\xBF\xBF", "\\uffff"}});
 }
 
+std::string JunitOutcome(const v1::Finding& finding) {
+  if (finding.standing() != v1::STANDING_FAILED) {
+    const bool accepted = finding.standing() == v1::STANDING_ACCEPTED;
+    return absl::StrCat("<skipped message=\"", accepted ? Xml(finding.accepted_because()) : "in the baseline too",
+                        "\"/>");
+  }
+  std::string details = MessageText(finding);
+  if (!finding.node().empty()) absl::StrAppend(&details, " From ", Blame(finding), ".");
+  if (!finding.hint().empty()) absl::StrAppend(&details, " ", finding.hint());
+  return absl::StrCat("<failure type=\"", Xml(finding.rule()), "\" message=\"", Xml(MessageText(finding)), "\">",
+                      Xml(details), "</failure>");
+}
+
 // A code span is the one place where a forge neither formats text, nor links it, nor notifies an @name in it.
 std::string Markdown(string_view text) {
   constexpr size_t kLongest = 400;
@@ -83,6 +95,7 @@ void WriteTextReport(Terminal& out, const std::string& model, const v1::CheckMod
     }
   }
   const int failed = FailedCount(reply);
+  std::set<std::string> hints;  // Each is given once.
   for (int i = 0; i < ShownCount(reply); ++i) {
     const v1::Finding& finding = reply.findings(i);
     const std::string backend = finding.check() == finding.rule() ? "" : finding.check() + " ";
@@ -91,7 +104,7 @@ void WriteTextReport(Terminal& out, const std::string& model, const v1::CheckMod
         .Line(absl::StrCat("  [", backend, finding.rule(), "]"), Style::kFaint);
     out.Line("  " + MessageText(finding));
     if (!finding.node().empty()) out.Line("  from " + Blame(finding), Style::kFaint);
-    if (!finding.hint().empty()) out.Line("  hint: " + finding.hint());
+    if (!finding.hint().empty() && hints.insert(finding.hint()).second) out.Line("  hint: " + finding.hint());
   }
   if (failed > ShownCount(reply)) {
     out.EndLine().Line(absl::StrCat("and ", Number(failed - ShownCount(reply)), " more; --json lists all"),
@@ -115,20 +128,9 @@ void WriteJunitReport(Terminal& out, const std::string& model, const v1::CheckMo
     for (const v1::Finding& finding : reply.findings()) {
       if (finding.check() != check.name()) continue;
       // A forge keeps one case of each name, so a finding about the whole model is named by its message.
-      out.Line(open_case(finding.node().empty() ? finding.message()
-                                                : absl::StrCat(NodeText(finding), " [", finding.rule(), "]")) +
-               ">");
-      if (finding.standing() == v1::STANDING_FAILED) {
-        const std::string blame = finding.node().empty() ? "" : " From " + Blame(finding) + ".";
-        out.Line(absl::StrCat("      <failure type=\"", Xml(finding.rule()), "\" message=\"", Xml(MessageText(finding)),
-                              "\">", Xml(MessageText(finding) + blame), finding.hint().empty() ? "" : " ",
-                              Xml(finding.hint()), "</failure>"));
-      } else {
-        const bool accepted = finding.standing() == v1::STANDING_ACCEPTED;
-        out.Line(absl::StrCat("      <skipped message=\"",
-                              accepted ? Xml(finding.accepted_because()) : "in the baseline too", "\"/>"));
-      }
-      out.Line("    </testcase>");
+      const std::string name =
+          finding.node().empty() ? finding.message() : absl::StrCat(NodeText(finding), " [", finding.rule(), "]");
+      out.Line(open_case(name) + ">").Line("      " + JunitOutcome(finding)).Line("    </testcase>");
     }
     out.Line("  </testsuite>");
   }
@@ -142,6 +144,7 @@ void WriteMarkdownReport(Terminal& out, const std::string& model, const v1::Chec
     out.Line(absl::StrCat("| ", Markdown(check.name()), " | ", check.failed_count() > 0 ? "**failed**" : "passed",
                           " | ", Markdown(CheckText(check)), " |"));
   }
+  for (const std::string& unused : reply.unused_exceptions()) out.EndLine().Line("Unused: " + Markdown(unused));
   const int failed = FailedCount(reply);
   if (failed == 0) return;
   out.EndLine().Line("| Node | Rule | Finding | From |").Line("|---|---|---|---|");
@@ -150,8 +153,9 @@ void WriteMarkdownReport(Terminal& out, const std::string& model, const v1::Chec
     out.Line(absl::StrCat("| ", Markdown(NodeText(finding)), " | ", Markdown(finding.rule()), " | ",
                           Markdown(MessageText(finding)), " | ", Markdown(Blame(finding)), " |"));
   }
-  if (failed > ShownCount(reply))
+  if (failed > ShownCount(reply)) {
     out.EndLine().Line(absl::StrCat("And ", Number(failed - ShownCount(reply)), " more."));
+  }
 }
 
 }  // namespace oplens::cli

@@ -1,5 +1,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include "tests/support/onnx_file.h"
 #include "tests/support/programs.h"
@@ -25,17 +26,38 @@ Finished Shell(const fs::path& folder, const std::string& command, const std::st
   return Process({"env", "-C", folder, "PATH=" + path, "OPLENS_SERVER=" + server, "sh", "-c", command}).Wait();
 }
 
+// Runs each "$ command" of a console block. The lines after it must be printed, in that order, among any others.
+void ExpectSession(const fs::path& folder, string_view session) {
+  std::string printed;
+  size_t position = 0;
+  for (string_view line : absl::StrSplit(session, '\n', absl::SkipEmpty())) {
+    if (absl::ConsumePrefix(&line, "$ ")) {
+      const Finished finished = Shell(folder, std::string(line));
+      ASSERT_LE(finished.status, 1) << line << "\n" << finished.err;
+      printed = "\n" + finished.out;
+      position = 0;
+    } else if (line != "...") {
+      position = printed.find(absl::StrCat("\n", line, "\n"), position);
+      ASSERT_NE(position, std::string::npos) << line << printed;
+    }
+  }
+}
+
 TEST(Manual, TheReadmeShowsWhatIsReallyPrinted) {
   const std::vector<std::string> sessions = Blocks("README.md", "console");
   ASSERT_FALSE(sessions.empty());
-  for (const std::string& session : sessions) {
-    const size_t end = session.find('\n');
-    const std::string printed = "\n" + Shell(".", session.substr(2, end - 2)).out;
-    for (const string_view line : absl::StrSplit(session.substr(end), '\n')) {
-      EXPECT_TRUE(line.empty() || line == "..." || absl::StrContains(printed, absl::StrCat("\n", line, "\n")))
-          << line << printed;
-    }
-  }
+  for (const std::string& session : sessions) ExpectSession(".", session);
+}
+
+TEST(Manual, TheTutorialShowsWhatIsReallyPrinted) {
+  const Scratch scratch;
+  scratch.Write("net.tflite", ReadFile("deploy/samples/mobilenet_int8.tflite"));
+  scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
+  scratch.Write("policy.json", Blocks("docs/tutorial.md", "json").at(0));
+  scratch.Write("npu.json", Blocks("docs/tutorial.md", "json").at(1));
+  const std::vector<std::string> sessions = Blocks("docs/tutorial.md", "console");
+  ASSERT_FALSE(sessions.empty());
+  for (const std::string& session : sessions) ExpectSession(scratch.path(), session);
 }
 
 TEST(Manual, EveryCommandRuns) {
