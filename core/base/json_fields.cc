@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_join.h>
 
+#include <cmath>
+
 #include "core/base/suggestion.h"
 
 namespace oplens {
@@ -56,6 +58,14 @@ size_t ChoiceAt(const json& object, const char* key, std::initializer_list<strin
     ThrowMalformed("\"", key, "\" must be one of ", absl::StrJoin(choices, ", "), ", not \"", text, "\"");
   }
   return found - choices.begin();
+}
+
+std::optional<int64_t> WholeNumber(const json& value) {
+  constexpr double kPastLargest = 0x1p63;
+  if (!value.is_number()) return std::nullopt;
+  const double number = value.get<double>();
+  if (std::abs(number) >= kPastLargest || number != std::trunc(number)) return std::nullopt;
+  return value.get<int64_t>();
 }
 
 }  // namespace oplens

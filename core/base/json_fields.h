@@ -28,6 +28,9 @@ std::vector<std::string> TextsAt(const nlohmann::json& object, const char* key);
 // The position of the key's text among `choices`; 0 if there is none.
 size_t ChoiceAt(const nlohmann::json& object, const char* key, std::initializer_list<string_view> choices);
 
+// The value if it is a whole number, however it is written: 5, 5.0 or 5e6.
+std::optional<int64_t> WholeNumber(const nlohmann::json& value);
+
 // Runs `work`, and says its errors of `subject`.
 template <typename Work>
 void Within(string_view subject, Work work) {

@@ -1,5 +1,6 @@
 #include "core/base/suggestion.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -12,7 +13,9 @@ namespace oplens {
 std::string SuggestOrList(string_view wrong, std::span<const string_view> known) {
   constexpr size_t kMostListed = 24;
   if (std::string guess = DidYouMean(wrong, known); !guess.empty()) return guess;
-  const std::set<string_view> names(known.begin(), known.end());
+  std::set<string_view> names(known.begin(), known.end());
+  if (names.size() > kMostListed)
+    std::erase_if(names, [&](string_view name) { return !absl::StartsWithIgnoreCase(name, wrong); });
   if (names.empty() || names.size() > kMostListed) return "";
   return absl::StrCat(names.size() == 1 ? "; there is only " : "; there are ", absl::StrJoin(names, ", "));
 }

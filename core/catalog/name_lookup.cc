@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/base/json_fields.h"
+#include "core/base/suggestion.h"
 
 namespace oplens {
 
@@ -18,9 +19,7 @@ std::vector<string_view> ElementTypeNames() {
 
 absl::StatusOr<ElementType> FindElementType(string_view name) {
   if (const std::optional<ElementType> type = ParseElementType(absl::AsciiStrToLower(name))) return *type;
-  const std::string guess = DidYouMean(name, ElementTypeNames());
-  return absl::NotFoundError(absl::StrCat("no element type \"", name, "\"",
-                                          guess.empty() ? "; types are written as float32, int8 or bool" : guess));
+  return absl::NotFoundError(absl::StrCat("no element type \"", name, "\"", SuggestOrList(name, ElementTypeNames())));
 }
 
 absl::Status CheckClassExists(const Dialect& dialect, string_view class_name) {

@@ -26,15 +26,13 @@ std::string NameAt(const json& object, const char* key) {
 }
 
 std::optional<uint64_t> CountAt(const json& object, string_view key) {
-  constexpr double kPastLargest = 0x1p64;
   const json* value = Member(object, std::string(key).c_str());
   if (!value) return std::nullopt;
-  if (value->is_number_unsigned()) return value->get<uint64_t>();
-  const double number = value->is_number() ? value->get<double>() : -1;  // People write 5e6.
-  if (number < 0 || number >= kPastLargest || number != std::floor(number)) {
+  const int64_t number = WholeNumber(*value).value_or(-1);
+  if (number < 0) {
     ThrowMalformed("\"", key, "\": expected a whole number, found ", ToUtf8(value->dump().substr(0, 40)));
   }
-  return static_cast<uint64_t>(number);
+  return number;
 }
 
 Policy::Exception ParseException(const json& entry) {

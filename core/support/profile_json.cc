@@ -82,10 +82,11 @@ class ProfileReader {
   }
 
   static VersionRange ReadRange(const std::string& key, const json& value) {
-    const auto fits = [](const json& bound) { return bound.is_number_unsigned() && bound <= INT32_MAX; };
-    if (fits(value)) return {0, value.get<int32_t>()};
-    if (value.is_array() && value.size() == 2 && fits(value[0]) && fits(value[1])) {
-      return {value[0].get<int32_t>(), value[1].get<int32_t>()};
+    const bool is_pair = value.is_array() && value.size() == 2;
+    const int64_t oldest = is_pair ? WholeNumber(value[0]).value_or(-1) : 0;
+    const int64_t newest = WholeNumber(is_pair ? value[1] : value).value_or(-1);
+    if (oldest >= 0 && oldest <= newest && newest <= INT32_MAX) {
+      return {static_cast<int32_t>(oldest), static_cast<int32_t>(newest)};
     }
     ThrowMalformed("the version of \"", key, "\" must be the newest one, or [oldest, newest]");
   }

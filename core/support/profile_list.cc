@@ -12,9 +12,10 @@ void SortProfiles(std::span<ProfileInfo> profiles) {
 }
 
 absl::StatusOr<const ProfileInfo*> FindProfile(std::span<const ProfileInfo> profiles, string_view name) {
-  for (const ProfileInfo& profile : profiles) {
-    if (profile.name == name || profile.backend() == name) return &profile;
-  }
+  auto found = std::ranges::find_if(profiles, [&](const ProfileInfo& profile) { return profile.name == name; });
+  if (found == profiles.end()) found = std::ranges::find(profiles, name, &ProfileInfo::backend);
+  if (found != profiles.end()) return &*found;
+
   std::vector<string_view> names;
   std::vector<string_view> spellings;
   for (const ProfileInfo& profile : profiles) {

@@ -50,8 +50,9 @@ Measure ReadMeasure(const json& object, const Profile& profile, bool has_each) {
   if (Member(object, "with")) measure.with = ParseOperandRef(TextAt(object, "with"));
   if (const json* at = Member(object, "at")) {
     for (const json& index : *at) {
-      if (!index.is_number_integer()) ThrowMalformed("\"at\" must be a whole number or a list of them");
-      measure.at.push_back(index.get<int64_t>());
+      const std::optional<int64_t> position = WholeNumber(index);
+      if (!position) ThrowMalformed("\"at\" must be a whole number or a list of them");
+      measure.at.push_back(*position);
     }
   }
   CheckName(measure, profile);

@@ -66,7 +66,7 @@ TEST_F(Gate, AnExceptionMayNameALayerThatOnlyTheSourceKnows) {
 }
 
 TEST_F(Gate, EachLimitHoldsAtItsBoundary) {
-  const std::string excused = R"({"backends": ["xnnpack@2.19"], "exceptions": [{"op": "COS", "reason": "r"}], )";
+  const std::string excused = R"({"backends": ["xnnpack@2.19"], "exceptions": [{"op": "*", "reason": "r"}], )";
   EXPECT_EQ(Check(old_, excused + R"("max_partitions": 2})").status, 0);
   EXPECT_TRUE(Prints(Check(old_, excused + R"("max_partitions": 1})"), 1, {"it has 2 on xnnpack@2.19"}));
   EXPECT_EQ(Check(old_, R"({"max_nodes": 3, "max_file_bytes": 1e6, "max_constant_bytes": 0})").status, 0);

@@ -42,6 +42,12 @@ TEST(Builtin, TheBareNameIsTheLatestReleaseByDate) {
   EXPECT_TRUE(Fails(FindBuiltinProfile("xnpack").status(), absl::StatusCode::kNotFound, "did you mean \"xnnpack\""));
 }
 
+TEST(ProfileList, AProfileWithoutAReleaseIsNotHiddenByOneThatHasOne) {
+  ProfileInfo profiles[] = {{.name = "npu"}, {.name = "npu@1", .released = "2026-01"}};
+  SortProfiles(profiles);
+  EXPECT_EQ(Must(FindProfile(profiles, "npu"))->name, "npu");
+}
+
 TEST(Builtin, AWrongFormatNamesTheBackendsThatFit) {
   const absl::Status status = CheckFormat(*Must(FindBuiltinProfile("xnnpack")), Dialect::Get("onnx"));
   EXPECT_TRUE(Fails(status, kInvalid, "takes tflite and circle models, not onnx"));
@@ -92,6 +98,7 @@ TEST(Load, AValueThatCanNeverOccurIsAnError) {
       {R"("attribute", "name": "stride_h", "is": "1")", R"(never "1": it is a number)"},
       {R"("quantization", "of": "filter", "is": "per_channel")", "per_axis"},
       {R"("kind", "of": "filter", "is_not": "tensr")", R"(mean "tensor")"},
+      {R"("type", "of": "filter", "is": "float")", "there are float16, float32"},
       {R"("format", "is": "tflit")", R"(mean "tflite")"},
       {R"("producer_op", "of": "input", "is": "CONV2D")", R"(mean "CONV_2D")"},
       {R"("op", "is": "tflite.CONV_2D")", R"(mean "CONV_2D")"},
@@ -114,6 +121,13 @@ TEST(Load, AValueThatCanNeverOccurIsAnError) {
 TEST(Load, NamesThatTheCatalogCannotKnowAreLeftAlone) {
   EXPECT_TRUE(Requiring(R"("producer_op", "of": "input", "in": ["", "MyOwnOp", "CONV_2E"])").ok());
   EXPECT_TRUE(Requiring(R"("attribute", "name": "mode", "in": ["fast", 1])", R"(["custom.CONV_2E"])").ok());
+}
+
+TEST(Load, AWholeNumberMayHaveAPoint) {
+  EXPECT_EQ(Must(Requiring(R"("shape", "of": "input", "at": -1.0, "is": 1)"))->rules.back().rows[0][0].measure.at[0],
+            -1);
+  EXPECT_EQ(Must(TryProfile(R"("versions": {"ADD": [1.0, 2e0]})"))->versions.at("tflite.ADD").max, 2);
+  EXPECT_TRUE(Fails(TryProfile(R"("versions": {"ADD": 1.5})").status(), kInvalid, "the version of"));
 }
 
 TEST(Load, OneValueIsAnyOfAList) {
