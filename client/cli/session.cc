@@ -1,6 +1,5 @@
 #include "client/cli/session.h"
 
-#include <absl/synchronization/mutex.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,6 +7,7 @@
 #include "client/cli/connection.h"
 #include "client/cli/local_files.h"
 #include "server/service/embedded_service.h"
+#include "server/service/process_settings.h"
 
 namespace oplens::cli {
 namespace {
@@ -49,8 +49,7 @@ void ExitWithError(string_view message) {
 }
 
 void RunAndExit(Command& command, const SessionOptions& options) {
-  // Debian builds Abseil with its lock-order checker on, which takes a stack trace at many of gRPC's locks.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  TuneProcess();
   const SessionOptions settled = WithEnvironment(options);
   absl::StatusOr<std::optional<Client>> remote = ConnectToServer(settled);
   if (!remote.ok()) ExitWithError(remote.status().message());

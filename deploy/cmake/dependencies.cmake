@@ -1,5 +1,21 @@
 # Every library comes from the system's packages, which deploy/packages.txt lists.
 
+option(OPLENS_STATIC "Link gRPC, Protobuf and Abseil statically, and oplens wholly so" ${PROJECT_IS_TOP_LEVEL})
+
+# gRPC's own dependencies are linked by name, not by path, so that each program gets the archive or the shared library
+# as it asks. The find modules leave a target alone if it exists.
+function(oplens_link_by_name target name)
+  if(OPLENS_STATIC)
+    add_library(${target} INTERFACE IMPORTED)
+    set_target_properties(${target} PROPERTIES IMPORTED_LIBNAME ${name} INTERFACE_LINK_LIBRARIES "${ARGN}")
+  endif()
+endfunction()
+oplens_link_by_name(OpenSSL::Crypto crypto)
+oplens_link_by_name(OpenSSL::SSL ssl OpenSSL::Crypto)
+oplens_link_by_name(ZLIB::ZLIB z)
+oplens_link_by_name(c-ares::cares cares)
+set(c-ares_FOUND ${OPLENS_STATIC})
+
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -18,8 +34,7 @@ if(OPLENS_PROGRAMS)
 endif()
 
 # gRPC, Protobuf and Abseil are some fifty shared libraries, and loading them takes longer than most commands. So use
-# their static archives where the system has them. OpenSSL stays shared, to get the system's security updates.
-option(OPLENS_STATIC "Link gRPC, Protobuf and Abseil statically" ${PROJECT_IS_TOP_LEVEL})
+# their static archives where the system has them.
 get_directory_property(imported IMPORTED_TARGETS)
 list(FILTER imported INCLUDE REGEX "^(absl|gRPC|protobuf|re2)::")
 foreach(target IN LISTS imported)

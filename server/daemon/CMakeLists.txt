@@ -10,7 +10,6 @@ oplens_generate_protos(oplens_health_proto ${GRPC_PROTO_ROOT} MESSAGES grpc/heal
 
 add_library(oplens_reflection_proto STATIC)
 oplens_generate_protos(oplens_reflection_proto ${GRPC_PROTO_ROOT} MESSAGES grpc/reflection/v1alpha/reflection.proto)
-target_compile_options(oplens_reflection_proto PRIVATE -O0)
 
 oplens_library(oplens_daemon oplens_service oplens_reflection_proto spdlog::spdlog PkgConfig::prometheus
                ${CIVETWEB_LIBRARY})
@@ -19,4 +18,3 @@ target_link_libraries(oplens_daemon INTERFACE $<FILTER:$<TARGET_OBJECTS:oplens_p
 add_executable(oplensd main.cc)
 target_link_libraries(oplensd PRIVATE oplens_daemon oplens_health_proto CLI11::CLI11)
 target_compile_definitions(oplensd PRIVATE OPLENS_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimise, and runs once.

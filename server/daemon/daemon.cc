@@ -1,12 +1,10 @@
 #include "server/daemon/daemon.h"
 
-#include <absl/synchronization/mutex.h>
 #include <grpc/grpc.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -21,6 +19,7 @@
 #include "server/daemon/status_pages.h"
 #include "server/service/call_loop.h"
 #include "server/service/inspector_methods.h"
+#include "server/service/process_settings.h"
 
 namespace oplens {
 namespace {
@@ -46,12 +45,7 @@ void PrepareProcess() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-  // Left alone, glibc raises these as it goes, and then keeps the memory of evicted models.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 2 << 20);
-  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 2U, 16U)));
-  // Debian builds Abseil with its lock-order checker on, which takes a stack trace at many of gRPC's locks.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  TuneProcess();
 }
 
 absl::StatusOr<std::unique_ptr<Resources>> OpenResources(const DaemonOptions& options) {
