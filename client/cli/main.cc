@@ -19,6 +19,8 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
     option = app.add_option(parameter.name, *std::get<std::vector<std::string>*>(parameter.target), parameter.help)
                  ->allow_extra_args(false);
   }
+  // An unset variable in a script gives an empty argument, which must not pass for leaving the option out.
+  option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
   option->type_name(parameter.value_name)->required(parameter.need == Parameter::kRequired);
 }
 

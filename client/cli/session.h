@@ -48,7 +48,7 @@ class Session {
     return json() ? WritePages(request).status() : client().ForEachPage(request, print);
   }
 
-  // Writes all pages as one JSON reply, and returns that without its list.
+  // Writes all pages as one JSON reply, and returns that without the lists that were streamed.
   template <typename Request>
   absl::StatusOr<ReplyTo<Request>> WritePages(Request request) {
     request.set_page_size(kAsManyAsFit);

@@ -40,7 +40,7 @@ void WaitUntilWritesWouldShow(const FileStamp& stamp) {
 
 }  // namespace
 
-std::optional<FileStamp> FileStamp::Of(const fs::path& path) {
+std::optional<FileStamp> FileStamp::Of(const std::string& path) {
   struct stat status;
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   return StampOf(status);

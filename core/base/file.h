@@ -26,7 +26,8 @@ struct FileStamp {
   int64_t modified_ns = 0;
   int64_t changed_ns = 0;
 
-  static std::optional<FileStamp> Of(const std::filesystem::path& path);
+  static std::optional<FileStamp> Of(const std::string& path);
+  static std::optional<FileStamp> Of(const std::filesystem::path& path) { return Of(path.native()); }
   bool operator==(const FileStamp&) const = default;
 };
 

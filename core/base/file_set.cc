@@ -1,5 +1,7 @@
 #include "core/base/file_set.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 namespace oplens {
@@ -33,6 +35,7 @@ absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path
 }
 
 absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) const {
+  const absl::Cleanup count = [this] { ++reads_; };
   if (id == kMainFile) return main_->Read(offset, out);
   const SideFile& side = side_file(id);
   OPLENS_RETURN_IF_ERROR(About(side.location, side.status));
@@ -42,9 +45,13 @@ absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) cons
 }
 
 bool FileSet::Changed() const {
-  return FileStamp::Of(main_->path()) != main_->stamp() || std::ranges::any_of(side_files_, [](const SideFile& side) {
-           return !side.path.empty() && FileStamp::Of(side.path) != side.stamp;
-         });
+  const uint64_t reads = reads_;
+  const auto has_changed = [](const SideFile& side) {
+    return !side.path.empty() && FileStamp::Of(side.path) != side.stamp;
+  };
+  if (FileStamp::Of(main_->path()) != main_->stamp() || std::ranges::any_of(side_files_, has_changed)) return true;
+  if (vouched_reads_ != reads) vouched_reads_ = reads;
+  return false;
 }
 
 }  // namespace oplens

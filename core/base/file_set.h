@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <atomic>
 #include <string>
 
 #include "core/base/file.h"
@@ -36,6 +37,8 @@ class FileSet {
 
   // Whether any file has been written to, replaced, removed or created since.
   bool Changed() const;
+  // Whether something that was read may be of another version. Costs nothing if `Changed` has vouched for every read.
+  bool ChangedUnderARead() const { return vouched_reads_ != reads_ && Changed(); }
 
  private:
   absl::StatusOr<std::unique_ptr<File>> OpenSideFile(const std::filesystem::path& path) const;
@@ -44,6 +47,8 @@ class FileSet {
   Folders allowed_;
   std::vector<SideFile> side_files_;  // Not kept open: an export can have thousands.
   absl::flat_hash_map<std::string, FileId> ids_;
+  mutable std::atomic<uint64_t> reads_ = 0;
+  mutable std::atomic<uint64_t> vouched_reads_ = 0;
 };
 
 }  // namespace oplens

@@ -6,8 +6,9 @@
 #include <utf8cpp/utf8/unchecked.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -39,15 +40,17 @@ size_t EditDistance(string_view a, string_view b, size_t limit, std::vector<size
 
 // Nearly all text is printable ASCII without quotes or backslashes, which needs no escaping anywhere.
 bool IsPlain(string_view bytes) {
-  static constexpr auto kSpecial = [] {
-    std::array<uint8_t, 256> special{};
-    for (size_t c = 0; c < special.size(); ++c) special[c] = c < 0x20 || c >= 0x7f || c == '"' || c == '\\';
-    return special;
-  }();
-  uint8_t any = 0;
-#pragma GCC unroll 4
-  for (const char c : bytes) any |= kSpecial[static_cast<uint8_t>(c)];
-  return !any;
+  // For one byte, or eight at once. Those beyond ASCII are negative.
+  const auto is_special = [](auto c) { return (c < ' ') | (c == 0x7f) | (c == '"') | (c == '\\'); };
+  using Lanes = int8_t __attribute__((vector_size(8)));
+  if (bytes.size() < sizeof(Lanes)) return std::ranges::none_of(bytes, [&](int8_t c) { return is_special(c); });
+  Lanes found = {};
+  for (size_t at = 0; at < bytes.size(); at += sizeof(Lanes)) {
+    Lanes lanes;
+    std::memcpy(&lanes, bytes.data() + std::min(at, bytes.size() - sizeof lanes), sizeof lanes);
+    found |= is_special(lanes);
+  }
+  return std::bit_cast<uint64_t>(found) == 0;
 }
 
 // Control characters, line separators, and the marks that reorder text.

@@ -6,6 +6,7 @@
 #include "core/support/op_question.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 
 namespace oplens {
@@ -53,10 +54,10 @@ absl::Status CheckOpSupport(Call& call, const v1::CheckOpSupportRequest& request
 
 absl::Status ListBackends(Call& call, const v1::ListBackendsRequest& request, v1::ListBackendsResponse& reply) {
   const std::vector<const ProfileInfo*> all = call.backends().All();
+  v1::Backend out;
   const auto add = [&](uint32_t index) {
-    v1::Backend& out = *reply.add_backends();
     DescribeBackend(*all[index], out);
-    return out.ByteSizeLong();
+    return MoveToList(out, call);
   };
   return FillPage({request, all.size()}, all.size(), add, *reply.mutable_next_page_token());
 }
@@ -67,11 +68,11 @@ absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::List
     DescribeBackend(*profile, *reply.mutable_backend());
     for (const string_view op : profile->ListedOps()) SetText(reply.add_ops(), op);
   }
+  v1::Rule out;
   const auto add = [&](uint32_t index) {
     if (!profile->Uses(RuleId{index})) return kSkipped;
-    v1::Rule& out = *reply.add_rules();
     Describe(*profile, profile->rules[index], out);
-    return out.ByteSizeLong();
+    return MoveToList(out, call);
   };
   return FillPage({request, profile->rules.size()}, profile->rules.size(), add, *reply.mutable_next_page_token());
 }

@@ -15,7 +15,7 @@ absl::StatusOr<const LoadedModel*> Call::Open(const std::string& name, const Rep
 }
 
 bool Call::SawAChange() const {
-  return std::ranges::any_of(opened_, [](const auto& loaded) { return loaded->model().files()->Changed(); });
+  return std::ranges::any_of(opened_, [](const auto& loaded) { return loaded->model().files()->ChangedUnderARead(); });
 }
 
 }  // namespace oplens

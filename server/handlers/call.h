@@ -25,13 +25,17 @@ class Call {
   // The name of the model opened last, which an error is said of.
   const std::string& subject() const { return subject_; }
   void set_subject(std::string name) { subject_ = std::move(name); }
-  // Whether a file has changed since it was opened, so that what was read from it may not fit the rest.
+  // Whether a file has changed since it was opened, and what was read from it may not fit the rest.
   bool SawAChange() const;
+
+  // The start of the reply, already serialised; see MoveToList.
+  std::string& listed() { return listed_; }
 
  private:
   Resources& resources_;
   Interrupt interrupt_;
   std::string subject_;
+  std::string listed_;
   absl::InlinedVector<std::shared_ptr<const LoadedModel>, 2> opened_;
 };
 

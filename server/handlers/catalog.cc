@@ -29,7 +29,7 @@ void DescribeOp(std::span<const OpSchema> versions, v1::Op& out) {
 
 }  // namespace
 
-absl::Status ListOps(Call&, const v1::ListOpsRequest& request, v1::ListOpsResponse& reply) {
+absl::Status ListOps(Call& call, const v1::ListOpsRequest& request, v1::ListOpsResponse& reply) {
   OPLENS_TRY(dialect, Dialect::Find(request.dialect()));
   for (const std::string& name : request.classes()) OPLENS_RETURN_IF_ERROR(CheckClassExists(*dialect, name));
   auto ops = dialect->OpNames();
@@ -43,13 +43,13 @@ absl::Status ListOps(Call&, const v1::ListOpsRequest& request, v1::ListOpsRespon
           absl::StrCat("no ", dialect->name(), " op \"", request.op(), "\"", DidYouMean(request.op(), names)));
     }
   }
+  v1::Op out;
   const auto add = [&](uint32_t index) {
     const std::span<const OpSchema> versions = dialect->Versions(ops[index].first, ops[index].second);
     const auto has_class = [&](const std::string& name) { return versions.back().HasClass(name); };
     if (!request.classes().empty() && std::ranges::none_of(request.classes(), has_class)) return kSkipped;
-    v1::Op& out = *reply.add_ops();
     DescribeOp(versions, out);
-    return out.ByteSizeLong();
+    return MoveToList(out, call);
   };
   return FillPage({request, ops.size()}, ops.size(), add, *reply.mutable_next_page_token());
 }

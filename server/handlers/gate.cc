@@ -1,8 +1,8 @@
-#include "server/handlers/gate.h"
-
 #include "core/gate/gate.h"
+#include "oplens/v1/gate.pb.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
 #include "server/handlers/versions.h"
@@ -116,10 +116,10 @@ absl::Status CheckModel(Call& call, const v1::CheckModelRequest& request, v1::Ch
 
   reply.set_passed(judged->result.passed());
   if (request.page_token().empty()) DescribeChecks(*judged, reply);
+  v1::Finding out;
   const auto add = [&](uint32_t index) {
-    v1::Finding& out = *reply.add_findings();
     DescribeFinding(loaded->model(), *judged, judged->result.findings[index], provenance, out);
-    return FitInReply(out);
+    return MoveToList(out, call);
   };
   const uint64_t version =
       CombineVersions(CombineVersions(provenance.version(), old ? old->version() : 0), loaded->version());

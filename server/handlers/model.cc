@@ -98,9 +98,9 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
 absl::Status ListGraphs(Call& call, const v1::ListGraphsRequest& request, v1::ListGraphsResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
+  v1::Graph out;
   const auto add = [&](uint32_t index) {
     const Graph& graph = model[GraphId{index}];
-    v1::Graph& out = *reply.add_graphs();
     out.set_index(static_cast<int32_t>(index));
     SetText(out.mutable_name(), model[graph.name]);
     out.set_function(graph.kind == GraphKind::kFunction);
@@ -108,7 +108,7 @@ absl::Status ListGraphs(Call& call, const v1::ListGraphsRequest& request, v1::Li
     out.set_node_count(static_cast<int32_t>(graph.nodes.count));
     Describe(model, graph.inputs, *out.mutable_inputs());
     Describe(model, graph.outputs, *out.mutable_outputs());
-    return FitInReply(out);
+    return MoveToList(out, call);
   };
   return FillPage({request, loaded->version()}, model.graph_count(), add, *reply.mutable_next_page_token());
 }

@@ -14,6 +14,9 @@
 namespace oplens::handlers {
 namespace {
 
+// More would not fit in a reply, so they are not even built.
+constexpr int kMostOperands = 50'000;
+
 absl::StatusOr<std::shared_ptr<const SymbolTable>> Symbols(const Call& call, const LoadedModel& loaded) {
   return loaded.Derived<SymbolTable>("", call.interrupt(), [&] { return SymbolTable(loaded.model()); });
 }
@@ -45,10 +48,12 @@ void AddField(Repeated<v1::Field>& fields, string_view name, string_view value) 
   SetText(field.mutable_value(), value);
 }
 
-void DescribeOperands(const Model& model, NodeId node, Side side, Detail detail, Repeated<v1::Value>& out) {
+void DescribeOperands(const Model& model, NodeId node, Side side, Detail detail, v1::Node& out) {
+  Repeated<v1::Value>& operands = side == Side::kInputs ? *out.mutable_inputs() : *out.mutable_outputs();
   for (const OperandGroup& group : GroupOperands(model, node, side)) {
     for (const ValueId value : group.values) {
-      v1::Value& operand = *out.Add();
+      if (operands.size() == kMostOperands) return out.set_truncated(true);
+      v1::Value& operand = *operands.Add();
       Describe(model, value, detail, operand);
       if (group.schema) SetText(operand.mutable_label(), group.schema->name);
     }
@@ -60,7 +65,7 @@ void DescribeBasics(const Model& model, const Entry& entry, Detail detail, v1::N
   out.set_state(v1::STATE_COMPLETE);
   if (entry.kind == EntryKind::kOperator) {
     Identify(model, entry.node, out);
-    DescribeOperands(model, entry.node, Side::kOutputs, detail, *out.mutable_outputs());
+    DescribeOperands(model, entry.node, Side::kOutputs, detail, out);
     if (const string_view gap = Gap(model, entry.node); !gap.empty()) {
       out.set_state(v1::STATE_PARTIAL);
       SetText(out.add_comments(), gap);
@@ -81,14 +86,16 @@ void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::N
   DescribeBasics(model, entry, detail, out);
   out.set_symbol(symbols.Symbol(id, entry.graph));
   SetText(out.mutable_qualified_op(), QualifiedOpName(model, entry));
-  ForEachArg(symbols, id, [&](string_view label, string_view value) { AddField(*out.mutable_args(), label, value); });
+  ForEachArg(symbols, id, [&](string_view label, string_view value) {
+    out.args_size() == kMostOperands ? out.set_truncated(true) : AddField(*out.mutable_args(), label, value);
+  });
   if (entry.kind != EntryKind::kOperator) return;
 
   const NodeId node = entry.node;
   if (const StringId domain = model.op(node).domain; domain != kEmptyString)
     SetText(out.mutable_domain(), model[domain]);
   out.set_version(model.op(node).version);
-  DescribeOperands(model, node, Side::kInputs, detail, *out.mutable_inputs());
+  DescribeOperands(model, node, Side::kInputs, detail, out);
   for (const NodeId control : model[model[node].control_inputs])
     SetText(out.add_control_inputs(), model[model[control].name]);
   ForEachAttribute(model, node, [&](const Attribute& attribute) {
@@ -150,17 +157,17 @@ absl::Status ListNodes(Call& call, const v1::ListNodesRequest& request, v1::List
            (!verdicts ||
             std::ranges::count(request.filter().verdicts(), ToProto(verdicts->report.verdict(entry.node))));
   };
+  v1::Node out;
   const auto add = [&](uint32_t index) {
     const EntryId id{index};
     const Entry& entry = (*symbols)[id];
     if (!is_wanted(entry)) return kSkipped;
-    v1::Node& out = *reply.add_nodes();
     if (request.view() == v1::NODE_VIEW_BASIC) {
       DescribeBasics(model, entry, Detail::kInList, out);
     } else {
       DescribeInFull(*symbols, id, Detail::kInList, out);
     }
-    return FitInReply(out);
+    return MoveToList(out, call);
   };
   return FillPage({request, loaded->version()}, symbols->size(), add, *reply.mutable_next_page_token());
 }

@@ -4,6 +4,9 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
 namespace oplens {
 namespace {
 
@@ -64,6 +67,19 @@ size_t FitInReply(Message& message, size_t most) {
     }
     size = message.ByteSizeLong();
   }
+  return size;
+}
+
+size_t MoveToList(Message& item, Call& call) {
+  const size_t size = FitInReply(item);
+  constexpr char kFirstField = 1 << 3 | 2;
+  std::string& list = call.listed();
+  list.reserve(kPageBytes + kPageBytes / 8);
+  list += kFirstField;
+  protozero::add_varint_to_buffer(&list, size);
+  list.resize(list.size() + size);
+  item.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(list.data() + list.size() - size));
+  item.Clear();
   return size;
 }
 

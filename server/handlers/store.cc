@@ -99,10 +99,10 @@ absl::Status ListModels(Call& call, const v1::ListModelsRequest& request, v1::Li
   std::erase_if(contents.models, [&](const StoredModel& model) { return !model.name.starts_with(request.prefix()); });
   std::string listed;
   for (const StoredModel& model : contents.models) absl::StrAppend(&listed, model.name, " ", model.digest);
+  v1::StoredModel out;
   const auto add = [&](uint32_t position) {
-    v1::StoredModel& out = *reply.add_models();
     Describe(contents.models[position], out);
-    return out.ByteSizeLong();
+    return MoveToList(out, call);
   };
   const absl::Status status = FillPage({request, std::hash<std::string>()(listed)}, contents.models.size(), add,
                                        *reply.mutable_next_page_token());

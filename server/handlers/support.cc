@@ -1,5 +1,3 @@
-#include "server/handlers/support.h"
-
 #include <ranges>
 
 #include "core/support/causes.h"
@@ -7,6 +5,7 @@
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/backends.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
 #include "server/handlers/versions.h"
@@ -56,13 +55,12 @@ struct SupportWriter {
       if (!only || reason.rule == only) Describe(reason, *out.add_reasons());
     }
     provenance.Describe(node, *out.mutable_origins());
-    out.set_splits_partitions(Splits(node));
+    out.set_splits_partitions(std::ranges::binary_search(mends.single_nodes, node));
   }
-
-  bool Splits(NodeId node) const { return std::ranges::binary_search(mends.single_nodes, node); }
 
   void Causes(v1::SupportSummary& out) const {
     constexpr size_t kExamples = 4;
+    constexpr size_t kSplitters = 8;
     for (Cause& cause : FindCauses(report)) {
       const Rule& rule = report.profile()[cause.finding.rule];
       v1::Cause& described = *out.add_causes();
@@ -70,11 +68,12 @@ struct SupportWriter {
       described.set_verdict(ToProto(cause.finding.verdict));
       described.set_node_count(static_cast<int32_t>(cause.nodes.size()));
       Describe(CountOps(report.model(), cause.nodes), *described.mutable_ops());
-      std::ranges::stable_partition(cause.nodes, [&](NodeId node) { return Splits(node); });  // These matter most.
       for (const NodeId node : PickExamples(report.model(), cause.nodes, kExamples)) {
         Node(node, *described.add_examples(), &rule);
       }
     }
+    out.set_splitter_count(static_cast<int32_t>(mends.single_nodes.size()));
+    for (const NodeId node : mends.single_nodes | std::views::take(kSplitters)) Node(node, *out.add_splitters());
     for (const Mend& mend : mends.by_cause) {
       v1::Mend& described = *out.add_mends();
       for (const RuleId rule : mend.rules) described.add_rules(report.profile()[rule].id);
@@ -98,6 +97,7 @@ struct SupportWriter {
       for (const ValueId value : crossing->values | std::views::take(kMostValues)) {
         Describe(model, value, Detail::kInList, *described->add_values());
       }
+      described->set_value_count(static_cast<int32_t>(crossing->values.size()));
       if (crossing->values.size() > kMostValues) out.set_truncated(true);
       if (crossing->is_exact) described->set_bytes(static_cast<int64_t>(crossing->bytes));
     }
@@ -170,15 +170,15 @@ absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1
   OPLENS_TRY(borders, DerivedFrom<std::vector<Border>>(call, *loaded, *placement.verdicts,
                                                        [&] { return FindBorders(report, partitions); }));
   const uint32_t nodes = request.omit_nodes() ? 0 : loaded->model().node_count();
+  v1::NodeVerdict out;
   const auto add = [&](uint32_t index) {
     if (index < nodes) {
-      v1::NodeVerdict& out = *reply.add_nodes();
       write.Node(NodeId{index}, out);
-      return FitInReply(out);
+      return MoveToList(out, call);
     }
-    v1::Partition& out = *reply.add_partitions();
-    write.Group(index - nodes, (*borders)[index - nodes], out);
-    return FitInReply(out);
+    v1::Partition& partition = *reply.add_partitions();
+    write.Group(index - nodes, (*borders)[index - nodes], partition);
+    return FitInReply(partition);
   };
   return FillPage({request, CombineVersions(provenance.version(), loaded->version())}, nodes + partitions.groups.size(),
                   add, *reply.mutable_next_page_token());
@@ -197,26 +197,26 @@ absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& reque
 
   const uint32_t nodes = request.omit_nodes() ? 0 : model.node_count();
   std::vector<std::pair<std::vector<int32_t>, std::vector<int32_t>>> by_op;  // Counted when the pages reach the ops.
+  v1::ComparedNode out;
   const auto add = [&](uint32_t index) {
     if (index < nodes) {
-      v1::ComparedNode& out = *reply.add_nodes();
       Identify(model, NodeId{index}, out);
       for (const Placement& placement : placements) {
         out.add_verdicts(ToProto(placement.report().verdict(NodeId{index})));
       }
-      return FitInReply(out);
+      return MoveToList(out, call);
     }
     for (const Placement& placement : std::span(placements).subspan(by_op.size())) {
       by_op.emplace_back(CountByOp(placement.report(), Verdict::kSupported, overview->op_counts),
                          CountByOp(placement.report(), Verdict::kUnknown, overview->op_counts));
     }
-    v1::ComparedOp& out = *reply.add_ops();
-    Describe(overview->op_counts[index - nodes], *out.mutable_op());
+    v1::ComparedOp& op = *reply.add_ops();
+    Describe(overview->op_counts[index - nodes], *op.mutable_op());
     for (const auto& [supported, unknown] : by_op) {
-      out.add_supported_counts(supported[index - nodes]);
-      out.add_unknown_counts(unknown[index - nodes]);
+      op.add_supported_counts(supported[index - nodes]);
+      op.add_unknown_counts(unknown[index - nodes]);
     }
-    return FitInReply(out);
+    return FitInReply(op);
   };
   return FillPage({request, loaded->version()}, nodes + overview->op_counts.size(), add,
                   *reply.mutable_next_page_token());

@@ -10,7 +10,7 @@ struct Location {
   // The file that holds the graph, which for a SavedModel lies inside `path`.
   std::filesystem::path MainFile() const;
 
-  std::filesystem::path path;
+  std::string path;                // Not a std::filesystem::path, since parsing one would be a tenth of a warm call.
   const Folders* roots = nullptr;  // Null for an upload.
 };
 
@@ -34,6 +34,7 @@ class Locator {
  private:
   Locator(Folders roots, bool confined, std::shared_ptr<Store> store)
       : roots_(std::move(roots)), confined_(confined), store_(std::move(store)) {}
+  absl::StatusOr<std::string> Normalized(const std::string& name) const;
   absl::StatusOr<Location> FindUpload(const std::string& name) const;
 
   Folders roots_;

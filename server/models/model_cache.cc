@@ -37,7 +37,8 @@ void ModelCache::StayInBudget() { memory_->MakeRoomNowAndThen(); }
 
 absl::StatusOr<OnceCache::Value> ModelCache::Load(const Location& location, const InputShapes& input_shapes,
                                                   const Interrupt& interrupt) {
-  const Folders allowed = location.roots ? *location.roots : Folders{location.path.parent_path()};
+  const Folders allowed =
+      location.roots ? *location.roots : Folders{std::filesystem::path(location.path).parent_path()};
   const uint64_t file_bytes = FileStamp::Of(location.MainFile()).value_or(FileStamp()).size;
   return queue_->Run(file_bytes, interrupt, [&](const Interrupt& check) -> absl::StatusOr<OnceCache::Value> {
     ++loads_;
@@ -50,7 +51,7 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> ModelCache::Open(const std::s
                                                                     const InputShapes& input_shapes,
                                                                     const Interrupt& interrupt) {
   OPLENS_TRY(location, locator_.Find(name));
-  std::string key = absl::StrCat(location.path.native().size(), ":", location.path.native());
+  std::string key = absl::StrCat(location.path.size(), ":", location.path);
   for (const auto& [input, dims] : input_shapes) {
     absl::StrAppend(&key, " ", input.size(), ":", input, "=", absl::StrJoin(dims, ","));
   }

@@ -21,7 +21,7 @@ absl::Status RunUnary(handlers::Unary<Request, Reply>* handler, Call& call, Stre
   Reply& reply = *Arena::CreateMessage<Reply>(&arena);
   stream.ReadOnly(request);
   OPLENS_RETURN_IF_ERROR(handler(call, request, reply));
-  stream.EndWith(reply);
+  stream.EndWith(reply, call.listed());
   return absl::OkStatus();
 }
 

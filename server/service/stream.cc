@@ -7,9 +7,10 @@
 namespace oplens {
 namespace {
 
-void Serialize(const Stream::Message& message, grpc::ByteBuffer& bytes) {
-  grpc::Slice slice(message.ByteSizeLong());
-  message.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
+void Serialize(string_view start, const Stream::Message& message, grpc::ByteBuffer& bytes) {
+  grpc::Slice slice(start.size() + message.ByteSizeLong());
+  message.SerializeWithCachedSizesToArray(
+      std::copy_n(reinterpret_cast<const uint8_t*>(start.data()), start.size(), const_cast<uint8_t*>(slice.begin())));
   grpc::ByteBuffer(&slice, 1).Swap(&bytes);
 }
 
@@ -37,7 +38,7 @@ bool Stream::Read(Message& request) {
 
 bool Stream::Write(const Message& reply) {
   grpc::ByteBuffer bytes;
-  Serialize(reply, bytes);
+  Serialize("", reply, bytes);
   return Await([&](Event* done) { transport_.Write(bytes, done); });
 }
 
@@ -47,7 +48,7 @@ bool Stream::Await(absl::FunctionRef<void(Event*)> start) {
   return succeeded.get();
 }
 
-void Stream::EndWith(const Message& reply) { Serialize(reply, last_reply_); }
+void Stream::EndWith(const Message& reply, string_view start) { Serialize(start, reply, last_reply_); }
 
 void Stream::Finish(const grpc::Status& status) {
   if (status.ok() && last_reply_.Valid()) {

@@ -8,6 +8,8 @@
 #include <future>
 #include <optional>
 
+#include "core/base/text.h"
+
 namespace oplens {
 
 // One call's messages, for the thread that answers it. To gRPC's generic service every call is a two-way stream.
@@ -24,8 +26,9 @@ class Stream {
   // These two wait for the client. They return false once it has gone, or has no more to say.
   bool Read(Message& request);
   bool Write(const Message& reply);
-  // Keeps a last reply, which leaves together with the status if that is OK.
-  void EndWith(const Message& reply);
+  // Keeps a last reply, which leaves together with the status if that is OK. `start` holds more of its fields,
+  // already serialised.
+  void EndWith(const Message& reply, string_view start = {});
 
  private:
   friend class CallLoop;

@@ -25,7 +25,7 @@ class Asker {
     if (absl::IsInternal(status)) throw std::logic_error(status.ToString());
     if (!status.ok()) return status;
     // Parsing fails on text that is not UTF-8, as it would in a client.
-    const std::string wire = reply.SerializeAsString();
+    const std::string wire = call.listed() + reply.SerializeAsString();
     if (wire.size() > 4 << 20 || !reply.ParseFromString(wire)) throw std::logic_error("bad " + reply.GetTypeName());
     return reply;
   }

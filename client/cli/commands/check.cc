@@ -49,8 +49,8 @@ class CheckCommand final : public Command {
             "The CI gate: exit 1 if a backend would not take a node, or a policy is broken",
             {model_.Path(),
              {"--backend", "NAME|FILE", "A backend that must take every node; repeatable", &backends_},
-             {"--baseline", "OLD", "Pass the nodes that were not taken in this model either", &baselines_},
-             {"--policy", "FILE", "More backends, exceptions and limits, as JSON", &policies_},
+             {"--baseline", "OLD", "Pass the nodes that were not taken in this model either", &baseline_},
+             {"--policy", "FILE", "More backends, exceptions and limits, as JSON", &policy_},
              {"--format", "FORMAT", "text (the default), json, junit or markdown", &format_},
              model_.Sources(),
              model_.Shapes()},
@@ -64,17 +64,11 @@ class CheckCommand final : public Command {
     if (format == std::end(kFormats)) {
       return absl::InvalidArgumentError(absl::StrCat("--format ", format_, ": expected text, json, junit or markdown"));
     }
-    // An unset variable in a CI script gives an empty argument, which must not turn a part of the gate off.
-    for (const std::vector<std::string>* given : {&baselines_, &policies_}) {
-      if (given->size() > 1 || std::ranges::count(*given, "") > 0) {
-        return absl::InvalidArgumentError("--baseline and --policy each take one file");
-      }
-    }
     OPLENS_TRY(request, model_.NewRequest<v1::CheckModelRequest>(session));
     OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));
-    for (const std::string& policy : policies_) OPLENS_RETURN_IF_ERROR(AddPolicy(policy, request));
-    for (const std::string& path : baselines_) {
-      OPLENS_TRY(baseline, session.ModelName(path));
+    if (!policy_.empty()) OPLENS_RETURN_IF_ERROR(AddPolicy(policy_, request));
+    if (!baseline_.empty()) {
+      OPLENS_TRY(baseline, session.ModelName(baseline_));
       request.set_baseline(baseline);
     }
     OPLENS_TRY(reply, Report(session, *format, model_.path(), std::move(request)));
@@ -83,8 +77,8 @@ class CheckCommand final : public Command {
 
   ModelArgument model_;
   std::vector<std::string> backends_;
-  std::vector<std::string> baselines_;
-  std::vector<std::string> policies_;
+  std::string baseline_;
+  std::string policy_;
   std::string format_ = "text";
 };
 

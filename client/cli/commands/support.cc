@@ -1,8 +1,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
-#include <map>
-
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
 #include "client/cli/output/origin_phrases.h"
@@ -54,8 +52,8 @@ void PrintCause(Terminal& out, const v1::Cause& cause) {
   if (!cause.rule().hint().empty()) out.Line("  hint: " + cause.rule().hint());
 }
 
-std::string CrossingText(const v1::Partition& partition, const v1::Crossing& crossing) {
-  return absl::StrCat(partition.truncated() ? "at least " : "", Count(crossing.values_size(), "tensor"), ", ",
+std::string CrossingText(const v1::Crossing& crossing) {
+  return absl::StrCat(Count(crossing.value_count(), "tensor"), ", ",
                       crossing.has_bytes() ? Bytes(crossing.bytes()) : "? B");
 }
 
@@ -73,8 +71,7 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
     Table table(out, "  ", "r r");
     for (const v1::Partition& partition : reply.partitions()) {
       table.Add({absl::StrCat(partition.index()), RangeText(partition), Count(partition.node_count(), "node"),
-                 "in: " + CrossingText(partition, partition.inputs()),
-                 "out: " + CrossingText(partition, partition.outputs())});
+                 "in: " + CrossingText(partition.inputs()), "out: " + CrossingText(partition.outputs())});
     }
   }
   if (const int more = summary.partition_count() - reply.partitions_size(); more > 0) {
@@ -101,27 +98,18 @@ std::string LayersText(const v1::NodeVerdict& node) {
   return layers.empty() ? "an unknown layer" : absl::StrJoin(layers, ", ");
 }
 
-// Of the causes' examples, those that alone keep two partitions apart.
 void PrintBlame(Terminal& out, const v1::SupportSummary& summary) {
-  constexpr size_t kMostShown = 8;
-  std::map<std::pair<int, int>, const v1::NodeVerdict*> splitters;
-  bool may_be_more = false;
-  for (const v1::Cause& cause : summary.causes()) {
-    for (const v1::NodeVerdict& node : cause.examples()) {
-      if (!node.splits_partitions()) continue;
-      may_be_more |= cause.node_count() > cause.examples_size() || splitters.size() == kMostShown;
-      if (splitters.size() < kMostShown) splitters[{node.graph(), node.index()}] = &node;
-    }
-  }
-  if (splitters.empty()) return;
+  if (summary.splitters().empty()) return;
   out.EndLine().Line("Layers that each split a partition in two", Style::kBold);
   {
     Table table(out, "  ");
-    for (const auto& [place, node] : splitters) {
-      table.Add({Address(*node), {node->op(), Style::kBold}, LayersText(*node)});
+    for (const v1::NodeVerdict& node : summary.splitters()) {
+      table.Add({Address(node), {node.op(), Style::kBold}, LayersText(node)});
     }
   }
-  if (may_be_more) out.Line("  and maybe more; --all marks every such node", Style::kFaint);
+  if (const int more = summary.splitter_count() - summary.splitters_size(); more > 0) {
+    out.Line(absl::StrCat("  and ", Number(more), " more; --all marks every such node"), Style::kFaint);
+  }
 }
 
 void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {

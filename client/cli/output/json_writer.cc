@@ -29,6 +29,11 @@ struct Layout {
   };
 
   static const Layout& Of(const Descriptor& descriptor);
+  // Null if there is none.
+  const Field* Find(uint32_t number) const {
+    const auto found = std::ranges::find(fields, number, &Field::number);
+    return found == fields.end() ? nullptr : &*found;
+  }
 
   std::vector<Field> fields;  // By number, the order in which they are serialised.
 };
@@ -165,34 +170,61 @@ void WriteJson(Terminal& out, const Message& message) {
   out.EndLine();
 }
 
+void PagedJsonWriter::BeginList(uint32_t field) {
+  absl::StrAppend(&out_.buffer(), lists_.empty() ? "{" : "", Layout::Of(*rest_.GetDescriptor()).Find(field)->key);
+  lists_.push_back(field);
+}
+
+void PagedJsonWriter::EndList() { out_.buffer() += std::exchange(has_items_, false) ? "\n]," : "],"; }
+
+// Returns the fields that are not the open list's.
+std::string PagedJsonWriter::WriteItems(const std::string& serialized) {
+  const Layout::Field& list = *Layout::Of(*rest_.GetDescriptor()).Find(lists_.back());
+  std::string& out = out_.buffer();
+  std::string others;
+  pbf_reader wire(serialized);
+  for (const char* start = wire.data().data(); wire.next(); start = wire.data().data()) {
+    if (wire.tag() != list.number) {
+      wire.skip();
+      others.append(start, wire.data().data());
+      continue;
+    }
+    out += std::exchange(has_items_, true) ? ",\n" : "\n";
+    AppendValues(out, list, wire);
+    out.pop_back();
+    out_.FlushIfFull();
+  }
+  return others;
+}
+
 absl::Status PagedJsonWriter::Add(const std::string& serialized_page) {
   const auto invalid = [] { return absl::InternalError("the server's reply is not valid"); };
-  const Layout::Field& list = Layout::Of(*rest_.GetDescriptor()).fields.front();
-  std::string& out = out_.buffer();
-  if (!std::exchange(has_begun_, true)) absl::StrAppend(&out, "{", list.key);
-  pbf_reader wire(serialized_page);
-  protozero::data_view unread = wire.data();
   try {
-    for (; wire.next() && wire.tag() == list.number; unread = wire.data()) {
-      out += std::exchange(has_items_, true) ? ",\n" : "\n";
-      AppendValues(out, list, wire);
-      out.pop_back();
-      out_.FlushIfFull();
+    // A page that begins with a later list shows that the open one has ended.
+    pbf_reader wire(serialized_page);
+    const Layout::Field* first = wire.next() ? Layout::Of(*rest_.GetDescriptor()).Find(wire.tag()) : nullptr;
+    if (lists_.empty()) {
+      BeginList(1);
+    } else if (first && first->repeated && first->message && first->number > lists_.back()) {
+      EndList();
+      BeginList(first->number);
+      if (!rest_.ParseFromString(WriteItems(rest_.SerializeAsString()))) return invalid();
     }
+    return rest_.MergeFromString(WriteItems(serialized_page)) ? absl::OkStatus() : invalid();
   } catch (const protozero::exception&) {
     return invalid();
   }
-  return rest_.MergeFromString(std::string(unread)) ? absl::OkStatus() : invalid();
 }
 
 void PagedJsonWriter::Finish() {
   const Descriptor& descriptor = *rest_.GetDescriptor();
   rest_.GetReflection()->ClearField(&rest_, descriptor.FindFieldByName("next_page_token"));
   const std::string wire = rest_.SerializeAsString();
-  std::string& out = out_.buffer();
-  out += has_items_ ? "\n]," : "],";
-  AppendMembers(out, std::span(Layout::Of(descriptor).fields).subspan(1), pbf_reader(wire));
-  Close(out, '}');
+  std::vector<Layout::Field> fields = Layout::Of(descriptor).fields;
+  std::erase_if(fields, [&](const Layout::Field& field) { return std::ranges::count(lists_, field.number) > 0; });
+  EndList();
+  AppendMembers(out_.buffer(), fields, pbf_reader(wire));
+  Close(out_.buffer(), '}');
   out_.EndLine();
 }
 

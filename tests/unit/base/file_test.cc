@@ -62,6 +62,19 @@ TEST(FileSet, SideFilesMustStayBesideTheModel) {
   }
 }
 
+TEST(FileSet, NoticesAChangeOnlyIfItMayHaveSpoiledARead) {
+  const Scratch scratch;
+  const FileSet files = OpenSet(scratch.Write("model", "old"), scratch.path());
+  char bytes[2];
+  ASSERT_TRUE(files.Read(kMainFile, 0, bytes).ok());
+  EXPECT_FALSE(files.ChangedUnderARead());
+  scratch.Write("model", "newer");
+  EXPECT_FALSE(files.ChangedUnderARead());
+  files.Read(kMainFile, 0, bytes).IgnoreError();
+  EXPECT_TRUE(files.ChangedUnderARead());
+  EXPECT_TRUE(files.ChangedUnderARead());
+}
+
 TEST(FileSet, NoticesAMissingSideFileArrive) {
   const Scratch scratch;
   FileSet files = OpenSet(scratch.Write("model", "x"), scratch.path());

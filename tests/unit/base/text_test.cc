@@ -32,6 +32,19 @@ TEST(Text, AnyBytesGiveAJsonStringThatReadsBack) {
   }
 }
 
+TEST(Text, FindsOneSpecialByteAtAnyPlaceInPlainText) {
+  for (size_t size = 1; size < 26; ++size) {
+    for (size_t at = 0; at < size; ++at) {
+      for (const auto& [special, escape] :
+           {std::pair('"', "\\\""), {'\\', "\\\\"}, {'\x1f', "\\u001f"}, {'\x7f', "\\u007f"}, {'\xff', "\\\\xff"}}) {
+        std::string json;
+        AppendJsonString(json, std::string(size, 'a').replace(at, 1, 1, special));
+        EXPECT_EQ(json, '"' + std::string(size, 'a').replace(at, 1, escape) + '"');
+      }
+    }
+  }
+}
+
 TEST(Text, SuggestsOnlyWhatIsClose) {
   const string_view names[] = {"CONV_3D", "CONV_2D", "ADD"};
   EXPECT_EQ(DidYouMean("conv2d", names), "; did you mean \"CONV_2D\"?");

@@ -103,6 +103,25 @@ TEST(JsonWriter, AgreesWithProtobufOnEveryReplyOfTheApi) {
   }
 }
 
+TEST(JsonWriter, StreamsEachListThatFillsPages) {
+  std::vector<v1::CheckSupportResponse> pages(4);
+  pages[0].mutable_summary()->set_backend("npu");
+  for (const int page : {0, 0, 1}) pages[page].add_nodes()->set_index(page);
+  for (const int page : {1, 2, 2, 3}) pages[page].add_partitions()->set_index(page);
+  v1::CheckSupportResponse all;
+  v1::CheckSupportResponse rest;
+  const nlohmann::json written = Written([&](Terminal& out) {
+    PagedJsonWriter writer(out, rest);
+    for (const v1::CheckSupportResponse& page : pages) {
+      all.MergeFrom(page);
+      EXPECT_TRUE(writer.Add(page.SerializeAsString()).ok());
+    }
+    writer.Finish();
+  });
+  EXPECT_EQ(written, ByProtobuf(all));
+  EXPECT_TRUE(rest.partitions().empty());
+}
+
 TEST(JsonWriter, SkipsTheFieldsOfANewerServerAndRefusesGarbage) {
   v1::ListNodesResponse page;
   page.add_nodes()->set_op("ADD");
