@@ -2,16 +2,32 @@
 
 #include <absl/strings/str_join.h>
 
+#include <array>
 #include <cmath>
 
+#include "core/ir/number_formats.h"
 #include "core/ir/tensor_data.h"
 
 namespace oplens {
 
 struct WeightComparer::Tally {
-  void Add(double was, double is) {
-    ++differing;
+  void Add(bool differs, double was, double is) {
+    differing += differs;
     largest = std::max(largest, std::abs(is - was));  // Ignores NaN.
+  }
+
+  // Of two packed arrays.
+  void AddAll(ElementType element, std::span<const char> olds, std::span<const char> news, uint64_t count) {
+    constexpr uint64_t kBatch = 1024;
+    const unsigned bits = Info(element).bits;
+    std::array<double, kBatch> was{}, is{};
+    for (uint64_t first = 0; first < count; first += kBatch) {
+      const size_t size = std::min(kBatch, count - first);
+      ToNumbers(element, olds, first, std::span(was).first(size));
+      ToNumbers(element, news, first, std::span(is).first(size));
+      for (size_t i = 0; i < size; ++i)
+        Add(BitsAt(olds, bits, first + i) != BitsAt(news, bits, first + i), was[i], is[i]);
+    }
   }
 
   std::string Text(std::optional<uint64_t> count) const {
@@ -29,20 +45,6 @@ struct WeightComparer::Tally {
 
 namespace {
 
-// 0 for the types whose differences are only counted.
-double NumberAt(const char* bytes, ElementType element) {
-  const ElementInfo& info = Info(element);
-  if (element != ElementType::kFloat32 && element != ElementType::kFloat64 && !IsInteger(element)) return 0;
-  if (info.bits < 8) return 0;
-  uint64_t bits = 0;
-  std::memcpy(&bits, bytes, info.bits / 8);
-  if (element == ElementType::kFloat32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
-  if (element == ElementType::kFloat64) return std::bit_cast<double>(bits);
-  const int unused = 64 - info.bits;
-  return info.family == ElementFamily::kSigned ? static_cast<double>(static_cast<int64_t>(bits << unused) >> unused)
-                                               : static_cast<double>(bits);
-}
-
 std::optional<std::string> FewNumbersText(const Model& model, ConstantId constant) {
   constexpr uint64_t kFew = 8;
   if (const auto integers = ReadIntegers(model, constant, kFew))
@@ -54,23 +56,26 @@ std::optional<std::string> FewNumbersText(const Model& model, ConstantId constan
 
 }  // namespace
 
+bool WeightComparer::AreComparedByElement(const Constant& was, const Constant& is) const {
+  return IsStoredPlainly(old_model_, was) && IsStoredPlainly(new_model_, is) &&
+         IsDecodable(new_model_[is.type].element);
+}
+
+// Only whether they differ, unless they are compared by element.
 absl::StatusOr<WeightComparer::Tally> WeightComparer::CompareBytes(const Constant& was, const Constant& is) {
-  Tally tally;
   if (was.bytes.size != is.bytes.size) return Tally{.differing = 1};
+  Tally tally;
   const ElementType element = new_model_[is.type].element;
-  const size_t width = std::max(Info(element).bits / 8, 1);
   for (uint64_t offset = 0; offset < is.bytes.size; offset += matching::ConstantReader::kMostBytes) {
     if (absl::Status status = offset == 0 ? absl::OkStatus() : interrupt_(); !status.ok())
       throw StatusError(std::move(status));
     OPLENS_TRY(olds, old_reader_.Read(was, offset));
     OPLENS_TRY(news, new_reader_.Read(is, offset));
     if (std::memcmp(olds.data(), news.data(), news.size()) == 0) continue;
-    const uint64_t before = tally.differing;
-    for (size_t at = 0; at + width <= news.size(); at += width) {
-      if (std::memcmp(&olds[at], &news[at], width) != 0)
-        tally.Add(NumberAt(&olds[at], element), NumberAt(&news[at], element));
-    }
-    tally.differing = std::max(tally.differing, before + 1);  // It may be in a last, partial element.
+    if (!AreComparedByElement(was, is)) return Tally{.differing = 1};
+    const unsigned bits = Info(element).bits;
+    const uint64_t left = *ElementCount(new_model_, is.type) - offset * 8 / bits;  // The last byte may have padding.
+    tally.AddAll(element, olds, news, std::min(left, news.size() * 8 / bits));
   }
   return tally;
 }
@@ -110,16 +115,14 @@ absl::StatusOr<std::string> WeightComparer::CompareAnew(ConstantId old_id, Const
                                    new_text = FewNumbersText(new_model_, new_id);
   if (old_text && new_text && old_text != new_text) return absl::StrCat(*old_text, " -> ", *new_text);
   const std::optional<uint64_t> count = ElementCount(new_model_, is.type);
-  if (matching::IsStoredPlainly(old_model_, was) && matching::IsStoredPlainly(new_model_, is)) {
-    return stored.Text(Info(new_model_[is.type].element).bits < 8 ? std::nullopt : count);
-  }
+  if (AreComparedByElement(was, is)) return stored.Text(count);
   // The same numbers can be stored in several ways.
   constexpr uint64_t kMostDecoded = 1 << 20;
   const auto olds = ReadNumbers(old_model_, old_id, kMostDecoded), news = ReadNumbers(new_model_, new_id, kMostDecoded);
   if (!olds || !news || olds->size() != news->size()) return Tally{.differing = 1}.Text(std::nullopt);
   Tally decoded;
   for (size_t i = 0; i < news->size(); ++i) {
-    if (ToWord((*olds)[i]) != ToWord((*news)[i])) decoded.Add((*olds)[i], (*news)[i]);
+    decoded.Add(ToWord((*olds)[i]) != ToWord((*news)[i]), (*olds)[i], (*news)[i]);
   }
   return decoded.Text(count);
 }

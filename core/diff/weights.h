@@ -27,6 +27,7 @@ class WeightComparer {
   struct Tally;
 
   absl::StatusOr<std::string> CompareAnew(ConstantId old_id, ConstantId new_id);
+  bool AreComparedByElement(const Constant& was, const Constant& is) const;
   absl::StatusOr<Tally> CompareBytes(const Constant& was, const Constant& is);
   absl::StatusOr<bool> HaveSamePositions(const Sparsity& was, const Sparsity& is);
 

@@ -1,39 +1,72 @@
 #include "core/ir/tensor_data.h"
 
-#include <cstring>
 #include <protozero/varint.hpp>
+
+#include "core/ir/number_formats.h"
 
 namespace oplens {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "Every format that oplens reads is little-endian.");
+constexpr uint64_t kChunkBytes = 128 << 10;  // Stays in the cache between the read and the visit.
 
-// Each element's bits, in the low end of a word.
-std::optional<std::vector<int64_t>> ReadBits(const Model& model, const Constant& constant, uint64_t most) {
-  const std::optional<uint64_t> count = ElementCount(model, constant.type);
-  const size_t width = Info(model[constant.type].element).bits / 8;
-  if (!count || *count > most || width == 0 || constant.sparsity != kNoSparsity) return std::nullopt;
-  if (constant.encoding == Encoding::kOpaque) return std::nullopt;
+void Check(const absl::Status& status) {
+  if (!status.ok()) throw StatusError(status);
+}
 
-  const bool raw = constant.encoding == Encoding::kRaw;
-  std::string bytes(std::min(constant.bytes.size, *count * (raw ? width : protozero::max_varint_length)), '\0');
-  if (!ReadStoredBytes(model, constant, 0, bytes).ok()) return std::nullopt;
-  std::vector<int64_t> words;
-  words.reserve(*count);
-  const char* at = bytes.data();
-  const char* const end = at + bytes.size();
-  if (raw) {
-    for (; static_cast<size_t>(end - at) >= width; at += width) std::memcpy(&words.emplace_back(), at, width);
-  } else {
+// Each varint is one element, or one byte of elements narrower than that.
+uint64_t ForEachVarintChunk(const Model& model, const Constant& constant, uint64_t end, const Interrupt& interrupt,
+                            absl::FunctionRef<void(const Chunk&)> visit) {
+  const unsigned bits = Info(model[constant.type].element).bits;
+  std::string encoded;
+  std::string packed;
+  uint64_t next = 0;
+  for (uint64_t offset = 0; offset < constant.bytes.size && next < end;) {
+    Check(interrupt());
+    encoded.resize(std::min(kChunkBytes, constant.bytes.size - offset));
+    Check(ReadStoredBytes(model, constant, offset, encoded));
+    const char* at = encoded.data();
+    const char* const limit = at + encoded.size();
+    const bool is_last = offset + encoded.size() == constant.bytes.size;
+    packed.clear();
     try {
-      while (at != end && words.size() < *count) words.push_back(protozero::decode_varint(&at, end));
+      while (limit - at >= (is_last ? 1 : protozero::max_varint_length)) {
+        const uint64_t word = protozero::decode_varint(&at, limit);
+        packed.append(reinterpret_cast<const char*>(&word), std::max(bits / 8, 1U));
+      }
     } catch (const protozero::exception&) {
-      return std::nullopt;
+      ThrowMalformed("its elements are damaged");
     }
+    offset += at - encoded.data();
+    const uint64_t count = std::min(packed.size() * 8 / bits, end - next);
+    visit({packed, next, count});
+    next += count;
   }
-  if (constant.repeats_last) words.resize(*count, words.empty() ? 0 : words.back());
-  if (words.size() != *count) return std::nullopt;
-  return words;
+  return next;
+}
+
+template <typename Element>
+std::optional<std::vector<Element>> ReadElements(const Model& model, ConstantId id, uint64_t most,
+                                                 Element (*decode)(ElementType, uint64_t bits)) {
+  const Constant& constant = model[id];
+  const ElementType type = model[constant.type].element;
+  const std::optional<uint64_t> count = ElementCount(model, constant.type);
+  if (!count || *count > most || !IsDecodable(type)) return std::nullopt;
+  if (constant.sparsity != kNoSparsity || constant.encoding == Encoding::kOpaque) return std::nullopt;
+
+  std::vector<Element> elements;
+  elements.reserve(std::min(*count, constant.bytes.size));
+  const auto append = [&](const Chunk& chunk) {
+    for (uint64_t i = 0; i < chunk.count; ++i)
+      elements.push_back(decode(type, BitsAt(chunk.bytes, Info(type).bits, i)));
+  };
+  try {
+    ForEachChunk(model, constant, 0, *count, NeverInterrupt, append);
+  } catch (const StatusError&) {
+    return std::nullopt;
+  }
+  if (constant.repeats_last) elements.resize(*count, elements.empty() ? 0 : elements.back());
+  if (elements.size() != *count) return std::nullopt;
+  return elements;
 }
 
 }  // namespace
@@ -54,6 +87,11 @@ std::optional<uint64_t> DenseBytes(const Model& model, TypeId type) {
   return bits / 8 + (bits % 8 != 0);
 }
 
+bool IsStoredPlainly(const Model& model, const Constant& constant) {
+  return constant.encoding == Encoding::kRaw && constant.sparsity == kNoSparsity &&
+         DenseBytes(model, constant.type) == constant.bytes.size;
+}
+
 absl::Status ReadStoredBytes(const Model& model, const Constant& constant, uint64_t offset, std::span<char> out) {
   if (!ByteRange{offset, out.size()}.Within(constant.bytes.size)) {
     return absl::OutOfRangeError("the constant stores fewer bytes than its shape needs");
@@ -63,32 +101,32 @@ absl::Status ReadStoredBytes(const Model& model, const Constant& constant, uint6
   return absl::OkStatus();
 }
 
+uint64_t ForEachChunk(const Model& model, const Constant& constant, uint64_t first, uint64_t end,
+                      const Interrupt& interrupt, absl::FunctionRef<void(const Chunk&)> visit) {
+  if (constant.encoding == Encoding::kVarints) return ForEachVarintChunk(model, constant, end, interrupt, visit);
+  const unsigned bits = Info(model[constant.type].element).bits;
+  end = std::min(end, std::min(constant.bytes.size, UINT64_MAX / 8) * 8 / bits);
+  std::string bytes;
+  for (uint64_t next = first / 8 * 8; next < end;) {  // Eight elements of any width end on a byte.
+    Check(interrupt());
+    const uint64_t count = std::min(kChunkBytes * 8 / bits, end - next);
+    bytes.resize((count * bits + 7) / 8);
+    Check(ReadStoredBytes(model, constant, next * bits / 8, bytes));
+    visit({bytes, next, count});
+    next += count;
+  }
+  return end;
+}
+
 std::optional<std::vector<int64_t>> ReadIntegers(const Model& model, ConstantId constant, uint64_t most) {
   if (constant == kNoConstant) return std::nullopt;
   const ElementType element = model[model[constant].type].element;
   if (!IsInteger(element) && element != ElementType::kBool) return std::nullopt;
-  std::optional<std::vector<int64_t>> words = ReadBits(model, model[constant], most);
-  if (words && Info(element).family == ElementFamily::kSigned) {
-    const int unused = 64 - Info(element).bits;
-    for (int64_t& word : *words) word = word << unused >> unused;
-  }
-  return words;
+  return ReadElements(model, constant, most, ToInteger);
 }
 
 std::optional<std::vector<double>> ReadNumbers(const Model& model, ConstantId constant, uint64_t most) {
-  if (constant == kNoConstant) return std::nullopt;
-  const ElementType element = model[model[constant].type].element;
-  const bool is_float = element == ElementType::kFloat32 || element == ElementType::kFloat64;
-  const auto words = is_float ? ReadBits(model, model[constant], most) : ReadIntegers(model, constant, most);
-  if (!words) return std::nullopt;
-  std::vector<double> numbers;
-  for (const int64_t word : *words) {
-    numbers.push_back(element == ElementType::kFloat32   ? std::bit_cast<float>(static_cast<uint32_t>(word))
-                      : element == ElementType::kFloat64 ? ToDouble(word)
-                      : element == ElementType::kUint64  ? static_cast<double>(static_cast<uint64_t>(word))
-                                                         : static_cast<double>(word));
-  }
-  return numbers;
+  return constant == kNoConstant ? std::nullopt : ReadElements(model, constant, most, ToNumber);
 }
 
 }  // namespace oplens

@@ -1,6 +1,5 @@
 #include "core/lineage/constant_reader.h"
 
-#include "core/ir/tensor_data.h"
 #include "core/lineage/hash.h"
 
 namespace oplens::matching {
@@ -42,11 +41,6 @@ uint64_t ConstantReader::Digest(const Constant& constant, uint64_t most) {
 
 size_t DigestWidth(const Model& model, const Constant& constant) {
   return std::clamp(Info(model[constant.type].element).bits / 8, 1, 8);
-}
-
-bool IsStoredPlainly(const Model& model, const Constant& constant) {
-  return constant.encoding == Encoding::kRaw && constant.sparsity == kNoSparsity &&
-         DenseBytes(model, constant.type) == constant.bytes.size;
 }
 
 }  // namespace oplens::matching

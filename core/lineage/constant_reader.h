@@ -28,7 +28,4 @@ class ConstantReader {
 // The bytes that a digest takes as one element.
 size_t DigestWidth(const Model& model, const Constant& constant);
 
-// Whether every element is stored, one after the other.
-bool IsStoredPlainly(const Model& model, const Constant& constant);
-
 }  // namespace oplens::matching

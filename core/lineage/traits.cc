@@ -1,16 +1,18 @@
 #include "core/lineage/traits.h"
 
 #include "core/ir/ir_text.h"
+#include "core/ir/tensor_data.h"
 #include "core/summary/summary.h"
 
 namespace oplens::matching {
 namespace {
 
+// `known` holds each hash plus one, so that a hash of 0 is remembered too.
 template <typename Make>
 uint64_t Remembered(std::vector<uint64_t>& known, uint32_t size, uint32_t index, Make make) {
   if (known.empty()) known.resize(size);
-  if (known[index] == 0) known[index] = make();
-  return known[index];
+  if (known[index] == 0) known[index] = make() + 1;
+  return known[index] - 1;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-// Weights are mostly float32, so those loops are compiled for wide vectors too, and picked at run time.
+// The loops over all elements are compiled for wide vectors too, and picked at run time.
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #define OPLENS_VECTORISED [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
@@ -44,13 +44,14 @@ struct Totals {
   }
 };
 
-// Adds them all, unless one is not finite: that spoils the sum, and then this adds none and returns false.
-OPLENS_VECTORISED bool AddIfFinite(std::span<const float> numbers, Totals& totals) {
-  float min = INFINITY;
-  float max = -INFINITY;
+// Adds them all, unless their sum is not finite: then this adds none and returns false.
+template <typename Real>
+OPLENS_VECTORISED bool AddIfFinite(std::span<const Real> numbers, Totals& totals) {
+  Real min = INFINITY;
+  Real max = -INFINITY;
   double sum = 0;
   uint32_t zeros = 0;
-  const float* const data = numbers.data();
+  const Real* const data = numbers.data();
 #pragma omp simd reduction(min : min) reduction(max : max) reduction(+ : sum, zeros)
   for (size_t i = 0; i < numbers.size(); ++i) {
     min = data[i] < min ? data[i] : min;
@@ -79,7 +80,8 @@ class Histogram {
         times;
   }
 
-  void AddFinite(std::span<const float> numbers) {
+  template <typename Real>
+  void AddFinite(std::span<const Real> numbers) {
     found_.resize(numbers.size());
     FindBins(numbers, half_min_, bins_ / half_range_, static_cast<int32_t>(bins_), found_.data());
     uint64_t* const counts = counts_.data();
@@ -99,9 +101,10 @@ class Histogram {
   // Neighbours count in different copies of the bins, so that one increment need not wait for the last.
   static constexpr int32_t kCopies = 8;
 
-  OPLENS_VECTORISED static void FindBins(std::span<const float> numbers, double half_min, double scale, int32_t bins,
+  template <typename Real>
+  OPLENS_VECTORISED static void FindBins(std::span<const Real> numbers, double half_min, double scale, int32_t bins,
                                          int32_t* slots) {
-    const float* const data = numbers.data();
+    const Real* const data = numbers.data();
     const auto count = static_cast<int32_t>(numbers.size());
     const double last = bins - 1;
 #pragma omp simd
@@ -120,17 +123,17 @@ class Histogram {
   std::vector<int32_t> found_;
 };
 
-// Scans the parts at once, each into a copy of `empty`, and merges those. `add_floats` is the fast way, which returns
+// Scans the parts at once, each into a copy of `empty`, and merges those. `add_all` is the fast way, which returns
 // false to leave a chunk to the plain one.
-template <typename Target, typename AddFloats>
-Target ScanAll(std::vector<Tensor>& parts, const Target& empty, AddFloats add_floats) {
+template <typename Target, typename AddAll>
+Target ScanAll(std::vector<Tensor>& parts, const Target& empty, AddAll add_all) {
   const auto scan = [&](Tensor* part) {
     Target target = empty;
-    const auto add_each = [&](auto numbers) {
+    const auto add = [&](auto numbers) {
+      if (add_all(numbers, target)) return;
       for (const double number : numbers) target.Add(number, 1);
     };
-    part->Scan({[&](std::span<const float> numbers) { add_floats(numbers, target) ? void() : add_each(numbers); },
-                add_each, [&](double number, uint64_t times) { target.Add(number, times); }});
+    part->Scan({add, add, [&](double number, uint64_t times) { target.Add(number, times); }});
     return target;
   };
   std::vector<std::future<Target>> others;
@@ -160,11 +163,11 @@ Statistics::Statistics(const Tensor& tensor, uint32_t bins) {
     return;
   }
   const bool all_finite = finite == tensor.count();
-  const auto add_floats = [&](std::span<const float> numbers, Histogram& target) {
+  const auto add_all = [&](auto numbers, Histogram& target) {
     if (all_finite) target.AddFinite(numbers);
     return all_finite;
   };
-  histogram = ScanAll(parts, Histogram(min, max, bins), add_floats).Finish();
+  histogram = ScanAll(parts, Histogram(min, max, bins), add_all).Finish();
 }
 
 }  // namespace oplens

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor/stored_elements.h"
+#include "core/ir/tensor_data.h"
 
 namespace oplens {
 
@@ -33,14 +33,26 @@ class Tensor {
  private:
   Tensor(const Model& model, const Constant& constant, Interrupt interrupt);
 
-  absl::Status PrepareDequantizing(const Value& value);
+  // Element i has the scale and zero point at i / run % size.
+  struct Scaling {
+    void Apply(std::span<double> numbers, uint64_t position) const;
+
+    std::vector<double> scales;
+    std::vector<double> zero_points;
+    uint64_t run = 1;
+  };
+
+  absl::StatusOr<Scaling> ReadScaling(const Quantization& quantization) const;
   double Number(uint64_t bits, uint64_t position) const;
   uint64_t Position(uint64_t stored) const { return is_sparse() ? positions_[stored] : stored; }
   bool is_sparse() const { return constant_.sparsity != kNoSparsity; }
   uint64_t most_stored() const { return is_sparse() ? positions_.size() : count_; }
   // The bits of the elements that are not stored, given that `stored` are.
   uint64_t Filler(uint64_t stored) const;
-  uint64_t Tally();
+  // Both return the index after the last stored element that they gave.
+  uint64_t ScanTally(const Sink& sink);
+  uint64_t ScanChunks(const Sink& sink) const;
+  std::vector<uint64_t> CountBitPatterns() const;
 
   const Model& model_;
   const Constant& constant_;
@@ -51,10 +63,7 @@ class Tensor {
   uint64_t scan_first_ = 0;  // The part of the elements that Scan covers.
   uint64_t scan_end_ = 0;
   std::vector<uint64_t> positions_;
-  // Element i has the scale and zero point at i / run_ % size. Empty unless dequantizing.
-  std::vector<double> scales_;
-  std::vector<double> zero_points_;
-  uint64_t run_ = 1;
+  std::shared_ptr<const Scaling> scaling_;  // Null unless dequantizing.
   // For narrow elements, how often each bit pattern is stored. Counting is cheaper than decoding, and is done once.
   std::vector<uint64_t> tally_;
 };

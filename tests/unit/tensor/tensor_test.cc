@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/tensor/number_formats.h"
+#include "core/ir/number_formats.h"
 #include "core/tensor/statistics.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
@@ -81,6 +81,32 @@ TEST(Tensor, EveryPathGivesTheSameStatistics) {
     EXPECT_EQ(std::tie(statistics.min, statistics.max, statistics.mean, statistics.zeros, statistics.histogram),
               std::tie(expected.min, expected.max, expected.mean, expected.zeros, expected.histogram))
         << type;
+  }
+}
+
+TEST(Tensor, DequantizesLongTensorsAlongAnyAxis) {
+  constexpr size_t kDims[] = {7, 401, 753};
+  Numbers stored(kDims[0] * kDims[1] * kDims[2]);
+  for (size_t i = 0; i < stored.size(); ++i) stored[i] = static_cast<double>(i * i % 201) - 100;
+  for (size_t axis = 0, run = stored.size(); axis < 3; ++axis) {
+    run /= kDims[axis];
+    std::vector<float> scales(kDims[axis]);
+    std::vector<int64_t> zero_points(kDims[axis]);
+    std::iota(scales.begin(), scales.end(), 1);
+    std::iota(zero_points.begin(), zero_points.end(), -3);
+    Numbers real = stored;
+    for (size_t i = 0; i < real.size(); ++i) {
+      const size_t channel = i / run % kDims[axis];
+      real[i] = scales[channel] * (stored[i] - static_cast<double>(zero_points[channel]));
+    }
+    Sketch sketch("tflite");
+    sketch.Constant("c:int8[7,401,753]", stored);
+    sketch.Quantize("c", scales, zero_points, static_cast<int>(axis));
+    const Statistics statistics(Named(*sketch.Finish(), "c", true), 5);
+    EXPECT_EQ(statistics.min, std::ranges::min(real));
+    EXPECT_EQ(statistics.zeros, std::ranges::count(real, 0));
+    EXPECT_DOUBLE_EQ(statistics.mean,
+                     std::accumulate(real.begin(), real.end(), 0.0) / static_cast<double>(real.size()));
   }
 }
 

@@ -1,49 +1,11 @@
-#include "core/tensor/stored_elements.h"
-
-#include <protozero/varint.hpp>
+#include "core/tensor/sparse_positions.h"
 
 #include "core/ir/tensor_data.h"
 
 namespace oplens {
 namespace {
 
-constexpr uint64_t kChunkBytes = 128 << 10;  // Stays in the cache between the read and the visit.
 constexpr uint64_t kMostSparseElements = 1 << 27;
-
-void Check(const absl::Status& status) {
-  if (!status.ok()) throw StatusError(status);
-}
-
-// Each varint is one element, or one byte of elements narrower than that.
-uint64_t ForEachVarintChunk(const Model& model, const Constant& constant, uint64_t end, const Interrupt& interrupt,
-                            absl::FunctionRef<void(const Chunk&)> visit) {
-  const unsigned bits = Info(model[constant.type].element).bits;
-  std::string encoded;
-  std::string packed;
-  uint64_t next = 0;
-  for (uint64_t offset = 0; offset < constant.bytes.size && next < end;) {
-    Check(interrupt());
-    encoded.resize(std::min(kChunkBytes, constant.bytes.size - offset));
-    Check(ReadStoredBytes(model, constant, offset, encoded));
-    const char* at = encoded.data();
-    const char* const limit = at + encoded.size();
-    const bool is_last = offset + encoded.size() == constant.bytes.size;
-    packed.clear();
-    try {
-      while (limit - at >= (is_last ? 1 : protozero::max_varint_length)) {
-        const uint64_t word = protozero::decode_varint(&at, limit);
-        packed.append(reinterpret_cast<const char*>(&word), std::max(bits / 8, 1U));
-      }
-    } catch (const protozero::exception&) {
-      ThrowMalformed("its elements are damaged");
-    }
-    offset += at - encoded.data();
-    const uint64_t count = std::min(packed.size() * 8 / bits, end - next);
-    visit({packed, next, count});
-    next += count;
-  }
-  return next;
-}
 
 std::vector<int64_t> Indices(const Model& model, ConstantId indices) {
   std::optional<std::vector<int64_t>> read = ReadIntegers(model, indices, kMostSparseElements);
@@ -127,23 +89,6 @@ std::vector<uint64_t> LevelPositions(const Model& model, const Sparsity& sparsit
 }
 
 }  // namespace
-
-uint64_t ForEachChunk(const Model& model, const Constant& constant, uint64_t first, uint64_t end,
-                      const Interrupt& interrupt, absl::FunctionRef<void(const Chunk&)> visit) {
-  if (constant.encoding == Encoding::kVarints) return ForEachVarintChunk(model, constant, end, interrupt, visit);
-  const unsigned bits = Info(model[constant.type].element).bits;
-  end = std::min(end, std::min(constant.bytes.size, UINT64_MAX / 8) * 8 / bits);
-  std::string bytes;
-  for (uint64_t next = first / 8 * 8; next < end;) {  // Eight elements of any width end on a byte.
-    Check(interrupt());
-    const uint64_t count = std::min(kChunkBytes * 8 / bits, end - next);
-    bytes.resize((count * bits + 7) / 8);
-    Check(ReadStoredBytes(model, constant, next * bits / 8, bytes));
-    visit({bytes, next, count});
-    next += count;
-  }
-  return end;
-}
 
 std::vector<uint64_t> SparsePositions(const Model& model, const Constant& constant) {
   const Sparsity& sparsity = model[constant.sparsity];
