@@ -68,6 +68,11 @@ std::vector<Argument> Call::Apply(const Plan& plan) {
 }
 
 void Call::SetElements(const Plan& plan) {
+  if (plan.elements.empty()) {
+    for (size_t i = 0; const ValueId output : model_.outputs(node_)) {
+      results_[i++].element = types().Element(facts_.type(output));
+    }
+  }
   for (size_t i = 0; i < plan.elements.size(); ++i) {
     ElementType element = plan.elements[i].fixed;
     bool agree = true;
@@ -184,9 +189,10 @@ std::optional<Terms> Call::ListOf(ValueId input) {
 std::optional<Terms> Call::ListOf(const Attribute& attribute) const {
   const std::span<const Word> items = model_.items(attribute);
   if (attribute.kind == AttributeKind::kReference || items.size() > kLongestList) return std::nullopt;
+  const bool is_integer = attribute.kind == AttributeKind::kInt || attribute.kind == AttributeKind::kBool;
   Terms terms;
   for (const Word word : items) {
-    terms.push_back(attribute.kind == AttributeKind::kInt     ? Term(word)
+    terms.push_back(is_integer                                ? Term(word)
                     : attribute.kind == AttributeKind::kFloat ? Term::Real(ToDouble(word))
                                                               : Term());
   }

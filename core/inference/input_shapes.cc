@@ -57,7 +57,6 @@ absl::Status Fix(ModelBuilder& builder, string_view name, std::span<const int64_
   }
   const TypeId fixed = builder.InternType({.kind = type.kind, .element = type.element, .has_rank = true}, dims);
   builder[input].type = fixed;
-  if (builder[input].initial_type != kUnknownType) builder[input].initial_type = fixed;
   for (Signature& signature : builder.metadata().signatures) {
     for (Signature::Port& port : signature.inputs) {
       if (port.value == input) port.type = fixed;

@@ -60,7 +60,9 @@ Plan::Element ElementOf(const OpSchema& schema, const OperandSchema& output) {
 }  // namespace
 
 Plan::Plan(const OpSchema& schema) {
-  for (const OperandSchema& output : schema.outputs) elements.push_back(ElementOf(schema, output));
+  if (std::ranges::any_of(schema.outputs, [](const OperandSchema& output) { return !output.type.empty(); })) {
+    for (const OperandSchema& output : schema.outputs) elements.push_back(ElementOf(schema, output));
+  }
   const json* section = schema.Section("shape");
   if (!section) return;
   for (const json& step : *section) {

@@ -14,7 +14,7 @@ using Rule = void (*)(Call& call);
 // Computes an element of a result from the operands' elements at the same position.
 using Fold = Term (*)(std::span<const Term> operands);
 
-// One step of a catalog entry's `shape` section, which docs/formats/onnx.md describes. The views point into the entry.
+// One step of a catalog entry's `shape` section, which docs/catalog.md describes. The views point into the entry.
 struct Step {
   using Setting = std::variant<bool, int64_t, string_view>;
   template <typename Value>
@@ -43,7 +43,7 @@ struct Plan {
   // Throws StatusError for a mistake in the entry.
   explicit Plan(const OpSchema& schema);
 
-  std::vector<Element> elements;
+  std::vector<Element> elements;  // Empty if the op states no types, which leaves them to the file.
   std::vector<Step> steps;
 };
 

@@ -22,7 +22,6 @@ bool IsPlain(const Attribute& attribute) {
 Walker::Walker(ModelBuilder& builder)
     : builder_(builder),
       model_(builder.model()),
-      element_codes_(model_.dialect()),
       facts_(builder),
       ops_(model_.op_count()),
       graphs_(model_.graph_count()),
@@ -33,6 +32,10 @@ void Walker::InferAll() {
   VisitNodes(kMainGraph);
   // The visit that was skipped might have had other types.
   if (!skipped_a_run_) facts_.PublishInnerTypes();
+}
+
+const ElementCodes& Walker::element_codes() {
+  return element_codes_ ? *element_codes_ : element_codes_.emplace(model_.dialect());
 }
 
 void Walker::Prepare(GraphId graph, GraphState& state) const {
@@ -115,7 +118,7 @@ void Walker::ApplyRules(NodeId node, OpState& op, Trust trust) {
   Call call(*this, node, trust);
   const std::vector<Argument> results = call.Apply(*op.plan);
   RunNestedGraphs(node, call.graphs_run(), trust);
-  if (results.size() == 1 && !call.looked_at_elements() &&
+  if (results.size() == 1 && !op.plan->elements.empty() && !call.looked_at_elements() &&
       std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
     op.precedent.node = node;
     op.precedent.result = results.front().type;
@@ -131,6 +134,7 @@ void Walker::RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, 
   for (const Attribute& attribute : model_[model_[node].attributes]) {
     if (attribute.kind != AttributeKind::kGraph) continue;
     for (const Word graph : model_.items(attribute)) {
+      if (model_[GraphId(graph)].kind == GraphKind::kTopLevel) continue;  // It has types of its own, for any caller.
       if (std::ranges::find(already_run, GraphId(graph)) == already_run.end()) Run(GraphId(graph), {}, trust);
     }
   }

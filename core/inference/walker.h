@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "core/inference/element_codes.h"
 #include "core/inference/facts.h"
 #include "core/inference/plan.h"
@@ -23,7 +21,7 @@ class Walker {
 
   ModelBuilder& builder() { return builder_; }
   Facts& facts() { return facts_; }
-  const ElementCodes& element_codes() const { return element_codes_; }
+  const ElementCodes& element_codes();
 
   // Returns one argument for each of the graph's outputs. Inputs that are not given are unknown.
   std::vector<Argument> Run(GraphId graph, std::span<const Argument> inputs, Trust trust);
@@ -60,7 +58,7 @@ class Walker {
 
   ModelBuilder& builder_;
   const Model& model_;
-  ElementCodes element_codes_;
+  std::optional<ElementCodes> element_codes_;
   Facts facts_;
   std::vector<OpState> ops_;
   std::vector<GraphState> graphs_;

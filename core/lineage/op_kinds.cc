@@ -6,8 +6,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/ir/ir_text.h"
-
 namespace oplens {
 std::span<const EmbeddedFile> LineageFiles();
 }
@@ -35,41 +33,42 @@ constexpr std::pair<string_view, Family> kFamilies[] = {{"input", Family::kInput
                                                         {"data_movement", Family::kMovement},
                                                         {"state", Family::kState}};
 
-// Maps each name of a group to the group's first.
-class Groups {
- public:
-  explicit Groups(const nlohmann::json& groups) {
-    for (const nlohmann::json& group : groups) {
-      for (const nlohmann::json& name : group) firsts_[name.get<std::string>()] = group.front().get<std::string>();
-    }
-  }
-
-  bool Has(const std::string& name) const { return firsts_.contains(name); }
-  std::string First(const std::string& name) const { return Has(name) ? firsts_.at(name) : name; }
-
- private:
-  absl::flat_hash_map<std::string, std::string> firsts_;
-};
-
 const nlohmann::json& Conversions() {
   static const nlohmann::json conversions = nlohmann::json::parse(LineageFiles().front().contents);
   return conversions;
 }
 
-bool IsListed(const char* list, string_view name) {
-  return std::ranges::any_of(Conversions().at(list),
-                             [&](const nlohmann::json& item) { return item.get_ref<const std::string&>() == name; });
+string_view Text(const nlohmann::json& item) { return item.get_ref<const std::string&>(); }
+
+bool Holds(const nlohmann::json& list, string_view name) { return std::ranges::count(list, name, Text) > 0; }
+bool IsListed(const char* list, string_view name) { return Holds(Conversions().at(list), name); }
+
+// The first of its group.
+string_view KinOf(string_view operation) {
+  for (const nlohmann::json& group : Conversions().at("kin")) {
+    if (Holds(group, operation)) return Text(group.front());
+  }
+  return operation;
 }
 
-// "FlexConcatV2" and "CONCAT" both become "concat".
+// The op's entry; for "FlexConv2D", that of the op which it borrows from another dialect.
+const OpSchema* EntryOf(const Model& model, const Op& op) {
+  for (const auto& [prefix, dialect] : Conversions().at("borrowed_ops").get_ref<const nlohmann::json::object_t&>()) {
+    string_view name = model[op.name];
+    if (op.domain == kEmptyString || !absl::ConsumePrefix(&name, prefix)) continue;
+    if (const OpSchema* borrowed = Dialect::Get(Text(dialect)).FindOp("", name)) return borrowed;
+  }
+  return op.schema;
+}
+
+// "ConcatV2" and "CONCAT" both become "concat".
 std::string PlainSpelling(string_view op) {
   std::string plain;
   for (const char letter : op) {
     if (letter != '_') plain += absl::ascii_tolower(letter);
   }
-  for (const nlohmann::json& item : Conversions().at("op_prefixes")) {
-    const auto& prefix = item.get_ref<const std::string&>();
-    if (absl::StartsWith(plain, prefix)) plain.erase(0, prefix.size());
+  for (const nlohmann::json& prefix : Conversions().at("op_prefixes")) {
+    if (absl::StartsWith(plain, Text(prefix))) plain.erase(0, Text(prefix).size());
   }
   const size_t size = plain.size();
   if (size > 2 && plain[size - 2] == 'v' && absl::ascii_isdigit(plain.back())) plain.resize(size - 2);
@@ -86,14 +85,15 @@ Family FamilyOf(const OpSchema* schema) {
 }  // namespace
 
 OpKind KindOf(const Model& model, const Op& op) {
-  const Family family = FamilyOf(op.schema);
+  const OpSchema* entry = EntryOf(model, op);
+  const Family family = FamilyOf(entry);
   if (family == Family::kInput) return PortKind(family);
-  static const Groups synonyms(Conversions().at("synonyms")), kin(Conversions().at("kin"));
-  const std::string qualified = QualifiedName(model, op);
-  const std::string operation = synonyms.First(synonyms.Has(qualified) ? qualified : PlainSpelling(model[op.name]));
+  const nlohmann::json* same_as = entry ? entry->Section("same_as") : nullptr;
+  const std::string operation =
+      same_as ? same_as->get<std::string>() : PlainSpelling(entry == op.schema ? model[op.name] : entry->name);
   OpKind kind{
       .operation = StableHash(operation),
-      .kin = StableHash(kin.First(operation)),
+      .kin = StableHash(KinOf(operation)),
       .family = family,
       .folds_into_producer = IsListed("folds_into_producer", operation),
       .fuses_as_activation = IsListed("fuses_as_activation", operation),

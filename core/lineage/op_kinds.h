@@ -3,7 +3,8 @@
 #include "core/ir/model.h"
 #include "core/lineage/hash.h"
 
-// What ops of different dialects have in common, from the catalog's classes and `data/conversions.json`.
+// What ops of different dialects have in common, from the catalog's `classes` and `same_as`, and from
+// `data/conversions.json`.
 namespace oplens::matching {
 
 enum class Family : uint8_t {

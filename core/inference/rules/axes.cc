@@ -10,6 +10,10 @@ std::optional<size_t> ToAxis(Term axis, size_t rank) {
   return axis.integer() < 0 ? axis.integer() + count : axis.integer();
 }
 
+std::optional<size_t> CountOfAxes(Term axis, size_t rank) {
+  return axis == static_cast<int64_t>(rank) ? rank : ToAxis(axis, rank);
+}
+
 std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank) {
   if (rank > kHighestRank) return std::nullopt;
   Integers result;

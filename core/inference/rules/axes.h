@@ -13,6 +13,8 @@ using AxisSet = std::bitset<kHighestRank>;
 
 // Counts a negative axis from the end. Absent if it is out of range.
 std::optional<size_t> ToAxis(Term axis, size_t rank);
+// The number of axes before `axis`, which may also be the rank.
+std::optional<size_t> CountOfAxes(Term axis, size_t rank);
 // Absent if any is unknown, out of range or repeated.
 std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank);
 std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank);

@@ -1,5 +1,7 @@
 // Ops that keep every element, and arrange them anew.
 
+#include <numeric>
+
 #include "core/inference/rules/axes.h"
 
 namespace oplens::inference {
@@ -45,8 +47,7 @@ void Reshape(Call& call) {
 void Flatten(Call& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return call.Give(Terms(2));
-  const int64_t stated = call.Int("axis", 1);
-  const std::optional<size_t> axis = stated == std::ssize(*shape) ? shape->size() : ToAxis(stated, shape->size());
+  const std::optional<size_t> axis = CountOfAxes(call.Int("axis", 1), shape->size());
   if (!axis) return;
   const std::span<const Term> sizes = *shape;
   call.Give(Terms{Product(sizes.first(*axis)), Product(sizes.subspan(*axis))});
@@ -147,6 +148,10 @@ void Split(Call& call) {
   Terms sizes = call.Has("split") ? call.List("split").value_or(Terms(count)) : Terms();
   if (sizes.empty()) sizes = EvenParts((*shape)[*axis], count);
   if (sizes.size() != count) return;
+  if (const auto rest = std::ranges::find(sizes, Term(-1)); rest != sizes.end()) {
+    *rest = 0;
+    *rest = (*shape)[*axis] - std::accumulate(sizes.begin(), sizes.end(), Term(0));
+  }
   Term start = 0;
   for (size_t i = 0; i < count; start = start + sizes[i++]) {
     (*shape)[*axis] = AsSize(sizes[i]);
@@ -160,9 +165,38 @@ void Split(Call& call) {
   }
 }
 
+void Stack(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size() + 1) : std::nullopt;
+  if (!axis) return;
+  shape->insert(shape->begin() + *axis, static_cast<int64_t>(call.operand_count()));
+  call.Give(shape);
+  call.Compute([&](Tensors operands, Integers index, size_t) {
+    const int64_t part = index[*axis];
+    index.erase(index.begin() + *axis);
+    return operands[part].At(index);
+  });
+}
+
+void Unstack(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
+  if (!axis) return;
+  shape->erase(shape->begin() + *axis);
+  call.Give(shape);
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    const auto cell = [&](Tensors operands, Integers index, size_t) {
+      index.insert(index.begin() + *axis, static_cast<int64_t>(i));
+      return operands[0].At(index);
+    };
+    call.Compute(cell, i);
+  }
+}
+
 constexpr NamedRule kRules[] = {{"identity", Identity}, {"reshape", Reshape},     {"flatten", Flatten},
                                 {"squeeze", Squeeze},   {"unsqueeze", Unsqueeze}, {"transpose", Transpose},
-                                {"concat", Concat},     {"split", Split}};
+                                {"concat", Concat},     {"split", Split},         {"stack", Stack},
+                                {"unstack", Unstack}};
 
 }  // namespace
 

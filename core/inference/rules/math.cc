@@ -48,7 +48,8 @@ void MatMul(Call& call) {
 void ReduceUnknownAxes(Call& call, Terms shape, const std::optional<Terms>& axes, bool keep) {
   for (Term& size : shape) size = size == 1 ? size : Term();
   if (keep) return call.Give(shape);
-  if (axes && axes->size() <= shape.size()) call.Give(Terms(shape.size() - axes->size()));
+  const bool are_distinct = axes && (axes->size() == 1 || !call.Has("axes_may_repeat"));
+  if (are_distinct && axes->size() <= shape.size()) call.Give(Terms(shape.size() - axes->size()));
 }
 
 void Reduce(Call& call) {

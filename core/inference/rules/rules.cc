@@ -24,9 +24,10 @@ Term And(Term a, Term b) { return a == 0 || b == 0 ? Term(0) : a == b ? a : Term
 Term Or(Term a, Term b) { return a == 1 || b == 1 ? Term(1) : a == b ? a : Term(); }
 
 // The conventions differ for negative operands, so those stay unknown.
-Term Remainder(Term a, Term b) {
-  return !a.is_real() && !b.is_real() && IsAtMost(0, a) && IsAtMost(0, b) ? a - a / b * b : Term();
+Term Quotient(Term a, Term b) {
+  return !a.is_real() && !b.is_real() && IsAtMost(0, a) && IsAtMost(0, b) ? a / b : Term();
 }
+Term Remainder(Term a, Term b) { return a - Quotient(a, b) * b; }
 
 Term Floor(Term a) { return a.is_real() ? Term::Real(std::floor(a.real())) : a; }
 
@@ -54,6 +55,7 @@ constexpr std::pair<string_view, Fold> kFolds[] = {
     {"subtract", Chain<(operator-)>},
     {"multiply", Chain<(operator*)>},
     {"divide", Chain<(operator/)>},
+    {"quotient", Chain<Quotient>},
     {"remainder", Chain<Remainder>},
     {"max", Chain<Max>},
     {"min", Chain<Min>},
@@ -70,8 +72,8 @@ constexpr std::pair<string_view, Fold> kFolds[] = {
 }  // namespace
 
 Rule FindRule(string_view name) {
-  for (const auto family :
-       {MathRules, LayoutRules, IndexRules, WindowRules, PatternRules, SourceRules, ContainerRules, ControlRules}) {
+  for (const auto family : {MathRules, LayoutRules, IndexRules, SliceRules, WindowRules, PatternRules, SourceRules,
+                            ContainerRules, ControlRules}) {
     for (const NamedRule& candidate : family()) {
       if (candidate.name == name) return candidate.rule;
     }

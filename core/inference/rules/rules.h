@@ -2,7 +2,7 @@
 
 #include "core/inference/plan.h"
 
-// The rules that the catalog's `shape` sections name. docs/formats/onnx.md lists them with their parameters.
+// The rules that the catalog's `shape` sections name. docs/catalog.md lists them with their parameters.
 namespace oplens::inference {
 
 // Both throw StatusError for an unknown name.
@@ -17,6 +17,7 @@ struct NamedRule {
 std::span<const NamedRule> MathRules();
 std::span<const NamedRule> LayoutRules();
 std::span<const NamedRule> IndexRules();
+std::span<const NamedRule> SliceRules();
 std::span<const NamedRule> WindowRules();
 std::span<const NamedRule> PatternRules();
 std::span<const NamedRule> SourceRules();

@@ -39,6 +39,14 @@ void SizeOf(Call& call) {
   if (const std::optional<Terms> shape = call.Shape()) call.GiveElements({Product(*shape)});
 }
 
+void BroadcastShapes(Call& call) {
+  const std::optional<Terms> a = call.List("s0"), b = call.List("s1");
+  if (!a || !b) return;
+  const Terms shape = Broadcast(*a, *b);
+  call.Give(Terms{Term(std::ssize(shape))});
+  call.GiveElements(shape);
+}
+
 void Fill(Call& call) {
   std::optional<Terms> shape = call.List("shape");
   if (!shape) return;
@@ -73,8 +81,8 @@ void Range(Call& call) {
   call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });
 }
 
-constexpr NamedRule kRules[] = {
-    {"constant", ConstantValue}, {"shape", ShapeOf}, {"size", SizeOf}, {"fill", Fill}, {"range", Range}};
+constexpr NamedRule kRules[] = {{"constant", ConstantValue},           {"shape", ShapeOf}, {"size", SizeOf},
+                                {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}};
 
 }  // namespace
 

@@ -65,8 +65,7 @@ std::string Result(string_view op, const Names& operands, string_view attributes
       Model(graph + Node(op, inputs, outputs, attributes), opset, Opset("com.microsoft", 1)))[outputs.back()];
 }
 
-TEST(Catalog, ShapeSectionsNameOnlyWhatTheirOpsHave) {
-  const Dialect& dialect = Dialect::Get("onnx");
+void CheckShapeSections(const Dialect& dialect) {
   for (const auto& [domain, name] : dialect.OpNames()) {
     std::set<string_view> known;
     std::vector<inference::Step> steps;
@@ -86,6 +85,10 @@ TEST(Catalog, ShapeSectionsNameOnlyWhatTheirOpsHave) {
       for (const string_view key : used) EXPECT_TRUE(known.contains(key)) << name << " has no " << key;
     }
   }
+}
+
+TEST(Catalog, ShapeSectionsNameOnlyWhatTheirOpsHave) {
+  for (const string_view name : Dialect::Names()) CheckShapeSections(Dialect::Get(name));
 }
 
 TEST(Rules, GiveElementTypes) {
@@ -305,9 +308,9 @@ TEST(InputShapes, AreRefusedWithTheReason) {
 }
 
 TEST(InputShapes, ChangeNothingElseInADialectWithoutRules) {
-  Sketch sketch("tflite");
+  Sketch sketch("tensorflow");
   const ValueId input = sketch.Input("x:float32[?,4]");
-  sketch.Node("RELU", {"x"}, {"y:float32[?,4]"});
+  sketch.Node("Relu", {"x"}, {"y:float32[?,4]"});
   ModelBuilder& builder = sketch.builder();
   builder[kMainGraph].inputs = builder.AddOperands(std::array{input});
   ASSERT_TRUE(InferTypes(builder, {{"x", {2, 4}}}).ok());
