@@ -23,13 +23,13 @@ uint64_t BySurroundings(Party& party, const Candidate& candidate) {
 
 // The same producers and consumers, whatever the op.
 uint64_t ByPlace(Party& party, const Candidate& candidate) {
-  if (party.flow[candidate.step].node == kNoNode) return 0;
+  const uint64_t wiring = party.flow[candidate.step].node == kNoNode ? 0 : ByWiring(party, candidate);
+  if (wiring == 0) return 0;
   uint64_t consumers = 0;
   for (const StepId consumer : party.flow.consumers(candidate.step)) {
     if (party.IsLinked(consumer)) consumers += StableHash(party.PairId(consumer));
   }
-  const uint64_t wiring = consumers == 0 ? 0 : ByWiring(party, candidate);
-  return wiring == 0 ? 0 : StableHash(wiring, consumers);
+  return consumers == 0 ? 0 : StableHash(wiring, consumers);
 }
 
 // For the steps that no edge leads to.
@@ -145,9 +145,7 @@ bool IsRewired(const Matcher& matcher, StepId new_step, size_t operand) {
   if (old_flow.kind(was.from).family == Family::kConstant && new_flow.kind(is.from).family == Family::kConstant) {
     return false;  // What matters of a constant is its contents.
   }
-  if (matcher.before.Partner(was.from) == is.from) {
-    return Index(was.value) - Index(old_flow[was.from].result) != Index(is.value) - Index(new_flow[is.from].result);
-  }
+  if (matcher.before.Partner(was.from) == is.from) return old_flow.ResultNumber(was) != new_flow.ResultNumber(is);
   const std::vector<StepId> olds = LinkedSources(matcher.before, was.from),
                             news = LinkedSources(matcher.after, is.from);
   return !olds.empty() && !news.empty() && std::ranges::find_first_of(olds, news) == olds.end();

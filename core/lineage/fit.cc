@@ -34,12 +34,11 @@ std::vector<StepId> StepsThatCount(const Flow& flow) {
 // Whether the old steps of `step` follow those of `producer`, with nothing linked in between.
 bool Follows(Matcher& matcher, StepId step, StepId producer) {
   Party& before = matcher.before;
-  const std::span<const Operand> operands = before.flow.operands(matcher.after.Partner(step));
-  if (std::ranges::find(operands, matcher.after.Partner(producer), &Operand::from) != operands.end()) return true;
+  if (std::ranges::binary_search(before.flow.consumers(matcher.after.Partner(producer)), matcher.after.Partner(step)))
+    return true;
   const auto is_producers = [&](StepId old_step) {
-    constexpr int kMostOwners = 64;  // What so many steps share is next to all of them.
-    int owners = 0;
-    return before.AnyLinked(old_step, [&](StepId owner) { return owner == producer || ++owners > kMostOwners; });
+    size_t owners = 0;  // What many steps share is next to all of them.
+    return before.AnyLinked(old_step, [&](StepId owner) { return owner == producer || ++owners > kManyNeighbours; });
   };
   const auto judge = [&](StepId old_step) {
     if (before.flow[old_step].role == Role::kFixed) return Walker::Verdict::kSkip;

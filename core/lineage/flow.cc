@@ -240,15 +240,21 @@ void Flow::FindConsumers() {
     for (const StepId step : steps() | std::views::reverse) {
       for (const Operand& operand : operands(step)) {
         if (operand.from == kNoStep || std::exchange(last_consumer[Index(operand.from)], step) == step) continue;
-        visit(Index(operand.from), step);
+        visit(operand, step);
       }
     }
   };
   starts_.assign(size() + 1, 0);
-  for_each_edge([&](uint32_t from, StepId) { ++starts_[from]; });
+  for_each_edge([&](const Operand& operand, StepId) { ++starts_[Index(operand.from)]; });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   consumers_.resize(starts_.back());
-  for_each_edge([&](uint32_t from, StepId step) { consumers_[--starts_[from]] = step; });
+  for_each_edge([&](const Operand& operand, StepId step) {
+    const uint32_t edge = --starts_[Index(operand.from)];
+    consumers_[edge] = step;
+    if (ResultNumber(operand) == 0) return;
+    results_read_.resize(consumers_.size());
+    results_read_[edge] = ResultNumber(operand);
+  });
 }
 
 string_view Flow::name(StepId id) const {

@@ -10,6 +10,9 @@ enum class StepId : uint32_t {};
 enum class PartId : uint32_t {};
 inline constexpr StepId kNoStep{UINT32_MAX};
 
+// A step with more is looked around only a bounded number of times, and never once for each of them.
+inline constexpr size_t kManyNeighbours = 64;
+
 // What a step's results depend on.
 enum class Role : uint8_t {
   kFixed,  // Constants and variables alone, so a converter may fold it away.
@@ -64,6 +67,15 @@ class Flow {
   std::span<const StepId> consumers(StepId step) const {
     return std::span(consumers_).subspan(starts_[Index(step)], starts_[Index(step) + 1] - starts_[Index(step)]);
   }
+  bool is_wide(StepId step) const { return operands(step).size() + consumers(step).size() > kManyNeighbours; }
+  // Which of the step's results the consumer at this position in `consumers` reads first.
+  uint32_t result_read(StepId step, size_t position) const {
+    return results_read_.empty() ? 0 : results_read_[starts_[Index(step)] + position];
+  }
+  // Which of its producer's results an operand is. Readers number a node's results in order.
+  uint32_t ResultNumber(const Operand& operand) const {
+    return Index(operand.value) - Index((*this)[operand.from].result);
+  }
   // The graphs that the step runs, in the order of their attributes' names, on which the dialects agree.
   std::span<const PartId> parts(StepId step) const;
 
@@ -90,6 +102,7 @@ class Flow {
   absl::flat_hash_map<StepId, std::vector<PartId>> parts_run_;
   std::vector<uint32_t> starts_;
   std::vector<StepId> consumers_;
+  std::vector<uint32_t> results_read_;  // Beside `consumers_`; empty if all are 0.
 };
 
 // 0 if unknown, or for kNoValue.

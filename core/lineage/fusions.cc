@@ -76,21 +76,25 @@ void AbsorbFollowersOf(Matcher& matcher, StepId step) {
   }
 }
 
-// Then the leader may be in that producer instead.
-bool HasUnexplainedProducer(const Party& party, StepId step) {
-  return std::ranges::any_of(party.flow.operands(step), [&](const Operand& operand) {
-    return operand.from != kNoStep && party.flow[operand.from].role == Role::kData && !party.IsLinked(operand.from) &&
-           !party.flow.kind(operand.from).is_adapter() && !party.flow.kind(operand.from).is_port();
-  });
+// By step: whether something unlinked feeds it, which may have taken in a leader instead.
+std::vector<bool> FindUnexplainedOperands(const Party& party) {
+  const Flow& flow = party.flow;
+  std::vector<bool> has_one(flow.size());
+  for (const StepId step : flow.steps()) {
+    if (party.IsLinked(step) || flow[step].role != Role::kData) continue;
+    if (flow.kind(step).is_adapter() || flow.kind(step).is_port()) continue;
+    for (const StepId consumer : flow.consumers(step)) has_one[Index(consumer)] = true;
+  }
+  return has_one;
 }
 
-bool CanLead(Matcher& matcher, StepId leader, StepId step) {
+bool CanLead(Matcher& matcher, StepId leader, StepId step, bool has_unexplained_operand) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   const StepId core = matcher.after.Partner(step);
   const OpKind &kind = old_flow.kind(leader), &taker = new_flow.kind(step);
   if (kind.family == Family::kIdentity) return true;  // Only to reach what is behind it.
   if (taker.is_port() || taker.family == Family::kIdentity || new_flow[step].role != Role::kData) return false;
-  if (HasUnexplainedProducer(matcher.after, step)) return false;
+  if (has_unexplained_operand) return false;
   // One op for a whole pattern, such as GELU, rather than a piece of one.
   if (taker.kin != old_flow.kind(core).kin) return !matcher.before.HasSeveralLinks(core);
   if (kind.is_landmark()) return false;
@@ -120,6 +124,7 @@ void AbsorbLeaders(Matcher& matcher) {
   // A long chain that leads to many steps would otherwise cost the product of the two.
   constexpr int64_t kTriesPerStep = 16;
   int64_t tries = kTriesPerStep * (int64_t{flow.size()} + matcher.after.flow.size());
+  const std::vector<bool> has_unexplained_operand = FindUnexplainedOperands(matcher.after);
   std::vector<StepId> takers;
   for (const StepId leader : flow.steps() | std::views::reverse) {
     if (matcher.before.IsLinked(leader) || flow[leader].role != Role::kData) continue;
@@ -133,7 +138,8 @@ void AbsorbLeaders(Matcher& matcher) {
     if (tries < 0) return;
     std::ranges::sort(takers);  // So that a repeat follows its first, and Link drops it.
     for (const StepId step : takers) {
-      if (CanLead(matcher, leader, step)) matcher.Link(leader, step, Evidence::kStructure);
+      if (CanLead(matcher, leader, step, has_unexplained_operand[Index(step)]))
+        matcher.Link(leader, step, Evidence::kStructure);
     }
   }
 }

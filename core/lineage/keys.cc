@@ -36,13 +36,13 @@ uint64_t BySize(Party& party, const Candidate& candidate) {
 uint64_t ByWiring(Party& party, const Candidate& candidate) {
   const Flow& flow = party.flow;
   // A wide join would be hashed again for each of its operands; it is reached from behind instead.
-  constexpr size_t kMostOperands = 64;
-  if (flow.operands(candidate.step).size() > kMostOperands) return 0;
+  if (flow.operands(candidate.step).size() > kManyNeighbours) return 0;
   uint64_t hash = 1;
-  for (const auto& [from, value] : flow.operands(candidate.step)) {
+  for (const Operand& operand : flow.operands(candidate.step)) {
+    const StepId from = operand.from;
     if (from == kNoStep || flow[from].role == Role::kFixed) continue;
     if (!party.IsLinked(from)) return 0;
-    hash = StableHash(hash, party.PairId(from), Index(value) - Index(flow[from].result));
+    hash = StableHash(hash, party.PairId(from), flow.ResultNumber(operand));
   }
   return hash;
 }

@@ -75,9 +75,7 @@ std::vector<Candidate> UnlinkedPorts(const Party& party, std::span<const StepId>
 
 // A step with many links and many neighbours would be searched from once for each link.
 bool IsSearchedEnough(const Party& party, StepId step, StepId other) {
-  constexpr size_t kManyNeighbours = 64;
-  return party.flow.operands(step).size() + party.flow.consumers(step).size() > kManyNeighbours &&
-         party.Partner(step) != other;
+  return party.flow.is_wide(step) && party.Partner(step) != other;
 }
 
 }  // namespace

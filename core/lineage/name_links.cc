@@ -97,10 +97,9 @@ class NameLinker {
   // Not past a landmark, nor past another step's tip that this one does not mention.
   std::span<const Visit> AroundTip(StepId step, Direction direction) {
     const StepId tip = tips_[Index(step)];
-    constexpr size_t kManyConsumers = 64;
-    if (direction == Direction::kBack ? old_.kind(tip).is_landmark() : old_.consumers(tip).size() > kManyConsumers) {
-      return {};
-    }
+    const bool is_back = direction == Direction::kBack;
+    const size_t neighbours = is_back ? old_.operands(tip).size() : old_.consumers(tip).size();
+    if (neighbours > kManyNeighbours || (is_back && old_.kind(tip).is_landmark())) return {};
     return matcher_.before.walker.Walk(tip, direction, kReach, [&](StepId other) {
       if (old_[other].role != old_[tip].role || old_.kind(other).is_port()) return Walker::Verdict::kSkip;
       if (is_tip_[Index(other)] && !mentions_.Has(step, other)) return Walker::Verdict::kSkip;

@@ -17,14 +17,8 @@ void ForEachNeighbour(const Flow& flow, StepId step, Direction direction, Visit 
     }
     return;
   }
-  const bool has_one_result = flow[step].node == kNoNode || flow.model()[flow[step].node].outputs.count <= 1;
-  for (const StepId consumer : flow.consumers(step)) {
-    if (has_one_result) {
-      visit(consumer, 0);
-      continue;
-    }
-    const ValueId read = std::ranges::find(flow.operands(consumer), step, &Operand::from)->value;
-    visit(consumer, Index(read) - Index(flow[step].result));  // Readers number a node's results in order.
+  for (size_t position = 0; const StepId consumer : flow.consumers(step)) {
+    visit(consumer, flow.result_read(step, position++));
   }
 }
 
@@ -59,7 +53,7 @@ class Walker {
     for (size_t next = 0; next < open_.size() && visits_.size() < kMostVisits; ++next) {
       const uint32_t parent = open_[next];
       const Visit from = visits_[parent];
-      if (flow_.operands(from.step).size() + flow_.consumers(from.step).size() > kMostVisits) continue;
+      if (flow_.is_wide(from.step)) continue;
       ForEachNeighbour(flow_, from.step, direction,
                        [&](StepId step, uint32_t) { reach_step({step, from.slot, from.distance + 1, parent}); });
     }
