@@ -15,7 +15,6 @@ class MacCounter {
     for (const OpId op : model.ops()) rules_.emplace_back(model[op].schema);
   }
 
-  std::span<const MacRule> rules() const { return rules_; }
   const MacRule& rule(NodeId node) const { return rules_[Index(model_[node].op)]; }
 
   Amount Of(NodeId node, uint32_t depth = 0) {
@@ -130,12 +129,9 @@ std::vector<Cost> NodeCosts(const Model& model) {
 
 ModelCost::ModelCost(const Model& model)
     : peak_activation_bytes(RunsOtherGraphs(model) ? Amount::Unknown() : PeakActivationBytes(model)) {
-  MacCounter counter(model);
-  macs = counter.Of(kMainGraph);
+  macs = MacCounter(model).Of(kMainGraph);
   ForEachFirstRead(model, [&](NodeId, const Constant& constant) { parameters += ElementCount(model, constant.type); });
-  if (std::ranges::any_of(counter.rules(), &MacRule::has_outside_parameters)) {
-    parameters = Amount::Unknown();
-  }
+  if (HasOutsideParameters(model)) parameters = Amount::Unknown();
 }
 
 }  // namespace oplens

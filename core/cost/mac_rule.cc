@@ -76,4 +76,8 @@ Amount MacRule::Product(const Model& model, NodeId node) const {
   return product;
 }
 
+bool HasOutsideParameters(const Model& model) {
+  return std::ranges::any_of(model.ops(), [&](OpId op) { return MacRule(model[op].schema).has_outside_parameters(); });
+}
+
 }  // namespace oplens

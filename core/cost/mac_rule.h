@@ -39,4 +39,7 @@ class MacRule {
   bool has_outside_parameters_ = false;
 };
 
+// Whether any node stands for weights that are kept outside the model's file.
+bool HasOutsideParameters(const Model& model);
+
 }  // namespace oplens

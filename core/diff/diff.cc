@@ -1,5 +1,6 @@
 #include "core/diff/diff.h"
 
+#include "core/cost/mac_rule.h"
 #include "core/diff/interface.h"
 #include "core/diff/node_changes.h"
 #include "core/diff/pair_steps.h"
@@ -89,11 +90,6 @@ void CompareResults(const matching::Matcher& matcher, Diff& diff) {
   }
 }
 
-bool HasVariables(const Model& model) {
-  return std::ranges::any_of(model.values(),
-                             [&](ValueId value) { return model.type(value).element == ElementType::kResource; });
-}
-
 }  // namespace
 
 absl::StatusOr<Diff> Diff::Between(const Model& old_model, const Model& new_model, const Reports* reports,
@@ -107,11 +103,11 @@ absl::StatusOr<Diff> Diff::Between(const Model& old_model, const Model& new_mode
     WeightComparer weights(old_model, new_model, interrupt);
     CompareNodes(*matcher, weights, reports, diff);
     if (weights.unread_count() > 0) {
-      diff.warnings.push_back(absl::StrCat("constants that could not be compared: ", weights.unread_count(), "; ",
-                                           weights.first_failure().message()));
+      diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants could not be compared (",
+                                           weights.first_failure().message(), ")"));
     }
-    if (&old_model != &new_model && HasVariables(new_model)) {
-      diff.warnings.emplace_back("variables are not compared, since their values are not in the graph");
+    if (&old_model != &new_model && (HasOutsideParameters(old_model) || HasOutsideParameters(new_model))) {
+      diff.warnings.emplace_back("variables and tables are not compared, since their values are not in the graph");
     }
     return diff;
   });

@@ -25,6 +25,7 @@ struct Diff {
   static absl::StatusOr<Diff> Between(const Model& old_model, const Model& new_model, const Reports* reports = nullptr,
                                       const Interrupt& interrupt = NeverInterrupt);
 
+  // The models are known to be the same only if there are no warnings either.
   bool empty() const { return nodes.empty() && changes.empty(); }
 
   std::vector<Entry> nodes;           // In the new model's order, each removed one after the node that it followed.

@@ -1,24 +1,24 @@
 #include "core/diff/interface.h"
 
-#include <map>
-
 #include "core/ir/ir_text.h"
 #include "core/summary/summary.h"
 
 namespace oplens {
 namespace {
 
-// Things by name, as text.
-using Texts = std::map<std::string, std::string>;
+// Things by name, as text, in the order of the file.
+using Texts = std::vector<std::pair<std::string, std::string>>;
 
 void CompareTexts(const Texts& olds, const Texts& news, Change::Aspect aspect, std::vector<Change>& changes) {
+  if (olds == news) return;
+  const absl::flat_hash_map<string_view, string_view> was(olds.begin(), olds.end()), is(news.begin(), news.end());
   for (const auto& [name, text] : olds) {
-    const auto same = news.find(name);
-    if (same == news.end() || same->second != text)
-      changes.push_back({aspect, name, text, same == news.end() ? "" : same->second});
+    const auto same = is.find(name);
+    const string_view now = same == is.end() ? "" : same->second;
+    if (now != text) changes.push_back({aspect, name, text, std::string(now)});
   }
   for (const auto& [name, text] : news) {
-    if (!olds.contains(name)) changes.push_back({aspect, name, "", text});
+    if (!was.contains(name)) changes.push_back({aspect, name, "", text});
   }
 }
 
@@ -37,7 +37,8 @@ Texts SignaturePorts(const Model& model) {
   for (const Signature& signature : model.metadata().signatures) {
     for (const auto& [side, ports] : {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
       for (const Signature::Port& port : *ports) {
-        texts[absl::StrCat(signature.name, " ", side, " \"", port.name, "\"")] = PortText(model, port.value, port.type);
+        texts.emplace_back(absl::StrCat(signature.name, " ", side, " \"", port.name, "\""),
+                           PortText(model, port.value, port.type));
       }
     }
   }
@@ -52,8 +53,8 @@ Texts GraphPorts(const Model& model) {
   for (const bool is_input : {true, false}) {
     for (size_t position = 0; const ValueId value : model[is_input ? graph.inputs : graph.outputs]) {
       if (value == kNoValue || (is_input && model[value].constant != kNoConstant)) continue;
-      texts[absl::StrCat(is_input ? "input " : "output ", position++)] =
-          absl::StrCat("\"", model[model[value].name], "\" ", PortText(model, value, kUnknownType));
+      texts.emplace_back(absl::StrCat(is_input ? "input " : "output ", position++),
+                         absl::StrCat("\"", model[model[value].name], "\" ", PortText(model, value, kUnknownType)));
     }
   }
   return texts;
@@ -62,7 +63,7 @@ Texts GraphPorts(const Model& model) {
 Texts FormatTexts(const Model& model) {
   Texts texts = {{"format", std::string(model.dialect().name())}};
   for (const auto& [domain, version] : model.metadata().opsets) {
-    texts[domain.empty() ? "opset" : absl::StrCat("opset ", domain)] = absl::StrCat(version);
+    texts.emplace_back(domain.empty() ? "opset" : absl::StrCat("opset ", domain), absl::StrCat(version));
   }
   return texts;
 }

@@ -1,5 +1,7 @@
 #include "server/handlers/diff.h"
 
+#include <absl/strings/str_join.h>
+
 #include "core/diff/diff.h"
 #include "core/support/partitions.h"
 #include "server/handlers/backend_choice.h"
@@ -101,6 +103,10 @@ absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::Di
       DescribeCoverage(after.verdicts->report, *summary.mutable_new_coverage());
     }
     Summarize(diff, summary);
+    if (!summary.different() && !diff.warnings.empty()) {
+      return absl::FailedPreconditionError(absl::StrCat("cannot tell whether it is the same as ", request.baseline(),
+                                                        ": the graphs are, but ", absl::StrJoin(diff.warnings, "; ")));
+    }
     summary_bytes = FitInReply(summary);
   }
   // The first candidate stands for the summary, so that a large one has its page to itself.

@@ -189,10 +189,39 @@ TEST(DiffCommand, NoticesSideFilesThatChangeOrAreMissing) {
   const std::string before = scratch.Write("old/net.onnx", bytes), after = scratch.Write("new/net.onnx", bytes);
   scratch.Write("new/w.bin", Pack<float>({1, 2}));
   Daemon daemon({"--root", scratch.path()});
-  const auto diff = [&] { return Oplens({"diff", before, after, "--server", daemon.address()}).out; };
-  EXPECT_THAT(diff(), HasSubstr("warning: constants that could not be compared: 1"));
+  const auto diff = [&] { return Oplens({"diff", before, after, "--server", daemon.address()}); };
+  EXPECT_THAT(diff().err, HasSubstr("the graphs are, but 1 of the constants could not be compared"));
   scratch.Write("old/w.bin", Pack<float>({1, 3}));
-  EXPECT_THAT(diff(), HasSubstr("B: [1,3] -> [1,2]"));
+  EXPECT_THAT(diff().out, HasSubstr("B: [1,3] -> [1,2]"));
+}
+
+TEST(DiffCommand, NeverCallsModelsTheSameWhoseVariablesItCannotRead) {
+  const Scratch scratch;
+  for (const char* op : {"VarHandleOp", "VariableV2", "MutableHashTableV2"}) {
+    const std::string graph = absl::StrCat(R"(node { name: "v" op: ")", op, R"(" })");
+    const std::string before = scratch.Write("old.pbtxt", graph);
+    const Finished unknown = Oplens({"diff", before, scratch.Write("new.pbtxt", graph)});
+    EXPECT_EQ(unknown.status, 2) << op;
+    EXPECT_THAT(unknown.err, HasSubstr("cannot tell whether it is the same"));
+    EXPECT_EQ(Oplens({"diff", before, before}).status, 0);
+    const Finished edited =
+        Oplens({"diff", before, scratch.Write("new.pbtxt", graph + R"(node { name: "n" op: "NoOp" })")});
+    EXPECT_EQ(edited.status, 1);
+    EXPECT_THAT(edited.out, HasSubstr("warning: variables and tables are not compared"));
+  }
+}
+
+TEST(Diff, ComparesNarrowWeightsByElement) {
+  const auto file = [](const char* type, const std::string& bytes) {
+    TfliteFile result;
+    result.Output(result.Apply("DEQUANTIZE", {result.Constant("w", type, bytes)}, "y", "float32[9]"));
+    return result.Bytes();
+  };
+  const std::string zeros(16, '\0');
+  EXPECT_THAT(Lines(file("float16[9]", zeros + "\x01\x3C"), file("float16[9]", zeros + "\x01\xBC")),
+              ElementsAre("0:0 input: 1 of 9 elements differs, by 2.00195"));
+  EXPECT_THAT(Lines(file("int4[9]", "\x11\x11\x11\x11\x01"), file("int4[9]", "\x11\xF2\x11\x11\x71")),
+              ElementsAre("0:0 input: 2 of 9 elements differ, by at most 2"));
 }
 
 TEST(DiffCommand, JoinsPages) {
