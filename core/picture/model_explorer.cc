@@ -1,7 +1,6 @@
 #include "core/picture/model_explorer.h"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
 
 #include "core/ir/ir_text.h"
 #include "core/structure/labels.h"
@@ -14,117 +13,156 @@ constexpr size_t kMostTextBytes = 400;
 constexpr size_t kMostItems = 128;
 constexpr size_t kMostEdges = 4096;
 
-std::string Quoted(string_view text) {
-  std::string json;
-  AppendJsonString(json, Abridge(text, kMostTextBytes));
-  return json;
-}
-
-std::string List(const std::vector<std::string>& items) { return absl::StrCat("[", absl::StrJoin(items, ","), "]"); }
-
-std::string Attributes(const ModelExplorerWriter::Notes& notes) {
-  std::vector<std::string> items;
-  for (const auto& [key, value] : notes | std::views::take(kMostItems)) {
-    items.push_back(absl::StrCat(R"({"key":)", Quoted(key), R"(,"value":)", Quoted(value), "}"));
-  }
-  return List(items);
+// Readers number a node's results in order, which spares a search among those of a wide split.
+size_t PositionAmong(std::span<const ValueId> values, ValueId value) {
+  const size_t expected = values.empty() ? 0 : Index(value) - Index(values.front());
+  if (expected < values.size() && values[expected] == value) return expected;
+  return std::ranges::find(values, value) - values.begin();
 }
 
 }  // namespace
 
-NodeId ModelExplorerWriter::NodeIn(uint32_t chunk) const {
-  return chunk < leaves_.size() && tree_.is_node(leaves_[chunk]) ? NodeOf(leaves_[chunk]) : kNoNode;
+const std::string& ModelExplorerWriter::Write(uint32_t chunk) {
+  const bool is_last = chunk == leaves_.size();
+  const bool continues_graph =
+      chunk > 0 && !is_last && tree_.GraphOf(leaves_[chunk - 1]) == tree_.GraphOf(leaves_[chunk]);
+  json_ = continues_graph ? "," : chunk == 0 ? R"({"label":"oplens","graphs":[)" : "\n]}";
+  if (is_last) return json_ += "]}\n";
+  if (!continues_graph) {
+    StartItem(R"({"id":)");
+    WriteGraphName(tree_.GraphOf(leaves_[chunk]));
+    json_ += R"(,"nodes":[)";
+  }
+  WriteLeaf(leaves_[chunk]);
+  return json_;
 }
 
-std::string ModelExplorerWriter::Write(uint32_t chunk, const Notes& notes) const {
-  const string_view before = chunk == 0 ? R"({"label":"oplens","graphs":[)" : "\n]}";
-  if (chunk == leaves_.size()) return absl::StrCat(before, "]}\n");
-  const GraphId graph = tree_.GraphOf(leaves_[chunk]);
-  const bool opens_graph = chunk == 0 || tree_.GraphOf(leaves_[chunk - 1]) != graph;
-  return absl::StrCat(
-      opens_graph ? absl::StrCat(before, chunk == 0 ? "" : ",", R"({"id":)", GraphName(graph), R"(,"nodes":[)") : ",",
-      "\n", Leaf(leaves_[chunk], notes));
-}
-
-std::string ModelExplorerWriter::Leaf(MemberId leaf, Notes notes) const {
-  std::string json = absl::StrCat(R"({"id":")", tree_.Id(leaf), R"(","namespace":)", Quoted(Namespace(leaf)),
-                                  R"(,"incomingEdges":)", IncomingEdges(leaf));
-  notes.emplace(notes.begin(), "name", std::string(NameOf(tree_, leaf)));
-  if (!tree_.is_node(leaf)) {
+void ModelExplorerWriter::WriteLeaf(MemberId leaf) {
+  absl::StrAppend(&json_, "\n", R"({"id":")", tree_.Id(leaf), R"(","namespace":)");
+  WriteQuoted(NamespaceOf(tree_.parent(leaf)));
+  WriteIncomingEdges(leaf);
+  if (tree_.is_node(leaf)) {
+    WriteNode(NodeOf(leaf));
+  } else {
     const Hierarchy::Port& port = tree_.port(leaf);
-    return absl::StrCat(json, R"(,"label":")", port.kind == MemberKind::kInput ? "input" : "output", R"(","attrs":)",
-                        Attributes(notes), R"(,"outputsMetadata":)", Operands({&port.value, 1}), "}");
+    json_ += port.kind == MemberKind::kInput ? R"(,"label":"input")" : R"(,"label":"output")";
+    WriteAttributes([&](Note note) { note("name", NameOf(tree_, leaf)); });
+    json_ += R"(,"outputsMetadata":)";
+    WriteOperands({&port.value, 1});
   }
-  const NodeId node = NodeOf(leaf);
-  ForEachAttribute(model_, node, [&](const Attribute& attribute) {
-    notes.emplace_back(model_[attribute.name], AttributeText(model_, attribute));
+  json_ += '}';
+}
+
+void ModelExplorerWriter::WriteNode(NodeId node) {
+  json_ += R"(,"label":)";
+  WriteQuoted(model_[model_.op(node).name]);
+  WriteAttributes([&](Note note) {
+    note("name", NameOf(tree_, MemberOf(node)));
+    annotate_(node, note);
+    ForEachAttribute(model_, node, [&](const Attribute& attribute) {
+      note(model_[attribute.name], AttributeText(model_, attribute));
+    });
   });
-  std::vector<std::string> bodies;
-  for (const GraphId body : tree_.BodiesOf(node)) {
-    if (Has(body) && bodies.size() < kMostItems) bodies.push_back(GraphName(body));
+  json_ += R"(,"inputsMetadata":)";
+  WriteOperands(model_.inputs(node));
+  json_ += R"(,"outputsMetadata":)";
+  WriteOperands(model_.outputs(node));
+  json_ += R"(,"subgraphIds":[)";
+  for (size_t count = 0; const GraphId body : tree_.BodiesOf(node)) {
+    if (!Has(body) || ++count > kMostItems) continue;
+    StartItem("");
+    WriteGraphName(body);
   }
-  const string_view color = paint_.ColorOf(tree_, leaf);
-  absl::StrAppend(&json, R"(,"label":)", Quoted(model_[model_.op(node).name]), R"(,"attrs":)", Attributes(notes),
-                  R"(,"inputsMetadata":)", Operands(model_.inputs(node)), R"(,"outputsMetadata":)",
-                  Operands(model_.outputs(node)), R"(,"subgraphIds":)", List(bodies));
-  if (paint_.tallies) absl::StrAppend(&json, R"(,"style":{"backgroundColor":")", color, R"("})");
-  return json + "}";
+  json_ += ']';
+  if (paint_.tallies)
+    absl::StrAppend(&json_, R"(,"style":{"backgroundColor":")", paint_.ColorOf(tree_, MemberOf(node)), R"("})");
 }
 
 // A slash in a label would start another level there.
-std::string ModelExplorerWriter::Namespace(MemberId leaf) const {
+const std::string& ModelExplorerWriter::NamespaceOf(MemberId group) {
+  auto& [last_group, text] = last_namespace_;
+  if (std::exchange(last_group, group) == group) return text;
   std::vector<std::string> steps;
-  for (MemberId group = tree_.parent(leaf); tree_.kind(group) >= MemberKind::kScope; group = tree_.parent(group)) {
-    steps.push_back(absl::StrReplaceAll(LabelOf(tree_, group, tree_.parent(group)), {{"/", "."}}));
+  for (; tree_.kind(group) >= MemberKind::kScope; group = tree_.parent(group)) {
+    std::ranges::replace(steps.emplace_back(LabelOf(tree_, group, tree_.parent(group))), '/', '.');
   }
-  return absl::StrJoin(steps.rbegin(), steps.rend(), "/");
+  return text = absl::StrJoin(steps.rbegin(), steps.rend(), "/");
 }
 
 // Model Explorer has no edges between graphs; a captured value is still listed among the node's inputs.
-std::string ModelExplorerWriter::IncomingEdges(MemberId leaf) const {
-  const auto position = [](std::span<const ValueId> values, ValueId value) {
-    return std::ranges::find(values, value) - values.begin();
-  };
+void ModelExplorerWriter::WriteIncomingEdges(MemberId leaf) {
   const std::span<const ValueId> inputs = tree_.is_node(leaf) ? model_.inputs(NodeOf(leaf)) : std::span<ValueId>();
   size_t next_input = 0;
-  std::vector<std::string> edges;
+  size_t count = 0;
+  json_ += R"(,"incomingEdges":[)";
   tree_.ForEachEdgeInto(leaf, [&](const Edge& edge) {
-    if (edges.size() == kMostEdges || tree_.GraphOf(edge.source) != tree_.GraphOf(leaf) || !Has(edge.source)) return;
+    if (count == kMostEdges || tree_.GraphOf(edge.source) != tree_.GraphOf(leaf) || !Has(edge.source)) return;
+    ++count;
     std::string output = "control";
     std::string input = output;
     if (edge.kind == EdgeKind::kData) {
-      output = absl::StrCat(tree_.is_node(edge.source) ? position(model_.outputs(NodeOf(edge.source)), edge.value) : 0);
-      next_input += position(inputs.subspan(next_input), edge.value);
+      output =
+          absl::StrCat(tree_.is_node(edge.source) ? PositionAmong(model_.outputs(NodeOf(edge.source)), edge.value) : 0);
+      while (next_input < inputs.size() && inputs[next_input] != edge.value) ++next_input;
       input = absl::StrCat(next_input++);
     }
-    edges.push_back(absl::StrCat(R"({"sourceNodeId":")", tree_.Id(edge.source), R"(","sourceNodeOutputId":")", output,
-                                 R"(","targetNodeInputId":")", input, R"("})"));
+    StartItem(R"({"sourceNodeId":")");
+    absl::StrAppend(&json_, tree_.Id(edge.source), R"(","sourceNodeOutputId":")", output, R"(","targetNodeInputId":")",
+                    input, R"("})");
   });
-  return List(edges);
+  json_ += ']';
 }
 
-std::string ModelExplorerWriter::Operands(std::span<const ValueId> values) const {
-  std::vector<std::string> items;
+void ModelExplorerWriter::WriteOperands(std::span<const ValueId> values) {
+  json_ += '[';
   for (size_t i = 0; i < std::min(values.size(), kMostItems); ++i) {
     if (values[i] == kNoValue) continue;
     const Value& value = model_[values[i]];
-    Notes notes = {{"tensor_name", std::string(model_[value.name])}, {"tensor_shape", TypeText(model_, value.type)}};
-    if (value.quantization != kNoQuantization) {
-      notes.emplace_back("quantization", QuantizationText(model_, model_[value.quantization]));
-    }
-    items.push_back(absl::StrCat(R"({"id":")", i, R"(","attrs":)", Attributes(notes), "}"));
+    StartItem(R"({"id":")");
+    absl::StrAppend(&json_, i, "\"");
+    WriteAttributes([&](Note note) {
+      note("tensor_name", model_[value.name]);
+      note("tensor_shape", TypeText(model_, value.type));
+      if (value.quantization != kNoQuantization)
+        note("quantization", QuantizationText(model_, model_[value.quantization]));
+    });
+    json_ += '}';
   }
-  return List(items);
+  json_ += ']';
+}
+
+void ModelExplorerWriter::WriteAttributes(absl::FunctionRef<void(Note)> for_each) {
+  size_t count = 0;
+  json_ += R"(,"attrs":[)";
+  for_each([&](string_view key, string_view value) {
+    if (++count > kMostItems) return;
+    StartItem(R"({"key":)");
+    WriteQuoted(key);
+    json_ += R"(,"value":)";
+    WriteQuoted(value);
+    json_ += '}';
+  });
+  json_ += ']';
 }
 
 // Numbered, since graphs may share a name.
-std::string ModelExplorerWriter::GraphName(GraphId graph) const {
-  return Quoted(absl::StrCat(Index(graph), ": ", GraphText(model_, graph)));
+void ModelExplorerWriter::WriteGraphName(GraphId graph) {
+  WriteQuoted(absl::StrCat(Index(graph), ": ", GraphText(model_, graph)));
+}
+
+void ModelExplorerWriter::WriteQuoted(string_view text) {
+  if (text.size() <= kMostTextBytes) return AppendJsonString(json_, text);
+  AppendJsonString(json_, Abridge(text, kMostTextBytes));
+}
+
+void ModelExplorerWriter::StartItem(string_view text) {
+  if (json_.back() != '[') json_ += ',';
+  json_.append(text.data(), text.size());
 }
 
 bool ModelExplorerWriter::Has(MemberId leaf) const {
   const auto key = [&](MemberId member) { return std::pair(tree_.GraphOf(member), member); };
-  return std::ranges::binary_search(leaves_, key(leaf), {}, key);
+  return leaves_.size() == tree_.leaf_count() || std::ranges::binary_search(leaves_, key(leaf), {}, key);
 }
 
 bool ModelExplorerWriter::Has(GraphId graph) const {

@@ -1,7 +1,6 @@
 #include "server/handlers/picture.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
 #include "core/picture/dot.h"
@@ -57,37 +56,36 @@ std::string KeyOf(v1::ExportModelRequest request) {
   return request.SerializeAsString();
 }
 
-// What oplens knows of a node beyond its file's own attributes.
-ModelExplorerWriter::Notes NotesOn(NodeId node, const Structure& structure, const SymbolTable& symbols,
-                                   const Provenance& provenance) {
-  ModelExplorerWriter::Notes notes;
-  if (structure.verdicts) {
-    const SupportReport& report = structure.verdicts->report;
-    notes.emplace_back("verdict", VerdictWord(report.verdict(node)));
-    const uint32_t partition = structure.tallies->Of(*structure.tree, MemberOf(node)).partition;
-    if (partition != kNoPartition) notes.emplace_back("partition", absl::StrCat(partition));
-    if (report.verdict(node) != Verdict::kSupported) {
-      for (int count = 0; const Reason& reason : report.Explain(node)) {
-        notes.emplace_back(absl::StrCat("reason ", ++count),
-                           absl::StrCat(reason.Message(), " [", reason.rule->id, "]"));
-      }
-    }
+using Note = ModelExplorerWriter::Note;
+
+void NoteVerdict(const Structure& structure, NodeId node, Note note) {
+  const SupportReport& report = structure.verdicts->report;
+  note("verdict", VerdictWord(report.verdict(node)));
+  const uint32_t partition = structure.tallies->Of(*structure.tree, MemberOf(node)).partition;
+  if (partition != kNoPartition) note("partition", absl::StrCat(partition));
+  if (report.verdict(node) == Verdict::kSupported) return;
+  for (int count = 0; const Reason& reason : report.Explain(node)) {
+    note(absl::StrCat("reason ", ++count), absl::StrCat(reason.Message(), " [", reason.rule->id, "]"));
   }
-  std::vector<std::string> args;
-  ForEachArg(symbols, symbols.Of(node),
-             [&](string_view label, string_view value) { args.push_back(absl::StrCat(label, ": ", value)); });
-  notes.emplace_back("summary", absl::StrCat(QualifiedOpName(symbols.model(), symbols[symbols.Of(node)]), "(",
-                                             absl::StrJoin(args, ", "), ")"));
-  Repeated<v1::Origin> origins;
-  provenance.Describe(node, origins);
+}
+
+void NoteSummary(const SymbolTable& symbols, NodeId node, Note note) {
+  std::string text = QualifiedOpName(symbols.model(), symbols[symbols.Of(node)]) + "(";
+  string_view separator;
+  ForEachArg(symbols, symbols.Of(node), [&](string_view label, string_view value) {
+    absl::StrAppend(&text, std::exchange(separator, ", "), label, ": ", value);
+  });
+  note("summary", text += ')');
+}
+
+void NoteOrigins(const Repeated<v1::Origin>& origins, Note note) {
   for (int count = 0; const v1::Origin& origin : origins) {
     const std::string evidence =
         absl::AsciiStrToLower(absl::StripPrefix(Evidence_Name(origin.evidence()), "EVIDENCE_"));
-    notes.emplace_back(absl::StrCat("origin ", ++count),
-                       absl::StrCat(origin.name(), origin.evidence() == v1::EVIDENCE_RECORDED ? " (" : " (inferred by ",
-                                    evidence, ")"));
+    note(absl::StrCat("origin ", ++count),
+         absl::StrCat(origin.name(), origin.evidence() == v1::EVIDENCE_RECORDED ? " (" : " (inferred by ", evidence,
+                      ")"));
   }
-  return notes;
 }
 
 }  // namespace
@@ -110,12 +108,16 @@ absl::Status ExportModel(Call& call, const v1::ExportModelRequest& request, v1::
 
   OPLENS_TRY(symbols, loaded->Derived<SymbolTable>("", call.interrupt(), [&] { return SymbolTable(loaded->model()); }));
   OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
-  const ModelExplorerWriter writer(*structure.tree, made->leaves, paint);
-  return fill_page(writer.chunk_count(), [&](uint32_t index) {
-    const NodeId node = writer.NodeIn(index);
-    return writer.Write(
-        index, node == kNoNode ? ModelExplorerWriter::Notes() : NotesOn(node, structure, *symbols, provenance));
-  });
+  Repeated<v1::Origin> origins;
+  const auto annotate = [&](NodeId node, Note note) {
+    if (structure.verdicts) NoteVerdict(structure, node, note);
+    NoteSummary(*symbols, node, note);
+    origins.Clear();
+    provenance.Describe(node, origins);
+    NoteOrigins(origins, note);
+  };
+  ModelExplorerWriter writer(*structure.tree, made->leaves, paint, annotate);
+  return fill_page(writer.chunk_count(), [&](uint32_t index) { return writer.Write(index); });
 }
 
 }  // namespace oplens::handlers
