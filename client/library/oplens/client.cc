@@ -4,11 +4,11 @@
 #include <absl/strings/strip.h>
 #include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/client_unary_call.h>
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
-#include <future>
 #include <thread>
 
 #include "oplens/address.h"
@@ -17,6 +17,8 @@
 
 namespace oplens {
 namespace {
+
+using Message = google::protobuf::MessageLite;
 
 constexpr std::chrono::milliseconds kFirstPause(50);
 constexpr std::chrono::milliseconds kLongestPause(2000);
@@ -30,11 +32,57 @@ std::string ModelKey(absl::string_view model) {
   return key;
 }
 
+void AddHeaders(grpc::ClientContext& context, absl::string_view model, const ClientOptions& options) {
+  if (!model.empty()) context.AddMetadata("oplens-model-key", ModelKey(model));
+  if (!options.token.empty()) context.AddMetadata("authorization", "Bearer " + options.token);
+}
+
 // When a replica dies in mid-reply, its proxy resets the stream or ends it without a status, which gRPC reports under
 // any of the last three codes.
 bool IsLostServer(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
   return code == grpc::UNAVAILABLE || code == grpc::CANCELLED || code == grpc::INTERNAL || code == grpc::UNKNOWN;
+}
+
+// A call that runs while its caller does something else.
+class EarlyCall {
+ public:
+  EarlyCall() = default;
+  ~EarlyCall() {
+    if (!is_running_) return;
+    context_.TryCancel();
+    Await();
+  }
+
+  grpc::ClientContext& context() { return context_; }
+  void Start(const std::shared_ptr<grpc::Channel>& channel, const char* path, const Message& request,
+             grpc::ByteBuffer& reply) {
+    call_ = grpc::TemplatedGenericStub<Message, grpc::ByteBuffer>(channel).PrepareUnaryCall(&context_, path, request,
+                                                                                            &queue_);
+    call_->StartCall();
+    call_->Finish(&reply, &status_, this);
+    is_running_ = true;
+  }
+  // Whether it succeeded.
+  bool Await() {
+    void* tag = nullptr;
+    queue_.Next(&tag, &is_running_);
+    return std::exchange(is_running_, false) && status_.ok();
+  }
+
+ private:
+  grpc::CompletionQueue queue_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientAsyncResponseReader<grpc::ByteBuffer>> call_;
+  grpc::Status status_;
+  bool is_running_ = false;
+};
+
+void CopyOut(const grpc::ByteBuffer& buffer, std::string& bytes) {
+  bytes.clear();
+  std::vector<grpc::Slice> slices;
+  if (!buffer.Dump(&slices).ok()) return;
+  for (const grpc::Slice& slice : slices) bytes.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
 }
 
 // One string field of a serialised message, found without parsing the others.
@@ -93,8 +141,7 @@ absl::Status Client::Retry(absl::string_view model, std::optional<std::chrono::m
   for (int retries = options_.retries;; --retries) {
     grpc::ClientContext context;
     context.set_deadline(deadline);
-    if (!model.empty()) context.AddMetadata("oplens-model-key", ModelKey(model));
-    if (!options_.token.empty()) context.AddMetadata("authorization", "Bearer " + options_.token);
+    AddHeaders(context, model, options_);
     bool repeatable = true;
     const grpc::Status status = attempt(context, repeatable);
     if (!IsLostServer(status) || !repeatable || retries <= 0 || Clock::now() + pause > deadline) {
@@ -115,30 +162,25 @@ absl::Status Client::Send(const Question& question, Reply& reply) const {
   });
 }
 
-absl::Status Client::Invoke(const Question& question, google::protobuf::MessageLite& reply) const {
-  return Send(question, reply);
-}
+absl::Status Client::Invoke(const Question& question, Message& reply) const { return Send(question, reply); }
 
 absl::Status Client::FetchPages(const Question& question, std::string& page_token, int next_token_field,
                                 PageReader visit) const {
-  const auto fetch = [&](std::string& page) {
-    grpc::ByteBuffer reply;
-    std::vector<grpc::Slice> slices;
-    absl::Status status = Send(question, reply);
-    page.clear();
-    if (!status.ok() || !reply.Dump(&slices).ok()) return status;
-    for (const grpc::Slice& slice : slices) page.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
-    return status;
-  };
+  grpc::ByteBuffer reply;
   std::string page;
-  std::string next_page;
-  for (absl::Status status = fetch(page);; page.swap(next_page)) {
-    if (!status.ok()) return status;
+  for (bool has_page = false;;) {
+    if (absl::Status status = has_page ? absl::OkStatus() : Send(question, reply); !status.ok()) return status;
+    CopyOut(reply, page);
+    reply.Clear();
     page_token = FieldOf(page, next_token_field);
     if (page_token.empty()) return visit(page);
-    std::future<absl::Status> fetching = std::async(std::launch::async, fetch, std::ref(next_page));
-    status = visit(page);
-    status.Update(fetching.get());
+
+    EarlyCall next;
+    next.context().set_deadline(std::chrono::system_clock::now() + options_.timeout);
+    AddHeaders(next.context(), question.model, options_);
+    next.Start(channel_, question.path, question.request, reply);
+    if (absl::Status status = visit(page); !status.ok()) return status;
+    has_page = next.Await();  // If not, it is asked for again in the usual way, with retries.
   }
 }
 
