@@ -6,9 +6,10 @@ import time
 from functools import partial
 
 import grpc
-from bench import in_parallel
-from onnx_bytes import chain, external_weights
 from oplens.v1 import model_pb2, store_pb2
+
+from tests.stress.clients import connect, in_parallel
+from tests.support.onnx_bytes import chain, external_weights
 
 PIECE = 16_000
 
@@ -85,19 +86,19 @@ def kill_after(server, seconds):
     server.kill()
 
 
-def check(bench, kills):
-    store = bench.folder / "store"
+def check(programs, kills):
+    store = programs.folder / "store"
     writers = [Writer("team/a"), Writer("team/b")]
     moments = random.Random(0)
     known_whole, midway = set(), 0
     for _ in range(kills):
-        server = bench.serve("--store", store)
-        stub = server.connect()
+        server = programs.serve("--store", store)
+        stub = connect(server)
         known_whole = verify(stub, store, writers, known_whole)
         writing = [partial(writer.run_until_killed, stub) for writer in writers]
         in_parallel(*writing, partial(kill_after, server, moments.uniform(0, 0.3)))
         midway += any((store / "incoming").iterdir())
-    verify(bench.serve("--store", store).connect(), store, writers, set())
+    verify(connect(programs.serve("--store", store)), store, writers, set())
     uploads, renames = sum(len(writer.stored) for writer in writers), sum(writer.renames for writer in writers)
     print(f"{kills} kills, {midway} in the middle of a write; {uploads} uploads and {renames} renames acknowledged")
     assert uploads and renames and midway, "too few kills to show anything"

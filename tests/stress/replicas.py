@@ -7,8 +7,9 @@ import subprocess
 import time
 from functools import partial
 
-from bench import PROJECT, in_parallel, wait_for
-from onnx_bytes import chain
+from tests.stress.clients import in_parallel
+from tests.support.onnx_bytes import chain
+from tests.support.programs import PROJECT, wait_for
 
 MODELS = 16
 READERS = 6
@@ -27,15 +28,15 @@ def make_credentials(folder):
     return server, ["--tls-ca", certificate, "--token-file", folder / "token"]
 
 
-def start_proxy(bench, replicas):
+def start_proxy(programs, replicas):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    settings = {"OPLENS_BIND": f"127.0.0.1:{port}", "OPLENS_TLS": str(bench.folder)}
+    settings = {"OPLENS_BIND": f"127.0.0.1:{port}", "OPLENS_TLS": str(programs.folder)}
     for number, replica in enumerate(replicas, 1):
         settings[f"OPLENS_REPLICA_{number}"] = replica.address
         settings[f"OPLENS_HEALTH_PORT_{number}"] = replica.pages.split(":")[1]
     command = ["/usr/sbin/haproxy", "-db", "-f", PROJECT / "deploy/kubernetes/haproxy.cfg"]
-    proxy, log = bench.start(command, env=os.environ | settings)
+    proxy, log = programs.start(command, env=os.environ | settings)
 
     def is_listening():
         assert proxy.poll() is None, log.read_text()
@@ -46,20 +47,20 @@ def start_proxy(bench, replicas):
     return settings["OPLENS_BIND"]
 
 
-def check(bench, seconds):
-    server_flags, client_flags = make_credentials(bench.folder)
-    replicas = [bench.serve("--store", bench.folder / "store", *server_flags) for _ in range(2)]
-    client_flags += ["--server", start_proxy(bench, replicas)]
+def check(programs, seconds):
+    server_flags, client_flags = make_credentials(programs.folder)
+    replicas = [programs.serve("--store", programs.folder / "store", *server_flags) for _ in range(2)]
+    client_flags += ["--server", start_proxy(programs, replicas)]
 
     expected = []
     for number in range(MODELS):
-        path = bench.folder / "net.onnx"
+        path = programs.folder / "net.onnx"
         path.write_bytes(chain("Abs", 3000, f"net{number}"))  # Several pages.
-        bench.oplens("push", path, f"net/{number}", *client_flags)
-        expected.append(bench.oplens("nodes", path))
+        programs.oplens("push", path, f"net/{number}", *client_flags)
+        expected.append(programs.oplens("nodes", path))
 
     def read(number):
-        assert bench.oplens("nodes", f"net/{number % MODELS}", *client_flags) == expected[number % MODELS]
+        assert programs.oplens("nodes", f"net/{number % MODELS}", *client_flags) == expected[number % MODELS]
 
     for number in range(2 * MODELS):
         read(number)

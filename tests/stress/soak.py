@@ -8,9 +8,11 @@ from collections import Counter
 from functools import partial
 
 import grpc
-from bench import MEGABYTE, in_parallel
-from onnx_bytes import chain
 from oplens.v1 import model_pb2, node_pb2, support_pb2
+
+from tests.stress.clients import connect, in_parallel
+from tests.support.onnx_bytes import chain
+from tests.support.programs import MEGABYTE
 
 CLIENTS = 64
 BUDGET = 100 * MEGABYTE
@@ -113,11 +115,11 @@ def rewrite(files, end):
     return outcomes
 
 
-def files_for_ten_budgets(bench, root):
+def files_for_ten_budgets(programs, root):
     """Goes by what eight of them take in a server that has room for all, before any result is derived."""
     sample = [ModelFile(root, number) for number in range(8)]
-    server = bench.serve("--root", root)
-    stub = server.connect()
+    server = programs.serve("--root", root)
+    stub = connect(server)
     get_node(stub, ModelFile(root, 9))
     before = server.memory("VmRSS")
     for file in sample:
@@ -127,14 +129,14 @@ def files_for_ten_budgets(bench, root):
     return [ModelFile(root, number) for number in range(count)]
 
 
-def check(bench, seconds):
-    root = bench.folder / "root"
+def check(programs, seconds):
+    root = programs.folder / "root"
     root.mkdir()
-    files = files_for_ten_budgets(bench, root)
-    server = bench.serve("--root", root, "--memory-budget", str(BUDGET))
+    files = files_for_ten_budgets(programs, root)
+    server = programs.serve("--root", root, "--memory-budget", str(BUDGET))
     idle = server.memory("VmRSS")
     end = time.monotonic() + seconds
-    clients = [partial(ask, server.connect(), files, random.Random(seed), end) for seed in range(CLIENTS)]
+    clients = [partial(ask, connect(server), files, random.Random(seed), end) for seed in range(CLIENTS)]
     outcomes = sum(in_parallel(*clients, partial(rewrite, files, end)), Counter())
     peak, evictions = server.memory("VmHWM"), server.metric("cache_evictions_total")
     print(f"{len(files)} models, {evictions:.0f} evictions, {dict(outcomes)}")

@@ -1,15 +1,11 @@
-"""Starts the programs for a check, and ends them with it."""
+"""Starts the real programs for a stress check or a benchmark, and ends them with it."""
 
 import re
 import subprocess
 import time
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-
-import grpc
-from oplens.v1.inspector_pb2_grpc import InspectorServiceStub
 
 MEGABYTE = 1_000_000
 PROJECT = Path(__file__).resolve().parents[2]
@@ -23,11 +19,6 @@ def wait_for(condition, what):
     return result
 
 
-def in_parallel(*tasks):
-    with ThreadPoolExecutor(len(tasks)) as pool:
-        return [future.result() for future in [pool.submit(task) for task in tasks]]
-
-
 class Server:
     def __init__(self, process, log):
         self.process = process
@@ -38,11 +29,6 @@ class Server:
 
         self.address = wait_for(lambda: announced("listening"), "the server")[1]
         self.pages = announced("metrics")[1]
-
-    def connect(self):
-        """A stub with a connection of its own."""
-        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
-        return InspectorServiceStub(grpc.insecure_channel(self.address, options))
 
     def memory(self, field):
         """VmRSS for now, VmHWM for the peak; in bytes."""
@@ -57,10 +43,11 @@ class Server:
         self.process.wait()
 
 
-class Bench(ExitStack):
-    def __init__(self, programs, folder):
+class Programs(ExitStack):
+    def __init__(self, binaries, folder):
+        """`binaries` holds oplens and oplensd; `folder` takes the logs."""
         super().__init__()
-        self.programs = programs
+        self.binaries = binaries
         self.folder = folder
         self.started = 0
 
@@ -73,11 +60,11 @@ class Bench(ExitStack):
         self.callback(process.kill)
         return process, log
 
-    def serve(self, *flags):
+    def serve(self, *flags, log_level="warning"):
         free_ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-        return Server(*self.start([self.programs / "oplensd", *free_ports, "--log-level", "warning", *flags]))
+        return Server(*self.start([self.binaries / "oplensd", *free_ports, "--log-level", log_level, *flags]))
 
     def oplens(self, *arguments):
-        done = subprocess.run([self.programs / "oplens", *arguments], capture_output=True, text=True, timeout=600)
+        done = subprocess.run([self.binaries / "oplens", *arguments], capture_output=True, text=True, timeout=600)
         assert done.returncode == 0, done.stderr
         return done.stdout
