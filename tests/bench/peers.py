@@ -1,59 +1,154 @@
-"""The fastest way that we know to get each answer from another tool."""
+"""The quick ways that we know to get each answer from another tool."""
 
-from dataclasses import dataclass, replace
+import signal
+from dataclasses import dataclass
 
 ENVIRONMENTS = {
-    "current": ["ai-edge-litert==2.4.1", "onnx==1.24.0", "onnxruntime==1.32.0", "ethos-u-vela==5.2.0"],
+    "current": [
+        "ai-edge-litert==2.4.1",
+        "ethos-u-vela==5.2.0",
+        "huggingface_hub",
+        "onnx==1.24.0",
+        "onnxruntime==1.32.0",
+        "tflite-micro==0.dev20261023182759",
+    ],
+    "explorer": ["ai-edge-model-explorer-adapter==0.2.1"],
     "tensorflow": ["tensorflow-cpu==2.19.1"],
 }
+
+# What a peer can be asked to do, besides giving the verdicts of a backend, which goes by that backend's name.
+OPEN, INFO, LIST, DRAW = "open", "info", "list", "draw"
+WORK_SECONDS = "work took "
 
 
 @dataclass(frozen=True)
 class Peer:
     name: str
-    environment: str
+    extension: str
+    tasks: tuple[str, ...]
     imports: str
-    work: str  # May use `path` and `scratch`.
-    hurried: bool = True  # Skips Python's slow exit, as oplens skips its own.
+    work: str  # One line, which may use `path` and `scratch`.
+    environment: str = "current"
+    shortcut: bool = False  # It goes around the tool's documented interface.
+    answers: tuple[int, ...] = (0,)  # The exit statuses that are not failures.
+
+    @property
+    def label(self) -> str:
+        return self.name + (" (shortcut)" if self.shortcut else "")
 
     def script(self) -> str:
-        """Prints the seconds of the work alone."""
+        """Takes a scratch folder and the files. It skips Python's slow exit, as oplens skips its own."""
         return "\n".join(
             [
                 "import os, sys, time",
                 self.imports,
-                "path, scratch = sys.argv[1:]; start = time.perf_counter()",
-                self.work,
-                "sys.stdout.flush(); print(f'\\nseconds {time.perf_counter() - start}', file=sys.stderr)",
-                "os._exit(0)" if self.hurried else "",
+                "scratch, *paths = sys.argv[1:]; start = time.perf_counter()",
+                f"for path in paths: {self.work}",
+                f"sys.stdout.flush(); print('\\n{WORK_SECONDS}', time.perf_counter() - start, file=sys.stderr)",
+                "os._exit(0)",
             ]
         )
 
 
-LITERT = "from ai_edge_litert.interpreter import Interpreter"
-LITERT_OPEN = Peer("LiteRT", "current", LITERT, "i = Interpreter(path); i.get_input_details()")
-LITERT_PLAIN = replace(LITERT_OPEN, name="LiteRT, ending as usual", hurried=False)
-LITERT_DELEGATE = Peer("LiteRT", "current", LITERT, "i = Interpreter(path); i.allocate_tensors()")
-LITERT_LIST = Peer("LiteRT", "current", LITERT, "for op in Interpreter(path)._get_ops_details(): print(op)")
-ONNX_LOAD = Peer("onnx", "current", "import onnx", "m = onnx.load(path)")
-ONNX_INFER = Peer("onnx", "current", "import onnx", "m = onnx.shape_inference.infer_shapes(onnx.load(path))")
-ONNX_LIST = Peer("onnx", "current", "import onnx", "print(onnx.printer.to_text(onnx.load(path)))")
-ONNXRUNTIME = Peer(
-    "ONNX Runtime",
-    "current",
-    "import onnxruntime as ort",
-    "o = ort.SessionOptions(); o.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
-    "s = ort.InferenceSession(path, o, providers=['CPUExecutionProvider'])",
-)
-TENSORFLOW_PARSE = Peer(
-    "TensorFlow",
-    "tensorflow",
-    "from tensorflow.core.framework.graph_pb2 import GraphDef",
-    "g = GraphDef.FromString(open(path, 'rb').read())",
-)
-VELA = Peer(
-    "Vela",
-    "current",
-    "from ethosu.vela.vela import main",
-    "main([path, '--accelerator-config', 'ethos-u55-128', '--output-dir', scratch])",
-)
+INTERPRETER = "from ai_edge_litert.interpreter import Interpreter"
+ADAPTER = "import ai_edge_model_explorer_adapter as adapter"
+# It refuses a model by raising an error or by aborting.
+MICRO = """from tflite_micro.python.tflite_micro.runtime import Interpreter
+def ask(path):
+    try: return Interpreter.from_file(path)
+    except RuntimeError: pass"""
+SESSION = """import onnxruntime as ort
+options = ort.SessionOptions(); options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+options.log_severity_level = 3; options.add_session_config_entry('session.disable_prepacking', '1')"""
+PARSE = "g = GraphDef.FromString(open(path, 'rb').read())"
+PRINT_NODES = PARSE + "; sys.stdout.writelines(f'{n.name} {n.op} {n.input}\\n' for n in g.node)"
+TENSORFLOW = "from tensorflow.core.framework.graph_pb2 import GraphDef"
+# TensorFlow installs TensorBoard, whose copy of the schema loads without TensorFlow itself.
+TENSORBOARD = "from tensorboard.compat.proto.graph_pb2 import GraphDef"
+
+
+def adapter(extension: str, kind: str) -> Peer:
+    work = f"print(adapter.Convert{kind}DirectlyToJson(adapter.VisualizeConfig(), path))"
+    return Peer("Model Explorer's adapter", extension, (OPEN, INFO, LIST, DRAW), ADAPTER, work, "explorer")
+
+
+# Those likely to be fastest come first, since a peer is stopped once it cannot win.
+PEERS = [
+    Peer("LiteRT", "tflite", (OPEN, INFO), INTERPRETER, "i = Interpreter(path)"),
+    Peer(
+        "LiteRT's schema, counting ops",
+        "tflite",
+        (OPEN, INFO),
+        "from collections import Counter; from ai_edge_litert.schema_py_generated import Model",
+        "m = Model.GetRootAs(open(path, 'rb').read()); graphs = map(m.Subgraphs, range(m.SubgraphsLength())); "
+        "Counter(g.Operators(i).OpcodeIndex() for g in graphs for i in range(g.OperatorsLength()))",
+    ),
+    Peer(  # Alone in LiteRT, this loads without NumPy.
+        "LiteRT's Analyzer binding",
+        "tflite",
+        (OPEN, INFO, LIST),
+        "from ai_edge_litert._pywrap_analyzer_wrapper import ModelAnalyzer",
+        "print(ModelAnalyzer(path, True, False))",
+        shortcut=True,
+    ),
+    Peer(
+        "LiteRT's IR, printing ops",
+        "tflite",
+        (LIST,),
+        "from ai_edge_litert.litert_model.litert_model import Model",
+        "sys.stdout.writelines(f'{op.name} {[t.name for t in op.inputs]} {[t.name for t in op.outputs]}\\n' "
+        "for g in Model.load_from_file(path).subgraphs for op in g.ops)",
+    ),
+    Peer(
+        "LiteRT's `_get_ops_details`",
+        "tflite",
+        (LIST,),
+        INTERPRETER,
+        "print(Interpreter(path)._get_ops_details())",
+        shortcut=True,
+    ),
+    adapter("tflite", "Flatbuffer"),
+    Peer("LiteRT, delegating", "tflite", ("xnnpack",), INTERPRETER, "i = Interpreter(path); i.allocate_tensors()"),
+    Peer("TFLite Micro", "tflite", ("tflite-micro",), MICRO, "i = ask(path)", answers=(0, -signal.SIGABRT)),
+    Peer(
+        "Vela",
+        "tflite",
+        ("ethos-u55",),
+        "from ethosu.vela.vela import main",
+        "main([path, '--accelerator-config', 'ethos-u55-128', '--output-dir', scratch])",
+    ),
+    Peer("onnx", "onnx", (OPEN,), "import onnx", "m = onnx.load(path)"),
+    Peer(
+        "onnx, inferring types",
+        "onnx",
+        (INFO,),
+        "import onnx",
+        "onnx.shape_inference.infer_shapes_path(path, os.devnull)",
+    ),
+    Peer("onnx's printer", "onnx", (LIST,), "import onnx", "print(onnx.printer.to_text(onnx.load(path)))"),
+    Peer(
+        "onnx, printing nodes",
+        "onnx",
+        (LIST,),
+        "import onnx",
+        "sys.stdout.writelines(f'{n.op_type} {n.input} {n.output}\\n' for n in onnx.load(path).graph.node)",
+    ),
+    Peer(
+        "ONNX Runtime",
+        "onnx",
+        (OPEN, INFO, "onnxruntime-cpu"),
+        SESSION,
+        "s = ort.InferenceSession(path, options, providers=['CPUExecutionProvider'])",
+    ),
+    Peer("TensorBoard's schema", "pb", (OPEN, INFO), TENSORBOARD, PARSE, "tensorflow", shortcut=True),
+    Peer("TensorBoard's schema, printing nodes", "pb", (LIST,), TENSORBOARD, PRINT_NODES, "tensorflow", shortcut=True),
+    Peer("TensorFlow", "pb", (OPEN, INFO), TENSORFLOW, PARSE, "tensorflow"),
+    Peer("TensorFlow, printing nodes", "pb", (LIST,), TENSORFLOW, PRINT_NODES, "tensorflow"),
+    adapter("pb", "GraphDef"),
+]
+
+
+def peers_for(task: str, extension: str) -> list[Peer]:
+    """Where no tool does the task, those that merely open the file."""
+    able = [peer for peer in PEERS if peer.extension == extension and task in peer.tasks]
+    return able or peers_for(OPEN, extension)

@@ -1,0 +1,25 @@
+"""A warm GetNode beside the health check."""
+
+from tests.bench import targets
+from tests.bench.harness import Harness
+from tests.bench.markdown import Table, duration, times
+from tests.bench.queries import Query
+
+MODELS = ["mobilenet-int8.tflite", "deep-1m.tflite"]
+CALLS = ["Health check, by a stub", "`GetNode`, by the stub", "`GetNode`, by the library"]
+
+
+def measure(harness: Harness) -> list[Table]:
+    table = Table("A warm call", "Model", "Call")
+    for model in map(harness.model, MODELS):
+        if not harness.wants(Query("", "GetNode"), model):
+            continue
+        lines = harness.figures("time_get_node", model.model, str(model.info["nodeCount"]))
+        for call, (median, p99, rate) in zip(CALLS, lines, strict=True):
+            cells = {"Median": duration(median), "p99": duration(p99), "Calls a second, 64 clients": f"{rate:,.0f}"}
+            table.put((model.name, call), cells)
+        health, stub, _ = lines
+        median, p99, rate = (ours / theirs for ours, theirs in zip(stub, health, strict=True))
+        text = f"median {times(median)}, p99 {times(p99)}, {rate:.0%} of the calls: {model.name}"
+        targets.WARM_NODE.add(min(1.2 / median, 1.2 / p99, rate / 0.8), text)
+    return [table]

@@ -1,0 +1,37 @@
+"""Every read RPC, each way that it can be asked."""
+
+import json
+import re
+
+from tests.bench.harness import Harness
+from tests.bench.markdown import Table, duration, took
+from tests.bench.queries import Query, calls
+from tests.bench.timing import in_turns
+from tests.bench.workspace import Model
+
+MODELS = {"Small": "mobilenet-int8.tflite", "Large": "deep-200k.tflite"}
+AS_MANY_AS_FIT = 2**31 - 1  # The page size that the commands ask for.
+
+
+def request(query: Query, model: Model) -> str:
+    template = json.dumps({"model": "{model}", "pageSize": AS_MANY_AS_FIT, **query.request})
+    return re.sub(r'"\{(\w+)\}"', lambda name: json.dumps(model[name[1]]), template)
+
+
+def measure(harness: Harness) -> list[Table]:
+    title = f"Each way to ask about {' and '.join(MODELS.values())}: whole commands, and warm calls with all pages"
+    table = Table(title, "RPC", "Command")
+    for size, name in MODELS.items():
+        model = harness.model(name)
+        for query in calls():
+            if not harness.wants(query, model) or (query.command and not query.reads_model and size == "Large"):
+                continue
+            ((stub, library),) = harness.figures("time_call", query.method, request(query, model))
+            embedded = remote = ""
+            if query.command:
+                timings = [harness.oplens(query, model), harness.oplens(query, model, remote=True)]
+                in_turns([timing] for timing in timings)
+                embedded, remote = "" if query.needs_server else took(timings[0]), took(timings[1])
+            ways = {"embedded": embedded, "`--server`": remote, "stub": duration(stub), "library": duration(library)}
+            table.put((f"`{query.method}`", query.label), {f"{size}, {way}": ways[way] for way in ways})
+    return [table]
