@@ -10,10 +10,13 @@
 #include <iostream>
 #include <vector>
 
+#include "oplens/v1/inspector.grpc.pb.h"
+
 // What the programs that time RPCs share.
 namespace oplens::bench {
 
 using Clock = std::chrono::steady_clock;
+using Stub = v1::InspectorService::Stub;
 
 // A failed call has no time worth showing, so it ends the program.
 inline void Require(const absl::Status& status) {

@@ -9,7 +9,6 @@ from tests.support.programs import PROJECT
 
 EVERY_FORMAT = ("tflite", "onnx", "pb")
 WITH_BACKENDS = ("tflite", "onnx")
-WRITES = {"UploadModel", "NameModel", "DeleteModel"}
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,7 @@ WITHOUT_COMMAND = [
 def calls() -> list[Query]:
     """Every read RPC. One that is not named in this file is asked with just the model."""
     known = [query for query in COMMANDS + WITHOUT_COMMAND if query.method]
-    methods = re.findall(r"^ *rpc (\w+)", (PROJECT / "proto/oplens/v1/inspector.proto").read_text(), re.MULTILINE)
-    covered = WRITES | {query.method for query in known}
+    service = (PROJECT / "proto/oplens/v1/inspector.proto").read_text()
+    methods = re.findall(r"rpc (\w+)\([^;]*NO_SIDE_EFFECTS", service)
+    covered = {query.method for query in known}
     return known + [Query("", method) for method in methods if method not in covered]

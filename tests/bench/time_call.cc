@@ -11,6 +11,9 @@
 namespace oplens::bench {
 namespace {
 
+template <typename Request, typename Reply>
+using StubMethod = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Reply*);
+
 struct Ways {
   std::function<void()> stub, library;
 };
@@ -29,7 +32,7 @@ template <typename Request>
 concept Paged = requires(Request request) { request.page_token(); };
 
 template <typename Request, typename Reply>
-void CallStub(Rpc& stub, Client::Method<Request, Reply> method, Request request) {
+void CallStub(Stub& stub, StubMethod<Request, Reply> method, Request request) {
   Reply reply;
   for (bool more = true; more;) {
     grpc::ClientContext context;
@@ -42,23 +45,23 @@ void CallStub(Rpc& stub, Client::Method<Request, Reply> method, Request request)
   }
 }
 
-template <typename Request, typename Reply>
-void CallLibrary(const Client& client, Client::Method<Request, Reply> method, const Request& request) {
+template <typename Request>
+void CallLibrary(const Client& client, const Request& request) {
   if constexpr (Paged<Request>) {
-    Require(client.ForEachPage(method, request, [](Reply&) {}));
+    Require(client.ForEachPage(request, [](auto&) {}));
   } else {
-    Require(client.Call(method, request).status());
+    Require(client.Call(request).status());
   }
 }
 
 template <typename Request, typename Reply>
-Ways Unary(Rpc& stub, const Client& client, Client::Method<Request, Reply> method, const std::string& json) {
+Ways Unary(Stub& stub, const Client& client, StubMethod<Request, Reply> method, const std::string& json) {
   const auto request = Parse<Request>(json);
-  return {[=, &stub] { CallStub(stub, method, request); }, [=, &client] { CallLibrary(client, method, request); }};
+  return {[=, &stub] { CallStub(stub, method, request); }, [=, &client] { CallLibrary(client, request); }};
 }
 
 // Up to the first message.
-Ways Watch(Rpc& stub, const Client& client, const std::string& json) {
+Ways Watch(Stub& stub, const Client& client, const std::string& json) {
   const auto request = Parse<v1::WatchModelRequest>(json);
   const auto through_stub = [=, &stub] {
     grpc::ClientContext context;
@@ -72,11 +75,13 @@ Ways Watch(Rpc& stub, const Client& client, const std::string& json) {
   return {through_stub, [=, &client] { Require(client.Watch(request.model(), [](const auto&) { return false; })); }};
 }
 
-Ways Choose(Rpc& stub, const Client& client, const std::string& method, const std::string& json) {
-#define OPLENS_METHOD(Name) \
-  if (method == #Name) return Unary(stub, client, &Rpc::Name, json);
-#include "unary_methods.inc"
-#undef OPLENS_METHOD
+Ways Choose(Stub& stub, const Client& client, const std::string& method, const std::string& json) {
+#define OPLENS_CHOOSE_Unary(Name) \
+  if (method == #Name) return Unary(stub, client, &Stub::Name, json);
+#define OPLENS_CHOOSE_Sending(Name)
+#define OPLENS_CHOOSE_Receiving(Name)
+#define OPLENS_CHOOSE(Name, Request, Reply, Kind, Access) OPLENS_CHOOSE_##Kind(Name)
+  OPLENS_METHODS(OPLENS_CHOOSE)
   if (method != "WatchModel") Require(absl::UnimplementedError("cannot time " + method));
   return Watch(stub, client, json);
 }
@@ -85,7 +90,7 @@ void Run(const std::string& address, const std::string& method, const std::strin
   constexpr int kMostCalls = 50;  // A cancelled watch lingers, and the server allows only so many.
   constexpr std::chrono::milliseconds kEnough(500);
   const auto channel = Connect(address);
-  Rpc stub(channel);
+  Stub stub(channel);
   const Client client(channel);
   const Ways ways = Choose(stub, client, method, json);
 

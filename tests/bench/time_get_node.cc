@@ -40,7 +40,7 @@ class Caller {
     Require(stub_.GetNode(&context, NextRequest(), &reply));
   }
 
-  void GetNodeByLibrary() { Require(client_.Call(&Rpc::GetNode, NextRequest()).status()); }
+  void GetNodeByLibrary() { Require(client_.Call(NextRequest()).status()); }
 
  private:
   const v1::GetNodeRequest& NextRequest() {
@@ -51,7 +51,7 @@ class Caller {
   std::shared_ptr<grpc::Channel> channel_;
   grpc::internal::RpcMethod health_check_{"/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC,
                                           channel_};
-  Rpc stub_{channel_};
+  Stub stub_{channel_};
   Client client_{channel_};
   v1::GetNodeRequest request_;
   int nodes_;

@@ -26,13 +26,13 @@ class Writer(flatbuffers.Builder):
             self.PrependUOffsetTRelativeSlot(slot, offset, 0)
         for prepend, slot, value in scalars:
             prepend(slot, value, 0)
-        return self.EndObject()
+        return int(self.EndObject())
 
     def vector(self, items: Sequence[int], prepend: Callable[[int], None]) -> int:
         self.StartVector(4, len(items), 4)
         for item in reversed(items):
             prepend(item)
-        return self.EndVector()
+        return int(self.EndVector())
 
     def integers(self, items: Sequence[int]) -> int:
         return self.vector(items, self.PrependInt32)
