@@ -11,7 +11,6 @@ function(oplens_test name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-include(layering.cmake)
 add_subdirectory(support)
 add_subdirectory(fuzz)
 add_subdirectory(bench)

@@ -28,7 +28,6 @@ std::vector<std::unique_ptr<Command>> AllCommands() {
   std::vector<std::unique_ptr<Command>> commands;
 #define OPLENS_ADD(Name) commands.push_back(Make##Name##Command());
   OPLENS_COMMANDS(OPLENS_ADD)
-  std::erase(commands, nullptr);
   return commands;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/viewer/viewer.h"
+#include "client/cli/viewer_entry.h"
 
 namespace oplens::viewer {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "client/viewer/viewer.h"
+#include "client/cli/viewer_entry.h"
 
 namespace oplens::viewer {
 

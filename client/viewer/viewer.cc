@@ -1,4 +1,4 @@
-#include "client/viewer/viewer.h"
+#include "client/cli/viewer_entry.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <new>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -30,6 +29,9 @@ struct Slice {
   uint32_t count = 0;
 };
 
+// Pool's slow path: raises `capacity` to at least `needed` items, and returns the block, which may have moved.
+void* GrowPool(void* block, size_t item_bytes, size_t needed, uint32_t& capacity, uint32_t& allocated);
+
 // An array that only grows. It does so with realloc, which remaps a large block where std::vector would copy it, so
 // each page is touched once and memory never doubles.
 template <typename T>
@@ -41,7 +43,8 @@ class Pool {
   Pool(Pool&& other) noexcept
       : items_(std::exchange(other.items_, nullptr)),
         size_(std::exchange(other.size_, 0)),
-        capacity_(std::exchange(other.capacity_, 0)) {}
+        capacity_(std::exchange(other.capacity_, 0)),
+        allocated_(std::exchange(other.allocated_, 0)) {}
   ~Pool() { std::free(items_); }
 
   uint32_t size() const { return size_; }
@@ -52,12 +55,6 @@ class Pool {
   T& operator[](uint32_t index) { return items_[index]; }
   std::span<const T> operator[](Slice<T> run) const { return {items_ + run.first, run.count}; }
   std::span<T> operator[](Slice<T> run) { return {items_ + run.first, run.count}; }
-
-  // Makes room for this many more items, and returns it.
-  std::span<std::byte> Reserve(uint32_t count) {
-    if (count > capacity_ - size_) Grow(count);
-    return std::as_writable_bytes(std::span(items_ + size_, count));
-  }
 
   uint32_t Add(T item) {
     if (size_ == capacity_) Grow(1);
@@ -79,19 +76,14 @@ class Pool {
   }
 
  private:
-  [[gnu::noinline]] void Grow(size_t extra) {
-    constexpr size_t kMostItems = UINT32_MAX - 1;  // The last index means "none".
-    if (extra > kMostItems - size_) throw std::bad_alloc();
-    const size_t capacity = std::min(kMostItems, std::max({size_ + extra, size_t{capacity_} * 2, size_t{16}}));
-    void* items = std::realloc(items_, capacity * sizeof(T));
-    if (!items) throw std::bad_alloc();
-    items_ = static_cast<T*>(items);
-    capacity_ = static_cast<uint32_t>(capacity);
+  void Grow(size_t extra) {
+    items_ = static_cast<T*>(GrowPool(items_, sizeof(T), size_ + extra, capacity_, allocated_));
   }
 
   T* items_ = nullptr;
   uint32_t size_ = 0;
-  uint32_t capacity_ = 0;
+  uint32_t capacity_ = 0;  // What can be added without calling Grow.
+  uint32_t allocated_ = 0;
 };
 
 }  // namespace oplens

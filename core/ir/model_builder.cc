@@ -5,8 +5,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -45,17 +43,6 @@ void ModelBuilder::CheckSpending(uint64_t bytes) {
   if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
   until_check_ = std::min(kBytesBetweenChecks, allowance_ - spent_ - bytes);
   spent_ += bytes + until_check_;
-}
-
-void ModelBuilder::Expect(uint64_t nodes, uint64_t values) {
-  constexpr uint64_t kWorthACall = 1 << 20;
-  const uint64_t bytes = nodes * sizeof(Node) + values * sizeof(Value);
-  if (bytes < kWorthACall || bytes > allowance_ || nodes > limits_.nodes || values > INT32_MAX) return;
-  for (const std::span<std::byte> room : {model_->nodes_.Reserve(nodes), model_->values_.Reserve(values)}) {
-    // One call for all its pages costs less than a fault for each.
-    const size_t into_page = reinterpret_cast<uintptr_t>(room.data()) % getpagesize();
-    if (!room.empty()) madvise(room.data() - into_page, into_page + room.size(), MADV_POPULATE_WRITE);
-  }
 }
 
 TypeId ModelBuilder::InternType(Type type, std::span<const Dim> dims) {

@@ -31,9 +31,6 @@ class ModelBuilder {
   OriginTable& origins() { return model_->origins_; }
   FileSet& files() { return *files_; }
 
-  // Says how many nodes and values there will be in all. Optional, and only makes a large model quicker to build.
-  void Expect(uint64_t nodes, uint64_t values);
-
   // See StringPool.
   StringId AddString(string_view text) { return Spend(text.size()), model_->strings_.Add(text); }
   StringId Intern(string_view text) { return Spend(1 + text.size() / 16), model_->strings_.Intern(text); }

@@ -6,7 +6,7 @@
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
-#include "client/viewer/viewer.h"
+#include "client/cli/viewer_entry.h"
 
 // The HTTP library is shared, and loading it would slow every command. So the program oplens-view is this one again
 // with client/viewer linked in, which replaces this definition; here it only hands the command line over.

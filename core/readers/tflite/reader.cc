@@ -92,13 +92,6 @@ template <const Flavor& kFlavor>
 void Read(FileImage& image, ModelBuilder& builder) {
   ModelFile file{image, builder, kFlavor};
   if (file.subgraphs.size() == 0) ThrowMalformed("the model has no subgraph");
-  uint64_t operators = 0;
-  uint64_t tensors = 0;
-  for (uint32_t i = 0; i < file.subgraphs.size(); ++i) {
-    operators += file.subgraphs[i].Children(subgraph_field::kOperators).size();
-    tensors += file.subgraphs[i].Children(subgraph_field::kTensors).size();
-  }
-  builder.Expect(operators, tensors);
   GraphReader graphs(file);
   for (uint32_t i = 0; i < file.subgraphs.size(); ++i) graphs.Read(file.subgraphs[i]);
   ReadMetadata(file);

@@ -4,6 +4,7 @@
 
 #include "client/cli/session.h"
 
+// What `oplens view` asks of client/viewer, which depends on this folder and not the other way round.
 namespace oplens::viewer {
 
 // What the command line chose: the model, its sources and shapes, and a backend. This request has a field for each.
