@@ -10,8 +10,6 @@ namespace oplens::cli {
 // Whether the argument is the path of a profile rather than a name.
 bool IsProfilePath(string_view argument);
 
-// The contents of a profile or policy.
-absl::StatusOr<std::string> ReadSettingsFile(const std::string& path);
 absl::Status ReadProfileFile(const std::string& path, v1::ProfileFile& file);
 
 // For a request with `backend` and `profile`.

@@ -4,7 +4,7 @@
 #include <absl/strings/match.h>
 #include <grpc/support/log.h>
 
-#include "client/cli/backend_argument.h"
+#include "core/base/settings_file.h"
 
 namespace oplens::cli {
 namespace {

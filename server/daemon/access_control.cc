@@ -8,31 +8,21 @@
 #include <grpcpp/server_context.h>
 #include <openssl/crypto.h>
 
-#include <fstream>
-#include <sstream>
+#include "core/base/settings_file.h"
 
 namespace oplens {
 namespace {
 
 constexpr size_t kShortestToken = 16;
 
-// It may be a pipe, as from `<(vault read ...)`.
-absl::StatusOr<std::string> ReadSecret(const std::string& path) {
-  const std::ifstream file(path);
-  if (!file) return absl::NotFoundError(absl::StrCat(path, ": ", std::generic_category().message(errno)));
-  std::ostringstream text;
-  if (!(text << file.rdbuf())) return absl::InvalidArgumentError(absl::StrCat(path, ": empty, or not a file"));
-  return text.str();
-}
-
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const AccessOptions& options) {
   if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
-  OPLENS_TRY(key, ReadSecret(options.tls_key));
-  OPLENS_TRY(certificate, ReadSecret(options.tls_cert));
+  OPLENS_TRY(key, ReadSettingsFile(options.tls_key));
+  OPLENS_TRY(certificate, ReadSettingsFile(options.tls_cert));
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({key, certificate});
   if (!options.client_ca.empty()) {
-    OPLENS_TRY(authorities, ReadSecret(options.client_ca));
+    OPLENS_TRY(authorities, ReadSettingsFile(options.client_ca));
     tls.pem_root_certs = authorities;
     // Not required for the connection, so that health checks and holders of tokens need none.
     tls.client_certificate_request = GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY;
@@ -51,7 +41,7 @@ absl::StatusOr<AccessControl> AccessControl::Load(const AccessOptions& options) 
   control.takes_certificates_ = !options.client_ca.empty();
   control.certified_writers_ = options.client_writers;
   if (!options.tokens.empty()) {
-    OPLENS_TRY(text, ReadSecret(options.tokens));
+    OPLENS_TRY(text, ReadSettingsFile(options.tokens));
     OPLENS_RETURN_IF_ERROR(About(options.tokens, control.AddTokens(text)));
   }
   return control;

@@ -2,23 +2,13 @@
 
 #include <set>
 
+#include "core/base/settings_file.h"
 #include "core/support/load_profile.h"
 #include "core/support/profile_list.h"
 
 namespace oplens {
-namespace {
 
 namespace fs = std::filesystem;
-
-absl::StatusOr<BackendLibrary::Handle> ReadProfile(const fs::path& path) {
-  const auto file = File::Open(path, {"/"});
-  OPLENS_RETURN_IF_ERROR(About(path.native(), file.status()));
-  std::string text(std::min<uint64_t>((*file)->size(), kMostProfileBytes + 1), '\0');
-  OPLENS_RETURN_IF_ERROR(About(path.native(), (*file)->Read(0, text)));
-  return ParseProfile(text, path.native());
-}
-
-}  // namespace
 
 absl::Status BackendLibrary::AddFolder(const fs::path& folder) {
   std::error_code error;
@@ -29,7 +19,8 @@ absl::Status BackendLibrary::AddFolder(const fs::path& folder) {
   if (error) return absl::NotFoundError(absl::StrCat(folder.native(), ": ", error.message()));
   if (infos_.empty()) infos_.assign(BuiltinProfiles().begin(), BuiltinProfiles().end());
   for (const fs::path& path : paths) {
-    OPLENS_TRY(profile, ReadProfile(path));
+    OPLENS_TRY(text, ReadSettingsFile(path));
+    OPLENS_TRY(profile, ParseProfile(text, path.native()));
     if (std::ranges::count(infos_, profile->name, &ProfileInfo::name) > 0) {
       return absl::AlreadyExistsError(
           absl::StrCat(path.native(), ": there is already a profile \"", profile->name, "\""));

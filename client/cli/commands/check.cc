@@ -3,6 +3,7 @@
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
 #include "client/cli/reports/gate_reports.h"
+#include "core/base/settings_file.h"
 #include "core/gate/policy.h"
 
 namespace oplens::cli {
