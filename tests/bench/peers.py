@@ -88,7 +88,7 @@ PEERS = [
         "tflite",
         (OPEN, INFO, LIST),
         "from ai_edge_litert._pywrap_analyzer_wrapper import ModelAnalyzer",
-        "print(ModelAnalyzer(path, True, False))",
+        "text = ModelAnalyzer(path, True, False); print(text); assert 'Op#0' in text",  # It returns its errors.
         shortcut=True,
     ),
     Peer(
@@ -115,7 +115,7 @@ PEERS = [
         "tflite",
         ("ethos-u55",),
         "from ethosu.vela.vela import main",
-        "main([path, '--accelerator-config', 'ethos-u55-128', '--output-dir', scratch])",
+        "assert main([path, '--accelerator-config', 'ethos-u55-128', '--output-dir', scratch]) == 0",
     ),
     Peer("onnx", "onnx", (OPEN,), "import onnx", "m = onnx.load(path)"),
     Peer(

@@ -55,7 +55,7 @@ class Timing:
         self.over = status == -signal.SIGKILL and seconds >= self.patience
         self.failed = not self.over and status not in self.answers
         if self.failed:
-            print(f"{self.command} ended with {status:.0f}: {done.stderr[-500:]}", file=sys.stderr)
+            print(f"{self.command} ended with {status:.0f}:", *done.stderr.splitlines()[-1:], file=sys.stderr)
         if self.warm or seconds >= WARM_UP_SECONDS or not self.finished:
             self.runs.append(seconds)
             self.peaks.append(kibibytes * 1024 / 1e6)
