@@ -32,16 +32,22 @@ template <typename Request>
 concept Paged = requires(Request request) { request.page_token(); };
 
 template <typename Request, typename Reply>
-void CallStub(Stub& stub, StubMethod<Request, Reply> method, Request request) {
+Reply CallOnce(Stub& stub, StubMethod<Request, Reply> method, const Request& request) {
+  grpc::ClientContext context;
   Reply reply;
-  for (bool more = true; more;) {
-    grpc::ClientContext context;
-    Require((stub.*method)(&context, request, &reply));
-    more = false;
-    if constexpr (Paged<Request>) {
-      request.set_page_token(reply.next_page_token());
-      more = !request.page_token().empty();
-    }
+  Require((stub.*method)(&context, request, &reply));
+  return reply;
+}
+
+template <typename Request, typename Reply>
+void CallStub(Stub& stub, StubMethod<Request, Reply> method, const Request& request) {
+  if constexpr (Paged<Request>) {
+    Request next = request;
+    do {
+      next.set_page_token(CallOnce(stub, method, next).next_page_token());
+    } while (!next.page_token().empty());
+  } else {
+    CallOnce(stub, method, request);
   }
 }
 
