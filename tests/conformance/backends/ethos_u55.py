@@ -268,15 +268,35 @@ def placeholder_sizes(d: Draft, _: str) -> None:
         x.shape = [1 if axis in x.dynamic_axes else size for axis, size in enumerate(x.shape)]
 
 
+def dynamic_batch(d: Draft, _: str) -> None:
+    """Any recipe, with a first axis that is dynamic whatever size is stored for it."""
+    name, inputs, nodes = d.pick(*NPU_OPS.split(), *BATCH_LIMITS * 4), len(d.graph.inputs), len(d.graph.nodes)
+    (tflite_models.RECIPES | LIMITS)[name](d, name)
+    for tensor in [*d.graph.inputs[inputs : inputs + 1], *(t for node in d.graph.nodes[nodes:] for t in node.outputs)]:
+        tensor.dynamic_axes = [0]
+
+
+def unused_node(d: Draft, _: str) -> None:
+    """Any op, with a result that is no graph output, beside one that is."""
+    op = d.pick(*tflite_models.RECIPES, *NPU_OPS.split() * 2)
+    tflite_models.RECIPES[op](d, op)
+    d.unused += d.graph.nodes[-1].outputs
+    x = feature_map(d, [1, 4])
+    d.add("RELU", [x], d.like(x, x.shape))
+
+
+BATCH_LIMITS = ["wide_matmul", "wide_softmax", "wide_transpose"]
 LIMITS: dict[str, Recipe] = {
     recipe.__name__: recipe
     for recipe in (
         computed_shape,
         deep_arg_max,
         dilated_by_batches,
+        dynamic_batch,
         heavy_weights,
         odd_quantization,
         placeholder_sizes,
+        unused_node,
         wide_bias,
         wide_matmul,
         wide_mean,
@@ -294,7 +314,9 @@ NPU_OPS = """
 """
 BIAS = Bias(
     ops=dict.fromkeys([*NPU_OPS.split(), *LIMITS], 1)
-    | dict.fromkeys(["RESIZE_BILINEAR", "TRANSPOSE", "odd_quantization", "wide_pool"], 2),
+    | dict.fromkeys(
+        ["RESIZE_BILINEAR", "TRANSPOSE", "dynamic_batch", "unused_node", "odd_quantization", "wide_pool"], 2
+    ),
     other_ops=0.1,
     recipes=LIMITS,
     types={"INT8": 12, "INT16": 4, "UINT8": 3, "INT32": 1.5, "FLOAT32": 0.7, "INT64": 0.3, "BOOL": 0.2},

@@ -1,14 +1,17 @@
 """XNNPACK as the default delegate of the TFLite and LiteRT Python interpreters.
 
-A node is supported when a DELEGATE node has replaced it in its subgraph's execution plan.
+A node is supported when a DELEGATE node has replaced it in its subgraph's execution plan, unless that
+node then fails.
 """
 
 from __future__ import annotations
 
 import ctypes as c
 import importlib
+import math
 import re
 import struct
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -18,6 +21,7 @@ import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth
 from tflite_models import Bias, Draft, Recipe, Tensor, files
 from tflite_models.draft import usual_types
+from tflite_models.graph import Quantization
 
 KNOWN_OPS = """
     ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CEIL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
@@ -26,6 +30,8 @@ KNOWN_OPS = """
     RESIZE_BILINEAR ROUND RSQRT SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SQRT SQUARE SQUARED_DIFFERENCE
     STRIDED_SLICE SUB SUM TANH TRANSPOSE TRANSPOSE_CONV VAR_HANDLE
 """
+DELEGATE = "TfLiteXNNPackDelegate"
+UNPACKERS = ("DENSIFY", "DEQUANTIZE")
 SAME, VALID = 1, 2  # MediaPipe's options are the runtime's C structs.
 
 
@@ -63,14 +69,32 @@ def attention(d: Draft, op: str) -> None:
     d.add(op, inputs, d.like(query, query.shape), scale=0.5)
 
 
+def odd_operand(d: Draft, _: str) -> None:
+    """Any op of the delegate, with one operand of another type, or with a scale that XNNPACK cannot use."""
+    op = d.pick(*KNOWN_OPS.split())
+    tflite_models.RECIPES[op](d, op)
+    node = d.graph.nodes[-1]
+    operands = [t for t in [*node.inputs, *node.outputs] if t and (t.quantization or t.type.startswith("FLOAT"))]
+    if not operands:
+        return
+    tensor = d.pick(*operands)
+    if isinstance(tensor.quantization, Quantization) and d.chance(0.4):
+        tensor.quantization = replace(tensor.quantization, scales=[d.pick(0.0, -0.5, 1e-40), *tensor.scales[1:]])
+        return
+    tensor.type = d.pick("FLOAT32", "FLOAT16", "INT8", "UINT8")
+    tensor.quantization, tensor.sample = d.quantization(tensor.type), None
+    tensor.data = tensor.data and d.values(tensor.type, math.prod(tensor.shape))
+
+
 RECIPES: dict[str, Recipe] = {
+    "odd_operand": odd_operand,
     "Convolution2DTransposeBias": mediapipe_deconvolution,
     "MaxPoolingWithArgmax2D": mediapipe_pool,
     "MaxUnpooling2D": mediapipe_pool,
     "odml.scaled_dot_product_attention": attention,
 }
 BIAS = Bias(
-    ops=dict.fromkeys([*KNOWN_OPS.split(), *RECIPES], 1.0),
+    ops=dict.fromkeys([*KNOWN_OPS.split(), *RECIPES], 1.0) | {"odd_operand": 3},
     other_ops=0.08,
     recipes=RECIPES,
     types=usual_types() | {"FLOAT16": 2},
@@ -101,7 +125,7 @@ def partitions(context: Any) -> list[list[int]]:
     get_plan(context, c.byref(plan))
     for index in int_array(plan.value):
         get_node(context, index, c.byref(node), c.byref(kernel))
-        if c.cast(kernel[CUSTOM_NAME], c.c_char_p).value == b"TfLiteXNNPackDelegate":
+        if c.cast(kernel[CUSTOM_NAME], c.c_char_p).value == DELEGATE.encode():
             result.append(int_array(c.cast(node[BUILTIN_DATA], Words)[NODES_TO_REPLACE]))
     return result
 
@@ -135,6 +159,24 @@ def judge_unloadable(model: Any, error: ValueError) -> Truth:
     return Truth(refused)
 
 
+def judge_failure(model: Any, error: RuntimeError) -> Truth:
+    """Decides the node that failed. A built-in kernel had it only if the delegate refused it."""
+    nodes = [NodeTruth(graph, index, name, False, str(error)) for graph, index, name, _ in files.operators(model)]
+    failed = re.search(r"Node number (\d+) \((\S+)\) failed", str(error))
+    if not failed or len(model.subgraphs) > 1:
+        raise error
+    if failed[2] != DELEGATE:
+        return Truth([nodes[int(failed[1])]])
+    if any(node.op not in UNPACKERS for node in nodes[:-1]):  # The error does not say which of them is at fault.
+        raise error
+    return Truth(nodes[-1:])
+
+
+def has_fixed_sizes(model: Any) -> bool:
+    signatures = [tensor.shapeSignature for graph in model.subgraphs for tensor in graph.tensors or []]
+    return all(signature is None or -1 not in signature for signature in signatures)
+
+
 def judge(lite: Any, path: Path) -> Truth:
     model = files.read(path)
     quantizations = [t.quantization for graph in model.subgraphs for t in graph.tensors or []]
@@ -144,6 +186,13 @@ def judge(lite: Any, path: Path) -> Truth:
         interpreter = lite.Interpreter(str(path))
     except ValueError as error:
         return judge_unloadable(model, error)
+    try:
+        return judge_loaded(model, interpreter)
+    except RuntimeError as error:
+        return judge_failure(model, error)
+
+
+def judge_loaded(model: Any, interpreter: Any) -> Truth:
     interpreter.allocate_tensors()
     plans = visit(interpreter)
     if len(plans) != len(model.subgraphs):  # Some were skipped; only the first can be identified.
@@ -154,6 +203,11 @@ def judge(lite: Any, path: Path) -> Truth:
         for graph, index, name, _ in files.operators(model)
         if graph < len(plans)
     ]
+    # Some checks wait for the first run. A built-in kernel or a placeholder size could fail it for other reasons.
+    if all(node.supported for node in nodes) and len(model.subgraphs) == 1 and has_fixed_sizes(model):
+        for details in interpreter.get_input_details():  # Zeros are valid indices.
+            interpreter.tensor(details["index"])().fill(0)
+        interpreter.invoke()
     return Truth(nodes, partitions=sum(map(len, plans)))
 
 

@@ -88,10 +88,13 @@ def compare(store: Store, models: list[Path], args: argparse.Namespace) -> Score
     score = Score()
     for model in models:
         truth = store.answer(model)
+        if args.op and (isinstance(truth, str) or all(node.op not in args.op for node in truth.nodes)):
+            continue
+        reply = ask_oplens(args.binary, store.profile.name, model)
         if isinstance(truth, str):
-            score.add_unjudged(model, truth)
-        elif not args.op or any(node.op in args.op for node in truth.nodes):
-            score.add(model, truth, ask_oplens(args.binary, store.profile.name, model))
+            score.add_unjudged(model, truth, reply)
+        else:
+            score.add(model, truth, reply)
     return score
 
 

@@ -14,6 +14,8 @@ from harness.profile import NodeTruth, Truth
 
 NODES_TARGET = 0.995
 REFUSALS_TARGET = 0.99
+# Such a rule refuses a node that may run, but with wrong results, which no oracle looks at.
+MISREAD_PREFIX = "misread-"
 Json = dict[str, Any]
 
 
@@ -57,9 +59,13 @@ class Score:
         self.unjudged: defaultdict[str, list[Path]] = defaultdict(list)
         self.misses: defaultdict[str, list[str]] = defaultdict(list)
         self.wrong_verdicts: Counter[str] = Counter()
+        self.misread: Counter[str] = Counter()
+        self.unjudged_but_taken: list[Path] = []
 
-    def add_unjudged(self, model: Path, why: str) -> None:
+    def add_unjudged(self, model: Path, why: str, reply: Json) -> None:
         self.models += 1
+        if {node["verdict"] for node in reply.get("nodes", [])} == {"VERDICT_SUPPORTED"}:
+            self.unjudged_but_taken.append(model)
         self.unjudged[one_line(re.sub(r"\b\d+\b", "N", why), 200)].append(model)
 
     def add(self, model: Path, truth: Truth, reply: Json) -> None:
@@ -79,6 +85,10 @@ class Score:
         verdict = ours["verdict"].removeprefix("VERDICT_").lower()
         expected = "supported" if node.supported else "unsupported"
         self.ops.add(node.op)
+        rules = [reason["rule"] for reason in ours.get("reasons", [])]
+        if node.supported and rules and all(rule.startswith(MISREAD_PREFIX) for rule in rules):
+            self.misread[rules[0]] += 1
+            return
         self.nodes.add(verdict == expected)
         if not node.supported:
             self.refusals.add(verdict == expected)
@@ -99,14 +109,18 @@ class Score:
         unjudged = sum(map(len, self.unjudged.values()))
         print(f"{title}: {'ok' if self.meets_targets() else 'BELOW TARGET'}")
         print(f"  models judged       {self.models - unjudged}, with {len(self.ops)} kinds of op")
-        print(f"  models not judged   {unjudged}")
+        print(f"  models not judged   {unjudged}, of which oplens takes {len(self.unjudged_but_taken)} whole")
         print(f"  nodes right         {self.nodes}, target {NODES_TARGET:.1%}")
         print(f"  refusals predicted  {self.refusals}, target {REFUSALS_TARGET:.0%}")
         if self.partitions.total:
             print(f"  partition counts    {self.partitions}")
+        for rule, count in self.misread.most_common():
+            print(f"  run, not counted    {count} [{rule}]")
         for verdict, count in self.wrong_verdicts.most_common():
             print(f"  wrongly {verdict:<11} {count}")
         for op, misses in sorted(self.misses.items(), key=lambda item: -len(item[1])):
             print(f"  {op}: {len(misses)} missed", *misses[:examples], sep="\n    ")
+        for model in self.unjudged_but_taken[:examples]:
+            print(f"  not judged, but taken whole: {model}")
         for why, models in sorted(self.unjudged.items(), key=lambda i: -len(i[1]))[:examples]:
             print(f"  {len(models)} not judged, such as {models[0]}: {why}")

@@ -47,6 +47,7 @@ class Draft:
         self.bias = bias
         self.graph = Graph()
         self.graphs = [self.graph]
+        self.unused: list[Tensor] = []  # Results that do not become graph outputs.
         self._results: list[Tensor] = []  # What a later recipe may consume.
 
     # Choices.
@@ -247,4 +248,5 @@ class Draft:
         consumed = {tensor for node in self.graph.nodes for tensor in node.inputs}
         produced = [tensor for node in self.graph.nodes for tensor in node.outputs]
         self.graph.outputs = [t for t in produced if t not in consumed or (t.type != "RESOURCE" and self.odd())]
+        self.graph.outputs = [t for t in self.graph.outputs if t not in self.unused] or self.graph.outputs
         return self.graphs

@@ -59,7 +59,7 @@ def lstm(d: Draft, op: str) -> None:
     )
     if not is_float:
         gates = [symmetric(Tensor("INT16", [0]), 2.0**-12) for _ in range(GATES)]
-        node.intermediates = [*gates, symmetric(Tensor(x.type, [0]), 1 / 128)]
+        node.intermediates = [*gates, symmetric(Tensor(x.type, [0]), 1 / 128)][d.usually(0, 1, 5) :]
 
 
 def svdf(d: Draft, op: str) -> None:
