@@ -1,6 +1,6 @@
 // What the kernels of a microcontroller runtime check. They never resize a tensor, so they compare the shapes that the
-// file stores; and they read one scale and one zero point from every tensor, both 0 if it has none.
-#include <cmath>
+// file stores.
+#include <array>
 
 #include "core/ir/operands.h"
 #include "core/ir/tensor_data.h"
@@ -94,43 +94,6 @@ void PaddedShape(const Subject& s, Reading& out) {
   }
 }
 
-// The number of elements from `begin` up to `end` on an axis. An absent bound is the axis's edge.
-double SliceLength(double size, std::optional<double> begin, std::optional<double> end, double stride) {
-  const double first = stride > 0 ? 0 : -1;
-  const double last = first + size;
-  const auto place = [&](double bound) { return std::clamp(bound < 0 ? bound + size : bound, first, last); };
-  const double from = begin ? place(*begin) : stride > 0 ? first : last;
-  const double to = end ? place(*end) : stride > 0 ? last : first;
-  return std::max(0.0, std::ceil((to - from) / stride));
-}
-
-// The shape of a strided slice whose bounds are taken axis by axis, as if it had no ellipsis and no new axes.
-void SlicedShape(const Subject& s, Reading& out) {
-  constexpr size_t kMaskBits = 32;
-  const auto dims = Dims(s, s.Input(0));
-  const auto begins = s.Integers(s.Input(1));
-  const auto ends = s.Integers(s.Input(2));
-  const auto strides = s.Integers(s.Input(3));
-  if (!dims || !begins || !ends || !strides) return out.Unknown();
-  if (std::min({begins->size(), ends->size(), strides->size(), kMaskBits}) < dims->size()) return out.Unknown();
-  out.is_list = true;
-  for (size_t axis = 0; axis < dims->size(); ++axis) {
-    const auto is_masked = [&](string_view mask) {
-      const Attribute* bits = s.FindAttribute(mask);
-      return bits && (bits->word >> axis & 1);
-    };
-    const auto bound = [&](string_view mask, const std::vector<int64_t>& bounds) {
-      return is_masked(mask) ? std::nullopt : std::optional<double>(bounds[axis]);
-    };
-    if (is_masked("shrink_axis_mask")) continue;
-    const Dim dim = (*dims)[axis];
-    const double stride = (*strides)[axis];
-    dim.is_number() && stride != 0
-        ? out.Number(SliceLength(dim.number(), bound("begin_mask", *begins), bound("end_mask", *ends), stride))
-        : out.Unknown();
-  }
-}
-
 // For each input or output of the graph that the attribute `name` calls: its bytes less those of the node's operand.
 // They are paired from the end, because a condition comes first and is not passed on.
 template <Side kSide>
@@ -150,37 +113,6 @@ void CallSizeErrors(const Subject& s, Reading& out) {
   }
 }
 
-float FirstScale(const Subject& s, ValueId of) { return s.Scale(of).value_or(0); }
-
-void FirstZeroPoint(const Subject& s, Reading& out) {
-  const Quantization* affine = s.Affine(s.value);
-  out.Number(affine && affine->zero_points.count > 0 ? s.model[affine->zero_points][0] : 0);
-}
-
-void QuantizedAxisSize(const Subject& s, Reading& out) {
-  if (const Quantization* affine = s.Affine(s.value)) out.NumberOrUnknown(s.Size(s.value, affine->axis));
-}
-
-void ScaleTimes(const Subject& s, Reading& out) {
-  const std::optional<double> factor = s.NumberAttribute(s.name);
-  factor ? out.Number(*factor * FirstScale(s, s.value)) : out.Unknown();
-}
-
-// How far the scale of the operand "bias" is from the product of the scales of `of` and `with`.
-void BiasScaleError(const Subject& s, Reading& out) {
-  for (const auto& [schema, values] : GroupOperands(s.model, s.node, Side::kInputs)) {
-    if (!schema || schema->name != "bias" || values.empty() || values[0] == kNoValue) continue;
-    return out.Number(std::abs(double{FirstScale(s, s.value)} * FirstScale(s, s.other) - FirstScale(s, values[0])));
-  }
-}
-
-// The same, in steps of the first output.
-void RelativeBiasScaleError(const Subject& s, Reading& out) {
-  BiasScaleError(s, out);
-  const float step = FirstScale(s, s.Output(0));
-  for (Datum& error : out.items) error.number = step > 0 ? error.number / step : INFINITY;
-}
-
 // For an output of an op that takes a pair of inputs for each: the first bytes of the second of its pair.
 void AncillaryHeader(const Subject& s, Reading& out) {
   constexpr size_t kMostPairs = 256;  // Bounds the search for the output.
@@ -195,18 +127,9 @@ void AncillaryHeader(const Subject& s, Reading& out) {
   for (const char byte : header) out.Number(static_cast<uint8_t>(byte));
 }
 
-// What the file's version says after its number. Does not apply if that is nothing.
-void Container(const Subject& s, Reading& out) {
-  constexpr string_view kSeparator = ", ";
-  const string_view version = s.model.metadata().version;
-  const size_t at = version.find(kSeparator);
-  if (at != string_view::npos) out.Text(version.substr(at + kSeparator.size()));
-}
-
 using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
-constexpr Reads kScales = Reads::kScales;
 constexpr Reads kAll = Reads::kAnything;
 
 constexpr Fact kFacts[] = {
@@ -219,20 +142,9 @@ constexpr Fact kFacts[] = {
     {"batch_broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<2>},
     {"axis_span", kTwoOperands, kNumber, kAll, AxisSpan},
     {"padded_shape", kTwoOperands, kNumber, kAll, PaddedShape},
-    {"sliced_shape", kNode, kNumber, kAll, SlicedShape},
     {"argument_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kInputs>, Names::kAttribute},
     {"result_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kOutputs>, Names::kAttribute},
-    {"first_scale", kOperand, kNumber, kScales,
-     [](const Subject& s, Reading& out) { out.Float(FirstScale(s, s.value)); }},
-    {"first_zero_point", kOperand, kNumber, kScales, FirstZeroPoint},
-    {"quantized_axis_size", kOperand, kNumber, Reads::kStorage, QuantizedAxisSize},
-    {"scale_times", kOperand, kNumber, kScales, ScaleTimes, Names::kAttribute},
-    {"scale_difference", kTwoOperands, kNumber, kScales,
-     [](const Subject& s, Reading& out) { out.Float(std::abs(FirstScale(s, s.value) - FirstScale(s, s.other))); }},
-    {"bias_scale_error", kTwoOperands, kNumber, kScales, BiasScaleError},
-    {"relative_bias_scale_error", kTwoOperands, kNumber, kScales, RelativeBiasScaleError},
     {"ancillary_header", kOperand, kNumber, kAll, AncillaryHeader},
-    {"container", kNode, kText, kTypes, Container},
 };
 
 }  // namespace

@@ -63,6 +63,14 @@ void Since(const Subject& s, Reading& out) {
   schema ? out.Number(schema->since) : out.Unknown();
 }
 
+// What the file's version says after its number. Does not apply if that is nothing.
+void Container(const Subject& s, Reading& out) {
+  constexpr string_view kSeparator = ", ";
+  const string_view version = s.model.metadata().version;
+  const size_t at = version.find(kSeparator);
+  if (at != string_view::npos) out.Text(version.substr(at + kSeparator.size()));
+}
+
 using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
@@ -82,11 +90,14 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { out.Number(s.model[s.node].inputs.count); }},
     {"output_count", kNode, kNumber, kTypes,
      [](const Subject& s, Reading& out) { out.Number(s.model[s.node].outputs.count); }},
+    {"intermediate_count", kNode, kNumber, Reads::kAnything,
+     [](const Subject& s, Reading& out) { out.Number(s.model.intermediates(s.node).size()); }},
     {"attribute", kNode, kAnything, kTypes, AttributeValue, Names::kAttribute},
     {"attribute_length", kNode, kNumber, kTypes, AttributeLength, Names::kAttribute},
     {"has_attribute", kNode, kBool, kTypes,
      [](const Subject& s, Reading& out) { out.Bool(s.FindAttribute(s.name) != nullptr); }, Names::kAttribute},
     {"option", kNode, kAnything, kTypes, Option, Names::kOption},
+    {"container", kNode, kText, kTypes, Container},
     {"in_model", kNode, kBool, kTypes, [](const Subject& s, Reading& out) { out.Bool(!s.is_question); }},
 };
 

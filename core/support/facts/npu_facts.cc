@@ -1,41 +1,41 @@
-// What an NPU's compiler measures: products of sizes, the axes that an op works along, windows, and weights.
-// Images are [batch, height, width, channels]. Axes that are counted from the end are negative.
+// What an NPU's compiler measures: products of sizes, the axes that an op works along, and weights.
+// Axes that are counted from the end are negative.
 #include <cmath>
 #include <numeric>
 
 #include "core/ir/tensor_data.h"
-#include "core/ir/topology.h"
-#include "core/support/fact.h"
+#include "core/support/facts/sizes.h"
 
 namespace oplens {
 namespace {
-
-using Numbers = std::vector<double>;
-
-// Makes a fact of a function that returns nothing when it cannot tell.
-template <std::optional<Numbers> (*Measure)(const Subject&)>
-void List(const Subject& s, Reading& out) {
-  const std::optional<Numbers> numbers = Measure(s);
-  if (!numbers) return out.Unknown();
-  out.is_list = true;
-  for (const double number : *numbers) out.Number(number);
-}
 
 double Product(std::span<const double> numbers) {
   return std::accumulate(numbers.begin(), numbers.end(), 1.0, std::multiplies());
 }
 
-std::optional<Numbers> Sizes(const Subject& s, ValueId value) {
+using SizeOf = std::optional<int64_t> (*)(const Subject& s, ValueId of, int64_t axis);
+
+std::optional<int64_t> StoredSize(const Subject& s, ValueId of, int64_t axis) { return s.Size(of, axis); }
+
+std::optional<Numbers> Sizes(const Subject& s, ValueId value, SizeOf size_of = StoredSize) {
   if (value == kNoValue || !s.TypeOf(value).has_rank) return std::nullopt;
   Numbers sizes;
-  for (const Dim dim : s.model[s.TypeOf(value).dims]) {
-    if (!dim.is_number()) return std::nullopt;
-    sizes.push_back(dim.number());
+  for (uint32_t axis = 0; axis < s.TypeOf(value).dims.count; ++axis) {
+    const std::optional<int64_t> size = size_of(s, value, axis);
+    if (!size) return std::nullopt;
+    sizes.push_back(*size);
   }
   return sizes;
 }
 
 // Shapes.
+
+void UnitBatchShape(const Subject& s, Reading& out) {
+  const Type& type = s.TypeOf(s.value);
+  if (!type.has_rank) return out.Unknown();
+  out.is_list = true;
+  for (uint32_t axis = 0; axis < type.dims.count; ++axis) out.NumberOrUnknown(UnitBatchSize(s, s.value, axis));
+}
 
 std::optional<Numbers> DynamicAxes(const Subject& s) {
   const Type& declared = s.model.type(s.value);
@@ -49,21 +49,21 @@ std::optional<Numbers> DynamicAxes(const Subject& s) {
 
 // For each axis, the product of its size and those before it.
 std::optional<Numbers> OuterSizes(const Subject& s) {
-  std::optional<Numbers> sizes = Sizes(s, s.value);
+  std::optional<Numbers> sizes = Sizes(s, s.value, UnitBatchSize);
   if (sizes) std::partial_sum(sizes->begin(), sizes->end(), sizes->begin(), std::multiplies());
   return sizes;
 }
 
 // For each axis, the product of its size and those after it.
 std::optional<Numbers> InnerSizes(const Subject& s) {
-  std::optional<Numbers> sizes = Sizes(s, s.value);
+  std::optional<Numbers> sizes = Sizes(s, s.value, UnitBatchSize);
   if (sizes) std::partial_sum(sizes->rbegin(), sizes->rend(), sizes->rbegin(), std::multiplies());
   return sizes;
 }
 
 // The product of all sizes but the two smallest: the most planes that the tensor can be cut into.
 void MostPlanes(const Subject& s, Reading& out) {
-  std::optional<Numbers> sizes = Sizes(s, s.value);
+  std::optional<Numbers> sizes = Sizes(s, s.value, UnitBatchSize);
   if (!sizes) return out.Unknown();
   std::ranges::sort(*sizes);
   out.Number(Product(std::span(*sizes).subspan(std::min<size_t>(2, sizes->size()))));
@@ -144,12 +144,13 @@ std::optional<Numbers> AxesFromEnd(const Subject& s) {
   return axes;
 }
 
-std::optional<Numbers> ReducedSizes(const Subject& s) {
+template <SizeOf kSizeOf>
+std::optional<Numbers> SizesAlongAxes(const Subject& s) {
   const std::optional<Numbers> axes = AxesFromEnd(s);
   if (!axes) return std::nullopt;
   Numbers sizes;
   for (const double axis : *axes) {
-    const std::optional<int64_t> size = axis < 0 ? s.Size(s.other, static_cast<int64_t>(axis)) : std::nullopt;
+    const std::optional<int64_t> size = axis < 0 ? kSizeOf(s, s.other, static_cast<int64_t>(axis)) : std::nullopt;
     if (!size) return std::nullopt;
     sizes.push_back(*size);
   }
@@ -157,7 +158,7 @@ std::optional<Numbers> ReducedSizes(const Subject& s) {
 }
 
 void ReducedElements(const Subject& s, Reading& out) {
-  const std::optional<Numbers> sizes = ReducedSizes(s);
+  const std::optional<Numbers> sizes = SizesAlongAxes<UnitBatchSize>(s);
   sizes ? out.Number(Product(*sizes)) : out.Unknown();
 }
 
@@ -180,91 +181,16 @@ std::optional<Numbers> StridedAxes(const Subject& s) {
   const std::optional<std::vector<int64_t>> strides = s.Integers(s.value);
   const Type& tensor = s.TypeOf(s.other);
   if (!strides || !tensor.has_rank) return std::nullopt;
-  const auto ellipsis = static_cast<int64_t>(s.NumberAttribute("ellipsis_mask").value_or(0));
   Numbers axes;
   int64_t axis = -int64_t{tensor.dims.count};
   for (int64_t i = 0; i < std::ssize(*strides); ++i, ++axis) {
-    if (i < 32 && (ellipsis >> i & 1)) {
+    if (IsMasked(s, "ellipsis_mask", i)) {
       axis = i - std::ssize(*strides);
     } else if ((*strides)[i] != 1 && axis < 0) {
       axes.push_back(axis);
     }
   }
   return axes;
-}
-
-// Windows.
-
-// Height or width, and the attributes that describe a window along it.
-struct Direction {
-  int64_t axis;
-  string_view stride;
-  string_view dilation;
-  string_view filter;
-};
-constexpr Direction kDirections[] = {{-3, "stride_h", "dilation_h_factor", "filter_height"},
-                                     {-2, "stride_w", "dilation_w_factor", "filter_width"}};
-
-// Makes a [height, width] fact of a function of one direction.
-template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
-void HeightAndWidth(const Subject& s, Reading& out) {
-  out.is_list = true;
-  for (const Direction& direction : kDirections) out.NumberOrUnknown(Measure(s, direction));
-}
-
-// An image of too low a rank has height 1, and width 1.
-std::optional<double> Extent(const Subject& s, ValueId image, const Direction& direction) {
-  if (image != kNoValue && s.TypeOf(image).has_rank && s.TypeOf(image).dims.count < -direction.axis) return 1;
-  return s.Size(image, direction.axis);
-}
-
-std::optional<double> OwnExtent(const Subject& s, const Direction& direction) { return Extent(s, s.value, direction); }
-
-// A pool states its window; a convolution's is that of its filter, the second input.
-std::optional<double> WindowExtent(const Subject& s, const Direction& direction) {
-  return s.Input(1) == kNoValue ? s.NumberAttribute(direction.filter) : Extent(s, s.Input(1), direction);
-}
-
-template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
-void Area(const Subject& s, Reading& out) {
-  const std::optional<double> height = Measure(s, kDirections[0]);
-  const std::optional<double> width = Measure(s, kDirections[1]);
-  height&& width ? out.Number(*height * *width) : out.Unknown();
-}
-
-// The rows or columns that the node's padding adds to its first input, on both sides together.
-std::optional<double> Padding(const Subject& s, const Direction& direction) {
-  if (s.TextAttribute("padding") != "SAME") return 0;
-  const std::optional<double> size = Extent(s, s.Input(0), direction);
-  const std::optional<double> window = WindowExtent(s, direction);
-  const double stride = s.NumberAttribute(direction.stride).value_or(0);
-  if (!size || !window || stride <= 0) return std::nullopt;
-  const double span = (*window - 1) * s.NumberAttribute(direction.dilation).value_or(1) + 1;
-  return std::max(0.0, (std::ceil(*size / stride) - 1) * stride + span - *size);
-}
-
-// The stride, or 1 where the window takes only one position.
-std::optional<double> TakenStride(const Subject& s, const Direction& direction) {
-  return Extent(s, s.Output(0), direction) == 1 ? 1 : s.NumberAttribute(direction.stride);
-}
-
-// The extent that a transposed convolution gives the image `of`, if it neither crops nor extends the result.
-std::optional<double> TransposedExtent(const Subject& s, const Direction& direction) {
-  const std::optional<double> size = Extent(s, s.value, direction);
-  const std::optional<double> window = WindowExtent(s, direction);
-  const std::optional<double> stride = s.NumberAttribute(direction.stride);
-  if (!size || !window || !stride) return std::nullopt;
-  return *size * *stride + (s.TextAttribute("padding") == "SAME" ? 0 : std::max(0.0, *window - *stride));
-}
-
-// From a resize's input to its output. With `align_corners` it is the gaps between pixels that multiply.
-std::optional<double> ResizeFactor(const Subject& s, const Direction& direction) {
-  const std::optional<double> before = Extent(s, s.Input(0), direction);
-  const std::optional<double> after = Extent(s, s.Output(0), direction);
-  if (!before || !after) return std::nullopt;
-  const double corner = s.NumberAttribute("align_corners").value_or(0);
-  if (corner != 0 && *after == 1) return 1;
-  return *before > corner ? (*after - corner) / (*before - corner) : INFINITY;
 }
 
 // Weights.
@@ -364,38 +290,6 @@ std::optional<Numbers> AbsoluteSums(const Subject& s) {
   return Stream(s.model, *constant, add) ? std::optional(std::move(sums)) : std::nullopt;
 }
 
-// Where a constant's bytes start. It does not apply to one that the model's own file does not hold.
-void FileOffset(const Subject& s, Reading& out) {
-  const ConstantId id = s.model[s.value].constant;
-  if (id != kNoConstant && s.model[id].file == kMainFile) out.Number(s.model[id].bytes.offset);
-}
-
-void InSideFile(const Subject& s, Reading& out) {
-  const ConstantId id = s.model[s.value].constant;
-  out.Bool(id != kNoConstant && s.model[id].file != kMainFile && s.model[id].file != kInModel);
-}
-
-// The names of all graphs' inputs and outputs of the element type `name`, but for scalars and those that no node uses.
-void BorderTensors(const Subject& s, Reading& out) {
-  constexpr size_t kMostVisits = 10'000;  // Each kind of node repeats them.
-  size_t visits = 0;
-  out.is_list = true;
-  for (const GraphId graph : s.model.graphs()) {
-    for (const Slice<ValueId> ports : {s.model[graph].inputs, s.model[graph].outputs}) {
-      visits += 1 + ports.count;
-      if (visits > kMostVisits) {
-        out.is_list = !out.items.empty();
-        return out.Unknown();
-      }
-      for (const ValueId port : s.model[ports]) {
-        if (s.TypeOf(port).dims.count == 0 || Info(s.TypeOf(port).element).name != s.name) continue;
-        const bool is_used = s.model[port].producer != kNoNode || !s.model.topology().consumers(port).empty();
-        if (is_used) out.Text(s.model[s.model[port].name]);
-      }
-    }
-  }
-}
-
 using enum Takes;
 constexpr Gives kNumber = Gives::kNumber;
 constexpr Reads kTypes = Reads::kTypes;
@@ -403,6 +297,7 @@ constexpr Reads kElements = Reads::kAnything;
 
 constexpr Fact kFacts[] = {
     {"dynamic_axes", kOperand, kNumber, kTypes, List<DynamicAxes>},
+    {"unit_batch_shape", kOperand, kNumber, kTypes, UnitBatchShape},
     {"outer_sizes", kOperand, kNumber, kTypes, List<OuterSizes>},
     {"inner_sizes", kOperand, kNumber, kTypes, List<InnerSizes>},
     {"most_planes", kOperand, kNumber, kTypes, MostPlanes},
@@ -412,24 +307,15 @@ constexpr Fact kFacts[] = {
     {"sizes_beside_axis", kOperand, kNumber, kTypes, List<SizesBesideAxis>},
     {"axis_surplus", kOperand, kNumber, kTypes, AxisSurplus},
     {"axes_from_end", kTwoOperands, kNumber, kElements, List<AxesFromEnd>},
-    {"reduced_sizes", kTwoOperands, kNumber, kElements, List<ReducedSizes>},
+    {"reduced_sizes", kTwoOperands, kNumber, kElements, List<SizesAlongAxes<UnitBatchSize>>},
+    {"sizes_along_axes", kTwoOperands, kNumber, kElements, List<SizesAlongAxes<StoredSize>>},
     {"reduced_elements", kTwoOperands, kNumber, kElements, ReducedElements},
     {"moved_axes", kTwoOperands, kNumber, kElements, List<MovedAxes>},
     {"strided_axes", kTwoOperands, kNumber, kElements, List<StridedAxes>},
-    {"image_size", kOperand, kNumber, kTypes, HeightAndWidth<OwnExtent>},
-    {"image_area", kOperand, kNumber, kTypes, Area<OwnExtent>},
-    {"window_area", kNode, kNumber, kTypes, Area<WindowExtent>},
-    {"window_padding", kNode, kNumber, kTypes, HeightAndWidth<Padding>},
-    {"taken_strides", kNode, kNumber, kTypes, HeightAndWidth<TakenStride>},
-    {"transposed_size", kOperand, kNumber, kTypes, HeightAndWidth<TransposedExtent>},
-    {"resize_factors", kNode, kNumber, kTypes, HeightAndWidth<ResizeFactor>},
     {"value_range", kOperand, kNumber, kElements, List<ValueRange>},
     {"real_value_range", kOperand, kNumber, kElements, RealValueRange},
     {"first_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<false>>},
     {"last_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<true>>},
-    {"file_offset", kOperand, kNumber, kElements, FileOffset},
-    {"in_side_file", kOperand, Gives::kBool, kElements, InSideFile},
-    {"border_tensors", kNode, Gives::kText, kTypes, BorderTensors, Names::kAnything},
 };
 
 }  // namespace

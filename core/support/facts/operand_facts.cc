@@ -120,6 +120,17 @@ void RepeatsAxis(const Subject& s, Reading& out) {
   axes.is_list ? out.Bool(axes.items.size() != ElementCount(s.model, s.TypeIdOf(s.value))) : out.Unknown();
 }
 
+// Where a constant's bytes start. It does not apply to one that the model's own file does not hold.
+void FileOffset(const Subject& s, Reading& out) {
+  const ConstantId id = s.model[s.value].constant;
+  if (id != kNoConstant && s.model[id].file == kMainFile) out.Number(s.model[id].bytes.offset);
+}
+
+void InSideFile(const Subject& s, Reading& out) {
+  const ConstantId id = s.model[s.value].constant;
+  out.Bool(id != kNoConstant && s.model[id].file != kMainFile && s.model[id].file != kInModel);
+}
+
 using enum Takes;
 using enum Gives;
 constexpr Reads kTypes = Reads::kTypes;
@@ -147,6 +158,8 @@ constexpr Fact kFacts[] = {
     {"is_sparse", kOperand, kBool, Reads::kStorage, IsSparse},
     {"is_variable", kOperand, kBool, Reads::kStorage,
      [](const Subject& s, Reading& out) { out.Bool(s.model[s.value].is_variable); }},
+    {"file_offset", kOperand, kNumber, Reads::kAnything, FileOffset},
+    {"in_side_file", kOperand, kBool, Reads::kAnything, InSideFile},
     {"values", kOperand, kNumber, Reads::kAnything, Values},
     {"int32s_after", kOperand, kNumber, Reads::kAnything, Int32sAfter},
     {"axes", kTwoOperands, kNumber, Reads::kAnything, Axes},

@@ -1,4 +1,7 @@
 // Facts of scales and zero points. Those of an operand that has none do not apply, so their tests are skipped.
+#include <cmath>
+
+#include "core/ir/operands.h"
 #include "core/support/fact.h"
 
 namespace oplens {
@@ -55,6 +58,39 @@ void SlopeScaleRatio(const Subject& s, Reading& out) {
   out.items[0] = slope ? Datum{Datum::Kind::kFloat, static_cast<float>(out.items[0].number * *slope)} : Datum{};
 }
 
+// Unlike those above, these take the scale and the zero point of an operand that has none as 0.
+
+float FirstScale(const Subject& s, ValueId of) { return s.Scale(of).value_or(0); }
+
+void FirstZeroPoint(const Subject& s, Reading& out) {
+  const Quantization* affine = s.Affine(s.value);
+  out.Number(affine && affine->zero_points.count > 0 ? s.model[affine->zero_points][0] : 0);
+}
+
+void QuantizedAxisSize(const Subject& s, Reading& out) {
+  if (const Quantization* affine = s.Affine(s.value)) out.NumberOrUnknown(s.Size(s.value, affine->axis));
+}
+
+void ScaleTimes(const Subject& s, Reading& out) {
+  const std::optional<double> factor = s.NumberAttribute(s.name);
+  factor ? out.Number(*factor * FirstScale(s, s.value)) : out.Unknown();
+}
+
+// How far the scale of the operand "bias" is from the product of the scales of `of` and `with`.
+void BiasScaleError(const Subject& s, Reading& out) {
+  for (const auto& [schema, values] : GroupOperands(s.model, s.node, Side::kInputs)) {
+    if (!schema || schema->name != "bias" || values.empty() || values[0] == kNoValue) continue;
+    return out.Number(std::abs(double{FirstScale(s, s.value)} * FirstScale(s, s.other) - FirstScale(s, values[0])));
+  }
+}
+
+// The same, in steps of the first output.
+void RelativeBiasScaleError(const Subject& s, Reading& out) {
+  BiasScaleError(s, out);
+  const float step = FirstScale(s, s.Output(0));
+  for (Datum& error : out.items) error.number = step > 0 ? error.number / step : INFINITY;
+}
+
 using enum Takes;
 using enum Gives;
 constexpr Reads kStorage = Reads::kStorage;
@@ -85,6 +121,15 @@ constexpr Fact kFacts[] = {
     {"scale_ratio", kTwoOperands, kNumber, kScales, ScaleRatio},
     {"product_scale_ratio", kTwoOperands, kNumber, kScales, ProductScaleRatio},
     {"slope_scale_ratio", kTwoOperands, kNumber, kScales, SlopeScaleRatio, Names::kAttribute},
+    {"first_scale", kOperand, kNumber, kScales,
+     [](const Subject& s, Reading& out) { out.Float(FirstScale(s, s.value)); }},
+    {"first_zero_point", kOperand, kNumber, kScales, FirstZeroPoint},
+    {"quantized_axis_size", kOperand, kNumber, kStorage, QuantizedAxisSize},
+    {"scale_times", kOperand, kNumber, kScales, ScaleTimes, Names::kAttribute},
+    {"scale_difference", kTwoOperands, kNumber, kScales,
+     [](const Subject& s, Reading& out) { out.Float(std::abs(FirstScale(s, s.value) - FirstScale(s, s.other))); }},
+    {"bias_scale_error", kTwoOperands, kNumber, kScales, BiasScaleError},
+    {"relative_bias_scale_error", kTwoOperands, kNumber, kScales, RelativeBiasScaleError},
 };
 
 }  // namespace

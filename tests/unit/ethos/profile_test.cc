@@ -2,7 +2,10 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
+
+#include <regex>
 
 #include "core/support/load_profile.h"
 #include "core/support/support.h"
@@ -49,13 +52,20 @@ class Net {
     return last_;
   }
 
-  std::vector<std::string> Judge() { return Findings(*sketch_.Finish({last_})); }
+  // The last node's result is a graph output, and so are `others`.
+  std::vector<std::string> Judge(std::vector<std::string> others = {}) {
+    others.push_back(last_);
+    return Findings(*sketch_.Finish(others));
+  }
   Sketch& sketch() { return sketch_; }
 
  private:
   std::string Declare(const std::string& type) {
     const std::string name = absl::StrCat("t", count_++);
-    sketch_.Value(absl::StrCat(name, ":", type));
+    // "~5" is a dynamic size that is stored as 5.
+    const ValueId value = sketch_.Value(absl::StrCat(name, ":", std::regex_replace(type, std::regex("~\\d+"), "?")));
+    const TypeId stored = sketch_.builder().ParseType(absl::StrReplaceAll(type, {{"~", ""}})).value_or(kUnknownType);
+    sketch_.builder()[value].initial_type = stored;
     if (absl::StrContains(type, "int8") || absl::StartsWith(type, "int16")) sketch_.Quantize(name, {0.5});
     return name;
   }
@@ -256,9 +266,9 @@ TEST(EthosU55, DropsWhatOnlyComputesTheShapeOfAReshapeThatItTakes) {
     Net net;
     const std::string x = net.Add({type});
     const std::string shape = net.Node("SHAPE", {x}, "int32[2]");
-    net.Node("RESHAPE", {x, net.Node("ABS", {shape}, "int32[2]")}, type);
+    const std::string reshaped = net.Node("RESHAPE", {x, net.Node("ABS", {shape}, "int32[2]")}, type);
     if (is_shared) net.Node("NEG", {shape}, "int32[2]");
-    return net.Judge();
+    return net.Judge({reshaped});
   };
   EXPECT_EQ(reshape("int8[1,4]", false), Strings(3, "ok"));
   EXPECT_EQ(reshape("int8[1,4]", true), (Strings{"op-listed", "ok", "ok", "ok"}));
@@ -266,24 +276,97 @@ TEST(EthosU55, DropsWhatOnlyComputesTheShapeOfAReshapeThatItTakes) {
 }
 
 // A dilated convolution over one axis, as TensorFlow spells it.
-Strings JudgeDilation(string_view activation, bool is_shared) {
+Strings JudgeDilation(string_view activation, bool is_shared, const std::string& input = "int8[1,8,1]") {
   Net net;
   const std::string block = net.Add({"int32[1]", {2}});
   const std::string edges = net.Add({"int32[1,2]", {0}});
-  const std::string batched = net.Node("SPACE_TO_BATCH_ND", {net.Add({"int8[1,8,1]"}), block, edges}, "int8[2,4,1]");
+  const std::string batched = net.Node("SPACE_TO_BATCH_ND", {net.Add({input}), block, edges}, "int8[2,4,1]");
   const std::string image = net.Node("RESHAPE", {batched}, "int8[2,1,4,1]");
   const std::string fused = absl::StrFormat(R"(, "fused_activation_function": "%s")", activation);
   const std::string result =
       net.Node("CONV_2D", {image, net.Add({Image(1, 3), {1}})}, "int8[2,1,2,1]", Window("VALID", 1, fused));
-  net.Node("BATCH_TO_SPACE_ND", {net.Node("SQUEEZE", {result}, "int8[2,2,1]"), block, edges}, "int8[1,4,1]");
+  const std::string output =
+      net.Node("BATCH_TO_SPACE_ND", {net.Node("SQUEEZE", {result}, "int8[2,2,1]"), block, edges}, "int8[1,4,1]");
   if (is_shared) net.Node("RELU", {batched}, "int8[2,4,1]");
-  return net.Judge();
+  return net.Judge({output});
 }
 
 TEST(EthosU55, AbsorbsBatchOpsAroundAConvolution) {
   EXPECT_EQ(JudgeDilation("NONE", false), Strings(5, "ok"));
   EXPECT_EQ(JudgeDilation("RELU", false), (Strings{"op-listed", "ok", "ok", "ok", "op-listed"}));
   EXPECT_EQ(JudgeDilation("NONE", true), (Strings{"op-listed", "ok", "ok", "ok", "op-listed", "ok"}));
+  EXPECT_EQ(JudgeDilation("NONE", false, "int8[~1,8,1]"), Strings(5, "ok"));
+  EXPECT_EQ(JudgeDilation("NONE", false, "int8[1,~8,1]"),
+            (Strings{"dilation-input-shape", "ok", "ok", "ok", "op-listed"}));
+}
+
+TEST(EthosU55, DropsAnUnusedNodeOnlyAfterReadingTheModel) {
+  const auto beside = [](string_view op, const std::vector<Operand>& operands, const std::string& output) {
+    Net net;
+    Strings inputs;
+    for (const Operand& operand : operands) inputs.push_back(net.Add(operand));
+    net.Node(op, inputs, output);
+    net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
+    return net.Judge();
+  };
+  EXPECT_EQ(beside("COS", {{"float32[4]"}}, "float32[4]"), Strings(2, "ok"));
+  EXPECT_EQ(beside("LOGICAL_NOT", {{"bool[4]"}}, "bool[4]"), Strings(2, "ok"));
+  EXPECT_EQ(beside("TILE", {{"int8[4]"}, {"int32[1]"}}, "int8[8]"), Strings(2, "ok"));
+  EXPECT_EQ(beside("HARD_SWISH", {{"float32[4]"}}, "float32[4]"), Strings(2, "8-bit-only"));
+}
+
+TEST(EthosU55, TakesADynamicBatchAsOne) {
+  const Operand last = {"int32[1]", {-1}};
+  EXPECT_EQ(Judge("SOFTMAX", {{"int8[~65537,2]"}}, "int8[~65537,2]"), "ok");
+  EXPECT_EQ(Judge("SOFTMAX", {{"int8[65537,2]"}}, "int8[65537,2]"), "softmax-area");
+  EXPECT_EQ(Judge("MEAN", {{"int8[~2,2,2]"}, last}, "int8[~2,2]"), "ok");
+  EXPECT_EQ(Judge("ARG_MAX", {{"int8[~2,2,2,4]"}, last}, "int32[~2,2,2]"), "ok");
+  EXPECT_EQ(Judge("ARG_MAX", {{"int8[2,2,2,4]"}, last}, "int32[2,2,2]"), "arg-max-batch");
+  EXPECT_EQ(Judge("LOG", {{"int8[~2,3]"}}, "int8[2,3]"), "table-shape");
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {{"int8[2,4]"}, {"int8[1,8]", {1}}}, "int8[1,1]"), "ok");
+  EXPECT_EQ(Judge("FULLY_CONNECTED", {{"int8[~2,4]"}, {"int8[1,8]", {1}}}, "int8[1,1]"), "dense-input-size");
+}
+
+TEST(EthosU55, NeedsTheFiveIntermediatesOfAnLstm) {
+  for (const size_t count : {0, 4, 5, 6}) {
+    Net net;
+    Strings inputs(24);
+    inputs[0] = net.Add({"int8[1,2,2]"});
+    std::fill_n(inputs.begin() + 1, 8, net.Add({"int8[2,2]", {1}}));
+    net.Node("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, "int8[1,2,2]");
+    net.sketch().builder().AddIntermediates(std::vector(count, ValueId{0}));
+    EXPECT_EQ(net.Judge()[0], count == 5 ? "ok" : "lstm-intermediates");
+  }
+}
+
+TEST(EthosU55, CrashesOnNewAxesOfADeepSlice) {
+  const auto slice = [](const std::string& input, int bounds, const std::string& output) {
+    const Operand ones = {absl::StrFormat("int32[%d]", bounds), {1}};
+    return Judge("STRIDED_SLICE", {{input}, ones, ones, ones}, output, R"({"new_axis_mask": 1})");
+  };
+  EXPECT_EQ(slice("int8[2,2,2,2]", 5, "int8[1,2,2,2,2]"), "ok");
+  EXPECT_EQ(slice("int8[2,2,2,2,2]", 5, "int8[1,2,2,2,2,2]"), "ok");
+  EXPECT_EQ(slice("int8[2,2,2,2,2]", 6, "int8[1,2,2,2,2,2]"), "slice-new-axes");
+  EXPECT_EQ(slice("int8[2]", 4, "int8[1,1,1,2]"), "slice-many-new-axes?");
+}
+
+TEST(EthosU55, ChecksZeroPointsOfWhatItRewritesAnOpTo) {
+  const auto judge = [](string_view op, const std::string& type, bool is_input, string_view attributes) {
+    Net net;
+    const std::string x = net.Add({type});
+    const std::string y = net.Node(op, {x}, type, attributes);
+    net.sketch().Quantize(is_input ? x : y, {0.5}, {-1});
+    return net.Judge()[0];
+  };
+  const auto pool = [&](string_view activation) {
+    const std::string more =
+        absl::StrFormat(R"(, "filter_height": 1, "filter_width": 1, "fused_activation_function": "%s")", activation);
+    return judge("AVERAGE_POOL_2D", "uint8[1,2,2,1]", false, Window("VALID", 1, more));
+  };
+  EXPECT_EQ(pool("NONE"), "ok");
+  EXPECT_EQ(pool("RELU"), "fused-activation-zero-point");
+  EXPECT_EQ(judge("SOFTMAX", "int8[1,4]", true, "{}"), "ok");
+  EXPECT_EQ(judge("SOFTMAX", "int16[1,4]", true, "{}"), "softmax-int16-input-zero-point");
 }
 
 TEST(EthosU55, CompilesNothingWithABoolInputOfAnyOp) {

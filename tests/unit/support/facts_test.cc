@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "core/support/test_json.h"
@@ -121,15 +122,16 @@ TEST(Kernels, MatchByVersionAndTypeVariable) {
   EXPECT_EQ(has_kernel(20, ""), std::nullopt);
 }
 
-TEST(Facts, TheGeneralOnesAreInTheGuideAndNoNameRepeats) {
-  const std::string guide = ReadFile("docs/custom-backends.md");
-  for (const auto table : {NodeFacts, OperandFacts, QuantizationFacts, GraphFacts, WindowFacts}) {
-    for (const Fact& fact : table()) {
-      EXPECT_NE(guide.find(absl::StrCat("`", fact.name, "`")), std::string::npos) << fact.name;
-    }
+TEST(Facts, AreAllInTheManualAndNoNameRepeats) {
+  std::string manual = ReadFile("docs/custom-backends.md");
+  for (const auto& page : std::filesystem::directory_iterator("docs/backends")) {
+    if (page.is_regular_file()) manual += ReadFile(page.path());
   }
   const std::vector<string_view> names = FactNames();
-  for (const string_view name : names) EXPECT_EQ(std::ranges::count(names, name), 1) << name;
+  for (const string_view name : names) {
+    EXPECT_NE(manual.find(absl::StrCat("`", name, "`")), std::string::npos) << name;
+    EXPECT_EQ(std::ranges::count(names, name), 1) << name;
+  }
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "tests/support/tflite_file.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {
@@ -37,6 +38,17 @@ std::vector<std::string> AddOperands(Sketch& sketch, const std::vector<std::stri
     }
   }
   return names;
+}
+
+void Expect(std::span<const Case> cases) {
+  for (const Case& item : cases) {
+    Sketch sketch("tflite");
+    const std::vector<std::string> inputs = AddOperands(sketch, item.inputs, "x");
+    sketch.Node(item.op, inputs, AddOperands(sketch, item.outputs, "y"), item.attributes);
+    const auto model = sketch.Finish();
+    EXPECT_EQ(On("2.19", model).Rules(), item.in_2_19) << item.op << ", case " << &item - cases.data();
+    EXPECT_EQ(On("2.4", model).Rules(), item.in_2_4) << item.op << ", case " << &item - cases.data();
+  }
 }
 
 TEST(Xnnpack, RulesAtTheirBoundaries) {
@@ -147,14 +159,106 @@ TEST(Xnnpack, RulesAtTheirBoundaries) {
        ""},
       {"STABLEHLO_COMPOSITE", {image}, {image}, R"({"name": "odml.rms_norm"})", "composite-name", "composite-name"},
   };
-  for (const Case& item : cases) {
+  Expect(cases);
+}
+
+// The delegate claims these nodes, and then XNNPACK rejects or misreads some.
+TEST(Xnnpack, ChecksAfterTheClaimAtTheirBoundaries) {
+  const std::string f = "float32[4]", q = "int8[4]", u = "uint8[4]", image = "float32[1,4,4,2]";
+  const std::string weights = "const int8[4,4]", filter = "const float32[1,1,1,2]", bias = "const float32[2]";
+  const std::string one = "const int32[1]=1", four = "const int32[1]=4", axis = "const int32[]";
+  constexpr string_view kPool = R"({"stride_h": 1, "stride_w": 1, "filter_height": 2, "filter_width": 1})";
+  constexpr string_view kBeta = R"({"beta": 1.0})";
+  const Case cases[] = {
+      {"ELU", {q + "*1.2e-38"}, {q}, "{}", "", ""},
+      {"ELU", {q + "*1.1e-38"}, {q}, "{}", "build-scales", "build-scales"},
+      {"TANH", {q}, {u}, "{}", "build-same-type", "build-same-type"},
+      {"ADD", {q, u}, {q}, "{}", "arithmetic-types", "arithmetic-types"},
+      {"SUB", {q, u}, {q}, "{}", "build-operand-types", "arithmetic-types"},
+      {"SUM", {q, axis}, {u}, "{}", "misread-output-type", "misread-output-type"},
+      {"SUM", {"float32[]", axis}, {"float32[]"}, "{}", "build-reduce-axes", "reduce-axes"},
+      {"SPLIT", {axis, q}, {q, q + "*2"}, R"({"num_splits": 2})", "", "build-split-outputs"},
+      {"SPLIT", {axis, q}, {q, u}, R"({"num_splits": 2})", "build-split-outputs", "build-split-outputs"},
+      {"FULLY_CONNECTED", {q, weights, "const int32[4]*1"}, {q}, "{}", "", ""},
+      {"FULLY_CONNECTED", {q, weights, "const " + f}, {q}, "{}", "build-integer-bias", "build-integer-bias"},
+      {"FULLY_CONNECTED", {f, weights, "const float16[4]"}, {f}, "{}", "build-float16-bias", "build-float16-bias"},
+      {"BATCH_MATMUL", {"float32[4,4]", weights}, {"float32[4,4]"}, "{}", "", ""},
+      {"BATCH_MATMUL", {"float32[4,4]", "int8[4,4]"}, {"float32[4,4]"}, "{}", "build-matmul-constant", ""},
+      {"BATCH_MATMUL", {"float32[0,1,1]", "float32[0,1,1]"}, {f}, "{}", "", ""},
+      {"BATCH_MATMUL", {"float32[0,1,1]", "float32[1,1]"}, {f}, "{}", "build-matmul-size", "build-matmul-size"},
+      {"BATCH_MATMUL", {"float32[4,4]", weights}, {"float32[4,4]"}, R"({"adj_x": true})", "", ""},
+      {"BATCH_MATMUL",
+       {"float32[4,5]", weights},
+       {"float32[5,4]"},
+       R"({"adj_x": true})",
+       "misread-transposed-rows",
+       ""},
+      {"SOFTMAX", {"float32[0,1]"}, {f}, kBeta, "", ""},
+      {"SOFTMAX", {"float32[]"}, {f}, kBeta, "build-softmax-size", "build-softmax-size"},
+      {"MAX_POOL_2D", {"float32[0,4,4,2]"}, {image}, kPool, "", "build-pool-image"},
+      {"MAX_POOL_2D",
+       {"int8[1,1,1,1]*2"},
+       {"int8[1,1,1,1]"},
+       R"({"stride_h": 1, "stride_w": 1, "filter_height": 1, "filter_width": 1})",
+       "",
+       "build-pool-quantization"},
+      {"MAX_POOL_2D", {"float32[4,4,2]"}, {image}, kPool, "build-pool-image", "build-pool-image"},
+      {"STRIDED_SLICE", {f, "const int32[1]=-4", four, one}, {f}, "{}", "", ""},
+      {"STRIDED_SLICE", {f, "const int32[1]=-5", four, one}, {f}, "{}", "build-slice-start", ""},
+      {"STRIDED_SLICE", {f, one, one, one}, {"float32[0]"}, "{}", "misread-empty-slice", ""},
+      {"DEPTHWISE_CONV_2D",
+       {image, filter, bias},
+       {image},
+       R"({"stride_h": 1, "stride_w": 1, "depth_multiplier": 1})",
+       "",
+       ""},
+      {"DEPTHWISE_CONV_2D",
+       {image, filter, bias},
+       {image},
+       R"({"stride_h": 1, "stride_w": 1, "depth_multiplier": 2})",
+       "misread-depth-multiplier",
+       "build-depth-multiplier"},
+  };
+  Expect(cases);
+}
+
+TEST(Xnnpack, ABiasHasAsManyScalesAsItsFilter) {
+  for (const size_t scales : {1, 2}) {
     Sketch sketch("tflite");
-    const std::vector<std::string> inputs = AddOperands(sketch, item.inputs, "x");
-    sketch.Node(item.op, inputs, AddOperands(sketch, item.outputs, "y"), item.attributes);
-    const auto model = sketch.Finish();
-    EXPECT_EQ(On("2.19", model).Rules(), item.in_2_19) << item.op << ", case " << &item - cases;
-    EXPECT_EQ(On("2.4", model).Rules(), item.in_2_4) << item.op << ", case " << &item - cases;
+    sketch.Constant("w:int8[2,1,1,1]");
+    sketch.Constant("b:int32[2]");
+    sketch.Node("CONV_2D", {"x:int8[1,1,1,1]", "w", "b"}, {"y:int8[1,1,1,2]"}, R"({"stride_h": 1, "stride_w": 1})");
+    for (const string_view value : {"x", "y"}) sketch.Quantize(value, {1});
+    sketch.Quantize("w", {1, 1}, {0, 0});
+    sketch.Quantize("b", std::vector<float>(scales, 1), std::vector<int64_t>(scales));
+    EXPECT_EQ(On("2.4", sketch.Finish()).Rules(), scales == 2 ? "" : "build-bias-scales");
   }
+}
+
+TEST(Xnnpack, TheUsersOfAVariableAgreeWithTheFirst) {
+  const auto read = [](const std::string& type, float scale) {
+    Sketch sketch("tflite");
+    sketch.Node("VAR_HANDLE", {}, {"v:resource[]"});
+    sketch.Node("ASSIGN_VARIABLE", {"v", "x:int8[2]"}, {});
+    sketch.Node("READ_VARIABLE", {"v"}, {"y:" + type});
+    sketch.Quantize("x", {1});
+    sketch.Quantize("y", {scale});
+    return On("2.4", sketch.Finish()).Rules(2);
+  };
+  EXPECT_EQ(read("int8[2]", 1), "");
+  EXPECT_EQ(read("int8[1,2]", 1), "variable-agreement");
+  EXPECT_EQ(read("int8[2]", 2), "build-variable-quantization");
+}
+
+TEST(Xnnpack, IsNotOfferedAValidationGraph) {
+  TfliteFile file;
+  for (const char* graph : {"VALIDATION", "VALIDATION:main"}) {
+    file.Subgraph(graph);
+    file.Output(file.Apply("ABS", {file.Input("x", "float32[4]")}, "y", "float32[4]"));
+  }
+  const Trial trial = On("2.4", Must(OpenBytes(file.Bytes())));
+  EXPECT_EQ(trial.Rules(0), "");
+  EXPECT_EQ(trial.Rules(1), "validation-graph");
 }
 
 TEST(Xnnpack, AWeightUnpackerFollowsItsConsumers) {

@@ -175,7 +175,8 @@ TEST(TfliteMicro, StridedSliceKnowsThreeOfItsMasks) {
   EXPECT_EQ(slice({1, -2}, "y:float32[2,3]", "{}"), "");
   EXPECT_EQ(slice({1, -2}, "y:float32[3,4]", R"({"begin_mask": 1, "end_mask": 2})"), "");
   EXPECT_EQ(slice({1, -2}, "y:float32[3]", R"({"shrink_axis_mask": 1})"), "");
-  EXPECT_EQ(slice({1, -2}, "y:float32[3,3]", R"({"ellipsis_mask": 1})"), "strided-slice-output-shape");
+  EXPECT_EQ(slice({1, -2}, "y:float32[3,3]", R"({"ellipsis_mask": 1})"),
+            "strided-slice-output-shape misread-slice-masks?");
   EXPECT_EQ(slice({1, 0}, "y:float32[2,3]", "{}"), "strided-slice-output-shape");
 }
 
@@ -283,11 +284,12 @@ TEST(TfliteMicro, EachGroupOfAConvolutionNeedsAnOutputChannel) {
   EXPECT_EQ(conv("w:float32[2,1,1,3]", "y:float32[1,2,2,2]"), "conv-groups");
 }
 
-TEST(TfliteMicro, AnLstmsOutputHasTheUnitsOfItsState) {
-  const auto lstm = [](const char* output) {
+TEST(TfliteMicro, AnLstmHasTheUnitsOfItsStateAndIsNotHybrid) {
+  const auto lstm = [](const char* output, const std::string& type = "float32") {
     test::Sketch sketch("tflite");
     sketch.Input("x:float32[1,5,3]");
-    for (const char* weights : {"w:float32[2,3]", "r:float32[2,2]", "b:float32[2]"}) sketch.Constant(weights);
+    for (const std::string& weights : {"w:" + type + "[2,3]", "r:" + type + "[2,2]"}) sketch.Constant(weights);
+    sketch.Constant("b:float32[2]");
     for (const char* state : {"h:float32[1,2]", "c:float32[1,2]"}) {
       const ValueId value = sketch.Value(state);
       sketch.builder()[value].is_variable = true;
@@ -298,6 +300,23 @@ TEST(TfliteMicro, AnLstmsOutputHasTheUnitsOfItsState) {
   };
   EXPECT_EQ(lstm("y:float32[1,5,2]"), "");
   EXPECT_EQ(lstm("y:float32[1,5,1]"), "lstm-units");
+  EXPECT_EQ(lstm("y:float32[1,5,2]", "int8"), "misread-lstm-types");
+}
+
+TEST(TfliteMicro, WhatAKernelWouldMisreadIsNotSupported) {
+  EXPECT_EQ(Failed("MAXIMUM", {"x:int32[2]", "y:int32[2]"}, "z:int32[2]"), "");
+  EXPECT_EQ(Failed("MAXIMUM", {"x:int32[2]", "y:int64[2]"}, "z:int32[2]"), "misread-input-types");
+  EXPECT_EQ(Failed("NEG", {"x:float32[2]"}, "y:int32[2]"), "misread-output-type");
+  EXPECT_EQ(Failed("LESS", {"x:int32[2]", "x"}, "y:int32[2]"), "misread-bool-output");
+  EXPECT_EQ(Failed("RELU", {"x:float32[1,1,1,1,1,2]"}, "y:float32[1,1,1,1,1,2]"), "");
+  EXPECT_EQ(Failed("RELU", {"x:float32[1,1,1,1,1,1,2]"}, "y:float32[1,1,1,1,1,1,2]"), "misread-rank?");
+  const auto depthwise = [](const char* bias) {
+    return Failed("DEPTHWISE_CONV_2D",
+                  {Scaled("x:int16[1,1,1,2]", {1}), Scaled(Constant("w:int8[1,1,1,2]"), {1}), Constant(bias)},
+                  Scaled("y:int16[1,1,1,2]", {1}), R"({"stride_h": 1, "stride_w": 1, "depth_multiplier": 1})");
+  };
+  EXPECT_EQ(depthwise("b:int64[2]"), "");
+  EXPECT_EQ(depthwise("b:int32[2]"), "misread-depthwise-bias");
 }
 
 }  // namespace
