@@ -33,6 +33,8 @@ def regenerate(dialect: str, settings: Json, entries: Iterable[Json], mechanical
     old_settings, old_entries = read(dialect)
     merged = {identity(entry): entry for entry in old_entries}
     for entry in entries:
-        kept = {key: value for key, value in merged.get(identity(entry), {}).items() if key not in mechanical}
+        # A key that stays keeps its place, so that an entry in which nothing changed is the same line.
+        old = merged.get(identity(entry), {})
+        kept = {key: value for key, value in old.items() if key in entry or key not in mechanical}
         merged[identity(entry)] = kept | entry
     write(dialect, old_settings | settings, merged.values())
