@@ -1,6 +1,7 @@
 #include "core/cost/cost.h"
 
 #include "core/cost/mac_rule.h"
+#include "core/ir/bodies.h"
 #include "core/ir/tensor_data.h"
 #include "core/ir/topology.h"
 #include "core/summary/overview.h"
@@ -21,13 +22,10 @@ class MacCounter {
     if (const GraphId body = model_.op(node).body; body != kNoGraph) return Of(body, depth + 1);
     Amount macs = model_[node].gap == kEmptyString ? rule(node).Of(model_, node) : Amount::Unknown();
     if (model_.graph_count() == 1) return macs;
-    for (const Attribute& attribute : model_[model_[node].attributes]) {
-      if (attribute.kind != AttributeKind::kGraph) continue;
-      for (const Word graph : model_.items(attribute)) {
-        // How often a branch or a loop runs is not known, which matters unless it does no multiplying.
-        const Amount inner = Of(GraphId(graph), depth + 1);
-        macs += rule(node).is_call() || inner == Amount(0) ? inner : Amount::Unknown();
-      }
+    for (const GraphId graph : BodiesOf(model_, node)) {
+      // How often a branch or a loop runs is not known, which matters unless it does no multiplying.
+      const Amount inner = Of(graph, depth + 1);
+      macs += rule(node).is_call() || inner == Amount(0) ? inner : Amount::Unknown();
     }
     return macs;
   }
@@ -105,10 +103,8 @@ Amount PeakActivationBytes(const Model& model) {
 
 // Whether the main graph runs other graphs, whose values the peak of its own would leave out.
 bool RunsOtherGraphs(const Model& model) {
-  return model.graph_count() > 1 && std::ranges::any_of(model.nodes(kMainGraph), [&](NodeId node) {
-           return model.op(node).body != kNoGraph ||
-                  std::ranges::count(model[model[node].attributes], AttributeKind::kGraph, &Attribute::kind) > 0;
-         });
+  return model.graph_count() > 1 &&
+         std::ranges::any_of(model.nodes(kMainGraph), [&](NodeId node) { return !BodiesOf(model, node).empty(); });
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "core/diff/interface.h"
 #include "core/diff/node_changes.h"
 #include "core/diff/pair_steps.h"
-#include "core/support/support.h"
+#include "core/support/verdict_word.h"
 
 namespace oplens {
 namespace {
@@ -23,9 +23,7 @@ bool IsOnlyAnOperand(const Flow& flow, StepId step) {
 }
 
 std::string VerdictText(const SupportReport& report, NodeId node) {
-  if (node == kNoNode) return "";
-  const Verdict verdict = report.verdict(node);
-  return verdict == Verdict::kSupported ? "supported" : verdict == Verdict::kUnsupported ? "unsupported" : "unknown";
+  return node == kNoNode ? "" : std::string(VerdictWord(report.verdict(node)));
 }
 
 // A node that only one model has is worth a word only if the backend does not take it.

@@ -39,7 +39,7 @@ double PowerOfTwo(int exponent) {
   return std::bit_cast<double>(static_cast<uint64_t>(exponent + kBias) << kMantissaBits);
 }
 
-double Decode(const SmallFloat& format, uint64_t bits) {
+[[gnu::always_inline]] inline double Decode(const SmallFloat& format, uint64_t bits) {
   const uint64_t sign = uint64_t{1} << (Info(format.element).bits - 1);
   const uint64_t magnitude = bits & (sign - 1);
   const uint64_t one = uint64_t{1} << format.mantissa_bits;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/ir/bodies.h"
 #include "core/ir/tensor_data.h"
 #include "core/ir/topology.h"
 
@@ -127,7 +128,7 @@ class Flow::Builder {
     if (model_.graph_count() == 1) return;
     work_ += 1 + model_[node].inputs.count + outputs.size() + model_[node].attributes.count +
              model_[node].control_inputs.count;
-    const std::vector<GraphId> graphs = GraphsOf(node);
+    const std::vector<GraphId> graphs = BodiesOf(model_, node);
     if (graphs.size() == 1 && CanInline(node, graphs[0])) return Inline(node, graphs[0]);
     for (const GraphId graph : graphs) {
       const bool is_nested = model_[graph].kind == GraphKind::kNested;
@@ -136,20 +137,6 @@ class Flow::Builder {
       flow_.parts_run_[step].push_back(part);
       if (is_nested) Fill(part);  // Now, while the values that it captures are bound.
     }
-  }
-
-  std::vector<GraphId> GraphsOf(NodeId node) const {
-    if (model_.op(node).body != kNoGraph) return {model_.op(node).body};
-    std::vector<const Attribute*> attributes;
-    for (const Attribute& attribute : model_[model_[node].attributes]) {
-      if (attribute.kind == AttributeKind::kGraph) attributes.push_back(&attribute);
-    }
-    std::ranges::stable_sort(attributes, {}, [&](const Attribute* attribute) { return model_[attribute->name]; });
-    std::vector<GraphId> graphs;
-    for (const Attribute* attribute : attributes) {
-      for (const Word word : model_.items(*attribute)) graphs.push_back(GraphId(word));
-    }
-    return graphs;
   }
 
   bool CanInline(NodeId call, GraphId graph) const {

@@ -76,7 +76,7 @@ class Flow {
   uint32_t ResultNumber(const Operand& operand) const {
     return Index(operand.value) - Index((*this)[operand.from].result);
   }
-  // The graphs that the step runs, in the order of their attributes' names, on which the dialects agree.
+  // The graphs that the step runs, in the order of BodiesOf.
   std::span<const PartId> parts(StepId step) const;
 
   // The entry points, the signatures' first, and then the graphs that nothing leads to.

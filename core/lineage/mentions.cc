@@ -15,7 +15,7 @@ class Mentions::Reader {
         mentions_(mentions),
         names_(old_, size_t{old_.size()} * 2),
         recorded_(old_, 0),
-        separator_(new_.model().dialect().TextSetting("fused_name_separator")),
+        separator_(FusedNameSeparator(new_.model())),
         numbers_names_(NumbersRepeatedNames(new_.model().dialect())) {
     for (const auto& [old_root, new_root] : matcher.RootPairs()) old_roots_[new_root] = old_root;
     for (const StepId step : old_.steps()) {

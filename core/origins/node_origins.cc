@@ -8,8 +8,6 @@
 namespace oplens {
 namespace {
 
-string_view Separator(const Model& model) { return model.dialect().TextSetting("fused_name_separator"); }
-
 // Whether `visit` accepts any of the names that were fused into the node's.
 template <typename Visit>
 bool AnyNamedSource(const Model& model, NodeId node, string_view separator, Visit visit) {
@@ -31,6 +29,8 @@ string_view ScopeOf(string_view name) {
 
 }  // namespace
 
+string_view FusedNameSeparator(const Model& model) { return model.dialect().TextSetting("fused_name_separator"); }
+
 std::vector<NodeOrigin> OriginsOf(const Model& model, NodeId node) {
   std::vector<NodeOrigin> origins;
   for (const SourceId id : model.origins().Sources(model[node].origin)) {
@@ -40,7 +40,7 @@ std::vector<NodeOrigin> OriginsOf(const Model& model, NodeId node) {
   }
   if (!origins.empty()) return origins;
   absl::flat_hash_set<string_view> later_names;  // Most nodes have one name, and then need no set.
-  AnyNamedSource(model, node, Separator(model), [&](string_view name) {
+  AnyNamedSource(model, node, FusedNameSeparator(model), [&](string_view name) {
     if (origins.empty() || (name != origins[0].name && later_names.insert(name).second)) {
       origins.push_back({.name = name, .module = ScopeOf(name)});
     }
@@ -57,7 +57,7 @@ bool IsInScope(string_view path, string_view scope) {
 OriginMatcher::OriginMatcher(const Model& model, string_view source)
     : model_(model),
       source_(source),
-      separator_(Separator(model)),
+      separator_(FusedNameSeparator(model)),
       holding_(model.origins().Holding([this](const Source& candidate) { return IsWanted(candidate); })) {}
 
 bool OriginMatcher::IsWanted(const Source& source) const {

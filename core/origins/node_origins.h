@@ -21,6 +21,9 @@ struct NodeOrigin {
   uint32_t line = 0;
 };
 
+// What the converter puts between the names of the ops that it fused; empty if it does not join them.
+string_view FusedNameSeparator(const Model& model);
+
 // The origins that the file records. If it records none, the node is its own source, or, where the converter named it
 // after the ops that it fused, those are.
 std::vector<NodeOrigin> OriginsOf(const Model& model, NodeId node);

@@ -1,7 +1,9 @@
 #include "core/picture/model_explorer.h"
 
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
+#include "core/ir/bodies.h"
 #include "core/ir/ir_text.h"
 #include "core/structure/labels.h"
 #include "core/summary/summary.h"
@@ -68,7 +70,7 @@ void ModelExplorerWriter::WriteNode(NodeId node) {
   json_ += R"(,"outputsMetadata":)";
   WriteOperands(model_.outputs(node));
   json_ += R"(,"subgraphIds":[)";
-  for (size_t count = 0; const GraphId body : tree_.BodiesOf(node)) {
+  for (size_t count = 0; const GraphId body : BodiesOf(model_, node)) {
     if (!Has(body) || ++count > kMostItems) continue;
     StartItem("");
     WriteGraphName(body);
@@ -78,13 +80,14 @@ void ModelExplorerWriter::WriteNode(NodeId node) {
     absl::StrAppend(&json_, R"(,"style":{"backgroundColor":")", paint_.ColorOf(tree_, MemberOf(node)), R"("})");
 }
 
-// A slash in a label would start another level there.
+// A slash in a label would start another level there. The dash of a range is made ASCII, since protobuf checks the rest
+// of a text many times more slowly once it has met another character.
 const std::string& ModelExplorerWriter::NamespaceOf(MemberId group) {
   auto& [last_group, text] = last_namespace_;
   if (std::exchange(last_group, group) == group) return text;
   std::vector<std::string> steps;
   for (; tree_.kind(group) >= MemberKind::kScope; group = tree_.parent(group)) {
-    std::ranges::replace(steps.emplace_back(LabelOf(tree_, group, tree_.parent(group))), '/', '.');
+    steps.push_back(absl::StrReplaceAll(LabelOf(tree_, group, tree_.parent(group)), {{"/", "."}, {" – ", " - "}}));
   }
   return text = absl::StrJoin(steps.rbegin(), steps.rend(), "/");
 }

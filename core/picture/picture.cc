@@ -130,9 +130,4 @@ Picture::Picture(const Hierarchy& tree, View shown, const Sizes& sizes, const Pa
   for (const View::Link& link : view.links) link_tooltips.push_back(LinkTooltip(tree.model(), link));
 }
 
-string_view VerdictWord(Verdict verdict) {
-  constexpr string_view kWords[] = {"supported", "unknown", "unsupported"};
-  return kWords[Index(verdict)];
-}
-
 }  // namespace oplens

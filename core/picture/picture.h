@@ -2,6 +2,7 @@
 
 #include "core/structure/totals.h"
 #include "core/structure/view.h"
+#include "core/support/verdict_word.h"
 
 namespace oplens {
 
@@ -34,9 +35,6 @@ struct Picture {
   std::vector<Card> cards;
   std::vector<std::string> link_tooltips;
 };
-
-// "supported", "unsupported" or "unknown".
-string_view VerdictWord(Verdict verdict);
 
 // A file in parts, each of a few kilobytes at most.
 using Chunks = std::vector<std::string>;

@@ -32,18 +32,6 @@ std::span<const MemberId> Hierarchy::OutputsOf(ValueId value) const {
   return found == outputs_.end() ? std::span<const MemberId>() : found->second;
 }
 
-std::vector<GraphId> Hierarchy::BodiesOf(NodeId node) const {
-  std::vector<GraphId> bodies;
-  if (const GraphId body = model().op(node).body; body != kNoGraph) bodies.push_back(body);
-  for (const Attribute& attribute : model()[model()[node].attributes]) {
-    if (attribute.kind != AttributeKind::kGraph) continue;
-    for (const Word body : model().items(attribute)) {
-      if (body >= 0 && body < model().graph_count()) bodies.push_back(GraphId(body));
-    }
-  }
-  return bodies;
-}
-
 std::string Hierarchy::Id(MemberId member) const {
   if (is_node(member)) return model().Address(NodeOf(member));
   if (is_group(member)) return absl::StrCat("group-", absl::Hex(group(member).key, absl::kZeroPad16));

@@ -81,8 +81,6 @@ class Hierarchy {
   // The data and control edges into a node or port.
   template <typename Visit>
   void ForEachEdgeInto(MemberId target, Visit visit) const;
-  // The graphs that a node runs.
-  std::vector<GraphId> BodiesOf(NodeId node) const;
 
   // A node's address, "port-" and a port's number, or "group-" and a group's key.
   std::string Id(MemberId member) const;

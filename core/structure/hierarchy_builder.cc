@@ -1,5 +1,7 @@
 #include "core/structure/hierarchy_builder.h"
 
+#include "core/ir/bodies.h"
+
 namespace oplens {
 namespace {
 
@@ -229,7 +231,7 @@ void HierarchyBuilder::ForEachEdge(Visit visit) const {
   ForEachLeaf([&](MemberId leaf) {
     tree_.ForEachEdgeInto(leaf, visit);
     if (model_.graph_count() == 1 || !tree_.is_node(leaf)) return;
-    for (const GraphId body : tree_.BodiesOf(NodeOf(leaf))) {
+    for (const GraphId body : BodiesOf(model_, NodeOf(leaf))) {
       if (body != kMainGraph) visit(Edge{leaf, tops_[Index(body)], kNoValue, EdgeKind::kCall});
     }
   });

@@ -2,12 +2,12 @@
 
 #include <absl/strings/match.h>
 
+#include "core/origins/node_origins.h"
+
 namespace oplens {
 namespace {
 
 constexpr int64_t kSourcesPerRecord = 16;
-
-string_view FusedNameSeparator(const Model& model) { return model.dialect().TextSetting("fused_name_separator"); }
 
 string_view FirstPart(string_view name, string_view separator) {
   return separator.empty() ? name : name.substr(0, name.find(separator));

@@ -8,6 +8,7 @@
 #include "tests/support/onnx_file.h"
 #include "tests/support/programs.h"
 #include "tests/support/recipe.h"
+#include "tests/support/sketch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
 
@@ -222,6 +223,28 @@ TEST(Diff, ComparesNarrowWeightsByElement) {
               ElementsAre("0:0 input: 1 of 9 elements differs, by 2.00195"));
   EXPECT_THAT(Lines(file("int4[9]", "\x11\x11\x11\x11\x01"), file("int4[9]", "\x11\xF2\x11\x11\x71")),
               ElementsAre("0:0 input: 2 of 9 elements differ, by at most 2"));
+}
+
+// Wide enough that work for each pair of a join's operands would not end.
+TEST(Diff, FollowsBranchesIntoAWideJoin) {
+  constexpr int kBranches = 50'000;
+  const auto model = [](bool has_casts) {
+    Sketch sketch("onnx");
+    sketch.Input("x:float32[4]");
+    std::vector<std::string> ends;
+    for (int i = 0; i < kBranches; ++i) {
+      const std::string branch = absl::StrCat("b", i), rest = absl::StrCat("r", i);
+      sketch.Node("Split", {"x"}, {branch, rest});
+      if (has_casts) sketch.Node("Cast", {branch}, {ends.emplace_back(absl::StrCat("c", i))});
+      if (!has_casts) ends.push_back(branch);
+      ends.push_back(rest);
+    }
+    sketch.Node("Concat", ends, {"y"});
+    return sketch.Finish({"y"});
+  };
+  const auto before = model(true), after = model(false);
+  EXPECT_EQ(Must(Diff::Between(*before, *after)).nodes.size(), kBranches);
+  EXPECT_EQ(Must(Lineage::Trace(*before, *after)).linked_count(), kBranches + 1);
 }
 
 TEST(DiffCommand, JoinsPages) {
