@@ -109,17 +109,17 @@ absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::Di
     }
     summary_bytes = FitInReply(summary);
   }
+  v1::NodeDifference out;
   // The first candidate stands for the summary, so that a large one has its page to itself.
   const auto add = [&](uint32_t position) {
     constexpr size_t kSmallSummary = 64 << 10;
     if (position == 0) return summary_bytes < kSmallSummary ? kSkipped : summary_bytes;
     const Diff::Entry& entry = diff.nodes[position - 1];
-    v1::NodeDifference& out = *reply.add_nodes();
     out.set_kind(KindOf(entry));
     if (entry.old_node != kNoNode) Identify(before.loaded->model(), entry.old_node, *out.mutable_old_node());
     if (entry.new_node != kNoNode) Identify(after.loaded->model(), entry.new_node, *out.mutable_new_node());
     DescribeChanges(entry.changes, *out.mutable_changes());
-    return FitInReply(out);
+    return MoveToList(out, call);
   };
   return FillPage({request, CombineVersions(before.loaded->version(), after.loaded->version())}, diff.nodes.size() + 1,
                   add, *reply.mutable_next_page_token());

@@ -58,15 +58,15 @@ absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::
                           }));
     descent = found;
   }
+  v1::NodeOrigins out;
   const auto add = [&](uint32_t offset) {
     if (offset >= candidates.count)
       return DescribeLost(provenance, descent->lost[offset - candidates.count], *reply.add_lost());
     const NodeId node{candidates.first + offset};
     if (descent && !std::ranges::binary_search(descent->nodes, node)) return kSkipped;
-    v1::NodeOrigins& out = *reply.add_nodes();
     Identify(model, node, out);
     provenance.Describe(node, *out.mutable_origins());
-    return FitInReply(out);
+    return MoveToList(out, call);
   };
   return FillPage({request, CombineVersions(provenance.version(), loaded->version())},
                   candidates.count + (descent ? descent->lost.size() : 0), add, *reply.mutable_next_page_token());
