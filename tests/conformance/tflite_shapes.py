@@ -19,7 +19,7 @@ import flatbuffers
 import numpy as np
 import tflite_models
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from tflite_models import files
+from tflite_models import extract, files
 
 GENERATED = 1500
 BATCH, OTHER_SIZE = 3, 16
@@ -45,8 +45,11 @@ def real_shapes(path: Path) -> tuple[Shapes, Shapes]:
     for index, shape in inputs.items():
         interpreter.resize_tensor_input(index, shape)
     interpreter.allocate_tensors()
+    samples = extract.samples(files.read(path))
     for port in interpreter.get_input_details():
-        interpreter.set_tensor(port["index"], np.ones(port["shape"], port["dtype"]))
+        sample = samples.get(port["index"])
+        values = np.frombuffer(sample, port["dtype"]) if sample else np.ones(1, port["dtype"])
+        interpreter.set_tensor(port["index"], np.resize(values, port["shape"]))
     interpreter.invoke()
     return inputs, {tensor["index"]: tensor["shape"].tolist() for tensor in interpreter.get_tensor_details()}
 
