@@ -1,5 +1,6 @@
 #include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
+#include "core/ir/tensor_data.h"
 #include "oplens/v1/model.pb.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
@@ -74,13 +75,41 @@ void DescribeCost(const ModelCost& cost, v1::Cost& out) {
     out.set_peak_activation_bytes(static_cast<int64_t>(*known));
 }
 
+// The shapes that the file starts its dynamic inputs with; none if more than their batch is open.
+Repeated<v1::InputShape> StoredBatch(const Model& model) {
+  Repeated<v1::InputShape> shapes;
+  for (const ValueId input : model[model[kMainGraph].inputs]) {
+    if (input == kNoValue || ElementCount(model, model[input].type)) continue;
+    const std::span<const Dim> open = model[model.type(input).dims],
+                               stored = model[model[model[input].initial_type].dims];
+    if (open.empty() || stored.empty() || !std::ranges::equal(open.subspan(1), stored.subspan(1))) return {};
+    v1::InputShape& shape = *shapes.Add();
+    SetText(shape.mutable_name(), model[model[input].name]);
+    for (const Dim dim : stored) shape.add_dims(dim.number());
+  }
+  return shapes;
+}
+
+absl::Status DescribeCost(Call& call, const v1::GetModelRequest& request, const LoadedModel* loaded, v1::Model& out) {
+  Repeated<v1::InputShape> shapes;
+  if (request.input_shapes().empty()) shapes = StoredBatch(loaded->model());
+  // Opening it with those fails only if its inputs cannot be told apart by name, or the call is over.
+  if (const auto fixed = shapes.empty() ? loaded : call.Open(request.model(), shapes).value_or(loaded);
+      fixed != loaded) {
+    loaded = fixed;
+    *out.mutable_cost_input_shapes() = std::move(shapes);
+  }
+  OPLENS_TRY(cost, loaded->Derived<ModelCost>("", call.interrupt(), [&] { return ModelCost(loaded->model()); }));
+  DescribeCost(*cost, *out.mutable_cost());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
-  OPLENS_TRY(cost, loaded->Derived<ModelCost>("", call.interrupt(), [&] { return ModelCost(model); }));
   reply.set_name(request.model());
   SetText(reply.mutable_format(), model.dialect().name());
   reply.set_node_count(static_cast<int32_t>(model.node_count()));
@@ -90,7 +119,7 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribeMetadata(model, reply);
   DescribeFiles(model, reply);
   DescribeTotals(*overview, reply);
-  DescribeCost(*cost, *reply.mutable_cost());
+  OPLENS_RETURN_IF_ERROR(DescribeCost(call, request, loaded, reply));
   FitInReply(reply);
   return absl::OkStatus();
 }

@@ -60,8 +60,13 @@ void PrintFacts(Terminal& out, const v1::Model& model) {
     add("constants", absl::StrCat(Number(model.constant_count()), ", ", StorageText(model.constants())));
   const v1::Cost& cost = model.cost();
   add("parameters", cost.has_parameters() ? Number(cost.parameters()) : "unknown");
-  add("MACs", cost.has_macs() ? Number(cost.macs()) : "unknown");
-  add("activations", cost.has_peak_activation_bytes() ? Bytes(cost.peak_activation_bytes()) + " at peak" : "unknown");
+  std::string at;
+  for (const v1::InputShape& shape : model.cost_input_shapes()) {
+    absl::StrAppend(&at, at.empty() ? ", for " : " ", shape.name(), "=", absl::StrJoin(shape.dims(), ","));
+  }
+  add("MACs", cost.has_macs() ? Number(cost.macs()) + at : "unknown");
+  add("activations",
+      cost.has_peak_activation_bytes() ? Bytes(cost.peak_activation_bytes()) + " at peak" + at : "unknown");
   if (model.recorded_origin_count() > 0) add("origins", "recorded for " + Count(model.recorded_origin_count(), "node"));
   if (model.partial_node_count() > 0) add("partly known", Count(model.partial_node_count(), "node"), Style::kWarning);
   for (const std::string& warning : model.warnings()) add("warning", warning, Style::kWarning);

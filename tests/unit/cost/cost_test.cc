@@ -1,6 +1,9 @@
 #include "core/cost/cost.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/cost/mac_rule.h"
+#include "tests/support/programs.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
 #include "tests/support/tflite_file.h"
@@ -74,6 +77,20 @@ TEST(Cost, CountsSharedWeightsOnceAndFreesDeadValues) {
   EXPECT_EQ(NodeCosts(*model)[1].parameters.value(), 0);
   EXPECT_EQ(ModelCost(*model).parameters.value(), 10);
   EXPECT_EQ(ModelCost(*model).peak_activation_bytes.value(), 3 * 40);
+}
+
+TEST(Cost, ADynamicBatchIsCountedAtItsStoredSize) {
+  const auto info = [](const char* input) {
+    TfliteFile file;
+    const int x = file.Input("x", input), weights = file.Constant("w", "float32[2,4]", std::string(32, 0));
+    file.Output(file.Apply("FULLY_CONNECTED", {x, weights, -1}, "y", "float32[?,2]"));
+    const Scratch scratch;
+    return OplensJson({"info", scratch.Write("net.tflite", file.Bytes())});
+  };
+  const nlohmann::json batched = info("float32[?,5,4]");
+  EXPECT_EQ(batched["cost"]["macs"], "40");
+  EXPECT_EQ(batched["costInputShapes"].dump(), R"([{"dims":["1","5","4"],"name":"x"}])");
+  EXPECT_FALSE(info("float32[?,?,4]")["cost"].contains("macs"));
 }
 
 }  // namespace
