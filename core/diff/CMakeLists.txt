@@ -1,1 +1,1 @@
-oplens_library(oplens_diff oplens_cost oplens_lineage oplens_support)
+oplens_library(oplens_diff oplens_lineage oplens_support)

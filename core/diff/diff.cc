@@ -1,6 +1,5 @@
 #include "core/diff/diff.h"
 
-#include "core/cost/mac_rule.h"
 #include "core/diff/interface.h"
 #include "core/diff/node_changes.h"
 #include "core/diff/pair_steps.h"
@@ -100,12 +99,10 @@ absl::StatusOr<Diff> Diff::Between(const Model& old_model, const Model& new_mode
     CompareResults(*matcher, diff);
     WeightComparer weights(old_model, new_model, interrupt);
     CompareNodes(*matcher, weights, reports, diff);
+    std::ranges::move(weights.CompareStateFiles(), std::back_inserter(diff.changes));
     if (weights.unread_count() > 0) {
-      diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants could not be compared (",
+      diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants or files could not be compared (",
                                            weights.first_failure().message(), ")"));
-    }
-    if (&old_model != &new_model && (HasOutsideParameters(old_model) || HasOutsideParameters(new_model))) {
-      diff.warnings.emplace_back("variables and tables are not compared, since their values are not in the graph");
     }
     return diff;
   });

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/ir/number_formats.h"
 #include "core/ir/tensor_data.h"
@@ -54,7 +56,48 @@ std::optional<std::string> FewNumbersText(const Model& model, ConstantId constan
   return absl::StrCat("[", absl::StrJoin(*numbers, ","), "]");
 }
 
+// Each as one opaque constant, by location.
+std::map<std::string, Constant> StateFiles(const Model& model) {
+  std::map<std::string, Constant> files;
+  const nlohmann::json* folders = model.dialect().Setting("state_folders");
+  if (!folders || !model.files()) return files;
+  for (uint32_t id = 1; const FileSet::SideFile& side : model.files()->side_files()) {
+    const uint64_t size = side.stamp.value_or(FileStamp()).size;
+    const Constant whole{.bytes = {0, size}, .file = FileId{id++}, .encoding = Encoding::kOpaque};
+    const std::string folder = side.location.substr(0, side.location.find('/'));
+    if (std::count(folders->begin(), folders->end(), folder) > 0) files[side.location] = whole;
+  }
+  return files;
+}
+
 }  // namespace
+
+void WeightComparer::NoteUnread(const absl::Status& status) {
+  if (unread_count_++ == 0) first_failure_ = status;
+}
+
+std::vector<Change> WeightComparer::CompareStateFiles() {
+  std::vector<Change> changes;
+  if (&old_model_ == &new_model_) return changes;
+  const auto note = [&](const std::string& file, const char* what) {
+    changes.push_back({.aspect = Change::Aspect::kWeights, .subject = file, .note = what});
+  };
+  std::map<std::string, Constant> olds = StateFiles(old_model_);
+  for (const auto& [location, is] : StateFiles(new_model_)) {
+    const auto was = olds.extract(location);
+    if (!was) {
+      note(location, "added");
+      continue;
+    }
+    absl::Status readable = old_model_.files()->side_file(was.mapped().file).status;
+    readable.Update(new_model_.files()->side_file(is.file).status);
+    const absl::StatusOr<Tally> tally = readable.ok() ? CompareBytes(was.mapped(), is) : About(location, readable);
+    if (!tally.ok()) NoteUnread(tally.status());
+    if (tally.ok() && tally->differing > 0) note(location, "the stored bytes differ");
+  }
+  for (const auto& [location, was] : olds) note(location, "removed");
+  return changes;
+}
 
 bool WeightComparer::AreComparedByElement(const Constant& was, const Constant& is) const {
   return IsStoredPlainly(old_model_, was) && IsStoredPlainly(new_model_, is) &&
@@ -134,7 +177,7 @@ std::string WeightComparer::Compare(ConstantId old_id, ConstantId new_id) {
   if (const auto known = is_large ? known_.find({old_id, new_id}) : known_.end(); known != known_.end())
     return known->second;
   const absl::StatusOr<std::string> difference = CompareAnew(old_id, new_id);
-  if (!difference.ok() && unread_count_++ == 0) first_failure_ = difference.status();
+  if (!difference.ok()) NoteUnread(difference.status());
   if (is_large) known_[{old_id, new_id}] = difference.value_or("");
   return difference.value_or("");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/interrupt.h"
+#include "core/diff/change.h"
 #include "core/lineage/constant_reader.h"
 
 namespace oplens {
@@ -19,6 +20,9 @@ class WeightComparer {
   // StatusError when interrupted.
   std::string Compare(ConstantId old_id, ConstantId new_id);
 
+  // The side files that hold values from outside the graph, such as a checkpoint, by their bytes.
+  std::vector<Change> CompareStateFiles();
+
   // How many could not be read, and why the first could not.
   uint32_t unread_count() const { return unread_count_; }
   const absl::Status& first_failure() const { return first_failure_; }
@@ -26,6 +30,7 @@ class WeightComparer {
  private:
   struct Tally;
 
+  void NoteUnread(const absl::Status& status);
   absl::StatusOr<std::string> CompareAnew(ConstantId old_id, ConstantId new_id);
   bool AreComparedByElement(const Constant& was, const Constant& is) const;
   absl::StatusOr<Tally> CompareBytes(const Constant& was, const Constant& is);

@@ -5,6 +5,7 @@
 #include "core/readers/format.h"
 #include "core/readers/tensorflow/functions.h"
 #include "core/readers/tensorflow/signatures.h"
+#include "core/readers/tensorflow/state_files.h"
 #include "core/readers/tensorflow/text_format.h"
 
 namespace oplens {
@@ -111,6 +112,7 @@ void ReadContainer(Context& context, Container container) {
     case Container::kMetaGraph:
       return read_meta_graph(file);
     case Container::kSavedModel:
+      AddStateFiles(context.builder);
       return ForEach(file, kSavedModelMetaGraph, [&](const ProtoReader& field) { read_meta_graph(field.Message()); });
   }
 }

@@ -196,20 +196,35 @@ TEST(DiffCommand, NoticesSideFilesThatChangeOrAreMissing) {
   EXPECT_THAT(diff().out, HasSubstr("B: [1,3] -> [1,2]"));
 }
 
-TEST(DiffCommand, NeverCallsModelsTheSameWhoseVariablesItCannotRead) {
+TEST(DiffCommand, ComparesASavedModelsCheckpointAndAssets) {
   const Scratch scratch;
-  for (const char* op : {"VarHandleOp", "VariableV2", "MutableHashTableV2"}) {
-    const std::string graph = absl::StrCat(R"(node { name: "v" op: ")", op, R"(" })");
-    const std::string before = scratch.Write("old.pbtxt", graph);
-    const Finished unknown = Oplens({"diff", before, scratch.Write("new.pbtxt", graph)});
-    EXPECT_EQ(unknown.status, 2) << op;
-    EXPECT_THAT(unknown.err, HasSubstr("cannot tell whether it is the same"));
-    EXPECT_EQ(Oplens({"diff", before, before}).status, 0);
-    const Finished edited =
-        Oplens({"diff", before, scratch.Write("new.pbtxt", graph + R"(node { name: "n" op: "NoOp" })")});
-    EXPECT_EQ(edited.status, 1);
-    EXPECT_THAT(edited.out, HasSubstr("warning: variables and tables are not compared"));
+  for (const std::string folder : {"old/", "new/"}) {
+    scratch.Write(folder + "saved_model.pbtxt",
+                  R"(meta_graphs { graph_def { node { name: "v" op: "VarHandleOp" } } })");
+    scratch.Write(folder + "variables/variables.data-00000-of-00001", "1234");
+    scratch.Write(folder + "assets/words/en.txt", "a");
   }
+  const auto diff = [&] { return Oplens({"diff", scratch.path() / "old", scratch.path() / "new"}); };
+  scratch.Write("new/variables/.DS_Store", "x");
+  EXPECT_TRUE(Prints(diff(), 0, {"no differences"}));
+
+  scratch.Write("new/variables/variables.data-00000-of-00001", "1235");
+  std::filesystem::rename(scratch.path() / "new/assets/words", scratch.path() / "new/assets/terms");
+  EXPECT_TRUE(Prints(diff(), 1,
+                     {"variables/variables.data-00000-of-00001: the stored bytes differ",
+                      "assets/words/en.txt: removed", "assets/terms/en.txt: added"}));
+}
+
+TEST(DiffCommand, CannotTellWhenACheckpointIsOutOfReach) {
+  const Scratch scratch;
+  scratch.Write("elsewhere/secret", "1234");
+  for (const std::string folder : {"old/", "new/"}) {
+    scratch.Write(folder + "saved_model.pbtxt",
+                  R"(meta_graphs { graph_def { node { name: "v" op: "VarHandleOp" } } })");
+    std::filesystem::create_directory_symlink("../elsewhere", scratch.path() / folder / "variables");
+  }
+  EXPECT_TRUE(Prints(Oplens({"diff", scratch.path() / "old", scratch.path() / "new"}), 2, {"cannot tell"}));
+  EXPECT_THAT(Oplens({"info", scratch.path() / "old"}).out, testing::Not(HasSubstr("secret")));
 }
 
 TEST(Diff, ComparesNarrowWeightsByElement) {
