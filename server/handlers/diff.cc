@@ -1,11 +1,11 @@
-#include "server/handlers/diff.h"
-
 #include <absl/strings/str_join.h>
 
 #include "core/diff/diff.h"
 #include "core/support/partitions.h"
+#include "oplens/v1/diff.pb.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/versions.h"
 

@@ -1,6 +1,6 @@
-#include "server/handlers/origins.h"
-
+#include "oplens/v1/origins.pb.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
 #include "server/handlers/versions.h"

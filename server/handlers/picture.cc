@@ -1,5 +1,3 @@
-#include "server/handlers/picture.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 
@@ -7,6 +5,8 @@
 #include "core/picture/model_explorer.h"
 #include "core/picture/svg.h"
 #include "core/summary/summary.h"
+#include "oplens/v1/picture.pb.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 #include "server/handlers/provenance.h"
 #include "server/handlers/structure.h"

@@ -6,6 +6,7 @@
 #include "core/structure/labels.h"
 #include "core/structure/value_index.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 
 namespace oplens {

@@ -1,7 +1,7 @@
-#include "server/handlers/tensor.h"
-
 #include "core/tensor/statistics.h"
+#include "oplens/v1/tensor.pb.h"
 #include "server/handlers/describe.h"
+#include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
 
 namespace oplens::handlers {
