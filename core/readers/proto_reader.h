@@ -14,6 +14,13 @@ class ProtoReader {
   ProtoReader(FileImage& image, ByteRange range) : image_(&image), at_(range.offset), end_(range.offset + range.size) {}
   explicit ProtoReader(FileImage& image) : ProtoReader(image, {0, image.size()}) {}
 
+  // The same place, read through another image of the file.
+  ProtoReader In(FileImage& image) const {
+    ProtoReader moved = *this;
+    moved.image_ = &image;
+    return moved;
+  }
+
   // Moves to the next field. One that is not read needs no skipping.
   bool Next() {
     if (at_ == end_) return false;

@@ -10,6 +10,7 @@ constexpr uint64_t kCostOfGraph = 512;
 
 GraphReader::GraphReader(ModelBuilder& builder, Opsets& model_opsets)
     : builder_(builder),
+      window_(builder.files().main()),
       model_opsets_(model_opsets),
       tensors_(builder),
       attributes_(builder, tensors_, [this](ProtoReader message) { return DeclareNested(message); }),
@@ -76,7 +77,7 @@ void GraphReader::ReadAll() {
     scope_ = &scopes_.emplace_back(builder_, graph_, declared.outer);
     missing_.clear();
     Ports ports;
-    for (ProtoReader part = declared.message; part.Next();) {
+    for (ProtoReader part = declared.message.In(window_); part.Next(); window_.Recycle()) {
       declared.is_function ? ReadFunctionField(part, ports) : ReadGraphField(part, ports);
     }
     scope_->UpdateIndex();
@@ -84,6 +85,7 @@ void GraphReader::ReadAll() {
     ConnectOperands();
     ConnectOutputs(ports.outputs);
     for (const ProtoReader& message : ports.value_infos) {
+      window_.Recycle();
       const Port port = ReadPort(message);
       Record(scope_->FindHere(port.name, Scope::Hash(port.name)), port.type);
     }
@@ -115,8 +117,8 @@ void GraphReader::ReadGraphField(const ProtoReader& part, Ports& ports) {
 
 void GraphReader::ReadFunctionField(const ProtoReader& part, Ports& ports) {
   if (part.field() == function_field::kNode) ReadNode(part.Message());
-  if (part.field() == function_field::kInput) AddPort(ports.inputs, {part.String()});
-  if (part.field() == function_field::kOutput) AddPort(ports.outputs, {part.String()});
+  if (part.field() == function_field::kInput) AddPort(ports.inputs, {std::string(part.String())});
+  if (part.field() == function_field::kOutput) AddPort(ports.outputs, {std::string(part.String())});
   if (part.field() == function_field::kValueInfo) {
     builder_.Spend(sizeof part);
     ports.value_infos.push_back(part.Message());
@@ -126,15 +128,15 @@ void GraphReader::ReadFunctionField(const ProtoReader& part, Ports& ports) {
 GraphReader::Port GraphReader::ReadPort(ProtoReader message) {
   Port port;
   while (message.Next()) {
-    if (message.field() == value_info_field::kName) port.name = message.String();
+    if (message.field() == value_info_field::kName) port.name = std::string(message.String());
     if (message.field() == value_info_field::kType) port.type = tensors_.ReadType(message.Message());
   }
   return port;
 }
 
 void GraphReader::AddPort(std::vector<Port>& ports, Port port) {
-  builder_.Spend(sizeof port);
-  ports.push_back(port);
+  builder_.Spend(sizeof port + port.name.size());
+  ports.push_back(std::move(port));
 }
 
 void GraphReader::AddInitializer(const NamedConstant& tensor) {
@@ -211,8 +213,9 @@ Slice<ValueId> GraphReader::AddInputs() {
     const auto position = static_cast<uint32_t>(values_.size());
     values_.push_back(name.empty() ? kNoValue : scope_->FindRecent(name));
     if (name.empty() || values_.back() != kNoValue) continue;
-    builder_.Spend(sizeof(Operand));
-    unresolved_.Add({name, Scope::Hash(name), position, NodeId{model.node_count()}, ValueId{model.value_count()}});
+    builder_.Spend(sizeof(Operand) + name.size());
+    unresolved_.Add({unresolved_names_.AddAll(name), Scope::Hash(name), position, NodeId{model.node_count()},
+                     ValueId{model.value_count()}});
   }
   return builder_.AddOperands(values_);
 }
@@ -249,9 +252,10 @@ void GraphReader::ConnectOperands() {
       scope_->Prefetch(unresolved_[resolved_ + Scope::kLookAhead].hash);
     }
     const Operand& operand = unresolved_[resolved_];
-    ValueId value = scope_->Find(operand.name, operand.hash, operand.before);
+    const string_view name(unresolved_names_[operand.name].data(), operand.name.count);
+    ValueId value = scope_->Find(name, operand.hash, operand.before);
     if (value == kNoValue) {
-      value = DefineMissing(operand.name);
+      value = DefineMissing(name);
       builder_[operand.node].gap = builder_.Intern("it reads a value that nothing defines");
     }
     builder_[builder_[operand.node].inputs][operand.position] = value;

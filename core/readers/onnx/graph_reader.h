@@ -29,7 +29,7 @@ class GraphReader {
   };
   // A graph's input or output, or the type of one of its values.
   struct Port {
-    string_view name;
+    std::string name;
     TypeId type = kUnknownType;
   };
   struct Ports {
@@ -39,7 +39,7 @@ class GraphReader {
   };
   // A node's input that is looked up once the whole graph is known.
   struct Operand {
-    string_view name;
+    Slice<char> name;  // In `unresolved_names_`.
     uint32_t hash;
     uint32_t position;
     NodeId node;
@@ -66,6 +66,9 @@ class GraphReader {
   void Record(ValueId value, TypeId type);
 
   ModelBuilder& builder_;
+  // Graphs are read through an image that is recycled after each of their fields, since keeping the whole would take
+  // as much memory as the model. So no view of a node or a port may be kept.
+  FileImage window_;
   Opsets& model_opsets_;
   TensorReader tensors_;
   AttributeReader attributes_;
@@ -80,8 +83,9 @@ class GraphReader {
   Opsets* opsets_ = nullptr;
   Scope* scope_ = nullptr;
   Pool<Operand> unresolved_;
+  Pool<char> unresolved_names_;
   uint32_t resolved_ = 0;
-  absl::flat_hash_map<string_view, ValueId> missing_;
+  absl::flat_hash_map<std::string, ValueId> missing_;
 
   // The node being read. Kept between nodes to spare allocations.
   std::vector<string_view> input_names_;

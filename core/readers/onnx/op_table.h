@@ -16,7 +16,7 @@ struct Opsets {
 
   absl::flat_hash_map<string_view, int64_t> versions;
   const Opsets* fallback = nullptr;             // The model's, for a function.
-  absl::flat_hash_map<string_view, OpId> seen;  // Ops of the standard domain, which nearly all nodes are.
+  absl::flat_hash_map<std::string, OpId> seen;  // Ops of the standard domain, which nearly all nodes are.
 };
 
 // What a node calls.
@@ -50,7 +50,7 @@ class OpTable {
   bool IsConstant(OpId op) const { return is_constant_[Index(op)]; }
 
  private:
-  using Key = std::tuple<string_view, string_view, string_view>;
+  using Key = std::tuple<std::string, std::string, std::string>;
 
   OpId FindAtVersion(const OpName& name, const Opsets& opsets);
   OpId Add(const OpName& name, std::optional<int64_t> version);

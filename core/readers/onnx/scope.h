@@ -2,8 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <array>
-
 #include "core/readers/onnx/common.h"
 
 namespace oplens::onnx {
@@ -22,20 +20,19 @@ class Scope {
 
   static uint32_t Hash(string_view name) { return HashIndex<ValueId>::Hash(name); }
 
-  // Adds a value. `name` must outlive the scope.
+  // Adds a value.
   ValueId Define(string_view name) {
     const ValueId id = builder_.AddValue({.name = builder_.AddString(name), .graph = graph_});
-    recent_[Index(id) % recent_.size()] = {name, id};
     unindexed_.push_back(Hash(name));
     return id;
   }
 
-  // kNoValue unless the name is among the last few defined, or is empty.
+  // kNoValue unless the name is among the last few defined.
   ValueId FindRecent(string_view name) const {
+    constexpr uint32_t kRecent = 4;
     const uint32_t count = builder_.model().value_count();
-    for (uint32_t age = 1; age <= recent_.size(); ++age) {
-      const auto& [recent_name, id] = recent_[(count - age) % recent_.size()];
-      if (recent_name == name) return id;
+    for (uint32_t age = 1; age <= std::min(kRecent, count - first_); ++age) {
+      if (NameOf(ValueId{count - age}) == name) return ValueId{count - age};
     }
     return kNoValue;
   }
@@ -50,11 +47,6 @@ class Scope {
   ValueId Find(string_view name, uint32_t hash, ValueId before = kNoValue) const;
 
  private:
-  struct Recent {
-    string_view name;
-    ValueId id = kNoValue;
-  };
-
   string_view NameOf(ValueId id) const { return builder_.model()[builder_.model()[id].name]; }
 
   ModelBuilder& builder_;
@@ -62,7 +54,6 @@ class Scope {
   const Scope* outer_;
   uint32_t first_;
   uint32_t indexed_ = 0;
-  std::array<Recent, 4> recent_;
   std::vector<uint32_t> unindexed_;  // The hashes of the names of the newest values.
   HashIndex<ValueId> index_;
   absl::flat_hash_map<ValueId, std::vector<ValueId>> redefinitions_;  // By the first definition; ascending.

@@ -22,7 +22,7 @@ std::optional<Attribute> AttributeReader::ReadEntry(ProtoReader entry, const OpS
     if (entry.field() == kMapKey) name = entry.String();
     if (entry.field() == kMapValue) value = entry.Range();
   }
-  return Read(context_.builder.Intern(name), {context_.image, value}, schema);
+  return Read(context_.builder.Intern(name), {context_.window, value}, schema);
 }
 
 std::optional<Attribute> AttributeReader::Read(StringId name, ProtoReader value, const OpSchema* schema) {

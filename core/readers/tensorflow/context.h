@@ -11,9 +11,9 @@ namespace oplens::tensorflow {
 // What all parts of the reader share while they read one file.
 class Context {
  public:
-  // `image` holds binary protobuf: the file itself, or what its text was converted to.
-  Context(FileImage& image, bool image_is_file, ModelBuilder& builder)
-      : image(image), image_is_file(image_is_file), builder(builder), model(builder.model()) {}
+  // Both hold binary protobuf: the file itself, or else they are one image of what its text was converted to.
+  Context(FileImage& image, FileImage& window, ModelBuilder& builder)
+      : image(image), window(window), image_is_file(&image != &window), builder(builder), model(builder.model()) {}
 
   // A tensor of unknown rank. Nearly every node needs one, so they are remembered.
   TypeId Unranked(ElementType element) {
@@ -37,6 +37,8 @@ class Context {
   }
 
   FileImage& image;
+  // For nodes. It is recycled as they go by, so whatever outlasts a node must be copied.
+  FileImage& window;
   const bool image_is_file;
   ModelBuilder& builder;
   const Model& model;

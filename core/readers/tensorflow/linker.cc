@@ -70,7 +70,8 @@ void Linker::LinkBatch() {
   }
   for (const Input& input : batch_inputs_) {
     const ValueId value = FindValue(input.reference);
-    value == kNoValue ? postponed_.push_back(input) : Connect(input, value);
+    value == kNoValue ? postponed_.push_back({Parse(Keep(input.reference.text)), input.consumer, input.position})
+                      : Connect(input, value);
   }
   batch_names_.clear();
   batch_inputs_.clear();

@@ -3,6 +3,8 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
+#include <deque>
+
 #include "core/readers/tensorflow/context.h"
 
 namespace oplens::tensorflow {
@@ -18,7 +20,9 @@ class Linker {
   void AddArgument(string_view name, ValueId value) { arguments_.emplace(name, value); }
   // `inputs` are the data inputs, one for each of the node's operands.
   void AddNode(NodeId node, string_view name, std::span<const string_view> inputs);
-  void AddControlInput(NodeId node, string_view name) { controls_.emplace_back(node, name); }
+  void AddControlInput(NodeId node, string_view name) { controls_.emplace_back(node, Keep(name)); }
+  // Whether the texts that were given to AddNode are still needed.
+  bool holds_views() const { return !batch_names_.empty(); }
   // For a node whose number of outputs is unknown: it gets those that are used.
   void LeaveOpen(NodeId node);
 
@@ -48,6 +52,7 @@ class Linker {
     uint32_t hash;
   };
 
+  string_view Keep(string_view text) { return kept_.emplace_back(text); }
   Reference Parse(string_view text) const;
   void LinkBatch();
   void LinkControlInputs();
@@ -68,6 +73,7 @@ class Linker {
   // Names wait here while their slots of `nodes_` are fetched into the cache.
   std::vector<Name> batch_names_;
   std::vector<Input> batch_inputs_;
+  std::deque<std::string> kept_;  // The texts of what has to wait for the last node.
   std::vector<Input> postponed_;
   std::vector<std::pair<NodeId, string_view>> controls_;
   absl::btree_map<NodeId, std::vector<ValueId>> open_outputs_;

@@ -16,7 +16,10 @@ NodeReader::NodeReader(Context& context, OpTable& ops, OriginReader& origins, in
 void NodeReader::ReadAll(const ProtoReader& owner, uint32_t field, GraphId graph, string_view function,
                          Linker& linker) {
   latest_.clear();
-  ForEach(owner, field, [&](const ProtoReader& node) { Read(node.Range(), graph, function, linker); });
+  ForEach(owner.In(context_.window), field, [&](const ProtoReader& node) {
+    Read(node.Range(), graph, function, linker);
+    if (!linker.holds_views()) context_.window.Recycle();
+  });
   linker.LinkInputs();
 }
 
@@ -50,7 +53,7 @@ void NodeReader::Read(ByteRange node_def, GraphId graph, string_view function, L
   inputs_.clear();
   controls_.clear();
   uint64_t start = node_def.offset;  // Of the field, or of a newer release's numbers before it.
-  for (ProtoReader field(context_.image, node_def); field.Next();) {
+  for (ProtoReader field(context_.window, node_def); field.Next();) {
     if (field.field() > kNodeFullType && !field.is_bytes()) continue;
     const ByteRange range = field.Range();
     switch (field.field()) {
@@ -89,8 +92,11 @@ const NodeReader::Traits& NodeReader::FindTraits(const Head& head, const OpInfo&
   Traits& traits = latest_[op.id];
   std::optional<std::pair<string_view, string_view>> bytes;
   if (head.attributes.size <= kLongestSharedAttributes)
-    bytes.emplace(head.device, context_.image.Bytes(head.attributes));
-  if (bytes && bytes == traits.device_and_attributes) return traits;
+    bytes.emplace(head.device, context_.window.Bytes(head.attributes));
+  if (const auto& known = traits.device_and_attributes;
+      known && bytes && bytes->first == known->first && bytes->second == known->second) {
+    return traits;
+  }
 
   const uint32_t constants_before = context_.model.constant_count();
   ReadAttributes(head, op);
@@ -105,14 +111,15 @@ const NodeReader::Traits& NodeReader::FindTraits(const Head& head, const OpInfo&
   if (op.schema && !traits.has_all_outputs)
     traits.gap = builder.Intern("the node does not state its number of outputs");
   // Equal tensors are still stored apart, and each counts towards the model's size.
-  traits.device_and_attributes = context_.model.constant_count() == constants_before ? bytes : std::nullopt;
+  traits.device_and_attributes.reset();
+  if (bytes && context_.model.constant_count() == constants_before) traits.device_and_attributes.emplace(*bytes);
   return traits;
 }
 
 void NodeReader::ReadAttributes(const Head& head, const OpInfo& op) {
   ModelBuilder& builder = context_.builder;
   attributes_.clear();
-  ForEach({context_.image, head.attributes}, kNodeAttribute, [&](const ProtoReader& entry) {
+  ForEach({context_.window, head.attributes}, kNodeAttribute, [&](const ProtoReader& entry) {
     if (const auto attribute = attribute_reader_.ReadEntry(entry.Message(), op.schema))
       attributes_.push_back(*attribute);
   });

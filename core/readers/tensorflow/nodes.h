@@ -33,7 +33,7 @@ class NodeReader {
     ConstantId constant = kNoConstant;
     StringId gap = kEmptyString;
     // What they were read from, if another node may share them.
-    std::optional<std::pair<string_view, string_view>> device_and_attributes;
+    std::optional<std::pair<std::string, std::string>> device_and_attributes;
   };
 
   void Read(ByteRange node_def, GraphId graph, string_view function, Linker& linker);

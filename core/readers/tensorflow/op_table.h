@@ -48,7 +48,7 @@ class OpTable {
   Context& context_;
   std::deque<OpInfo> infos_;
   absl::flat_hash_map<const OpSchema*, const OpInfo*> by_schema_;  // Lets MetaGraphs share the catalog's ops.
-  absl::flat_hash_map<string_view, const OpInfo*> in_scope_;
+  absl::flat_hash_map<std::string, const OpInfo*> in_scope_;
   absl::flat_hash_map<string_view, ProtoReader> op_defs_;
   FunctionIds functions_;
 };

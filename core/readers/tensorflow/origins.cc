@@ -102,7 +102,7 @@ OriginReader::Place OriginReader::ReadTrace(ProtoReader trace) const {
 
 OriginId OriginReader::ReadRecorded(string_view node, string_view function, ByteRange recorded) {
   std::vector<string_view> nodes, functions;
-  for (ProtoReader field(context_.image, recorded); field.Next();) {
+  for (ProtoReader field(context_.window, recorded); field.Next();) {
     if (field.field() == kOriginNode) nodes.push_back(field.String());
     if (field.field() == kOriginFunction) functions.push_back(field.String());
   }
@@ -117,7 +117,7 @@ OriginId OriginReader::ReadRecorded(string_view node, string_view function, Byte
 }
 
 OriginId OriginReader::SingleOrigin(const Key& key) {
-  const auto [single, is_new] = singles_.try_emplace(key);
+  const auto [single, is_new] = singles_.try_emplace({std::string(key.first), std::string(key.second)});
   if (!is_new) return single->second;
   ModelBuilder& builder = context_.builder;
   builder.Spend(sizeof(Source) + sizeof(Key));

@@ -43,7 +43,7 @@ class OriginReader {
   std::vector<File> files_;
   absl::flat_hash_map<uint64_t, Place> frames_;
   absl::flat_hash_map<Key, Place> places_;
-  absl::flat_hash_map<Key, OriginId> singles_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, OriginId> singles_;
 };
 
 }  // namespace oplens::tensorflow

@@ -22,12 +22,12 @@ struct GraphParts {
 
 [[gnu::flatten]] GraphParts FindParts(Context& context, ProtoReader graph_def) {
   GraphParts parts;
-  while (graph_def.Next()) {
+  for (graph_def = graph_def.In(context.window); graph_def.Next(); context.window.Recycle()) {
     if (graph_def.field() == kGraphNode) ++parts.node_count;
     if (graph_def.field() == kGraphVersions) parts.version = IntIn(graph_def.Message(), kVersionProducer);
     if (graph_def.field() == kGraphDebugInfo) parts.debug_info = graph_def.Range();
     if (graph_def.field() != kGraphLibrary) continue;
-    ForEach(graph_def.Message(), kLibraryFunction, [&](const ProtoReader& function) {
+    ForEach(graph_def.Message().In(context.image), kLibraryFunction, [&](const ProtoReader& function) {
       context.builder.Spend(sizeof function);
       parts.functions.push_back(function.Message());
     });
@@ -122,7 +122,7 @@ void ReadText(FileImage& image, ModelBuilder& builder, Container container) {
   builder.Spend(2 * image.size());  // The text, and about as much again for what it is parsed into.
   Converted converted = TextToBinary(image.Head(image.size()), container, builder.limits().nesting);
   FileImage binary(converted.binary);
-  Context context(binary, /*image_is_file=*/false, builder);
+  Context context(binary, binary, builder);
   for (std::string& warning : converted.warnings) context.Warn(std::move(warning));
   ReadContainer(context, container);
 }
@@ -130,7 +130,8 @@ void ReadText(FileImage& image, ModelBuilder& builder, Container container) {
 void Read(FileImage& image, ModelBuilder& builder) {
   const std::optional<Container> container = RecogniseBinary(image);
   if (!container) return ReadText(image, builder, *RecogniseText(image));
-  Context context(image, /*image_is_file=*/true, builder);
+  FileImage window(builder.files().main());
+  Context context(image, window, builder);
   ReadContainer(context, *container);
 }
 

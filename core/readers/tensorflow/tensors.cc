@@ -38,7 +38,7 @@ void StoreCopy(Context& context, string_view bytes, Constant& constant) {
 }
 
 void Store(Context& context, ByteRange range, Constant& constant) {
-  if (!context.image_is_file) return StoreCopy(context, context.image.Bytes(range), constant);
+  if (!context.image_is_file) return StoreCopy(context, context.window.Bytes(range), constant);
   constant.bytes = range;
 }
 
@@ -99,7 +99,7 @@ ConstantId ReadTensor(Context& context, const ProtoReader& tensor) {
     if (field.field() == kTensorShape) shape = field.Range();
     if (field.field() == kTensorContent) content = field.Range();
   }
-  Constant constant{.type = ReadShape(context, {context.image, shape}, element)};
+  Constant constant{.type = ReadShape(context, {context.window, shape}, element)};
   if (content.size > 0) {
     Store(context, content, constant);
   } else {

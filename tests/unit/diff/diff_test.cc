@@ -191,7 +191,7 @@ TEST(DiffCommand, NoticesSideFilesThatChangeOrAreMissing) {
   scratch.Write("new/w.bin", Pack<float>({1, 2}));
   Daemon daemon({"--root", scratch.path()});
   const auto diff = [&] { return Oplens({"diff", before, after, "--server", daemon.address()}); };
-  EXPECT_THAT(diff().err, HasSubstr("the graphs are, but 1 of the constants could not be compared"));
+  EXPECT_THAT(diff().err, HasSubstr("the graphs are, but 1 of the constants or files could not be compared"));
   scratch.Write("old/w.bin", Pack<float>({1, 3}));
   EXPECT_THAT(diff().out, HasSubstr("B: [1,3] -> [1,2]"));
 }
