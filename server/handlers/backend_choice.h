@@ -25,12 +25,12 @@ struct Verdicts {
 };
 absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, ProfileHandle profile);
 
-// The T that `make` works out from these verdicts, cached with the model.
+// The T that `make` works out from these verdicts and whatever `more_key` stands for, cached with the model.
 template <typename T, typename Make>
 absl::StatusOr<std::shared_ptr<const T>> DerivedFrom(Call& call, const LoadedModel& loaded, const Verdicts& verdicts,
-                                                     Make make) {
+                                                     Make make, string_view more_key = {}) {
   using Entry = std::pair<ProfileHandle, T>;
-  const std::string key = CacheKeyOf(*verdicts.profile);
+  const std::string key = absl::StrCat(CacheKeyOf(*verdicts.profile), " ", more_key);
   OPLENS_TRY(entry, loaded.Derived<Entry>(key, call.interrupt(), [&] { return Entry(verdicts.profile, make()); }));
   return std::shared_ptr<const T>(entry, &entry->second);
 }

@@ -58,10 +58,11 @@ struct SupportWriter {
     out.set_splits_partitions(std::ranges::binary_search(mends.single_nodes, node));
   }
 
-  void Causes(v1::SupportSummary& out) const {
+  v1::SupportSummary Causes() const {
     constexpr size_t kExamples = 4;
     constexpr size_t kSplitters = 8;
-    for (Cause& cause : FindCauses(report)) {
+    v1::SupportSummary out;
+    for (const Cause& cause : FindCauses(report)) {
       const Rule& rule = report.profile()[cause.finding.rule];
       v1::Cause& described = *out.add_causes();
       Describe(report.profile(), rule, *described.mutable_rule());
@@ -81,6 +82,8 @@ struct SupportWriter {
       Describe(CountOps(report.model(), mend.nodes), *described.mutable_ops());
       described.set_partitions_saved(static_cast<int32_t>(mend.partitions_saved));
     }
+    FitInReply(out, kHeaderBytes);
+    return out;
   }
 
   void Group(uint32_t index, const Border& border, v1::Partition& out) const {
@@ -130,17 +133,31 @@ absl::StatusOr<std::vector<Placement>> PlaceOnEach(Call& call, const LoadedModel
   return placements;
 }
 
-// For each op of `counts`, how many of its nodes have this verdict.
-std::vector<int32_t> CountByOp(const SupportReport& report, Verdict verdict, std::span<const OpCount> counts) {
+struct OpVerdicts {
+  int32_t supported = 0;
+  int32_t unknown = 0;
+};
+
+// By OpId.
+std::vector<OpVerdicts> CountByOp(const SupportReport& report) {
   const Model& model = report.model();
-  std::vector<int32_t> by_op(model.op_count());
-  for (const NodeId node : model.nodes()) by_op[Index(model[node].op)] += report.verdict(node) == verdict;
-  std::vector<int32_t> totals;
-  for (const OpCount& count : counts) {
-    totals.push_back(0);
-    for (const OpId op : count.versions) totals.back() += by_op[Index(op)];
+  std::vector<OpVerdicts> by_op(model.op_count());
+  for (const NodeId node : model.nodes()) {
+    OpVerdicts& counts = by_op[Index(model[node].op)];
+    counts.supported += report.verdict(node) == Verdict::kSupported;
+    counts.unknown += report.verdict(node) == Verdict::kUnknown;
   }
-  return totals;
+  return by_op;
+}
+
+void AddCounts(const OpCount& op, const std::vector<OpVerdicts>& by_op, v1::ComparedOp& out) {
+  OpVerdicts total;
+  for (const OpId version : op.versions) {
+    total.supported += by_op[Index(version)].supported;
+    total.unknown += by_op[Index(version)].unknown;
+  }
+  out.add_supported_counts(total.supported);
+  out.add_unknown_counts(total.unknown);
 }
 
 }  // namespace
@@ -164,8 +181,9 @@ absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1
     return absl::OkStatus();
   }
   if (request.page_token().empty()) {
-    write.Causes(*reply.mutable_summary());
-    FitInReply(*reply.mutable_summary(), kHeaderBytes);
+    OPLENS_TRY(causes, DerivedFrom<v1::SupportSummary>(
+                           call, *loaded, *placement.verdicts, [&] { return write.Causes(); }, provenance.cache_key()));
+    reply.mutable_summary()->MergeFrom(*causes);
   }
   OPLENS_TRY(borders, DerivedFrom<std::vector<Border>>(call, *loaded, *placement.verdicts,
                                                        [&] { return FindBorders(report, partitions); }));
@@ -196,7 +214,12 @@ absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& reque
   }
 
   const uint32_t nodes = request.omit_nodes() ? 0 : model.node_count();
-  std::vector<std::pair<std::vector<int32_t>, std::vector<int32_t>>> by_op;  // Counted when the pages reach the ops.
+  std::vector<std::shared_ptr<const std::vector<OpVerdicts>>> counts;
+  for (const Placement& placement : placements) {
+    OPLENS_TRY(by_op, DerivedFrom<std::vector<OpVerdicts>>(call, *loaded, *placement.verdicts,
+                                                           [&] { return CountByOp(placement.report()); }));
+    counts.push_back(std::move(by_op));
+  }
   v1::ComparedNode out;
   const auto add = [&](uint32_t index) {
     if (index < nodes) {
@@ -206,16 +229,9 @@ absl::Status CompareBackends(Call& call, const v1::CompareBackendsRequest& reque
       }
       return MoveToList(out, call);
     }
-    for (const Placement& placement : std::span(placements).subspan(by_op.size())) {
-      by_op.emplace_back(CountByOp(placement.report(), Verdict::kSupported, overview->op_counts),
-                         CountByOp(placement.report(), Verdict::kUnknown, overview->op_counts));
-    }
     v1::ComparedOp& op = *reply.add_ops();
     Describe(overview->op_counts[index - nodes], *op.mutable_op());
-    for (const auto& [supported, unknown] : by_op) {
-      op.add_supported_counts(supported[index - nodes]);
-      op.add_unknown_counts(unknown[index - nodes]);
-    }
+    for (const auto& by_op : counts) AddCounts(overview->op_counts[index - nodes], *by_op, op);
     return FitInReply(op);
   };
   return FillPage({request, loaded->version()}, nodes + overview->op_counts.size(), add,

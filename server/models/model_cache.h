@@ -33,7 +33,7 @@ class LoadedModel {
   }
 
  private:
-  static constexpr size_t kMostDerived = 32;
+  static constexpr size_t kMostDerived = 64;
 
   std::shared_ptr<const Model> model_;
   uint64_t version_;
