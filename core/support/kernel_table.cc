@@ -94,35 +94,25 @@ std::string KernelTypeText(const Model& model, TypeId type) {
   return std::string(element);
 }
 
-std::optional<bool> HasKernel(std::span<const Kernel> kernels, const Model& model, NodeId node,
-                              const std::function<std::string(std::string)>& retype) {
+std::optional<bool> HasKernel(const Kernel& kernel, const Model& model, NodeId node) {
   const OpSchema* schema = model.op(node).schema;
-  if (!schema || !schema->has_signature) return kernels.empty() ? std::optional(false) : std::nullopt;
+  if (!schema || !schema->has_signature) return std::nullopt;
   std::vector<Binding> bindings;
   for (const Side side : {Side::kInputs, Side::kOutputs}) {
     for (const OperandGroup& group : GroupOperands(model, node, side)) {
       for (const ValueId value : group.values) {
         if (!group.schema || value == kNoValue) continue;
-        std::string type = KernelTypeText(model, model[value].type);
-        bindings.push_back({group.schema, retype ? retype(std::move(type)) : std::move(type)});
+        bindings.push_back({group.schema, KernelTypeText(model, model[value].type)});
       }
     }
   }
-  std::optional<bool> found = false;
-  for (const Kernel& kernel : kernels) {
-    if (!kernel.Covers(schema->since)) continue;
-    bool refuses = false;
-    bool is_sure = true;
-    for (const TypeVariable& constraint : kernel.types) {
-      const std::optional<bool> allows = Allows(constraint, bindings);
-      refuses |= allows == false;
-      is_sure &= allows.has_value();
-    }
-    if (refuses) continue;
-    if (is_sure) return true;
-    found.reset();
+  bool is_sure = true;
+  for (const TypeVariable& constraint : kernel.types) {
+    const std::optional<bool> allows = Allows(constraint, bindings);
+    if (allows == false) return false;
+    is_sure &= allows.has_value();
   }
-  return found;
+  return is_sure ? std::optional(true) : std::nullopt;
 }
 
 }  // namespace oplens

@@ -3,22 +3,18 @@
 #include <absl/container/node_hash_map.h>
 
 #include <climits>
-#include <functional>
 #include <mutex>
 
 #include "core/ir/model.h"
 
 namespace oplens {
 
-// One implementation of an op, for a range of its versions and some of its types.
+// One implementation of an op, for a range of opsets and some of its types.
 struct Kernel {
   int since = 0;
   int until = INT_MAX;  // Inclusive.
   // Type variables of the op's schema, or operands by name, each with the types that this kernel allows.
   std::vector<TypeVariable> types;
-
-  // `version` is a schema's `since`. As in ONNX Runtime, a kernel with no end serves only its first version.
-  bool Covers(int version) const { return until == INT_MAX ? since == version : since <= version && version <= until; }
 };
 
 // A runtime's kernel registry, one op to a line. A line is parsed when it is first asked for. Thread-safe.
@@ -50,9 +46,7 @@ class KernelTable {
 // A type as kernels and type variables spell it, without shapes: "float32", "sequence<int64>". Empty if unknown.
 std::string KernelTypeText(const Model& model, TypeId type);
 
-// Whether a kernel that covers the node's version allows its types; absent if that depends on one that is unknown.
-// `retype`, if given, maps each KernelTypeText first, for a runtime that inserts casts.
-std::optional<bool> HasKernel(std::span<const Kernel> kernels, const Model& model, NodeId node,
-                              const std::function<std::string(std::string)>& retype = nullptr);
+// Whether the kernel allows the node's types; absent if that depends on one that is unknown.
+std::optional<bool> HasKernel(const Kernel& kernel, const Model& model, NodeId node);
 
 }  // namespace oplens

@@ -3,7 +3,7 @@
 namespace oplens {
 namespace {
 
-constexpr std::span<const Pass> (*kTables[])() = {PlacementPasses, KernelPasses, NpuPasses, FunctionPasses};
+constexpr std::span<const Pass> (*kTables[])() = {PlacementPasses, NpuPasses, FunctionPasses};
 
 }  // namespace
 

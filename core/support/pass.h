@@ -17,7 +17,6 @@ const Pass* FindPass(string_view name);
 std::vector<string_view> PassNames();
 
 std::span<const Pass> PlacementPasses();
-std::span<const Pass> KernelPasses();
 std::span<const Pass> NpuPasses();
 std::span<const Pass> FunctionPasses();
 

@@ -30,10 +30,8 @@ void LastKernelOpset(const Subject& s, Reading& out) {
   if (!rows.empty()) out.Number(std::ranges::max_element(rows, {}, &Kernel::until)->until);
 }
 
-Truth TakesTypes(const Subject& s, Kernel row) {
-  row.since = 0;  // The opset is settled, so the row stands for any version.
-  row.until = INT_MAX - 1;
-  const std::optional<bool> takes = HasKernel(std::span(&row, 1), s.model, s.node);
+Truth TakesTypes(const Subject& s, const Kernel& row) {
+  const std::optional<bool> takes = HasKernel(row, s.model, s.node);
   return !takes ? Truth::kUnknown : *takes ? Truth::kTrue : Truth::kFalse;
 }
 

@@ -5,7 +5,6 @@
 #include "core/ir/operands.h"
 #include "core/ir/tensor_data.h"
 #include "core/support/fact.h"
-#include "core/support/pass.h"
 
 namespace oplens {
 namespace {
@@ -150,7 +149,5 @@ constexpr Fact kFacts[] = {
 }  // namespace
 
 std::span<const Fact> KernelFacts() { return kFacts; }
-
-std::span<const Pass> KernelPasses() { return {}; }
 
 }  // namespace oplens

@@ -105,21 +105,19 @@ TEST(Facts, FoldsChain) {
   EXPECT_EQ(trial.Rules(2), "op-listed");
 }
 
-TEST(Kernels, MatchByVersionAndTypeVariable) {
+TEST(Kernels, MatchByTypeVariable) {
   constexpr string_view kFile[] = {
-      R"({"op": "onnx.Relu", "kernels": [{"since": 6, "until": 13, "types": {"T": ["float32"]}}, )"
-      R"({"since": 14, "types": {"T": ["int8"]}}]})"};
+      R"({"op": "onnx.Relu", "kernels": [{"since": 6, "until": 13, "types": {"T": ["float32", "int8"]}}]})"};
   const KernelTable table(kFile);
-  const auto has_kernel = [&](int opset, string_view type) {
-    Sketch sketch("onnx", opset);
+  const auto has_kernel = [&](string_view type) {
+    Sketch sketch("onnx", 13);
     sketch.Node("Relu", {absl::StrCat("x:", type)}, {"y:"});
-    return HasKernel(table.Find("onnx.Relu"), *sketch.Finish(), NodeId{0});
+    return HasKernel(table.Find("onnx.Relu").front(), *sketch.Finish(), NodeId{0});
   };
-  EXPECT_EQ(has_kernel(13, "float32"), true);
-  EXPECT_EQ(has_kernel(5, "float32"), false);
-  EXPECT_EQ(has_kernel(20, "float32"), false);
-  EXPECT_EQ(has_kernel(20, "int8[2]"), true);
-  EXPECT_EQ(has_kernel(20, ""), std::nullopt);
+  EXPECT_EQ(has_kernel("float32"), true);
+  EXPECT_EQ(has_kernel("int8[2]"), true);
+  EXPECT_EQ(has_kernel("float64"), false);
+  EXPECT_EQ(has_kernel(""), std::nullopt);
 }
 
 TEST(Facts, AreAllInTheManualAndNoNameRepeats) {
