@@ -18,9 +18,10 @@ from random import Random
 from typing import Any
 
 import tflite_models
-from harness import NodeTruth, Oracle, Profile, Truth
+from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Recipe, Tensor, files
 from tflite_models.draft import usual_types
+from tflite_models.extract import samples
 from tflite_models.graph import Quantization
 
 KNOWN_OPS = """
@@ -167,6 +168,8 @@ def judge_failure(model: Any, error: RuntimeError) -> Truth:
         raise error
     if failed[2] != DELEGATE:
         return Truth([nodes[int(failed[1])]])
+    if named := re.search(r"failed to delegate \S+ node #(\d+)", str(error)):
+        return Truth([nodes[int(named[1])]])
     if any(node.op not in UNPACKERS for node in nodes[:-1]):  # The error does not say which of them is at fault.
         raise error
     return Truth(nodes[-1:])
@@ -192,6 +195,23 @@ def judge(lite: Any, path: Path) -> Truth:
         return judge_failure(model, error)
 
 
+def run_once(model: Any, interpreter: Any) -> None:
+    suggested = samples(model)
+    for details in interpreter.get_input_details():
+        tensor = interpreter.tensor(details["index"])
+        tensor().fill(0)  # Zeros are valid indices.
+        if sample := suggested.get(details["index"]):
+            tensor().reshape(-1).view("uint8")[:] = list(sample)
+    interpreter.invoke()
+
+
+def prepare_late_partitions(model: Any, interpreter: Any) -> None:
+    """A partition behind a tensor of run-time size is prepared in the first run. Other failures are ignored."""
+    error = isolated(partial(run_once, model, interpreter)).error
+    if f"({DELEGATE}) failed to prepare" in error:
+        raise RuntimeError(error)
+
+
 def judge_loaded(model: Any, interpreter: Any) -> Truth:
     interpreter.allocate_tensors()
     plans = visit(interpreter)
@@ -203,11 +223,9 @@ def judge_loaded(model: Any, interpreter: Any) -> Truth:
         for graph, index, name, _ in files.operators(model)
         if graph < len(plans)
     ]
-    # Some checks wait for the first run. A built-in kernel or a placeholder size could fail it for other reasons.
-    if all(node.supported for node in nodes) and len(model.subgraphs) == 1 and has_fixed_sizes(model):
-        for details in interpreter.get_input_details():  # Zeros are valid indices.
-            interpreter.tensor(details["index"])().fill(0)
-        interpreter.invoke()
+    # Some checks wait for the first run. A placeholder size could fail it for other reasons.
+    if taken and len(model.subgraphs) == 1 and has_fixed_sizes(model):
+        (run_once if len(taken) == len(nodes) else prepare_late_partitions)(model, interpreter)
     return Truth(nodes, partitions=sum(map(len, plans)))
 
 
