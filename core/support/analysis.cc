@@ -65,7 +65,7 @@ std::vector<NodeId> Analysis::Selected(RuleId rule) {
   if (std::ranges::none_of(report_.plans_, has_rule)) return nodes;
   for (const NodeId node : report_.model().nodes()) {
     pacer_.Tick();
-    if (has_rule(report_.plan(node)) &&
+    if (has_rule(report_.plan(node)) && !report_.pruning().IsDropped(node) &&
         Evaluator(report_.SubjectOf(node), pacer_).When(report_.profile()[rule].when) == Truth::kTrue) {
       nodes.push_back(node);
     }

@@ -12,8 +12,9 @@ class Analysis {
   // The verdicts so far.
   const SupportReport& report() const { return report_; }
   Pacer& pacer() { return pacer_; }
+  Pruning& pruning() { return report_.pruning_; }
 
-  // The nodes, in file order, that the rule's `ops` and `when` select.
+  // The nodes, in file order, that the rule's `ops` and `when` select. Leaves out those that are dropped.
   std::vector<NodeId> Selected(RuleId rule);
   // Adds a finding. `culprit`, if any, is the other node that is to blame, which the reason then names.
   void Refuse(NodeId node, Finding finding, NodeId culprit = kNoNode);

@@ -44,13 +44,10 @@ void CheckClass(const Profile& profile, string_view name) {
 }
 
 void CheckText(const Profile& profile, const Fact& fact, string_view text) {
-  constexpr string_view kKinds[] = {"tensor", "sparse", "sequence", "optional", "map"};
-  constexpr string_view kSchemes[] = {"none", "per_tensor", "per_axis", "blockwise", "other"};
   constexpr string_view kFactsOfOps[] = {"op", "producer_op", "consumer_ops"};
   if (fact.gives == Gives::kElementType) ExpectAmong("type", text, ElementTypeNames());
   if (fact.gives == Gives::kNativeType) ExpectAmong("type", text, profile.TypeNames());
-  if (fact.name == "kind") ExpectAmong("kind", text, kKinds);
-  if (fact.name == "quantization") ExpectAmong("quantization", text, kSchemes);
+  if (!fact.choices.empty()) ExpectAmong(fact.name, text, fact.choices);
   if (fact.name == "format") ExpectAmong("format", text, Dialect::Names());
   if (std::ranges::count(kFactsOfOps, fact.name) > 0) CheckOpName(profile, text);
 }

@@ -8,6 +8,7 @@
 // Facts are the measurements that rules compare with their limits. Each is a row in one of the tables of facts/.
 namespace oplens {
 
+class Pruning;
 struct Profile;
 
 // One item of a measurement. Text is not owned: it must live as long as the model or the profile.
@@ -70,6 +71,8 @@ struct Subject {
 
   // For each value, a bit for each of the profile's folds that yields it. Empty if there are none.
   std::span<const uint8_t> folds;
+  // The nodes that passes have dropped so far. Null if the node is bare.
+  const Pruning* pruning = nullptr;
   // The node is only an op and types: a lowered node, or a question without a model.
   bool is_bare = false;
   bool is_question = false;
@@ -107,6 +110,7 @@ struct Fact {
   Reads reads;
   void (*measure)(const Subject& subject, Reading& out);
   Names names = Names::kNothing;
+  std::span<const string_view> choices;  // The only texts that it gives, if they are few.
 };
 
 // Those of all tables, always in the same order.

@@ -57,7 +57,7 @@ std::vector<Border> FindBorders(const SupportReport& report, const Partitions& p
     if (to != kNoPartition) borders[to].in.values.push_back(value);
   };
   for (const NodeId node : model.nodes()) {
-    for (const ValueId value : model.inputs(node)) cross(value, partitions.of_node[Index(node)]);
+    for (const ValueId value : report.pruning().Inputs(node)) cross(value, partitions.of_node[Index(node)]);
   }
   for (const GraphId graph : model.graphs()) {
     for (const ValueId value : model[model[graph].outputs]) cross(value, kNoPartition);

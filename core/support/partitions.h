@@ -3,7 +3,7 @@
 #include "core/support/support.h"
 
 // How a runtime groups the nodes that its backend takes, and what that costs. A node whose verdict is unknown counts
-// as not taken. All of it takes time linear in the model.
+// as not taken, and one that the backend drops counts as neither. All of it takes time linear in the model.
 namespace oplens {
 
 inline constexpr uint32_t kNoPartition = UINT32_MAX;

@@ -4,18 +4,19 @@
 
 namespace oplens {
 
-Schedule::Schedule(const SupportReport& report, GraphId graph) : first_(report.model()[graph].nodes.first) {
-  const uint32_t count = report.model()[graph].nodes.count;
-  if (Link(report, count)) return;
+Schedule::Schedule(const SupportReport& report, GraphId graph)
+    : first_(report.model()[graph].nodes.first), node_count_(report.model()[graph].nodes.count) {
+  if (!report.pruning().drops_any() && Link(report, node_count_)) return;
   order_ = DependencyOrder(report.model(), graph);
-  Link(report, count);
+  std::erase_if(order_, [&](NodeId node) { return report.pruning().IsDropped(node); });
+  Link(report, order_.size());
 }
 
 bool Schedule::Link(const SupportReport& report, uint32_t count) {
   const Model& model = report.model();
   cpu_first_ = report.profile().partitioning == Partitioning::kCpuFirst;
   const bool by_runs = report.profile().partitioning == Partitioning::kRuns;
-  std::vector<uint32_t> steps(order_.size());
+  std::vector<uint32_t> steps(order_.empty() ? 0 : node_count_, count);
   for (uint32_t step = 0; step < order_.size(); ++step) steps[Index(order_[step]) - first_] = step;
   starts_.assign(1, 0);
   starts_.reserve(count + 1);
@@ -28,7 +29,7 @@ bool Schedule::Link(const SupportReport& report, uint32_t count) {
     bool has_effect = by_runs || report.plan(id).is_ordered;
     const auto wait_for = [&](NodeId other) {
       const uint32_t position = Index(other) - first_;
-      if (position >= count) return;
+      if (position >= node_count_) return;
       const uint32_t earlier = steps.empty() ? position : steps[position];
       is_sorted &= earlier < step;
       if (earlier < step) earlier_.push_back(earlier);
@@ -39,7 +40,7 @@ bool Schedule::Link(const SupportReport& report, uint32_t count) {
       if (is_input) wait_for(model[value].producer);
     };
     if (!by_runs) {
-      for (const ValueId value : model.inputs(id)) use(value, true);
+      for (const ValueId value : report.pruning().Inputs(id)) use(value, true);
       for (const ValueId value : model.outputs(id)) use(value, false);
       for (const NodeId other : model[model[id].control_inputs]) wait_for(other);
       if (model.graph_count() > 1) {

@@ -4,7 +4,8 @@
 
 namespace oplens {
 
-// One graph's nodes in the order in which they can run, as steps 0, 1, ..., with what each must wait for.
+// One graph's nodes in the order in which they can run, as steps 0, 1, ..., with what each must wait for. Those that
+// the backend drops are left out.
 //
 // A runtime takes all the nodes of one side that are ready, then all those of the other, and so on, starting with the
 // side of the first node. So there are as many partitions as the most runs of taken nodes on any path.
@@ -30,6 +31,7 @@ class Schedule {
   bool Link(const SupportReport& report, uint32_t count);
 
   uint32_t first_;
+  uint32_t node_count_;
   bool cpu_first_ = false;
   std::vector<NodeId> order_;  // Empty for file order.
   std::vector<uint32_t> starts_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/support/judge.h"
+#include "core/support/pruning.h"
 
 // Will a backend take each node of a model, and if not, why not? See also partitions.h and op_question.h.
 namespace oplens {
@@ -27,18 +28,21 @@ class SupportReport {
   const OpPlan& plan(NodeId node) const { return plans_[Index(model()[node].op)]; }
   // Whether one of the profile's folds yields the value.
   bool IsFolded(ValueId value) const { return !folds_.empty() && folds_[Index(value)] != 0; }
+  // A node that the backend drops is supported, but runs nowhere and is in no partition.
+  const Pruning& pruning() const { return pruning_; }
   // For taking facts of the node.
   Subject SubjectOf(NodeId node) const {
-    return {.model = model(), .profile = profile(), .node = node, .folds = folds_};
+    return {.model = model(), .profile = profile(), .node = node, .folds = folds_, .pruning = &pruning_};
   }
 
  private:
   friend class Analysis;
 
-  SupportReport(const Model& model, const Profile& profile) : model_(&model), profile_(&profile) {}
+  SupportReport(const Model& model, const Profile& profile) : model_(&model), profile_(&profile), pruning_(model) {}
 
   const Model* model_;
   const Profile* profile_;
+  Pruning pruning_;
   std::vector<OpPlan> plans_;
   std::vector<Outcome> outcomes_;
   std::vector<OutcomeId> node_outcomes_;

@@ -1,14 +1,14 @@
 #include "core/support/facts/neighbours.h"
 
-#include "core/ir/topology.h"
+#include "core/support/pruning.h"
 
 namespace oplens {
 namespace {
 
 ValueId First(std::span<const ValueId> values) { return values.empty() ? kNoValue : values.front(); }
 
-bool HasOneReader(const Model& model, ValueId value) {
-  return value != kNoValue && model.topology().consumers(value).size() == 1;
+NodeId SoleReaderOf(const Subject& s, ValueId value) {
+  return value == kNoValue ? kNoNode : s.pruning->SoleReader(value);
 }
 
 bool OnlyMovesOnes(const Model& model, NodeId node) {
@@ -40,16 +40,12 @@ Neighbours SoleSource(const Subject& subject) {
   const Model& model = subject.model;
   return Walk(subject, [&](NodeId from) {
     const ValueId input = First(model.inputs(from));
-    return HasOneReader(model, input) ? model[input].producer : kNoNode;
+    return SoleReaderOf(subject, input) != kNoNode ? model[input].producer : kNoNode;
   });
 }
 
 Neighbours SoleReader(const Subject& subject) {
-  const Model& model = subject.model;
-  return Walk(subject, [&](NodeId from) {
-    const ValueId output = First(model.outputs(from));
-    return HasOneReader(model, output) ? model.topology().consumers(output).front() : kNoNode;
-  });
+  return Walk(subject, [&](NodeId from) { return SoleReaderOf(subject, First(subject.model.outputs(from))); });
 }
 
 }  // namespace oplens

@@ -8,7 +8,7 @@ namespace oplens {
 
 // The nodes on one side of a node, from it outwards: the next, and also the one after it if the backend has the
 // next one's op and its shapes differ only in axes of size 1. Empty if a value on the way has several readers, or leads
-// to no node.
+// to no node. Dropped nodes read nothing.
 using Neighbours = absl::InlinedVector<NodeId, 2>;
 
 // Along first inputs.

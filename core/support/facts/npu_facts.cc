@@ -75,24 +75,38 @@ void ChannelRatio(const Subject& s, Reading& out) {
   channels&& other > 0 ? out.Number(static_cast<double>(*channels) / *other) : out.Unknown();
 }
 
-// For each axis, the larger of the sizes of `of` and `with`.
-std::optional<Numbers> BroadcastSizes(const Subject& s) {
-  std::optional<Numbers> longer = Sizes(s, s.value);
-  std::optional<Numbers> shorter = Sizes(s, s.other);
-  if (!longer || !shorter) return std::nullopt;
-  if (longer->size() < shorter->size()) std::swap(longer, shorter);
-  std::transform(shorter->rbegin(), shorter->rend(), longer->rbegin(), longer->rbegin(), std::ranges::max);
+// For each axis, counted from the end, the larger of the two sizes.
+Numbers LargerSizes(Numbers longer, Numbers shorter) {
+  if (longer.size() < shorter.size()) std::swap(longer, shorter);
+  std::transform(shorter.rbegin(), shorter.rend(), longer.rbegin(), longer.rbegin(), std::ranges::max);
   return longer;
 }
 
-void BroadcastElements(const Subject& s, Reading& out) {
-  const std::optional<Numbers> sizes = BroadcastSizes(s);
-  sizes ? out.Number(Product(*sizes)) : out.Unknown();
+// With sizes of 1 in front, if it has fewer than four axes.
+std::optional<Numbers> PaddedSizes(const Subject& s, ValueId value) {
+  std::optional<Numbers> sizes = Sizes(s, value);
+  if (sizes && sizes->size() < 4) sizes->insert(sizes->begin(), 4 - sizes->size(), 1);
+  return sizes;
+}
+
+std::optional<Numbers> Shape4d(const Subject& s) { return PaddedSizes(s, s.value); }
+
+// Empty if the two do not fit. As in Vela, that test pairs their axes from the front.
+std::optional<Numbers> BroadcastShape4d(const Subject& s) {
+  const std::optional<Numbers> own = PaddedSizes(s, s.value);
+  const std::optional<Numbers> other = PaddedSizes(s, s.other);
+  if (!own || !other) return std::nullopt;
+  const auto fit = [](double a, double b) { return a == b || a == 1 || b == 1; };
+  const auto [own_end, other_end] = std::ranges::mismatch(*own, *other, fit);
+  return own_end == own->end() || other_end == other->end() ? LargerSizes(*own, *other) : Numbers{};
 }
 
 std::optional<Numbers> BroadcastBatch(const Subject& s) {
-  std::optional<Numbers> sizes = BroadcastSizes(s);
-  if (sizes) sizes->resize(std::max<size_t>(sizes->size(), 2) - 2);
+  const std::optional<Numbers> own = Sizes(s, s.value);
+  const std::optional<Numbers> other = Sizes(s, s.other);
+  if (!own || !other) return std::nullopt;
+  Numbers sizes = LargerSizes(*own, *other);
+  sizes.resize(std::max<size_t>(sizes.size(), 2) - 2);
   return sizes;
 }
 
@@ -104,6 +118,10 @@ std::optional<int64_t> OwnAxis(const Subject& s, ValueId value) {
   const std::optional<double> axis = s.NumberAttribute("axis");
   if (!axis || *axis < -rank || *axis >= rank) return std::nullopt;
   return *axis < 0 ? *axis + rank : *axis;
+}
+
+void HasAxis(const Subject& s, Reading& out) {
+  s.TypeOf(s.value).has_rank ? out.Bool(OwnAxis(s, s.value).has_value()) : out.Unknown();
 }
 
 std::optional<Numbers> SizesBesideAxis(const Subject& s) {
@@ -237,6 +255,14 @@ bool Stream(const Model& model, const Constant& constant, Visit visit) {
   }
 }
 
+// How many elements are -1 for a reader that takes them as int32, whatever their type.
+void InferredInt32s(const Subject& s, Reading& out) {
+  const Constant* constant = DenseConstant(s);
+  double count = 0;
+  const auto add = [&](double element) { count += element == -1; };
+  constant&& StreamAs<int32_t>(s.model, *constant, add) ? out.Number(count) : out.Unknown();
+}
+
 // A channel's own zero point, or else the first, or else 0.
 double ZeroPoint(const Subject& s, size_t channel) {
   const Quantization* affine = s.Affine(s.value);
@@ -302,8 +328,10 @@ constexpr Fact kFacts[] = {
     {"inner_sizes", kOperand, kNumber, kTypes, List<InnerSizes>},
     {"most_planes", kOperand, kNumber, kTypes, MostPlanes},
     {"channel_ratio", kTwoOperands, kNumber, kTypes, ChannelRatio},
-    {"broadcast_elements", kTwoOperands, kNumber, kTypes, BroadcastElements},
+    {"shape_4d", kOperand, kNumber, kTypes, List<Shape4d>},
+    {"broadcast_shape_4d", kTwoOperands, kNumber, kTypes, List<BroadcastShape4d>},
     {"broadcast_batch", kTwoOperands, kNumber, kTypes, List<BroadcastBatch>},
+    {"has_axis", kOperand, Gives::kBool, kTypes, HasAxis},
     {"sizes_beside_axis", kOperand, kNumber, kTypes, List<SizesBesideAxis>},
     {"axis_surplus", kOperand, kNumber, kTypes, AxisSurplus},
     {"axes_from_end", kTwoOperands, kNumber, kElements, List<AxesFromEnd>},
@@ -312,6 +340,7 @@ constexpr Fact kFacts[] = {
     {"reduced_elements", kTwoOperands, kNumber, kElements, ReducedElements},
     {"moved_axes", kTwoOperands, kNumber, kElements, List<MovedAxes>},
     {"strided_axes", kTwoOperands, kNumber, kElements, List<StridedAxes>},
+    {"inferred_int32s", kOperand, kNumber, kElements, InferredInt32s},
     {"value_range", kOperand, kNumber, kElements, List<ValueRange>},
     {"real_value_range", kOperand, kNumber, kElements, RealValueRange},
     {"first_axis_sums", kOperand, kNumber, kElements, List<AbsoluteSums<false>>},

@@ -7,10 +7,11 @@ namespace {
 
 void TextOrUnknown(string_view text, Reading& out) { text.empty() ? out.Unknown() : out.Text(text); }
 
+constexpr string_view kKinds[] = {"tensor", "sparse", "sequence", "optional", "map"};  // In the order of TypeKind.
+
 void ValueKind(const Subject& s, Reading& out) {
-  constexpr string_view kNames[] = {"tensor", "sparse", "sequence", "optional", "map"};
   if (s.TypeIdOf(s.value) == kUnknownType) return out.Unknown();
-  out.Text(kNames[static_cast<size_t>(s.TypeOf(s.value).kind)]);
+  out.Text(kKinds[static_cast<size_t>(s.TypeOf(s.value).kind)]);
 }
 
 void Bits(const Subject& s, Reading& out) {
@@ -141,7 +142,7 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { TextOrUnknown(Info(s.TypeOf(s.value).element).name, out); }},
     {"native_type", kOperand, kNativeType, kTypes,
      [](const Subject& s, Reading& out) { TextOrUnknown(NativeType(s, s.value), out); }},
-    {"kind", kOperand, kText, kTypes, ValueKind},
+    {"kind", kOperand, kText, kTypes, ValueKind, Names::kNothing, kKinds},
     {"bits", kOperand, kNumber, kTypes, Bits},
     {"rank", kOperand, kNumber, kTypes, Rank},
     {"shape", kOperand, kNumber, kTypes, Shape},

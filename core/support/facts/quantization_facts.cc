@@ -12,12 +12,15 @@ const Quantization* QuantizationOf(const Subject& s) {
   return id == kNoQuantization ? nullptr : &s.model[id];
 }
 
+constexpr string_view kSchemes[] = {"none", "per_tensor", "per_axis", "blockwise", "other"};
+
 void Scheme(const Subject& s, Reading& out) {
+  const auto& [none, per_tensor, per_axis, blockwise, other] = kSchemes;
   if (const Quantization* affine = s.Affine(s.value))
-    return out.Text(affine->scales.count == 1 ? "per_tensor" : "per_axis");
+    return out.Text(affine->scales.count == 1 ? per_tensor : per_axis);
   const Quantization* any = QuantizationOf(s);
-  if (!any || any->kind == QuantizationKind::kAffine) return out.Text("none");
-  out.Text(any->kind == QuantizationKind::kBlockwise ? "blockwise" : "other");
+  if (!any || any->kind == QuantizationKind::kAffine) return out.Text(none);
+  out.Text(any->kind == QuantizationKind::kBlockwise ? blockwise : other);
 }
 
 void Scales(const Subject& s, Reading& out) {
@@ -97,7 +100,7 @@ constexpr Reads kStorage = Reads::kStorage;
 constexpr Reads kScales = Reads::kScales;
 
 constexpr Fact kFacts[] = {
-    {"quantization", kOperand, kText, kStorage, Scheme},
+    {"quantization", kOperand, kText, kStorage, Scheme, Names::kNothing, kSchemes},
     {"scale_count", kOperand, kNumber, kStorage,
      [](const Subject& s, Reading& out) { out.Number(s.Affine(s.value) ? s.Affine(s.value)->scales.count : 0); }},
     {"zero_point_count", kOperand, kNumber, kStorage,

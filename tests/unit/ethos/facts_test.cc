@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/support/evaluator.h"
+#include "core/support/pruning.h"
 #include "tests/support/sketch.h"
 
 namespace oplens::test {
@@ -10,7 +11,8 @@ namespace {
 // What a fact says of a model's first node, as "3" or "[1,2]". `of` and `with` are positions among its inputs.
 std::string Measured(const Model& model, string_view fact, size_t of = 0, size_t with = 0) {
   const Profile profile;
-  Subject subject{.model = model, .profile = profile, .node = NodeId{0}};
+  const Pruning pruning(model);
+  Subject subject{.model = model, .profile = profile, .node = NodeId{0}, .pruning = &pruning};
   subject.value = subject.Input(of);
   subject.other = subject.Input(with);
   Reading reading;
@@ -68,7 +70,9 @@ TEST(NpuFacts, DoNotGuessSizes) {
 
 TEST(NpuFacts, RelateShapes) {
   const auto model = WithConstant("CONCATENATION", "int8[2,1,5]", "int8[3,4]", {}, R"({"axis": -3})");
-  EXPECT_EQ(Measured(*model, "broadcast_elements", 1, 0), "30");
+  EXPECT_EQ(Measured(*model, "shape_4d"), "[1,2,1,5]");
+  EXPECT_EQ(Measured(*model, "broadcast_shape_4d", 1, 0), "[]");
+  EXPECT_EQ(Measured(*WithConstant("ADD", "int8[2,1,5]", "int8[3,1]", {}), "broadcast_shape_4d", 1, 0), "[1,2,3,5]");
   EXPECT_EQ(Measured(*model, "sizes_beside_axis"), "[1,5]");
   EXPECT_EQ(Measured(*model, "axis_surplus"), "-3");
   EXPECT_EQ(Measured(*Unary("CONCATENATION", "int8[?,2]"), "axis_surplus"), "");

@@ -8,7 +8,7 @@
 #include <regex>
 
 #include "core/support/load_profile.h"
-#include "core/support/support.h"
+#include "core/support/partitions.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
 #include "tests/support/tflite_file.h"
@@ -276,7 +276,8 @@ TEST(EthosU55, DropsWhatOnlyComputesTheShapeOfAReshapeThatItTakes) {
 }
 
 // A dilated convolution over one axis, as TensorFlow spells it.
-Strings JudgeDilation(string_view activation, bool is_shared, const std::string& input = "int8[1,8,1]") {
+enum class Sharer : uint8_t { kNone, kUsed, kUnused };
+Strings JudgeDilation(string_view activation, Sharer sharer, const std::string& input = "int8[1,8,1]") {
   Net net;
   const std::string block = net.Add({"int32[1]", {2}});
   const std::string edges = net.Add({"int32[1,2]", {0}});
@@ -287,17 +288,51 @@ Strings JudgeDilation(string_view activation, bool is_shared, const std::string&
       net.Node("CONV_2D", {image, net.Add({Image(1, 3), {1}})}, "int8[2,1,2,1]", Window("VALID", 1, fused));
   const std::string output =
       net.Node("BATCH_TO_SPACE_ND", {net.Node("SQUEEZE", {result}, "int8[2,2,1]"), block, edges}, "int8[1,4,1]");
-  if (is_shared) net.Node("RELU", {batched}, "int8[2,4,1]");
+  if (sharer != Sharer::kNone) net.Node("RELU", {batched}, "int8[2,4,1]");
+  if (sharer == Sharer::kUnused) net.Node("RELU", {output}, "int8[1,4,1]");
   return net.Judge({output});
 }
 
 TEST(EthosU55, AbsorbsBatchOpsAroundAConvolution) {
-  EXPECT_EQ(JudgeDilation("NONE", false), Strings(5, "ok"));
-  EXPECT_EQ(JudgeDilation("RELU", false), (Strings{"op-listed", "ok", "ok", "ok", "op-listed"}));
-  EXPECT_EQ(JudgeDilation("NONE", true), (Strings{"op-listed", "ok", "ok", "ok", "op-listed", "ok"}));
-  EXPECT_EQ(JudgeDilation("NONE", false, "int8[~1,8,1]"), Strings(5, "ok"));
-  EXPECT_EQ(JudgeDilation("NONE", false, "int8[1,~8,1]"),
+  using enum Sharer;
+  EXPECT_EQ(JudgeDilation("NONE", kNone), Strings(5, "ok"));
+  EXPECT_EQ(JudgeDilation("RELU", kNone), (Strings{"op-listed", "ok", "ok", "ok", "op-listed"}));
+  EXPECT_EQ(JudgeDilation("NONE", kUsed), (Strings{"op-listed", "ok", "ok", "ok", "op-listed", "ok"}));
+  EXPECT_EQ(JudgeDilation("NONE", kUnused), Strings(7, "ok"));
+  EXPECT_EQ(JudgeDilation("NONE", kNone, "int8[~1,8,1]"), Strings(5, "ok"));
+  EXPECT_EQ(JudgeDilation("NONE", kNone, "int8[1,~8,1]"),
             (Strings{"dilation-input-shape", "ok", "ok", "ok", "op-listed"}));
+}
+
+// Each node's partition, or -1, then the number of values that enter each partition.
+std::vector<int> Placement(Net& net, const Strings& outputs) {
+  const std::shared_ptr<const Model> model = net.sketch().Finish(outputs);
+  const std::shared_ptr<const Profile> profile = Must(FindBuiltinProfile("ethos-u55"));
+  const SupportReport report = Must(Analyze(*model, *profile));
+  const Partitions partitions = FormPartitions(report);
+  std::vector<int> placement(partitions.of_node.begin(), partitions.of_node.end());
+  for (const Border& border : FindBorders(report, partitions)) placement.push_back(std::ssize(border.in.values));
+  return placement;
+}
+
+TEST(EthosU55, LeavesUnusedNodesOutOfPartitions) {
+  for (const bool takes_any : {true, false}) {
+    Net net;
+    const std::string first = net.Node(takes_any ? "RELU" : "COS", {net.Add({"int8[1,4]"})}, "int8[1,4]");
+    const std::string output = net.Node("COS", {first}, "int8[1,4]");
+    net.Node("RELU", {output}, "int8[1,4]");
+    EXPECT_EQ(Placement(net, {output}), (takes_any ? std::vector{0, -1, -1, 1} : std::vector{-1, -1, -1}));
+  }
+}
+
+TEST(EthosU55, DoesNotWaitForASizeThatItNeverReads) {
+  for (const bool is_output : {true, false}) {
+    Net net;
+    const std::string x = net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
+    const std::string size = net.Node("SHAPE", {x}, "int32[2]");
+    const std::string y = net.Node("RESHAPE", {x, size}, "int8[1,4]");
+    EXPECT_EQ(Placement(net, is_output ? Strings{y, size} : Strings{y}), (std::vector{0, -1, 0, 1}));
+  }
 }
 
 TEST(EthosU55, DropsAnUnusedNodeOnlyAfterReadingTheModel) {
@@ -433,6 +468,46 @@ TEST(EthosU55, CompilesNothingWithShapesThatContradict) {
   };
   EXPECT_FALSE(absl::StrContains(split("int8[1,4]"), "split-evenly"));
   EXPECT_TRUE(absl::StrContains(split("int8[1,5]"), "split-evenly"));
+}
+
+TEST(EthosU55, ComparesShapesAndNotOnlyTheirProducts) {
+  EXPECT_EQ(Judge("ABS", {{"int8[2,3]"}}, "int8[1,2,3]"), "ok");
+  EXPECT_EQ(Judge("ABS", {{"int8[2,3]"}}, "int8[3,2]"), "same-size");
+  EXPECT_EQ(Judge("SOFTMAX", {{"int8[2,3]"}}, "int8[1,2,3]"), "softmax-shape");
+  EXPECT_EQ(Judge("ADD", {{"int8[2,1]"}, {"int8[3]"}}, "int8[2,3]"), "ok");
+  EXPECT_EQ(Judge("ADD", {{"int8[2,1]"}, {"int8[3]"}}, "int8[3,2]"), "broadcast-shapes");
+  EXPECT_EQ(Judge("ADD", {{"int8[2,4]"}, {"int8[3,2]"}}, "int8[3,4]"), "broadcast-shapes");
+}
+
+TEST(EthosU55, CompilesNothingWithInvalidOperands) {
+  const auto split_v = [](const Operand& sizes) {
+    return Judge("SPLIT_V", {{"int8[1,4]"}, sizes, {"int32[1]", {1}}}, "int8[1,4]", R"({"num_splits": 1})");
+  };
+  EXPECT_EQ(split_v({"int32[2]", {-1, 0}}), "ok");
+  EXPECT_EQ(split_v({"int32[2]", {-1, -1}}), "split-inferred");
+  EXPECT_EQ(split_v({"int64[2]", {0, -1}}), "ok");
+  EXPECT_EQ(split_v({"int64[2]", {-1, 0}}), "split-inferred");
+  EXPECT_EQ(split_v({"int32[]", {4}}), "split-scalar-size?");
+  const auto split = [](double axis) {
+    return Judge("SPLIT", {{"int32[1]", {axis}}, {"int8[1,4]"}}, "int8[1,4]", R"({"num_splits": 1})");
+  };
+  EXPECT_EQ(split(1), "ok");
+  EXPECT_TRUE(absl::StartsWith(split(2), "split-range"));
+  const auto join = [](const std::string& input, int axis) {
+    return Judge("CONCATENATION", {{input}}, "int8[2,1]", absl::StrFormat(R"({"axis": %d})", axis));
+  };
+  EXPECT_EQ(join("int8[2,1]", -2), "ok");
+  EXPECT_EQ(join("int8[2,1]", -3), "concatenation-axis");
+  EXPECT_TRUE(absl::StartsWith(join("int8[2]", 1), "concatenation-axis"));
+  const Operand ones = {"int32[1]", {1}};
+  EXPECT_EQ(Judge("STRIDED_SLICE", {{"int8[4]"}, ones, ones, ones, ones}, "int8[1]"), "slice-operands");
+}
+
+TEST(EthosU55, DoubtsAnInputThatNothingWrites) {
+  Net net;
+  net.sketch().Value("unfed:int32[4]");
+  net.Node("NEG", {"unfed"}, "int32[4]");
+  EXPECT_EQ(net.Judge()[0], "unwritten-input?");
 }
 
 TEST(EthosU55, SeesBuffersAfterTheFlatBufferButNotInOtherFiles) {
