@@ -99,7 +99,8 @@ size_t Model::bytes() const {
   return sizeof(Model) + origins_.bytes() + strings_.bytes() + graphs_.bytes() + nodes_.bytes() + values_.bytes() +
          ops_.bytes() + types_.bytes() + constants_.bytes() + quantizations_.bytes() +
          sparsities_.size() * sizeof(Sparsity) + operands_.bytes() + control_inputs_.bytes() + intermediates_.bytes() +
-         attributes_.bytes() + dims_.bytes() + floats_.bytes() + words_.bytes() + bytes_.bytes();
+         lacking_options_.bytes() + attributes_.bytes() + dims_.bytes() + floats_.bytes() + words_.bytes() +
+         bytes_.bytes();
 }
 
 }  // namespace oplens

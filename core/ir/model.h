@@ -65,6 +65,8 @@ class Model {
   std::span<const ValueId> outputs(NodeId node) const { return (*this)[(*this)[node].outputs]; }
   // Tensors that hold the scales of steps inside the node, as in a quantized LSTM. They are no part of the data flow.
   std::span<const ValueId> intermediates(NodeId node) const;
+  // Whether the file lacks the record that holds the node's options, so that its attributes are all defaults.
+  bool lacks_options(NodeId node) const { return std::ranges::binary_search(lacking_options_.all(), node); }
   const Type& type(ValueId value) const { return (*this)[(*this)[value].type]; }
   // The node's position in its graph.
   uint32_t position(NodeId node) const { return Index(node) - (*this)[(*this)[node].graph].nodes.first; }
@@ -119,6 +121,7 @@ class Model {
   Pool<ValueId> operands_;
   Pool<NodeId> control_inputs_;
   Pool<Intermediates> intermediates_;  // Of the few nodes that have any, in their order.
+  Pool<NodeId> lacking_options_;
   Pool<Attribute> attributes_;
   Pool<Dim> dims_;
   Pool<float> floats_;

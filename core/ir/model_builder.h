@@ -57,6 +57,8 @@ class ModelBuilder {
   void AddIntermediates(std::span<const ValueId> values) {
     Add(model_->intermediates_, {NodeId{model().node_count() - 1}, AddOperands(values)});
   }
+  // Of the node that was added last.
+  void NoteLackOfOptions() { Add(model_->lacking_options_, NodeId{model().node_count() - 1}); }
   ConstantId AddConstant(const Constant& constant) { return ConstantId{Add(model_->constants_, constant)}; }
   QuantizationId AddQuantization(const Quantization& item) { return QuantizationId{Add(model_->quantizations_, item)}; }
   SparsityId AddSparsity(Sparsity sparsity);

@@ -23,11 +23,11 @@ struct Datum {
 // What a fact found. A fact that adds nothing, and is not a list, does not apply, and its test is skipped.
 struct Reading {
   void Unknown() { items.emplace_back(); }
-  void Bool(bool value) { items.push_back({Datum::Kind::kBool, value ? 1.0 : 0.0}); }
-  void Number(double value) { items.push_back({Datum::Kind::kNumber, value}); }
+  void Bool(bool value) { items.emplace_back(Datum::Kind::kBool, value ? 1.0 : 0.0); }
+  void Number(double value) { items.emplace_back(Datum::Kind::kNumber, value); }
   // Limits are rounded to single precision before they are compared with this.
-  void Float(float value) { items.push_back({Datum::Kind::kFloat, value}); }
-  void Text(string_view value) { items.push_back({Datum::Kind::kText, 0, value}); }
+  void Float(float value) { items.emplace_back(Datum::Kind::kFloat, value); }
+  void Text(string_view value) { items.emplace_back(Datum::Kind::kText, 0.0, value); }
   template <typename T>
   void NumberOrUnknown(const std::optional<T>& value) {
     value ? Number(*value) : Unknown();

@@ -48,7 +48,8 @@ struct SupportWriter {
     out.set_verdict(ToProto(outcome.verdict));
     for (const string_view name : outcome.becomes) SetText(out.add_becomes(), name);
     if (outcome.verdict == Verdict::kSupported) {
-      if (!partitions.groups.empty()) out.set_partition(static_cast<int32_t>(partitions.of_node[Index(node)]));
+      const uint32_t partition = partitions.groups.empty() ? kNoPartition : partitions.of_node[Index(node)];
+      if (partition != kNoPartition) out.set_partition(static_cast<int32_t>(partition));
       return;
     }
     for (const Reason& reason : report.Explain(node)) {

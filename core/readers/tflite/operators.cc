@@ -26,11 +26,12 @@ OperatorReader::OperatorReader(const ModelFile& file, const DialectEncoding& dia
 void OperatorReader::Read(const Table& op, GraphId graph) {
   KnownOp& known = OpAt(op.Get<uint32_t>(operator_field::kCodeIndex));
   Node node{.op = known.id, .graph = graph};
-  if (known.options) known.options->Read(op, node);
+  const bool lacks_options = known.options && !known.options->Read(op, node);
   node.inputs = ReadOperands(op, operator_field::kInputs, node);
   node.outputs = ReadOperands(op, operator_field::kOutputs, node);
   if (!operands_.empty() && operands_.front() != kNoValue) node.name = builder_[operands_.front()].name;
   builder_.AddNode(node);
+  if (lacks_options) builder_.NoteLackOfOptions();
   if (op.Has(operator_field::kIntermediates)) ReadIntermediates(op, graph);
 }
 

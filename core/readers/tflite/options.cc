@@ -44,17 +44,15 @@ OptionsReader::OptionsReader(const ModelFile& file, const DialectEncoding& diale
   }
 }
 
-void OptionsReader::Read(const Table& op, Node& node) {
+bool OptionsReader::Read(const Table& op, Node& node) {
   attributes_.clear();
   gap_ = kEmptyString;
-  if (is_custom_) {
-    ReadCustom(op);
-  } else {
-    ReadTable(FindTable(op));
-  }
+  const Table table = is_custom_ ? Table() : FindTable(op);
+  is_custom_ ? ReadCustom(op) : ReadTable(table);
   if (!std::ranges::equal(attributes_, builder_[previous_], Equal)) previous_ = builder_.AddAttributes(attributes_);
   node.attributes = previous_;
   node.gap = gap_;
+  return table || is_custom_ || fields_.empty();
 }
 
 Table OptionsReader::FindTable(const Table& op) {

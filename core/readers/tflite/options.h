@@ -14,7 +14,8 @@ class OptionsReader {
   OptionsReader(const ModelFile& file, const DialectEncoding& dialect, OpId op);
 
   // Sets the node's attributes, and its gap if some options are not understood.
-  void Read(const Table& op, Node& node);
+  // False if the op has options, but this operator has no table of them.
+  bool Read(const Table& op, Node& node);
 
  private:
   // A field of the encoding, with its text interned.

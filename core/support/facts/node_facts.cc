@@ -92,6 +92,8 @@ constexpr Fact kFacts[] = {
      [](const Subject& s, Reading& out) { out.Number(s.model[s.node].outputs.count); }},
     {"intermediate_count", kNode, kNumber, Reads::kAnything,
      [](const Subject& s, Reading& out) { out.Number(s.model.intermediates(s.node).size()); }},
+    {"lacks_options", kNode, kBool, Reads::kAnything,
+     [](const Subject& s, Reading& out) { out.Bool(s.model.lacks_options(s.node)); }},
     {"attribute", kNode, kAnything, kTypes, AttributeValue, Names::kAttribute},
     {"attribute_length", kNode, kNumber, kTypes, AttributeLength, Names::kAttribute},
     {"has_attribute", kNode, kBool, kTypes,

@@ -374,6 +374,21 @@ TEST(EthosU55, NeedsTheFiveIntermediatesOfAnLstm) {
   }
 }
 
+TEST(EthosU55, NeedsTheOptionsTableOfSomeOps) {
+  const auto verdict = [](const char* op, const TfliteOptions& options) {
+    TfliteFile file;
+    const int x = file.Input("x", "int8[1,4]");
+    const int y = file.Apply(op, {x, x}, "y", op == std::string("ADD") ? "int8[1,4]" : "int8[2,4]", options);
+    file.Output(y);
+    for (const int tensor : {x, y}) file.Quantize(tensor, {0.5}, {0});
+    const auto model = Must(OpenBytes(file.Bytes()));
+    return Must(Analyze(*model, *Must(FindBuiltinProfile("ethos-u55")))).verdict(NodeId{0});
+  };
+  EXPECT_EQ(verdict("CONCATENATION", {{"axis", 0}}), Verdict::kSupported);
+  EXPECT_EQ(verdict("CONCATENATION", {}), Verdict::kUnsupported);
+  EXPECT_EQ(verdict("ADD", {}), Verdict::kSupported);
+}
+
 TEST(EthosU55, CrashesOnNewAxesOfADeepSlice) {
   const auto slice = [](const std::string& input, int bounds, const std::string& output) {
     const Operand ones = {absl::StrFormat("int32[%d]", bounds), {1}};
