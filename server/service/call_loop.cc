@@ -47,45 +47,40 @@ void CallLoop::Release(Stream& stream) {
   if (--streams_ == 0) ended_.notify_all();
 }
 
-bool CallLoop::Advance(Stream::Event& event, bool ok) {
+void CallLoop::Settle(const Stream::Event& event, bool ok) {
   Stream& stream = event.stream;
-  switch (event.kind) {
-    case Stream::Event::kArrived:
-      if (ok) {
-        ExpectCall();
-        stream.transport_.Read(&stream.request_, stream.Next(Stream::Event::kFirstRead));
-      } else {  // The server is stopping, and a call that never began does not close.
-        --stream.endings_to_come_;
-        Release(stream);
-      }
-      return false;
-    case Stream::Event::kFirstRead:
-      return true;
-    case Stream::Event::kAwaited:
-      std::exchange(stream.awaited_, std::nullopt)->set_value(ok);
-      return false;
-    case Stream::Event::kClosed:
-      stream.cancelled_ = stream.context_.IsCancelled();
-      break;
-    case Stream::Event::kFinished:
-      break;
-  }
+  if (event.kind == Stream::Event::kAwaited) return std::exchange(stream.awaited_, std::nullopt)->set_value(ok);
+  if (event.kind == Stream::Event::kClosed) stream.cancelled_ = stream.context_.IsCancelled();
+  // The server is stopping, and a call that never began does not close.
+  if (event.kind == Stream::Event::kArrived) --stream.endings_to_come_;
   Release(stream);
-  return false;
 }
 
 void CallLoop::Poll() {
   void* tag = nullptr;
-  for (bool ok = false; queue_->Next(&tag, &ok);) {
-    auto& event = *static_cast<Stream::Event*>(tag);
+  bool ok = false;
+  // If what is started ends at once, it comes straight back to this thread, where the queue would wake another.
+  const auto next_after = [&](auto start) {
+    return queue_->DoThenAsyncNext(start, &tag, &ok, gpr_inf_future(GPR_CLOCK_REALTIME)) == queue_->GOT_EVENT;
+  };
+  for (bool has_event = queue_->Next(&tag, &ok); has_event;) {
+    const auto& event = *static_cast<Stream::Event*>(tag);
     Stream& stream = event.stream;
-    if (!Advance(event, ok)) continue;
-    if (!LeavePolling(stream)) {
-      stream.Finish({grpc::RESOURCE_EXHAUSTED, absl::StrCat("the server is at its limit of ", most_calls_, " calls")});
-      continue;
+    if (event.kind == Stream::Event::kArrived && ok) {
+      ExpectCall();
+      has_event = next_after([&] { stream.transport_.Read(&stream.request_, stream.Next(Stream::Event::kFirstRead)); });
+    } else if (event.kind != Stream::Event::kFirstRead) {
+      Settle(event, ok);
+      has_event = queue_->Next(&tag, &ok);
+    } else if (!LeavePolling(stream)) {
+      const std::string refusal = absl::StrCat("the server is at its limit of ", most_calls_, " calls");
+      has_event = next_after([&] { stream.Finish({grpc::RESOURCE_EXHAUSTED, refusal}); });
+    } else if (const grpc::Status status = serve_(stream); ResumePolling()) {
+      has_event = next_after([&] { stream.Finish(status); });
+    } else {
+      stream.Finish(status);
+      has_event = Rest() && queue_->Next(&tag, &ok);
     }
-    stream.Finish(serve_(stream));
-    if (!RejoinPolling()) break;
   }
   const std::lock_guard lock(mutex_);
   if (--threads_ == 0) ended_.notify_all();
@@ -117,13 +112,16 @@ bool CallLoop::LeavePolling(Stream& stream) {
   return stream.is_admitted_ = true;
 }
 
-bool CallLoop::RejoinPolling() {
+bool CallLoop::ResumePolling() {
+  const std::lock_guard lock(mutex_);
+  if (polling_ >= most_polling_) return false;
+  ++polling_;
+  return true;
+}
+
+bool CallLoop::Rest() {
   constexpr uint32_t kMostResting = 16;
   std::unique_lock lock(mutex_);
-  if (polling_ < most_polling_) {
-    ++polling_;
-    return true;
-  }
   if (resting_ == kMostResting) return false;
   ++resting_;
   wanted_.wait(lock, [&] { return summoned_ > 0 || stopping_; });

@@ -29,14 +29,16 @@ class CallLoop {
  private:
   void ExpectCall();
   void Release(Stream& stream);
-  // Whether the stream is now ready to be served.
-  bool Advance(Stream::Event& event, bool ok);
+  // For an event that starts nothing.
+  void Settle(const Stream::Event& event, bool ok);
   void Poll();
 
   // False if the call must be refused.
   bool LeavePolling(Stream& stream);
-  // Waits until the thread is needed. False if it should end instead.
-  bool RejoinPolling();
+  // False if enough threads are polling.
+  bool ResumePolling();
+  // Waits until the thread is needed to poll. False if it should end instead.
+  bool Rest();
   void AddThread();
 
   const Serve serve_;
