@@ -6,9 +6,9 @@
 #include "oplens/address.h"
 #include "oplens/v1/inspector.grpc.pb.h"
 #include "server/daemon/options.h"
+#include "tests/support/call_by_path.h"
 #include "tests/support/health.h"
 #include "tests/support/serving.h"
-#include "tests/support/call_by_path.h"
 
 namespace oplens::test {
 namespace {

@@ -88,7 +88,8 @@ TEST_F(Gate, NoticesAChangedSignature) {
 TEST_F(Gate, WhatCouldNotBeCheckedIsNeverAPass) {
   EXPECT_TRUE(Prints(Oplens({"check", good_}), 2, {"nothing to check"}));
   EXPECT_TRUE(Prints(Oplens({"check", good_, "--backend", "xnnpack", "--baseline", "none"}), 2, {"none: no such"}));
-  EXPECT_TRUE(Prints(Oplens({"check", good_, "--backend", "xnnpack", "--policy", ""}), 2, {"--policy: the value is empty"}));
+  EXPECT_TRUE(
+      Prints(Oplens({"check", good_, "--backend", "xnnpack", "--policy", ""}), 2, {"--policy: the value is empty"}));
   EXPECT_TRUE(Prints(Check(good_, "{}"), 2, {"nothing to check"}));
   EXPECT_TRUE(Prints(Check(good_, R"({"same_signature": true})"), 2, {"needs a baseline"}));
   EXPECT_TRUE(Prints(Check(good_, R"({"max_partitions": 1})"), 2, {"needs a backend"}));
