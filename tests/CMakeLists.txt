@@ -15,6 +15,11 @@ add_subdirectory(support)
 add_subdirectory(fuzz)
 add_subdirectory(bench)
 
+# The manual's C++ example must keep compiling. tests/packaging/run builds it as an outside project.
+add_executable(first_op packaging/consumer/first_op.cc)
+set_target_properties(first_op PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(first_op PRIVATE oplens::client)
+
 # Each folder of unit/ is one program, so that work on one part builds only that part's tests. Its links.cmake names
 # the `libraries` that it needs beyond the core, and the `programs` that it runs.
 file(GLOB folders CONFIGURE_DEPENDS unit/*)

@@ -13,8 +13,9 @@ void* GrowPool(void* block, size_t item_bytes, size_t needed, uint32_t& capacity
   if (needed > kMostItems) throw std::bad_alloc();
   if (needed > allocated) {
     const size_t count = std::min(kMostItems, std::max({needed, size_t{allocated} * 2, size_t{16}}));
-    block = std::realloc(block, count * item_bytes);
-    if (!block) throw std::bad_alloc();
+    void* larger = std::realloc(block, count * item_bytes);
+    if (!larger) throw std::bad_alloc();
+    block = larger;
     allocated = static_cast<uint32_t>(count);
   }
   const size_t before = std::exchange(capacity, std::min<size_t>(allocated, needed + kStepBytes / item_bytes));
