@@ -12,7 +12,7 @@ bool IsProfilePath(string_view argument) {
 
 absl::Status ReadProfileFile(const std::string& path, v1::ProfileFile& file) {
   OPLENS_TRY(contents, ReadSettingsFile(path));
-  file.set_name(ToUtf8(path));
+  file.set_name(path);
   file.set_contents(std::move(contents));
   return absl::OkStatus();
 }

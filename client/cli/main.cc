@@ -21,6 +21,8 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   }
   // An unset variable in a script gives an empty argument, which must not pass for leaving the option out.
   option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
+  // The API's text fields take nothing else.
+  option->check([](const std::string& value) { return ToUtf8(value) == value ? "" : value + " is not UTF-8"; });
   option->type_name(parameter.value_name)->required(parameter.need == Parameter::kRequired);
 }
 

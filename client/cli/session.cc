@@ -25,9 +25,6 @@ Session::Session(bool json, std::optional<Client> remote) : json_(json), out_(st
 Session::~Session() = default;
 
 absl::StatusOr<std::string> Session::ModelName(const std::string& argument) const {
-  if (ToUtf8(argument) != argument) {
-    return absl::InvalidArgumentError(absl::StrCat(argument, ": the path is not UTF-8; rename the file"));
-  }
   if (!is_remote() || !IsLocalModel(argument)) return argument;
   OPLENS_TRY(path, PathOnServer(client(), argument));
   if (path) return *path;

@@ -20,7 +20,7 @@ absl::Status AddPolicy(const std::string& path, v1::CheckModelRequest& request) 
     profile.set_name(backend);
   }
   request.set_policy(std::move(text));
-  request.set_policy_name(ToUtf8(path));
+  request.set_policy_name(path);
   return absl::OkStatus();
 }
 

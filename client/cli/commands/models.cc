@@ -32,7 +32,7 @@ class ModelsCommand final : public Command {
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     v1::ListModelsRequest request;
-    request.set_prefix(ToUtf8(prefix_));
+    request.set_prefix(prefix_);
     request.set_page_size(Session::kAsManyAsFit);
     OPLENS_TRY(reply, session.client().CallAll(request));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);

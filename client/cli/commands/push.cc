@@ -40,7 +40,6 @@ class PushCommand final : public Command {
 
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
-    if (ToUtf8(model_ + name_) != model_ + name_) return absl::InvalidArgumentError("the path or name is not UTF-8");
     const bool is_upload = !name_.empty() && !IsLocalModel(model_);
     OPLENS_TRY(reply, is_upload ? NameUpload(session.client()) : UploadLocalModel(session.client(), model_, name_));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);

@@ -15,7 +15,7 @@ class RmCommand final : public Command {
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     v1::DeleteModelRequest request;
-    request.set_model(ToUtf8(name_));
+    request.set_model(name_);
     return Answered(session.Show(request, [&](const v1::DeleteModelResponse& reply) {
       const std::string outcome =
           reply.still_stored() ? "the model stays under another name" : Bytes(reply.model().bytes()) + " freed";

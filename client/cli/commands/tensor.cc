@@ -74,7 +74,7 @@ class TensorCommand final : public Command {
     if (!absl::SimpleAtoi(first_, &first) || !absl::SimpleAtoi(count_, &count) || !absl::SimpleAtoi(bins_, &bins)) {
       return absl::InvalidArgumentError("--first, --count and --bins take whole numbers");
     }
-    request.set_tensor(ToUtf8(name_));
+    request.set_tensor(name_);
     request.set_dequantize(dequantize_);
     request.set_first(first);
     request.set_count(count);

@@ -97,5 +97,12 @@ TEST_F(Commands, HelpHasExamples) {
   EXPECT_TRUE(Prints(Oplens({"support", "--help"}), 0, {"--backend NAME|FILE", "Examples:\n  oplens support"}));
 }
 
+TEST(Arguments, MustBeUtf8AndNotEmpty) {
+  const std::string sample = "deploy/samples/mobilenet_int8.tflite";
+  EXPECT_EQ(Oplens({"nodes", sample, "a\xff"}).err, "oplens: NODE: a\\xff is not UTF-8; see `oplens nodes --help`\n");
+  EXPECT_TRUE(Prints(Oplens({"info", "caf\xe9.onnx"}), 2, {"caf\\xe9.onnx is not UTF-8"}));
+  EXPECT_TRUE(Prints(Oplens({"nodes", sample, "--scope", ""}), 2, {"--scope: the value is empty"}));
+}
+
 }  // namespace
 }  // namespace oplens::test
