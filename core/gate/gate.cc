@@ -8,7 +8,7 @@
 #include "core/diff/interface.h"
 #include "core/diff/pairing.h"
 #include "core/origins/node_origins.h"
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 
 namespace oplens {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/cost/cost.h"
 #include "core/structure/hierarchy.h"
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 
 // Sums for every member of a hierarchy, worked out once in linear time.
 namespace oplens {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "core/support/load_profile.h"
+#include "core/support/facts/signature.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/pass.h"
-#include "core/support/signature.h"
 
 namespace oplens {
 namespace {

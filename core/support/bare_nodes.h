@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/model_builder.h"
-#include "core/support/op_names.h"
+#include "core/support/loading/op_names.h"
 #include "core/support/profile.h"
 
 namespace oplens {

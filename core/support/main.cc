@@ -8,9 +8,9 @@
 #include <iostream>
 #include <map>
 
-#include "core/support/load_profile.h"
-#include "core/support/packed_profile.h"
-#include "core/support/profile_list.h"
+#include "core/support/loading/load_profile.h"
+#include "core/support/loading/packed_profile.h"
+#include "core/support/loading/profile_list.h"
 
 namespace oplens {
 

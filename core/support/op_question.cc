@@ -7,8 +7,8 @@
 #include "core/base/suggestion.h"
 #include "core/ir/ir_text.h"
 #include "core/support/bare_nodes.h"
-#include "core/support/check_values.h"
-#include "core/support/test_json.h"
+#include "core/support/facts/check_values.h"
+#include "core/support/facts/test_json.h"
 
 namespace oplens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/judge.h"
+#include "core/support/judge/judge.h"
 
 namespace oplens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/judge.h"
+#include "core/support/judge/judge.h"
 #include "core/support/pruning.h"
 
 // Will a backend take each node of a model, and if not, why not? See also partitions.h and op_question.h.

@@ -1,7 +1,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/diff/diff.h"
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 #include "oplens/v1/diff.pb.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"

@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "core/support/causes.h"
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/backends.h"
 #include "server/handlers/describe.h"

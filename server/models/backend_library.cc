@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/base/settings_file.h"
-#include "core/support/load_profile.h"
-#include "core/support/profile_list.h"
+#include "core/support/loading/load_profile.h"
+#include "core/support/loading/profile_list.h"
 
 namespace oplens {
 

@@ -10,7 +10,7 @@
 #include "core/gate/policy.h"
 #include "core/readers/open_model.h"
 #include "core/summary/listing.h"
-#include "core/support/load_profile.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/scratch.h"

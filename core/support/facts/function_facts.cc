@@ -4,7 +4,7 @@
 #include <absl/strings/strip.h>
 
 #include "core/ir/operands.h"
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 namespace {

@@ -2,7 +2,7 @@
 #include <absl/strings/match.h>
 
 #include "core/ir/topology.h"
-#include "core/support/fact.h"
+#include "core/support/facts/fact.h"
 #include "core/support/facts/neighbours.h"
 
 namespace oplens {

@@ -4,7 +4,7 @@
 
 #include "core/ir/operands.h"
 #include "core/ir/tensor_data.h"
-#include "core/support/fact.h"
+#include "core/support/facts/fact.h"
 
 namespace oplens {
 namespace {

@@ -1,6 +1,6 @@
 // Facts of a node as a whole: its op, its attributes, and the backend that judges it.
 #include "core/ir/operands.h"
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 namespace {

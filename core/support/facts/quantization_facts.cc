@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/ir/operands.h"
-#include "core/support/fact.h"
+#include "core/support/facts/fact.h"
 
 namespace oplens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/fact.h"
+#include "core/support/facts/fact.h"
 
 // What several tables of facts need to know of a shape. A negative axis counts from the end.
 namespace oplens {

@@ -1,7 +1,7 @@
 #include <absl/strings/str_join.h>
 #include <gtest/gtest.h>
 
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 #include "core/support/pruning.h"
 #include "tests/support/sketch.h"
 

@@ -8,7 +8,7 @@
 
 #include <regex>
 
-#include "core/support/load_profile.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"

@@ -1,5 +1,5 @@
 // What Vela drops, absorbs or fixes before it judges the nodes.
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 #include "tests/unit/ethos/net.h"
 
 namespace oplens::test::ethos {

@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "core/support/test_json.h"
+#include "core/support/facts/test_json.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/support/loading/profile_list.h"
 #include "core/support/op_question.h"
-#include "core/support/profile_list.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {

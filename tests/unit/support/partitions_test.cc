@@ -1,4 +1,4 @@
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 
 #include <random>
 

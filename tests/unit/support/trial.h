@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
-#include "core/support/load_profile.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"

@@ -3,7 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <gtest/gtest.h>
 
-#include "core/support/load_profile.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"

@@ -1,5 +1,5 @@
 #include "core/base/json_fields.h"
-#include "core/support/profile_json.h"
+#include "core/support/loading/profile_json.h"
 
 namespace oplens {
 namespace {

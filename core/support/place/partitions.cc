@@ -1,7 +1,7 @@
-#include "core/support/partitions.h"
+#include "core/support/place/partitions.h"
 
 #include "core/ir/tensor_data.h"
-#include "core/support/schedule.h"
+#include "core/support/place/schedule.h"
 
 namespace oplens {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 #include <absl/strings/str_join.h>
 

@@ -1,11 +1,11 @@
-#include "core/support/load_profile.h"
+#include "core/support/loading/load_profile.h"
 
 #include <absl/strings/str_join.h>
 
 #include "core/base/json_fields.h"
-#include "core/support/packed_profile.h"
-#include "core/support/profile_json.h"
-#include "core/support/profile_list.h"
+#include "core/support/loading/packed_profile.h"
+#include "core/support/loading/profile_json.h"
+#include "core/support/loading/profile_list.h"
 
 namespace oplens {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/support/profile_files.h"
+#include "core/support/loading/profile_files.h"
 
 #include "core/base/status.h"
 

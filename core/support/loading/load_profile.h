@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/json_document.h"
+#include "core/support/loading/profile_files.h"
 #include "core/support/profile.h"
-#include "core/support/profile_files.h"
 
 namespace oplens {
 

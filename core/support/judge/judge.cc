@@ -1,4 +1,4 @@
-#include "core/support/judge.h"
+#include "core/support/judge/judge.h"
 
 #include <absl/strings/strip.h>
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/base/embedded_file.h"
-#include "core/support/kernel_table.h"
+#include "core/support/facts/kernel_table.h"
 
 // The files of profiles/, as they are written.
 namespace oplens {

@@ -1,11 +1,11 @@
-#include "core/support/test_json.h"
+#include "core/support/facts/test_json.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
 #include "core/base/suggestion.h"
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 namespace {

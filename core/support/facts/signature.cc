@@ -1,4 +1,4 @@
-#include "core/support/signature.h"
+#include "core/support/facts/signature.h"
 
 namespace oplens {
 namespace {

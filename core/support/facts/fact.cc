@@ -1,4 +1,4 @@
-#include "core/support/fact.h"
+#include "core/support/facts/fact.h"
 
 #include "core/ir/tensor_data.h"
 

@@ -1,12 +1,12 @@
-#include "core/support/profile_json.h"
+#include "core/support/loading/profile_json.h"
 
 #include <absl/strings/match.h>
 
 #include "core/base/suggestion.h"
 #include "core/catalog/name_lookup.h"
+#include "core/support/facts/test_json.h"
+#include "core/support/loading/profile_files.h"
 #include "core/support/pass.h"
-#include "core/support/profile_files.h"
-#include "core/support/test_json.h"
 
 namespace oplens {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/op_names.h"
+#include "core/support/loading/op_names.h"
 #include "core/support/profile.h"
 
 // A test against a value that can never occur would refuse every node, or none, without a word. These throw StatusError

@@ -1,4 +1,4 @@
-#include "core/support/schedule.h"
+#include "core/support/place/schedule.h"
 
 #include "core/ir/topology.h"
 

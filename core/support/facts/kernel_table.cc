@@ -1,4 +1,4 @@
-#include "core/support/kernel_table.h"
+#include "core/support/facts/kernel_table.h"
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>

@@ -1,10 +1,10 @@
-#include "core/support/check_values.h"
+#include "core/support/facts/check_values.h"
 
 #include <absl/strings/match.h>
 
 #include "core/base/suggestion.h"
 #include "core/catalog/name_lookup.h"
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/support/op_names.h"
+#include "core/support/loading/op_names.h"
 
 #include <absl/strings/match.h>
 

@@ -1,4 +1,4 @@
-#include "core/support/profile_list.h"
+#include "core/support/loading/profile_list.h"
 
 #include <absl/strings/str_join.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/evaluator.h"
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 

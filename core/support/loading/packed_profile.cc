@@ -1,11 +1,11 @@
-#include "core/support/packed_profile.h"
+#include "core/support/loading/packed_profile.h"
 
 #include <cstring>
 #include <map>
 #include <set>
 
+#include "core/support/loading/profile_files.h"
 #include "core/support/pass.h"
-#include "core/support/profile_files.h"
 
 namespace oplens {
 namespace {
