@@ -1,7 +1,7 @@
 """Arm's Vela compiler, run as `vela MODEL --accelerator-config ethos-u55-128`.
 
 Vela copies the operators that it leaves to the CPU into its output model, and replaces the others
-with `ethos-u` operators. If it rejects the model with an error, every node counts as refused.
+with `ethos-u` operators. The model fails if Vela rejects it or crashes.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from random import Random
 from typing import Any
 
 import tflite_models
-from harness import NodeTruth, Oracle, Profile, Truth, isolated
+from harness import ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Node, Recipe, Tensor, files, layers
 from tflite_models.draft import QUANTIZED
 from tflite_models.graph import Quantization, pack
@@ -91,12 +91,10 @@ def judge(vela: Any, path: Path) -> Truth:
         if name_tensors(model):
             path = folder / path.name
             path.write_bytes(files.serialize(model))
-        outcome = isolated(partial(run_vela, vela, path, folder), TIMEOUT_SECONDS)
-        if outcome.error:
-            raise ValueError(f"Vela failed: {outcome.error}")
-        if outcome.value:
-            return Truth([NodeTruth(g, i, op, False, outcome.value) for g, i, op, _ in files.operators(model)])
-        return placements(model, files.read(folder / f"{path.stem}_vela.tflite"), outcome.log)
+        result = isolated(partial(run_vela, vela, path, folder), TIMEOUT_SECONDS)
+        if error := result.error or result.value:
+            return Truth(starts=False, error=error)
+        return placements(model, files.read(folder / f"{path.stem}_vela.tflite"), result.log)
 
 
 def load_oracle() -> Oracle:
@@ -334,7 +332,7 @@ PROFILES = [
         name="ethos-u55@5.2",
         requirements=("ethos-u-vela==5.2.0", "ai-edge-litert==2.4.1"),
         suffix=".tflite",
-        generate=generate,
+        sets={"small": ModelSet(generate)},
         load_oracle=load_oracle,
         timeout_seconds=2 * TIMEOUT_SECONDS,
     )

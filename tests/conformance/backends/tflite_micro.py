@@ -1,23 +1,24 @@
 """TFLite Micro's reference kernels, as the Python package registers them.
 
-The interpreter stops at the first node that it cannot run, so each node is judged as a model of
-its own. A node is supported when that model allocates and invokes.
+The interpreter stops at the first node that it cannot run, so each node of a model that fails is
+also judged as a model of its own. A node is supported when that model allocates and invokes.
 """
 
 from __future__ import annotations
 
 import importlib
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import tflite_models
-from harness import NodeTruth, Oracle, Profile, Truth, isolated
+from harness import ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Recipe, custom, files
-from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count
-from tflite_models.graph import STRUCT_CODES
+from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count, items
+from tflite_models.inputs import FILLS, input_value
 
 
 def with_stale_shapes(recipe: Recipe, d: Draft, op: str) -> None:
@@ -37,58 +38,57 @@ BIAS = Bias(
     types={"FLOAT32": 6, "INT8": 8, "INT16": 4, "INT32": 2, "UINT8": 1, "INT64": 1, "BOOL": 1},
     large_sizes=(64, 255, 256, 1024),
 )
-# Inputs hold zeros, which are valid indices and axes. These ops need positive numbers instead,
-NEED_POSITIVE_INPUTS = {"BATCH_TO_SPACE_ND", "SPACE_TO_BATCH_ND"}
-# and these fail on some constants too, so all their operands are fed.
+# These fail on some constants, so a node that is judged alone has all its operands fed.
 NEED_POSITIVE_OPERANDS = {"DIV", "FLOOR_DIV", "RSQRT"}
 # This op ends an invocation early, with an error status, until it has been called cycles_max times.
 SKIPS_INVOCATIONS = {"CIRCULAR_BUFFER": 16}
 SPARE_ARENA_BYTES = 1 << 24
 
 
-def positive_value(details: dict[str, Any]) -> int:
-    """One step above the zero point, or else the largest 8-bit value that is not the zero point."""
-    zero_points = details["quantization_parameters"]["zero_points"]
-    return min(int(zero_points[0]) + 1, 127) if len(zero_points) else 1
+def start(runtime: Any, model: Any, data: bytes) -> Any:
+    elements = sum(element_count(tensor) for graph in model.subgraphs for tensor in graph.tensors or [])
+    return runtime.Interpreter.from_bytes(data, arena_size=SPARE_ARENA_BYTES + 2 * MAX_ELEMENT_BYTES * elements)
 
 
-def feed(interpreter: Any, extract: Extract, op: str) -> None:
-    import numpy
-
-    for index, sample in enumerate(extract.samples):
+def invoke(runtime: Any, model: Any, data: bytes, fill: int) -> None:
+    interpreter = start(runtime, model, data)
+    for position, index in enumerate(items(model.subgraphs[0].inputs)):
         # The wrapper cannot set rarer types, or empty tensors. Such an input keeps what the arena holds.
-        if files.enum_names("TensorType")[extract.graph.tensors[extract.graph.inputs[index]].type] not in STRUCT_CODES:
-            continue
-        with suppress(ValueError):
-            details = interpreter.get_input_details(index)
-            value = positive_value(details) if op in NEED_POSITIVE_INPUTS | NEED_POSITIVE_OPERANDS else 0
-            array = numpy.full(details["shape"], value).astype(details["dtype"])
-            if sample:
-                array = numpy.frombuffer(sample, details["dtype"]).reshape(details["shape"])
-            interpreter.set_input(array, index)
-
-
-def run(runtime: Any, extract: Extract, model: bytes, op: str) -> None:
-    elements = sum(element_count(tensor) for graph in extract.model.subgraphs for tensor in graph.tensors)
-    arena_size = SPARE_ARENA_BYTES + 2 * MAX_ELEMENT_BYTES * elements
-    interpreter = runtime.Interpreter.from_bytes(model, arena_size=arena_size)
-    feed(interpreter, extract, op)
-    for _ in range(SKIPS_INVOCATIONS.get(op, 0)):
+        if (value := input_value(model, index, fill)) is not None:
+            with suppress(ValueError):
+                details = interpreter.get_input_details(position)
+                interpreter.set_input(value.view(details["dtype"]).reshape(details["shape"]), position)
+    for _ in range(sum(SKIPS_INVOCATIONS.get(name, 0) for _, _, name, _ in files.operators(model))):
         with suppress(RuntimeError):
             interpreter.invoke()
             return
     interpreter.invoke()
 
 
+def outcome(runtime: Any, model: Any, data: bytes) -> Truth:
+    """Each attempt has a process of its own, since the runtime aborts on much and prints its reasons."""
+    for fill in FILLS:
+        result = isolated(partial(invoke, runtime, model, data, fill))
+        if not result.error:
+            return Truth()
+        error = f"{result.log} {result.error}".strip()
+        if "failed to allocate" in result.error:
+            return Truth(starts=False, error=error)
+    return Truth(runs=False, error=error)
+
+
+def judge_alone(runtime: Any, model: Any, graph: int, index: int, name: str, op: Any) -> NodeTruth:
+    extract = Extract(model, graph, op, feeds_constants=name in NEED_POSITIVE_OPERANDS).model
+    alone = outcome(runtime, extract, files.serialize(extract))
+    return NodeTruth(graph, index, name, not alone.fails, alone.error)
+
+
 def judge(runtime: Any, path: Path) -> Truth:
-    model, nodes = files.read(path), []
-    if any(buffer.offset > 1 for buffer in model.buffers or []):
-        raise ValueError("weights lie outside the FlatBuffer: the runtime runs without them and reports nothing")
-    for graph, index, name, op in files.operators(model):
-        extract = Extract(model, graph, op, feeds_constants=name in NEED_POSITIVE_OPERANDS)
-        outcome = isolated(partial(run, runtime, extract, files.serialize(extract.model), name))
-        nodes.append(NodeTruth(graph, index, name, not outcome.error, f"{outcome.log} {outcome.error}".strip()))
-    return Truth(nodes)
+    model = files.read(path)
+    whole = outcome(runtime, model, path.read_bytes())
+    if whole.fails:
+        return replace(whole, nodes=[judge_alone(runtime, model, *operator) for operator in files.operators(model)])
+    return Truth([NodeTruth(graph, index, name, True) for graph, index, name, _ in files.operators(model)])
 
 
 def load_oracle() -> Oracle:
@@ -105,7 +105,7 @@ PROFILES = [
         name="tflite-micro@2026.10",
         requirements=("tflite-micro==0.dev20261023182759", "ai-edge-litert==2.4.1"),
         suffix=".tflite",
-        generate=generate,
+        sets={"small": ModelSet(generate)},
         load_oracle=load_oracle,
         timeout_seconds=600,
     )

@@ -11,6 +11,7 @@ import importlib
 import math
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,11 +19,11 @@ from random import Random
 from typing import Any
 
 import tflite_models
-from harness import NodeTruth, Oracle, Profile, Truth, isolated
+from harness import ModelSet, NodeTruth, Oracle, Profile, Truth
 from tflite_models import Bias, Draft, Recipe, Tensor, files
 from tflite_models.draft import usual_types
-from tflite_models.extract import samples
 from tflite_models.graph import Quantization
+from tflite_models.inputs import FILLS, has_fixed_sizes, input_value
 
 KNOWN_OPS = """
     ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CEIL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
@@ -147,73 +148,30 @@ def visit(interpreter: Any) -> list[list[list[int]]]:
     return seen
 
 
-def judge_unloadable(model: Any, error: ValueError) -> Truth:
+def nodes_of_missing_ops(model: Any, error: str) -> list[NodeTruth]:
     """One op of too new a version stops the whole model, and so decides only its own nodes."""
-    missing = re.findall(r"Didn't find op for builtin opcode '(\w+)' version '(\d+)'", str(error))
-    refused = [
-        NodeTruth(graph, index, name, False, str(error))
+    missing = re.findall(r"Didn't find op for builtin opcode '(\w+)' version '(\d+)'", error)
+    return [
+        NodeTruth(graph, index, name, False, error)
         for graph, index, name, op in files.operators(model)
         if (name, str(model.operatorCodes[op.opcodeIndex].version)) in missing
     ]
-    if not refused:
-        raise error
-    return Truth(refused)
 
 
-def judge_failure(model: Any, error: RuntimeError) -> Truth:
-    """Decides the node that failed. A built-in kernel had it only if the delegate refused it."""
-    nodes = [NodeTruth(graph, index, name, False, str(error)) for graph, index, name, _ in files.operators(model)]
-    failed = re.search(r"Node number (\d+) \((\S+)\) failed", str(error))
+def failed_node(model: Any, error: str) -> list[NodeTruth]:
+    """The node that an error blames, if that can be told. A built-in kernel had it only if the delegate refused it."""
+    nodes = [NodeTruth(graph, index, name, False, error) for graph, index, name, _ in files.operators(model)]
+    failed = re.search(r"Node number (\d+) \((\S+)\) failed", error)
     if not failed or len(model.subgraphs) > 1:
-        raise error
+        return []
     if failed[2] != DELEGATE:
-        return Truth([nodes[int(failed[1])]])
-    if named := re.search(r"failed to delegate \S+ node #(\d+)", str(error)):
-        return Truth([nodes[int(named[1])]])
-    if any(node.op not in UNPACKERS for node in nodes[:-1]):  # The error does not say which of them is at fault.
-        raise error
-    return Truth(nodes[-1:])
+        return [nodes[int(failed[1])]]
+    if named := re.search(r"failed to delegate \S+ node #(\d+)", error):
+        return [nodes[int(named[1])]]
+    return nodes[-1:] if all(node.op in UNPACKERS for node in nodes[:-1]) else []
 
 
-def has_fixed_sizes(model: Any) -> bool:
-    signatures = [tensor.shapeSignature for graph in model.subgraphs for tensor in graph.tensors or []]
-    return all(signature is None or -1 not in signature for signature in signatures)
-
-
-def judge(lite: Any, path: Path) -> Truth:
-    model = files.read(path)
-    quantizations = [t.quantization for graph in model.subgraphs for t in graph.tensors or []]
-    if lite.__name__.startswith("tensorflow") and any(q and q.detailsType for q in quantizations):
-        raise ValueError("blockwise quantization: this runtime's answer varies from run to run")
-    try:
-        interpreter = lite.Interpreter(str(path))
-    except ValueError as error:
-        return judge_unloadable(model, error)
-    try:
-        return judge_loaded(model, interpreter)
-    except RuntimeError as error:
-        return judge_failure(model, error)
-
-
-def run_once(model: Any, interpreter: Any) -> None:
-    suggested = samples(model)
-    for details in interpreter.get_input_details():
-        tensor = interpreter.tensor(details["index"])
-        tensor().fill(0)  # Zeros are valid indices.
-        if sample := suggested.get(details["index"]):
-            tensor().reshape(-1).view("uint8")[:] = list(sample)
-    interpreter.invoke()
-
-
-def prepare_late_partitions(model: Any, interpreter: Any) -> None:
-    """A partition behind a tensor of run-time size is prepared in the first run. Other failures are ignored."""
-    error = isolated(partial(run_once, model, interpreter)).error
-    if f"({DELEGATE}) failed to prepare" in error:
-        raise RuntimeError(error)
-
-
-def judge_loaded(model: Any, interpreter: Any) -> Truth:
-    interpreter.allocate_tensors()
+def placements(model: Any, interpreter: Any) -> Truth:
     plans = visit(interpreter)
     if len(plans) != len(model.subgraphs):  # Some were skipped; only the first can be identified.
         plans = plans[:1]
@@ -223,10 +181,43 @@ def judge_loaded(model: Any, interpreter: Any) -> Truth:
         for graph, index, name, _ in files.operators(model)
         if graph < len(plans)
     ]
-    # Some checks wait for the first run. A placeholder size could fail it for other reasons.
-    if taken and len(model.subgraphs) == 1 and has_fixed_sizes(model):
-        (run_once if len(taken) == len(nodes) else prepare_late_partitions)(model, interpreter)
     return Truth(nodes, partitions=sum(map(len, plans)))
+
+
+def run_error(model: Any, start: Callable[[], Any]) -> str:
+    """Empty if the model runs on any of the inputs tried."""
+    for fill in FILLS:
+        interpreter = start()
+        for details in interpreter.get_input_details():
+            if (value := input_value(model, details["index"], fill)) is not None:
+                interpreter.tensor(details["index"])().reshape(-1).view("uint8")[:] = value
+        try:
+            interpreter.invoke()
+            return ""
+        except RuntimeError as raised:
+            error = str(raised)
+    return error
+
+
+def judge(lite: Any, path: Path) -> Truth:
+    def start() -> Any:
+        interpreter = lite.Interpreter(str(path))
+        interpreter.allocate_tensors()
+        return interpreter
+
+    model = files.read(path)
+    try:
+        interpreter = start()
+    except (ValueError, RuntimeError) as raised:
+        error = str(raised)
+        return Truth(nodes_of_missing_ops(model, error) or failed_node(model, error), starts=False, error=error)
+    placed = placements(model, interpreter)
+    if not (error := run_error(model, start)):
+        return placed
+    if not has_fixed_sizes(model):
+        return replace(placed, runs=None, error=error)
+    # A partition behind a tensor of run-time size is prepared in the first run.
+    return replace(Truth(failed_node(model, error)) if DELEGATE in error else placed, runs=False, error=error)
 
 
 def load_oracle(interpreter_module: str) -> Oracle:
@@ -243,14 +234,14 @@ PROFILES = [
         name="xnnpack@2.19",
         requirements=("tensorflow-cpu==2.19.1",),
         suffix=".tflite",
-        generate=generate,
+        sets={"small": ModelSet(generate)},
         load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
     ),
     Profile(
         name="xnnpack@2.4",
         requirements=("ai-edge-litert==2.4.1",),
         suffix=".tflite",
-        generate=generate,
+        sets={"small": ModelSet(generate)},
         load_oracle=partial(load_oracle, "ai_edge_litert.interpreter"),
     ),
 ]

@@ -4,7 +4,7 @@ A backend module holds `PROFILES`, a list of `Profile`. It is first imported by 
 only the standard library, so it imports its runtime inside its functions.
 """
 
-from harness.isolation import Outcome, isolated
-from harness.profile import NodeTruth, Oracle, Profile, Truth
+from harness.isolation import JobResult, isolated
+from harness.profile import ModelFiles, ModelSet, NodeTruth, Oracle, Profile, Truth
 
-__all__ = ["NodeTruth", "Oracle", "Outcome", "Profile", "Truth", "isolated"]
+__all__ = ["JobResult", "ModelFiles", "ModelSet", "NodeTruth", "Oracle", "Profile", "Truth", "isolated"]

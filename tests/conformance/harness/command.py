@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 import argparse
-import json
-import os
+import math
 import shutil
 import subprocess
 import sys
-import venv
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.profile import ROOT, Profile, find_profiles
+from harness.runtime import ask_runtime
 from harness.score import Score, ask_oplens
-from harness.store import Store
+from harness.store import Sample, Store
 
 BUILD = ROOT.parents[1] / "build"
-# A thread pool started at import would not survive the worker's forks.
-WORKER_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
 
 
-def parse_arguments(known: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Compare backend profiles with their runtimes.")
+def common_options(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    add("profiles", nargs="*", metavar="PROFILE", help=f"default: {', '.join(known)}")
-    add("--corpus", type=Path, metavar="DIR", help="also compare on the models under DIR")
-    add("--models", type=int, default=4000, metavar="N", help="random models per profile")
+    add("profiles", nargs="*", metavar="PROFILE", help=f"default: {', '.join(find_profiles())}")
+    add("--set", action="append", metavar="NAME", help="only this set of generated models; repeatable")
+    add("--models", type=int, default=4000, metavar="N", help="generated models per set, times its share")
     add("--seed", type=int, default=1, metavar="S")
     add("--binary", type=Path, default=BUILD / "bin/oplens", metavar="PATH")
+    add("--backend", metavar="FILE", help="give oplens this profile instead of the built-in one")
     add("--python", metavar="PATH", help="use this Python's runtime instead of installing one")
     add("--work", type=Path, default=BUILD / "conformance", metavar="DIR", help="for all output")
-    add("--examples", type=int, default=3, metavar="N", help="misses to show for each op")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_options("Compare backend profiles with their runtimes.")
+    add = parser.add_argument
+    add("--corpus", type=Path, metavar="DIR", help="also compare on the models under DIR")
+    add("--examples", type=int, default=3, metavar="N", help="misses to show of each kind")
     add("--op", action="append", help="compare only the models that hold this op; repeatable")
+    add("--missed", action="store_true", help="compare only the models that the last run missed")
     add("--fresh", action="store_true", help="forget the runtime's earlier answers")
     add("--runtime-only", action="store_true", help="store the runtime's answers and stop")
     args = parser.parse_args()
@@ -53,75 +60,50 @@ def select(profiles: dict[str, Profile], names: list[str]) -> list[Profile]:
     return selected
 
 
-def install_runtime(store: Store) -> str:
-    """Returns the Python of a virtual environment that holds the profile's requirements."""
-    folder = store.work / "venvs" / store.runtime_digest
-    python, stamp = str(folder / "bin/python"), folder / "installed"
-    if not stamp.exists():
-        print("installing", *store.profile.requirements, file=sys.stderr)
-        venv.create(folder, clear=True, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *store.profile.requirements], check=True)
-        stamp.touch()
-    return python
+def chosen_samples(profile: Profile, args: argparse.Namespace) -> list[Sample]:
+    if strangers := set(args.set or []).difference(profile.sets):
+        sys.exit(f"{profile.name} has no set named {min(strangers)}; it has {', '.join(profile.sets)}")
+    names = (args.set or profile.sets) if args.models else []
+    return [Sample(name, args.seed, math.ceil(args.models * profile.sets[name].share)) for name in names]
 
 
-def ask_runtime(store: Store, models: list[Path], args: argparse.Namespace) -> None:
-    generated = not args.models or store.is_generated(args.seed, args.models)
-    if generated and all(store.answer_path(model).exists() for model in models):
-        return
-    request = {
-        "profile": store.profile.name,
-        "work": str(store.work),
-        "seed": args.seed,
-        "count": args.models,
-        "models": [str(model) for model in models],
-    }
-    subprocess.run(
-        [args.python or install_runtime(store), "-m", "harness.worker"],
-        input=json.dumps(request).encode(),
-        env=os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": str(ROOT)},
-        check=True,
-    )
-
-
-def compare(store: Store, models: list[Path], args: argparse.Namespace) -> Score:
-    score = Score()
+def compare(store: Store, title: str, models: list[Path], args: argparse.Namespace) -> bool:
+    score, missed = Score(), store.folder / f"{title}.missed"
+    if args.missed and missed.exists():
+        models = [*map(Path, missed.read_text().splitlines())]
     for model in models:
         truth = store.answer(model)
-        if args.op and (isinstance(truth, str) or all(node.op not in args.op for node in truth.nodes)):
-            continue
-        reply = ask_oplens(args.binary, store.profile.name, model)
-        if isinstance(truth, str):
-            score.add_unjudged(model, truth, reply)
-        else:
-            score.add(model, truth, reply)
-    return score
+        if not args.op or (not isinstance(truth, str) and any(node.op in args.op for node in truth.nodes)):
+            score.add(model, truth, ask_oplens(args.binary, args.backend or store.profile.name, model))
+    if not args.op:
+        missed.write_text("".join(f"{model}\n" for model in sorted(score.missed_models)))
+    score.report(f"{store.profile.name}, {title}", args.examples)
+    return score.meets_targets()
 
 
-def check_profile(profile: Profile, args: argparse.Namespace) -> bool:
-    store = Store(profile, args.work.resolve())
+def check_profile(store: Store, args: argparse.Namespace) -> bool:
     if args.fresh:
         shutil.rmtree(store.folder / "answers", ignore_errors=True)
-    corpus = sorted(args.corpus.resolve().rglob(f"*{profile.suffix}")) if args.corpus else []
-    generated = store.generated_models(args.seed, args.models)
-    ask_runtime(store, generated + corpus, args)
+    samples = chosen_samples(store.profile, args)
+    corpus = sorted(args.corpus.resolve().rglob(f"*{store.profile.suffix}")) if args.corpus else []
+    ask_runtime(store, args.python, samples, corpus)
     if args.runtime_only:
         return True
-    passed = True
-    for title, models in ((f"seed {args.seed}", generated), ("corpus", corpus)):
-        if models:
-            score = compare(store, models, args)
-            score.report(f"{profile.name}, {title}", args.examples)
-            passed &= score.meets_targets()
-    return passed
+    sets = {store.sample_folder(sample).name: store.models(sample) for sample in samples} | {"corpus": corpus}
+    results = [compare(store, title, models, args) for title, models in sets.items() if models]
+    return all(results)
 
 
-def main() -> int:
-    profiles = find_profiles()
-    args = parse_arguments(list(profiles))
+def for_each_profile(job: Callable[[Store, argparse.Namespace], bool], args: argparse.Namespace) -> int:
+    """Returns the exit status."""
+    stores = [Store(profile, args.work.resolve()) for profile in select(find_profiles(), args.profiles)]
     try:
-        results = [check_profile(profile, args) for profile in select(profiles, args.profiles)]
+        results = [job(store, args) for store in stores]
     except (OSError, subprocess.CalledProcessError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0 if all(results) else 1
+
+
+def main() -> int:
+    return for_each_profile(check_profile, parse_arguments())

@@ -17,13 +17,13 @@ MAX_LOG_BYTES = 2000
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class JobResult(Generic[T]):
     value: T | None  # None if the job failed.
     error: str  # The exception or the signal; empty if the job succeeded.
     log: str  # The end of what it wrote to standard output and standard error.
 
 
-def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> Outcome[T]:
+def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> JobResult[T]:
     sys.stdout.flush()
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as reply:
         if (child := os.fork()) == 0:
@@ -43,10 +43,10 @@ def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> Outcome[T]:
         text = log.read().decode(errors="replace").strip()
         if status != 0:
             cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-            return Outcome(None, cause, text)
+            return JobResult(None, cause, text)
         reply.seek(0)
         value, error = pickle.load(reply)
-        return Outcome(value, error, text)
+        return JobResult(value, error, text)
 
 
 def attempt(job: Callable[[], T]) -> tuple[T | None, str]:

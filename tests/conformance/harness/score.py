@@ -14,13 +14,15 @@ from harness.profile import NodeTruth, Truth
 
 NODES_TARGET = 0.995
 REFUSALS_TARGET = 0.99
-# Such a rule refuses a node that may run, but with wrong results, which no oracle looks at.
-MISREAD_PREFIX = "misread-"
+FAILURES_TARGET = 0.99
+SOUND_FAILED_LIMIT = 0.002
+FAILS, WRONG_RESULTS, UNKNOWN = "OUTCOME_FAILS", "OUTCOME_WRONG_RESULTS", "OUTCOME_UNKNOWN"
+RUNNING = ("OUTCOME_RUNS", "OUTCOME_FALLS_BACK", WRONG_RESULTS)
 Json = dict[str, Any]
 
 
-def ask_oplens(binary: Path, profile: str, model: Path) -> Json:
-    command = [str(binary), "support", str(model), "--backend", profile, "--json"]
+def ask_oplens(binary: Path, backend: str, model: Path) -> Json:
+    command = [str(binary), "support", str(model), "--backend", backend, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return {"error": done.stderr.strip() or f"exit status {done.returncode}"}
@@ -28,25 +30,51 @@ def ask_oplens(binary: Path, profile: str, model: Path) -> Json:
     return reply
 
 
+def outcome_of(reply: Json) -> str:
+    """An error from oplens is no answer, and so counts as unknown."""
+    return str(reply.get("summary", {}).get("outcome", UNKNOWN))
+
+
+def reasons_of(reply: Json) -> list[Json]:
+    of_nodes = [reason for node in reply.get("nodes", []) for reason in node["reasons"]]
+    return [*reply.get("summary", {}).get("modelReasons", []), *of_nodes]
+
+
 def one_line(text: str, limit: int = 300) -> str:
     return " ".join(text.split())[:limit]
 
 
+def without_particulars(message: str) -> str:
+    """What a runtime's messages of one kind have in common."""
+    return one_line(re.sub(r"/\S+/|\d+", "", message), 80)
+
+
+def describe_miss(heading: str, runtime_says: str, error: str, reasons: list[Json]) -> str:
+    lines = [heading]
+    lines += [f"runtime: {one_line(runtime_says)}"] if runtime_says else []
+    lines += [f"oplens: {one_line(error)}"] if error else []
+    lines += [f"oplens: [{reason['rule']}] {one_line(reason['message'])}" for reason in reasons[:4]]
+    return "\n        ".join(lines)
+
+
 @dataclass
 class Tally:
-    right: int = 0
+    count: int = 0
     total: int = 0
 
-    def add(self, right: bool) -> None:
-        self.right += right
+    def add(self, counts: bool) -> None:
+        self.count += counts
         self.total += 1
 
-    def meets(self, target: float) -> bool:
-        return self.right >= target * self.total
+    def at_least(self, share: float) -> bool:
+        return self.count >= share * self.total
+
+    def at_most(self, share: float) -> bool:
+        return self.count <= share * self.total
 
     def __str__(self) -> str:
-        share = f" ({self.right / self.total:.2%})" if self.total else ""
-        return f"{self.right} of {self.total}{share}"
+        share = f" ({self.count / self.total:.2%})" if self.total else ""
+        return f"{self.count} of {self.total}{share}"
 
 
 class Score:
@@ -54,22 +82,23 @@ class Score:
 
     def __init__(self) -> None:
         self.models = 0
+        self.foreseen, self.called_running, self.wrong_results = Tally(), Tally(), Tally()
+        self.sound_failed, self.sound_unknown = Tally(), Tally()
         self.nodes, self.refusals, self.partitions = Tally(), Tally(), Tally()
         self.ops: set[str] = set()
-        self.unjudged: defaultdict[str, list[Path]] = defaultdict(list)
-        self.misses: defaultdict[str, list[str]] = defaultdict(list)
-        self.wrong_verdicts: Counter[str] = Counter()
+        self.oracle_faults = 0
+        self.undecided = 0
         self.misread: Counter[str] = Counter()
-        self.unjudged_but_taken: list[Path] = []
+        self.misses: defaultdict[str, list[str]] = defaultdict(list)  # By kind.
+        self.missed_models: set[Path] = set()
 
-    def add_unjudged(self, model: Path, why: str, reply: Json) -> None:
+    def add(self, model: Path, truth: Truth | str, reply: Json) -> None:
         self.models += 1
-        if {node["verdict"] for node in reply.get("nodes", [])} == {"VERDICT_SUPPORTED"}:
-            self.unjudged_but_taken.append(model)
-        self.unjudged[one_line(re.sub(r"\b\d+\b", "N", why), 200)].append(model)
-
-    def add(self, model: Path, truth: Truth, reply: Json) -> None:
-        self.models += 1
+        if isinstance(truth, str):
+            self.oracle_faults += 1
+            self._miss(f"the oracle raised {without_particulars(truth)}", model, f"{model}: {one_line(truth)}")
+            return
+        self._add_outcome(model, truth, reply)
         verdicts = {(node["graph"], node["index"]): node for node in reply.get("nodes", [])}
         no_verdict = {"verdict": "error", "error": reply.get("error", "the node is not listed")}
         for node in truth.nodes:
@@ -79,48 +108,81 @@ class Score:
             count = sum(part["graph"] in graphs for part in reply.get("partitions", []))
             self.partitions.add(count == truth.partitions and "error" not in reply)
             if count != truth.partitions:
-                self.misses["(partitions)"].append(f"{model}: {count}, not {truth.partitions}")
+                self._miss("partitions", model, f"{model}: {count}, not {truth.partitions}")
+
+    def _miss(self, kind: str, model: Path, description: str) -> None:
+        self.misses[kind].append(description)
+        self.missed_models.add(model)
+
+    def _add_outcome(self, model: Path, truth: Truth, reply: Json) -> None:
+        outcome, kind = outcome_of(reply), ""
+        reasons = [reason for reason in reasons_of(reply) if reason.get("effect") == outcome]
+        rule = f"[{reasons[0]['rule']}]" if reasons else ""
+        if truth.fails:
+            self.foreseen.add(outcome == FAILS)
+            self.called_running.add(outcome in RUNNING)
+            if outcome != FAILS:
+                called = "running" if outcome in RUNNING else "unknown"
+                kind = f"failure called {called}: {without_particulars(truth.error)}"
+        elif truth.runs is None:
+            self.undecided += 1
+            kind = f"may depend on the inputs: {without_particulars(truth.error)}"
+        elif truth.correct is False:
+            self.wrong_results.add(outcome == WRONG_RESULTS)
+            kind = "" if outcome == WRONG_RESULTS else f"wrong results called {outcome}"
+        else:
+            failed = outcome == FAILS or (outcome == WRONG_RESULTS and truth.correct is True)
+            self.sound_failed.add(failed)
+            self.sound_unknown.add(outcome == UNKNOWN)
+            if failed or outcome == UNKNOWN:
+                kind = f"sound model {'failed' if failed else 'called unknown'} {rule}"
+        if kind:
+            self._miss(kind, model, describe_miss(f"{model}: {outcome}", truth.error, reply.get("error", ""), reasons))
 
     def _add_node(self, model: Path, node: NodeTruth, ours: Json) -> None:
         verdict = ours["verdict"].removeprefix("VERDICT_").lower()
         expected = "supported" if node.supported else "unsupported"
+        reasons = ours.get("reasons", [])
         self.ops.add(node.op)
-        rules = [reason["rule"] for reason in ours.get("reasons", [])]
-        if node.supported and rules and all(rule.startswith(MISREAD_PREFIX) for rule in rules):
-            self.misread[rules[0]] += 1
-            return
+        if node.supported and reasons and all(reason.get("effect") == WRONG_RESULTS for reason in reasons):
+            self.misread[reasons[0]["rule"]] += 1
+            verdict = "supported"  # The backend does take it, and that is all that a NodeTruth tells.
         self.nodes.add(verdict == expected)
         if not node.supported:
             self.refusals.add(verdict == expected)
-        if verdict == expected:
-            return
-        self.wrong_verdicts[verdict] += 1
-        lines = [f"{model} {node.graph}:{node.index} is {expected}, not {verdict}"]
-        lines += [f"runtime: {one_line(node.message)}"] if node.message else []
-        lines += [f"oplens: {one_line(ours['error'])}"] if "error" in ours else []
-        lines += [f"oplens: [{r['rule']}] {one_line(r['message'])}" for r in ours.get("reasons", [])]
-        self.misses[node.op].append("\n        ".join(lines))
+        if verdict != expected:
+            heading = f"{model} {node.graph}:{node.index} is {expected}, not {verdict}"
+            self._miss(node.op, model, describe_miss(heading, node.message, ours.get("error", ""), reasons))
 
     def meets_targets(self) -> bool:
-        judged_any = self.nodes.total > 0
-        return judged_any and self.nodes.meets(NODES_TARGET) and self.refusals.meets(REFUSALS_TARGET)
+        return (
+            self.models > 0
+            and not self.oracle_faults
+            and self.foreseen.at_least(FAILURES_TARGET)
+            and self.called_running.at_most(0)
+            and self.sound_failed.at_most(SOUND_FAILED_LIMIT)
+            and self.nodes.at_least(NODES_TARGET)
+            and self.refusals.at_least(REFUSALS_TARGET)
+        )
 
     def report(self, title: str, examples: int) -> None:
-        unjudged = sum(map(len, self.unjudged.values()))
+        figures = {
+            "models": f"{self.models}, with {len(self.ops)} kinds of op",
+            "oracle faults": self.oracle_faults,
+            "failures foreseen": f"{self.foreseen}, target {FAILURES_TARGET:.0%}",
+            "failures called running": f"{self.called_running}, target none",
+            "sound models failed": f"{self.sound_failed}, target at most {SOUND_FAILED_LIMIT:.1%}",
+            "sound models unknown": self.sound_unknown,
+            "wrong results foreseen": self.wrong_results.total and self.wrong_results,
+            "may depend on the inputs": self.undecided,
+            "nodes right": f"{self.nodes}, target {NODES_TARGET:.1%}",
+            "refusals predicted": f"{self.refusals}, target {REFUSALS_TARGET:.0%}",
+            "partition counts": self.partitions.total and self.partitions,
+            "taken, said to misread": ", ".join(f"{count} [{rule}]" for rule, count in self.misread.most_common()),
+        }
         print(f"{title}: {'ok' if self.meets_targets() else 'BELOW TARGET'}")
-        print(f"  models judged       {self.models - unjudged}, with {len(self.ops)} kinds of op")
-        print(f"  models not judged   {unjudged}, of which oplens takes {len(self.unjudged_but_taken)} whole")
-        print(f"  nodes right         {self.nodes}, target {NODES_TARGET:.1%}")
-        print(f"  refusals predicted  {self.refusals}, target {REFUSALS_TARGET:.0%}")
-        if self.partitions.total:
-            print(f"  partition counts    {self.partitions}")
-        for rule, count in self.misread.most_common():
-            print(f"  run, not counted    {count} [{rule}]")
-        for verdict, count in self.wrong_verdicts.most_common():
-            print(f"  wrongly {verdict:<11} {count}")
-        for op, misses in sorted(self.misses.items(), key=lambda item: -len(item[1])):
-            print(f"  {op}: {len(misses)} missed", *misses[:examples], sep="\n    ")
-        for model in self.unjudged_but_taken[:examples]:
-            print(f"  not judged, but taken whole: {model}")
-        for why, models in sorted(self.unjudged.items(), key=lambda i: -len(i[1]))[:examples]:
-            print(f"  {len(models)} not judged, such as {models[0]}: {why}")
+        for label, figure in figures.items():
+            if figure:
+                print(f"  {label:<26}{figure}")
+        for kind, misses in sorted(self.misses.items(), key=lambda item: -len(item[1])) if examples else []:
+            print(f"  {len(misses)} x {kind}", *misses[:examples], sep="\n    ")

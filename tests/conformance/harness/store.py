@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-import sys
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 from harness.profile import ROOT, NodeTruth, Profile, Truth
@@ -13,6 +13,23 @@ from harness.profile import ROOT, NodeTruth, Profile, Truth
 
 def digest(*parts: bytes) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
+
+
+@cache
+def model_digest(model: Path) -> str:
+    """Covers the names and sizes of the files beside it, since any of them may hold its weights."""
+    others = sorted(path for path in model.parent.rglob("*") if path.is_file() and path.suffix != model.suffix)
+    sizes = [f"{path.relative_to(model.parent)} {path.stat().st_size}".encode() for path in others]
+    return digest(model.read_bytes(), *sizes)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The first `count` models that a seed gives in one of a profile's sets."""
+
+    set_name: str
+    seed: int
+    count: int
 
 
 @dataclass(frozen=True)
@@ -26,24 +43,28 @@ class Store:
 
     @property
     def runtime_digest(self) -> str:
-        return digest(*(requirement.encode() for requirement in self.profile.requirements))
+        return digest(*map(str.encode, self.profile.requirements + self.profile.conda_packages))
 
-    def generated_models(self, seed: int, count: int) -> list[Path]:
-        folder = self.folder / f"seed-{seed}"
-        return [folder / f"{number:05}{self.profile.suffix}" for number in range(count)]
+    def sample_folder(self, sample: Sample) -> Path:
+        return self.folder / f"{sample.set_name}-{sample.seed}"
 
-    def is_generated(self, seed: int, count: int) -> bool:
-        stamp = self._stamp(seed)
-        return stamp.exists() and stamp.read_text() == self._generator_digest(count)
+    def models(self, sample: Sample) -> list[Path]:
+        """Each has a folder of its own, for its side files."""
+        folder = self.sample_folder(sample)
+        return [folder / str(number) / f"model{self.profile.suffix}" for number in range(sample.count)]
 
-    def mark_generated(self, seed: int, count: int) -> None:
-        self._stamp(seed).write_text(self._generator_digest(count))
+    def is_generated(self, sample: Sample) -> bool:
+        stamp = self.sample_folder(sample) / self._generator_digest()
+        return stamp.exists() and int(stamp.read_text()) >= sample.count
+
+    def mark_generated(self, sample: Sample) -> None:
+        (self.sample_folder(sample) / self._generator_digest()).write_text(str(sample.count))
 
     def answer_path(self, model: Path) -> Path:
-        return self.folder / "answers" / self.runtime_digest / f"{digest(model.read_bytes())}.json"
+        return self.folder / "answers" / self.runtime_digest / f"{model_digest(model)}.json"
 
     def save_answer(self, model: Path, answer: Truth | str) -> None:
-        """Keeps the runtime's answer, or the reason why it has none."""
+        """Keeps the runtime's answer, or the exception that the oracle raised."""
         path = self.answer_path(model)
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
@@ -54,13 +75,11 @@ class Store:
         saved = json.loads(self.answer_path(model).read_text())
         if isinstance(saved, str):
             return saved
-        return Truth([NodeTruth(**node) for node in saved["nodes"]], saved["partitions"])
+        return Truth(**saved | {"nodes": [NodeTruth(**node) for node in saved["nodes"]]})
 
-    def _stamp(self, seed: int) -> Path:
-        return self.folder / f"seed-{seed}.stamp"
-
-    def _generator_digest(self, count: int) -> str:
-        """Covers the backend's module and the generator packages, which are named *_models."""
-        module = Path(str(sys.modules[self.profile.generate.__module__].__file__))
-        sources = [module, *sorted(ROOT.glob("*_models/*.py"))]
-        return digest(f"{self.runtime_digest} {count}".encode(), *map(Path.read_bytes, sources))
+    def _generator_digest(self) -> str:
+        """Covers the backend's module and the format's generator package."""
+        oracle = self.profile.load_oracle
+        module = getattr(oracle, "func", oracle).__module__.replace(".", "/")
+        sources = [ROOT / f"{module}.py", *sorted(ROOT.glob(f"{self.profile.suffix[1:]}_models/**/*.py"))]
+        return digest(self.runtime_digest.encode(), *map(Path.read_bytes, sources))

@@ -6,6 +6,7 @@ It reads its request as JSON from standard input, and leaves its results in the 
 from __future__ import annotations
 
 import json
+import shutil
 import signal
 import sys
 from functools import partial
@@ -14,8 +15,8 @@ from pathlib import Path
 from random import Random
 
 from harness.isolation import attempt, isolated
-from harness.profile import Oracle, Profile, find_profiles
-from harness.store import Store
+from harness.profile import ModelFiles, Oracle, Profile, Truth, find_profiles
+from harness.store import Sample, Store
 
 # Forking a process that holds a whole framework costs more than judging a small model.
 MODELS_PER_FORK = 50
@@ -28,11 +29,15 @@ def check_pins(profile: Profile) -> None:
             sys.exit(f"{profile.name} needs {requirement}; {sys.executable} has {installed}")
 
 
-def generate(store: Store, seed: int, count: int) -> None:
-    for number, path in enumerate(store.generated_models(seed, count)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(store.profile.generate(Random(f"{seed}/{number}")))
-    store.mark_generated(seed, count)
+def generate(store: Store, sample: Sample) -> None:
+    shutil.rmtree(store.sample_folder(sample), ignore_errors=True)
+    for number, path in enumerate(store.models(sample)):
+        made = store.profile.sets[sample.set_name].generate(Random(f"{sample.seed}/{number}"))
+        files = made if isinstance(made, ModelFiles) else ModelFiles(made)
+        for name, data in {path.name: files.model, **files.side_files}.items():
+            (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
+            (path.parent / name).write_bytes(data)
+    store.mark_generated(sample)
 
 
 def judge_batch(store: Store, oracle: Oracle, models: list[Path]) -> None:
@@ -43,8 +48,9 @@ def judge_batch(store: Store, oracle: Oracle, models: list[Path]) -> None:
 
 
 def judge_alone(store: Store, oracle: Oracle, model: Path) -> None:
-    outcome = isolated(partial(oracle, model), store.profile.timeout_seconds)
-    store.save_answer(model, outcome.value or f"{outcome.error} {outcome.log}")
+    result = isolated(partial(judge_batch, store, oracle, [model]))
+    if not store.answer_path(model).exists():
+        store.save_answer(model, Truth(starts=False, error=f"{result.error} {result.log}".strip()))
 
 
 def judge(store: Store, models: list[Path]) -> None:
@@ -65,11 +71,13 @@ def judge(store: Store, models: list[Path]) -> None:
 def main() -> None:
     request = json.load(sys.stdin)
     store = Store(find_profiles()[request["profile"]], Path(request["work"]))
-    seed, count = request["seed"], request["count"]
     check_pins(store.profile)
-    if count and not store.is_generated(seed, count):
-        generate(store, seed, count)
-    judge(store, [Path(model) for model in request["models"]])
+    models = [Path(model) for model in request["models"]]
+    for sample in (Sample(**fields) for fields in request["samples"]):
+        if not store.is_generated(sample):
+            generate(store, sample)
+        models += store.models(sample)
+    judge(store, models)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ class Extract:
         self._indices = {-1: -1}
         self.graph = table("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
         self.model = table("Model", version=3, buffers=[table("Buffer")], operatorCodes=[], subgraphs=[self.graph])
-        self.samples: list[bytes | None] = []  # For each input, a value that the file suggests.
+        self.model.metadata = []
         self._add_operator(op)
 
     def _add_operator(self, original: Any) -> None:
@@ -81,7 +81,11 @@ class Extract:
             )
         elif not tensor.buffer and not tensor.isVariable:
             self.graph.inputs.append(index)
-            self.samples.append(self._samples.get(original))
+            if sample := self._samples.get(original):
+                buffer = self._buffer(files.as_vector(sample))
+                self.model.metadata.append(
+                    table("Metadata", name=f"{files.SAMPLE_PREFIX}{index}".encode(), buffer=buffer)
+                )
         return index
 
     def _tensor(self, original: int) -> int:

@@ -1,0 +1,33 @@
+"""Values to feed a model with, so that it fails on all of them only if it fails on every input."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tflite_models import files
+from tflite_models.extract import element_count, items, samples
+from tflite_models.graph import STRUCT_CODES
+
+# Zeros are valid indices and axes. Divisors, block sizes and the like need more, in steps above the zero point.
+FILLS = (0, 1, 100)
+
+
+def input_value(model: Any, index: int, fill: int) -> Any:
+    """The bytes for a tensor of the main graph: its sample if the file has one. None if it holds no numbers."""
+    import numpy
+
+    tensor = model.subgraphs[0].tensors[index]
+    code = STRUCT_CODES.get(files.enum_names("TensorType").get(tensor.type, ""))
+    if not code or not element_count(tensor):
+        return None
+    if fill and tensor.quantization and (zero_points := items(tensor.quantization.zeroPoint)):
+        fill = min(zero_points[0] + fill, 255 if code == "B" else 127)
+    value = numpy.full(element_count(tensor), fill).astype(code).view("uint8")
+    sample = samples(model).get(index, b"")
+    return files.as_vector(sample) if len(sample) == len(value) else value
+
+
+def has_fixed_sizes(model: Any) -> bool:
+    """If not, a run may fail only because the inputs still have the converter's placeholder sizes."""
+    graph = model.subgraphs[0]
+    return all(-1 not in items(graph.tensors[index].shapeSignature) for index in items(graph.inputs))
