@@ -45,6 +45,14 @@ class Pool {
         size_(std::exchange(other.size_, 0)),
         capacity_(std::exchange(other.capacity_, 0)),
         allocated_(std::exchange(other.allocated_, 0)) {}
+  Pool(const Pool& other) { AddAll(other.all()); }
+  Pool& operator=(Pool other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(allocated_, other.allocated_);
+    return *this;
+  }
   ~Pool() { std::free(items_); }
 
   uint32_t size() const { return size_; }

@@ -86,7 +86,7 @@ std::string GraphText(const Model& model, GraphId graph) {
 
 std::string QualifiedName(const Model& model, const Op& op) {
   const string_view domain = op.schema ? op.schema->domain : model[op.domain];
-  return absl::StrCat(model.dialect().name(), ".", domain, domain.empty() ? "" : ".",
+  return absl::StrCat(model.dialect(op).name(), ".", domain, domain.empty() ? "" : ".",
                       op.schema ? op.schema->name : model[op.name]);
 }
 

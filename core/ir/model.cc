@@ -47,8 +47,8 @@ std::span<const ValueId> Model::intermediates(NodeId node) const {
 }
 
 const Topology& Model::topology() const {
-  std::call_once(topology_once_, [&] { topology_ = std::make_unique<Topology>(*this); });
-  return *topology_;
+  std::call_once(topology_.once, [&] { topology_.value = std::make_shared<Topology>(*this); });
+  return *topology_.value;
 }
 
 std::string Model::Address(NodeId node) const { return absl::StrCat(Index((*this)[node].graph), ":", position(node)); }
@@ -65,10 +65,10 @@ absl::StatusOr<NodeId> Model::FindNode(string_view address_or_name) const {
     return NodeId{graphs_[graph].nodes.first + index};
   }
 
-  std::call_once(names_once_, [&] { names_ = std::make_unique<NameIndex>(*this); });
+  std::call_once(names_.once, [&] { names_.value = std::make_shared<NameIndex>(*this); });
   const auto has_name = [&](NodeId node) { return strings_[(*this)[node].name] == text; };
-  if (const std::optional<NodeId> found = names_->first.Find(names_->first.Hash(text), has_name)) {
-    if (!names_->shared[Index(*found)]) return *found;
+  if (const std::optional<NodeId> found = names_.value->first.Find(names_.value->first.Hash(text), has_name)) {
+    if (!names_.value->shared[Index(*found)]) return *found;
     constexpr size_t kMostListed = 8;
     std::vector<std::string> addresses;
     for (const NodeId node : nodes()) {

@@ -21,6 +21,7 @@ class Model {
 
   // The dialect's name is also the format's.
   const Dialect& dialect() const { return *dialect_; }
+  const Dialect& dialect(const Op& op) const { return op.dialect ? *op.dialect : *dialect_; }
   const Metadata& metadata() const { return metadata_; }
   const OriginTable& origins() const { return origins_; }
   // Null for a model that was not read from a file.
@@ -101,12 +102,23 @@ class Model {
     Slice<ValueId> values;
   };
 
+  // Computed on first use. A copy starts without it, since it is made in order to be changed.
+  template <typename T>
+  struct Lazy {
+    Lazy() = default;
+    Lazy(const Lazy& /*other*/) {}
+
+    std::once_flag once;
+    std::shared_ptr<const T> value;
+  };
+
   explicit Model(const Dialect& dialect);
+  Model(const Model&) = default;
 
   const Dialect* dialect_;
   Metadata metadata_;
   OriginTable origins_;
-  std::unique_ptr<const FileSet> files_;
+  std::shared_ptr<const FileSet> files_;
   std::deque<OpSchema> file_schemas_;
 
   StringPool strings_;
@@ -128,10 +140,8 @@ class Model {
   Pool<Word> words_;
   Pool<char> bytes_;
 
-  mutable std::once_flag topology_once_;
-  mutable std::unique_ptr<const Topology> topology_;
-  mutable std::once_flag names_once_;
-  mutable std::unique_ptr<const NameIndex> names_;
+  mutable Lazy<Topology> topology_;
+  mutable Lazy<NameIndex> names_;
 };
 
 }  // namespace oplens

@@ -35,6 +35,12 @@ ModelBuilder::ModelBuilder(const Dialect& dialect, std::unique_ptr<FileSet> file
   InternType({}, {});  // kUnknownType.
 }
 
+ModelBuilder::ModelBuilder(const Model& original, Interrupt interrupt)
+    : model_(new Model(original)), files_(nullptr), interrupt_(std::move(interrupt)), allowance_(limits_.bytes) {
+  model_->types_ = {};
+  for (const Type& type : original.types_.all()) InternType(type, original[type.dims]);
+}
+
 void ModelBuilder::CheckSpending(uint64_t bytes) {
   constexpr uint64_t kBytesBetweenChecks = 1 << 20;
   spent_ -= until_check_;
@@ -141,13 +147,57 @@ OpId ModelBuilder::AddOp(Op op) {
 NodeId ModelBuilder::AddNode(const Node& node) {
   if (model().node_count() >= limits_.nodes) ThrowPastLimit(limits_.nodes, "nodes");
   const NodeId id{Add(model_->nodes_, node)};
+  LinkNode(id);
+  return id;
+}
+
+void ModelBuilder::LinkNode(NodeId id) {
+  const Node& node = model()[id];
   Slice<Node>& run = (*this)[node.graph].nodes;
   if (run.count++ == 0) run.first = Index(id);
   for (const ValueId output : (*this)[node.outputs]) {
     // A TFLite operator may write a tensor that an earlier one wrote; the first stays its producer.
     if (Index(output) < model().value_count() && (*this)[output].producer == kNoNode) (*this)[output].producer = id;
   }
-  return id;
+}
+
+void ModelBuilder::ReplaceNodes(Pool<Node> nodes, std::span<const NodeId> former) {
+  std::vector<NodeId> successors(model().node_count(), kNoNode);
+  Pool<Model::Intermediates> intermediates;
+  Pool<NodeId> lacking_options;
+  for (const NodeId node : IdRange<NodeId>(0, nodes.size())) {
+    const NodeId old = former[Index(node)];
+    if (old == kNoNode) continue;
+    successors[Index(old)] = node;
+    if (const auto values = model().intermediates(old); !values.empty()) intermediates.Add({node, AddOperands(values)});
+    if (model().lacks_options(old)) lacking_options.Add(node);
+  }
+  model_->nodes_ = std::move(nodes);
+  model_->intermediates_ = std::move(intermediates);
+  model_->lacking_options_ = std::move(lacking_options);
+  std::destroy_at(&model_->topology_);  // A once_flag cannot be assigned.
+  std::construct_at(&model_->topology_);
+
+  for (const GraphId graph : model().graphs()) {
+    (*this)[graph].nodes = {};
+    (*this)[graph].parent = kNoNode;
+  }
+  for (const ValueId value : model().values()) (*this)[value].producer = kNoNode;
+  std::vector<NodeId> controls;
+  for (const NodeId node : model().nodes()) {
+    LinkNode(node);
+    controls.clear();
+    for (const NodeId old : model()[model()[node].control_inputs]) {
+      if (successors[Index(old)] != kNoNode) controls.push_back(successors[Index(old)]);
+    }
+    (*this)[node].control_inputs = AddControlInputs(controls);
+    for (const Attribute& attribute : model()[model()[node].attributes]) {
+      if (attribute.kind != AttributeKind::kGraph) continue;
+      for (const Word graph : model().items(attribute)) {
+        if (Graph& inner = (*this)[GraphId(graph)]; inner.kind == GraphKind::kNested) inner.parent = node;
+      }
+    }
+  }
 }
 
 SparsityId ModelBuilder::AddSparsity(Sparsity sparsity) {

@@ -23,6 +23,8 @@ class ModelBuilder {
  public:
   explicit ModelBuilder(const Dialect& dialect, std::unique_ptr<FileSet> files = nullptr, ModelLimits limits = {},
                         Interrupt interrupt = NeverInterrupt);
+  // Starts from a copy of `original`, with the same ids. The original must outlive the result.
+  ModelBuilder(const Model& original, Interrupt interrupt);
 
   // The model so far. Its topology may be asked for only once all nodes and edges are in place.
   const Model& model() const { return *model_; }
@@ -59,6 +61,9 @@ class ModelBuilder {
   }
   // Of the node that was added last.
   void NoteLackOfOptions() { Add(model_->lacking_options_, NodeId{model().node_count() - 1}); }
+  // Puts these in the place of all nodes. `former` has, for each, the old node that it continues or kNoNode; the old
+  // node's intermediates and control edges go over to it. A graph whose parent is gone stands on its own.
+  void ReplaceNodes(Pool<Node> nodes, std::span<const NodeId> former);
   ConstantId AddConstant(const Constant& constant) { return ConstantId{Add(model_->constants_, constant)}; }
   QuantizationId AddQuantization(const Quantization& item) { return QuantizationId{Add(model_->quantizations_, item)}; }
   SparsityId AddSparsity(Sparsity sparsity);
@@ -102,6 +107,7 @@ class ModelBuilder {
     return Spend(items.size_bytes()), pool.AddAll(items);
   }
 
+  void LinkNode(NodeId id);
   void CheckSpending(uint64_t bytes);
   Slice<Attribute> AddDefaults(const OpSchema& schema);
 

@@ -11,6 +11,8 @@
 
 namespace oplens {
 
+class Dialect;
+
 // A dimension: a number, a name, or unknown.
 class Dim {
  public:
@@ -139,6 +141,7 @@ struct Op {
   GraphId body = kNoGraph;           // The function that it calls, if it is one of the model's own.
   StringId gap = kEmptyString;       // Why all such nodes are only partially known, if they are.
   Slice<Attribute> defaults;         // Set by ModelBuilder, from the schema.
+  const Dialect* dialect = nullptr;  // Only for an op that is not of the model's, such as a backend's own.
 };
 
 struct Node {
