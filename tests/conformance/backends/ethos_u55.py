@@ -13,11 +13,10 @@ import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import tflite_models
-from harness import ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
+from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Node, Recipe, Tensor, files, layers
 from tflite_models.draft import QUANTIZED
 from tflite_models.graph import Quantization, pack
@@ -323,16 +322,12 @@ BIAS = Bias(
 )
 
 
-def generate(random: Random) -> bytes:
-    return tflite_models.generate(random, BIAS)
-
-
 PROFILES = [
     Profile(
         name="ethos-u55@5.2",
         requirements=("ethos-u-vela==5.2.0", "ai-edge-litert==2.4.1"),
         suffix=".tflite",
-        sets={"small": ModelSet(generate)},
+        sets=tflite_models.model_sets(BIAS),
         load_oracle=load_oracle,
         timeout_seconds=2 * TIMEOUT_SECONDS,
     )

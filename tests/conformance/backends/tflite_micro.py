@@ -11,11 +11,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import tflite_models
-from harness import ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
+from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Recipe, custom, files
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count, items
 from tflite_models.inputs import FILLS, input_value
@@ -96,16 +95,12 @@ def load_oracle() -> Oracle:
     return partial(judge, importlib.import_module("tflite_micro.python.tflite_micro.runtime"))
 
 
-def generate(random: Random) -> bytes:
-    return tflite_models.generate(random, BIAS)
-
-
 PROFILES = [
     Profile(
         name="tflite-micro@2026.10",
         requirements=("tflite-micro==0.dev20261023182759", "ai-edge-litert==2.4.1"),
         suffix=".tflite",
-        sets={"small": ModelSet(generate)},
+        sets=tflite_models.model_sets(BIAS),
         load_oracle=load_oracle,
         timeout_seconds=600,
     )

@@ -15,11 +15,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import tflite_models
-from harness import ModelSet, NodeTruth, Oracle, Profile, Truth
+from harness import NodeTruth, Oracle, Profile, Truth
 from tflite_models import Bias, Draft, Recipe, Tensor, files
 from tflite_models.draft import usual_types
 from tflite_models.graph import Quantization
@@ -225,23 +224,19 @@ def load_oracle(interpreter_module: str) -> Oracle:
     return partial(judge, importlib.import_module(interpreter_module))
 
 
-def generate(random: Random) -> bytes:
-    return tflite_models.generate(random, BIAS)
-
-
 PROFILES = [
     Profile(
         name="xnnpack@2.19",
         requirements=("tensorflow-cpu==2.19.1",),
         suffix=".tflite",
-        sets={"small": ModelSet(generate)},
+        sets=tflite_models.model_sets(BIAS),
         load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
     ),
     Profile(
         name="xnnpack@2.4",
         requirements=("ai-edge-litert==2.4.1",),
         suffix=".tflite",
-        sets={"small": ModelSet(generate)},
+        sets=tflite_models.model_sets(BIAS),
         load_oracle=partial(load_oracle, "ai_edge_litert.interpreter"),
     ),
 ]

@@ -6,13 +6,16 @@ that a converter would give it. Each of its choices takes an unusual value now a
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from random import Random
 
-from tflite_models import elementwise, files, indexing, layers, layout, stateful
+from harness import ModelSet
+from tflite_models import edits, elementwise, files, indexing, layers, layout, networks, stateful
 from tflite_models.draft import Bias, Draft, Recipe
 from tflite_models.graph import Graph, Node, Tensor
 
-__all__ = ["RECIPES", "Bias", "Draft", "Graph", "Node", "Recipe", "Tensor", "files", "generate"]
+__all__ = ["RECIPES", "Bias", "Draft", "Graph", "Node", "Recipe", "Tensor", "files", "generate", "model_sets"]
 
 RECIPES: dict[str, Recipe] = elementwise.RECIPES | indexing.RECIPES | layers.RECIPES | layout.RECIPES | stateful.RECIPES
 # These have the most rules in every backend, so they are drawn more often.
@@ -33,11 +36,44 @@ EMPHASIS = {
 }
 
 
-def generate(random: Random, bias: Bias) -> bytes:
+def add_recipe(draft: Draft) -> None:
+    bias = draft.bias
     recipes = RECIPES | dict(bias.recipes)
-    weights = {op: bias.ops.get(op, bias.other_ops) * EMPHASIS.get(op, 1) for op in recipes}
+    op = draft.weighted({op: bias.ops.get(op, bias.other_ops) * EMPHASIS.get(op, 1) for op in recipes})
+    recipes[op](draft, op)
+
+
+def generate(random: Random, bias: Bias) -> bytes:
     draft = Draft(random, bias)
     for _ in range(random.randint(2, bias.max_ops) if draft.chance(bias.multi_node) else 1):
-        op = draft.weighted(weights)
-        recipes[op](draft, op)
+        add_recipe(draft)
     return files.write(draft.finish())
+
+
+def generate_large(random: Random, bias: Bias, nodes: int | None = None) -> bytes:
+    """A network, with now and then a recipe on a side branch."""
+    draft = Draft(random, replace(bias, oddness=0))
+
+    def branch_off() -> None:
+        if draft.chance(0.04):
+            draft.bias = bias
+            add_recipe(draft)
+            draft.bias = replace(bias, oddness=0)
+
+    networks.add_network(draft, nodes or random.randint(20, random.choice([50, 160])), branch_off)
+    return files.write(draft.finish())
+
+
+def generate_edited(random: Random, bias: Bias) -> bytes:
+    """A short network, or a small model with no unusual choice, edited once."""
+    if random.random() < 0.3:
+        return edits.edit(random, generate_large(random, bias, nodes=3))
+    return edits.edit(random, generate(random, replace(bias, oddness=0, max_ops=3, multi_node=0.5)))
+
+
+def model_sets(bias: Bias) -> dict[str, ModelSet]:
+    return {
+        "small": ModelSet(partial(generate, bias=bias)),
+        "large": ModelSet(partial(generate_large, bias=bias), share=0.05),
+        "edited": ModelSet(partial(generate_edited, bias=bias), share=0.5),
+    }

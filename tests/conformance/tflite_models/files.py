@@ -53,9 +53,13 @@ def enum_names(enum: str) -> dict[int, str]:
     return {value: name for name, value in enum_values(enum).items()}
 
 
-def read(path: Path) -> Any:
+def parse(data: bytes) -> Any:
     """The file as the schema's ModelT."""
-    return schema().ModelT.InitFromObj(schema().Model.GetRootAs(path.read_bytes(), 0))
+    return schema().ModelT.InitFromObj(schema().Model.GetRootAs(data, 0))
+
+
+def read(path: Path) -> Any:
+    return parse(path.read_bytes())
 
 
 def operators(model: Any) -> Iterator[tuple[int, int, str, Any]]:
