@@ -5,13 +5,15 @@ it, varies with the opset and is in no registry.
 """
 
 from collections.abc import Iterator
-from itertools import product
+from functools import cache
+from itertools import count, product
 from typing import Any
 
 import onnx
 import onnxruntime
-from kernel_rows import OPSET, Row, merge, opset_set
+from kernel_rows import ANY_LATER_OPSET, OPSET, Row, merge, opset_set
 from onnx import TensorProto, helper
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 from onnxruntime_registry import PROVIDER, Op, catalog_type
 
 Case = dict[str, str]  # A value for each type variable, and for what else the body depends on.
@@ -51,6 +53,7 @@ SHAPES = {
 # The runtime has no such tensors, which a rule of the profile says.
 SKIPPED_TYPES = ("complex",)
 HOST_OPSET = 17  # For ops of other domains.
+HOST_IR_VERSION = 9
 
 
 def type_proto(text: str, shape: list[int] | None) -> onnx.TypeProto:
@@ -121,17 +124,37 @@ def make_graph(schema: Any, case: Case) -> onnx.GraphProto:
     return graph
 
 
-def loads(graph: onnx.GraphProto, domain: str, opset: int) -> bool:
-    imports = [helper.make_opsetid(*item) for item in ({"": HOST_OPSET} | {domain: opset}).items()]
-    model = helper.make_model(graph, ir_version=10, opset_imports=imports)
+@cache  # Many cases differ only in the type of an operand that they leave out.
+def starts(model: bytes) -> bool:
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     try:
-        onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[PROVIDER], enable_fallback=False)
+        onnxruntime.InferenceSession(model, options, providers=[PROVIDER], enable_fallback=False)
     except Exception:  # The runtime's errors share no narrower base class.
         return False
     return True
+
+
+def loads(graph: onnx.GraphProto, domain: str, opset: int, ir_version: int = HOST_IR_VERSION) -> bool:
+    imports = [helper.make_opsetid(*item) for item in ({"": HOST_OPSET} | {domain: opset}).items()]
+    return starts(helper.make_model(graph, ir_version=ir_version, opset_imports=imports).SerializeToString())
+
+
+def identity_graph() -> onnx.GraphProto:
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
+    return helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "probe", [x], [y])
+
+
+def newest_opsets() -> dict[str, int]:
+    """For each domain whose opset the runtime limits. It may have schemas of an opset that it does not load yet."""
+    graph = identity_graph()
+    known = {*onnx.defs.C.schema_version_map(), *(schema.domain for schema in runtime.get_all_operator_schema())}
+    limited = [domain for domain in sorted(known) if not loads(graph, domain, ANY_LATER_OPSET)]
+    return {domain: next(opset for opset in count(1) if not loads(graph, domain, opset + 1)) for domain in limited}
+
+
+def newest_ir_version() -> int:
+    return next(version for version in count(HOST_IR_VERSION) if not loads(identity_graph(), "", 1, version + 1))
 
 
 def table_row(row: Row, all_choices: dict[str, list[str]]) -> Row:
@@ -149,7 +172,6 @@ def table_row(row: Row, all_choices: dict[str, list[str]]) -> Row:
 
 def probed_rows(op: Op) -> list[Row]:
     """Return the cases that load, whether through a kernel, casts or the op's body."""
-    onnxruntime.set_default_logger_severity(4)
     rows = []
     for schema, opsets in op.versions():
         all_choices = choices(schema)

@@ -31,24 +31,23 @@ class Op:
 
     def versions(self) -> Iterator[tuple[Any, range]]:
         """Yield each usable schema, with the opsets in which it is in force."""
-        ends = [schema.since_version for schema in self.schemas[1:]] + [self.newest_opset + 1]
-        for schema, end in zip(self.schemas, ends, strict=True):
+        starts = [schema.since_version for schema in self.schemas] + [self.newest_opset + 1]
+        for schema, end in zip(self.schemas, starts[1:], strict=True):
             if not schema.deprecated:
                 yield schema, range(schema.since_version, end)
 
 
-def read_ops() -> dict[tuple[str, str], Op]:
+def read_ops(newest_opsets: dict[str, int]) -> dict[tuple[str, str], Op]:
     """Return the ops by domain and name."""
     ops: dict[tuple[str, str], Op] = defaultdict(Op)
-    newest = {}
     for schema in sorted(runtime.get_all_operator_schema(), key=lambda schema: schema.since_version):
-        ops[schema.domain, schema.name].schemas.append(schema)
-        newest[schema.domain] = schema.since_version
+        op = ops[schema.domain, schema.name]
+        op.newest_opset = newest_opsets[schema.domain]
+        if schema.since_version <= op.newest_opset:
+            op.schemas.append(schema)
     for kernel in runtime.get_all_opkernel_def():
         if kernel.provider == PROVIDER:
             ops[kernel.domain, kernel.op_name].kernels.append(kernel)
-    for (domain, _), op in ops.items():
-        op.newest_opset = newest[domain]
     return ops
 
 

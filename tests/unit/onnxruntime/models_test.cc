@@ -47,8 +47,8 @@ TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {
   EXPECT_EQ(rules("Gelu", "float32", 1), "");
   EXPECT_EQ(rules("Gelu", "float16", 8), "gelu-body-opset");
   EXPECT_EQ(rules("Gelu", "float16", 9), "");
-  EXPECT_EQ(rules("QuickGelu", "float64", 6), "gelu-body-opset");
-  EXPECT_EQ(rules("QuickGelu", "float64", 7), "");
+  EXPECT_EQ(rules("FastGelu", "float64", 6), "gelu-body-opset");
+  EXPECT_EQ(rules("FastGelu", "float64", 7), "");
   EXPECT_EQ(rules("Trilu", "float16", 5), "casts-opset");
   EXPECT_EQ(rules("Trilu", "float16", 6), "");
   EXPECT_EQ(rules("Inverse", "float16", 5), "");
