@@ -1,101 +1,114 @@
-"""ONNX Runtime's CPU provider, with graph optimisations off.
+"""ONNX Runtime's CPU provider, with its default settings: a session is created, and run on made-up inputs.
 
-A node is supported when a session can be created for it. The runtime names only the first node that it refuses, so
-each node of a refused model is loaded as a model of its own.
+All nodes of a model that runs are supported. Of one that fails, the runtime names at most one node.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from harness import NodeTruth, Oracle, Profile, Truth
+from harness import ModelFiles, ModelSet, NodeTruth, Oracle, Profile, Truth
 
-# Errors that blame the op, its types or its attributes. Any other says that the model is invalid, and decides nothing.
-REFUSAL = re.compile(
-    r"NOT_IMPLEMENTED|is not a registered function/op|No Op registered for|is not currently registered or supported"
-    r"|is deprecated in domain_version|Exception during initialization|ValidateOpsetForDomain"
-    r"|Unsupported model IR version|Unrecognized attribute|has (in|out)put size \d+ not in range"
+NO_KERNEL = re.compile(
+    r"Could not find an implementation for \S+ node with name '(.+?)'|find kernel for \S+ \(node:'(.+?)'"
 )
-# The machine lacks a locale that StringNormalizer asks for.
-HOST_FAULT = "Failed to construct locale"
-FIRST_IR_VERSION_WITH_PLAIN_WEIGHTS = 4
+# The kernel gives up whatever its operands hold.
+NOT_IMPLEMENTED = re.compile(r"NOT_IMPLEMENTED")
+# The model is not to blame: the machine lacks a locale, or the Python binding cannot pass a type.
+HOST_FAULT = re.compile(r"Failed to construct locale")
+BINDING_FAULT = re.compile(r"No corresponding Numpy type|Numpy_type \d+ can't be converted")
+VERSIONS = [
+    *("1.17.3", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.1", "1.23.2", "1.24.4"),
+    *("1.25.1", "1.26.0", "1.27.0", "1.28.0", "1.29.0", "1.30.0", "1.31.1", "1.32.0"),
+]
+ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1"}
 
 
-def load_error(model: str | bytes) -> str:
+def session_options() -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
+    return options
+
+
+def run(session: Any, model: Any) -> tuple[bool | None, str]:
+    """Returns Truth's `runs` and `error`."""
+    from onnx_models import inputs
+
     try:
-        onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
-    except Exception as error:  # The runtime's errors share no narrower base class.
-        return str(error)
-    return ""
+        feeds = [*inputs.feeds(model)]
+    except Exception as error:
+        return None, f"no inputs can be made up: {error}"
+    errors = []
+    for feed in feeds:
+        try:
+            session.run(None, feed)
+        except Exception as error:  # The runtime's errors share no narrower base class.
+            errors.append(str(error))
+        else:
+            return True, ""
+    if any(map(BINDING_FAULT.search, errors)):
+        return True, ""
+    is_guesswork = inputs.has_open_ranks(model) or inputs.feeds_parameters(model)
+    return (None if is_guesswork and not all(map(NOT_IMPLEMENTED.search, errors)) else False), errors[0]
 
 
-def names_read(node: Any) -> set[str]:
-    """Includes what its nested graphs read. Names are unique in a model, so their own need not be told apart."""
-    graphs = [graph for attribute in node.attribute for graph in [attribute.g, *attribute.graphs]]
-    return set(node.input).union(*(names_read(inner) for graph in graphs for inner in graph.node))
-
-
-def extract(model: Any, node: Any) -> bytes:
-    """The node as a model of its own. It is invalid if the type of an input is not known."""
-    import onnx
-
-    graph, reads = model.graph, names_read(node)
-    infos = {info.name: info for info in [*graph.value_info, *graph.input, *graph.output]}
-    weights = [tensor for tensor in graph.initializer if tensor.name in reads]
-    fed = sorted(reads.intersection(infos).difference(tensor.name for tensor in weights))
-    outputs = [infos.get(name, onnx.ValueInfoProto(name=name)) for name in node.output if name]
-    alone = onnx.ModelProto(
-        ir_version=max(model.ir_version, FIRST_IR_VERSION_WITH_PLAIN_WEIGHTS),
-        opset_import=model.opset_import,
-        functions=model.functions,
-        graph=onnx.helper.make_graph([node], "alone", [infos[name] for name in fed], outputs, weights),
-    )
-    return bytes(alone.SerializeToString())
+def refused_node(model: Any, error: str) -> list[NodeTruth]:
+    named = NO_KERNEL.search(error)
+    nodes = [(i, node) for i, node in enumerate(model.graph.node) if named and node.name in named.groups()]
+    return [NodeTruth(0, index, node.op_type, False, error) for index, node in nodes if len(nodes) == 1]
 
 
 def judge(path: Path) -> Truth:
     import onnx
+    import onnxruntime
 
-    model = onnx.load(path)
-    errors = [""] * len(model.graph.node)
-    if model_error := load_error(str(path)):
-        typed = onnx.shape_inference.infer_shapes(model, data_prop=True)
-        errors = [load_error(extract(typed, node)) for node in typed.graph.node]
-        if not any(errors):
-            raise ValueError(f"refused, though each node loads alone: {model_error}")
-    nodes = [
-        NodeTruth(0, index, node.op_type, not error, error)
-        for index, (node, error) in enumerate(zip(model.graph.node, errors, strict=True))
-        if not error or (REFUSAL.search(error) and HOST_FAULT not in error)
-    ]
-    if not nodes:
-        raise ValueError(f"invalid: {model_error}")
-    return Truth(nodes)
+    model = onnx.load(path, load_external_data=False)
+    try:
+        session = onnxruntime.InferenceSession(
+            str(path), session_options(), providers=["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as error:
+        if HOST_FAULT.search(str(error)):
+            return Truth(runs=None, error=str(error))
+        return Truth(refused_node(model, str(error)), starts=False, error=str(error))
+    runs, message = run(session, model)
+    nodes = [NodeTruth(0, index, node.op_type, True) for index, node in enumerate(model.graph.node)]
+    return Truth(nodes if runs else [], runs=runs, error=message)
 
 
 def load_oracle() -> Oracle:
-    import onnx  # noqa: F401 - before the fork, so that it is imported once.
+    import onnx_models.inputs  # noqa: F401 - before the fork, so that it is imported once.
     import onnxruntime
 
     onnxruntime.set_default_logger_severity(4)
     return judge
 
 
-def generate(random: Random) -> bytes:
+def generate(kind: str, random: Random) -> ModelFiles:
     import onnx_models
 
-    return onnx_models.generate(random)
+    make: Callable[[Random], ModelFiles] = getattr(onnx_models, f"{kind}_model")
+    return make(random)
 
 
-PROFILES = [
-    Profile(f"onnxruntime-cpu@{release}", (f"onnxruntime=={release}.0", "onnx==1.24.0"), ".onnx", generate, load_oracle)
-    for release in ("1.26", "1.32")
-]
+def model_sets(share: float) -> dict[str, ModelSet]:
+    shares = {"small": 0.5, "operator": 0.5, "large": 0.1, "edited": 0.25}
+    return {kind: ModelSet(partial(generate, kind), share * own) for kind, own in shares.items()}
+
+
+def profile(version: str) -> Profile:
+    """The releases between the oldest and the newest differ little, and get fewer models."""
+    requirements = (f"onnxruntime=={version}", "onnx==1.24.0", *(["numpy<2"] if version < "1.19" else []))
+    sets = model_sets(1 if version in (VERSIONS[0], VERSIONS[-1]) else 0.1)
+    name = f"onnxruntime-cpu@{version.rpartition('.')[0]}"
+    return Profile(name, requirements, ".onnx", sets, load_oracle, environment=ENVIRONMENT)
+
+
+PROFILES = [*map(profile, VERSIONS)]

@@ -1,39 +1,35 @@
-"""Small random ONNX models, over the ops of the standard and of the installed ONNX Runtime."""
+"""Random ONNX models, over the ops of the standard and of the installed ONNX Runtime. A function for each set."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from random import Random
 
-import onnx
-from onnx import helper
+from harness import ModelFiles
 
-from onnx_models import schemas
-from onnx_models.draft import Draft
-from onnx_models.nesting import LOCAL_DOMAIN, add_step
-
-USUAL_IR_VERSION = 10
-FIRST_USUAL_OPSET = 7
+from onnx_models import edits, large, small, standard_tests, tools
 
 
-def choose_opsets(random: Random) -> dict[str, int]:
-    newest = schemas.newest_opsets()
-    usual = random.randint(random.choice([FIRST_USUAL_OPSET, 13, 17, 21]), newest[""])
-    standard = random.choices([usual, random.randrange(1, FIRST_USUAL_OPSET), newest[""] + 1], [96, 3, 1])[0]
-    classic = random.randint(1, newest["ai.onnx.ml"] + (random.random() < 0.02))
-    return newest | {"": standard, "ai.onnx.ml": classic, LOCAL_DOMAIN: 1}
+def small_model(random: Random) -> ModelFiles:
+    return ModelFiles(small.make_model(random).SerializeToString())
 
 
-def generate(random: Random) -> bytes:
-    draft = Draft(random, choose_opsets(random))
-    for _ in range(random.randint(1, 5)):
-        add_step(draft)
-    imports = [helper.make_opsetid(*item) for item in draft.opsets.items()]
-    ir_version = random.choices([USUAL_IR_VERSION, random.randint(8, onnx.IR_VERSION + 1)], [19, 1])[0]
-    model = helper.make_model(
-        draft.main_graph(), ir_version=ir_version, opset_imports=imports, functions=draft.functions
-    )
-    if random.random() < 0.5:  # Some exporters record the types of all values.
-        with suppress(onnx.shape_inference.InferenceError):
-            model = onnx.shape_inference.infer_shapes(model)
-    return bytes(model.SerializeToString())
+def operator_model(random: Random) -> ModelFiles:
+    """One of the standard's tests, mostly with an edit."""
+    model = standard_tests.make_model(random)
+    return ModelFiles((edits.edited(model, random) if random.random() < 0.85 else model).SerializeToString())
+
+
+def large_model(random: Random) -> ModelFiles:
+    """A network, half of the time after a tool."""
+    model = large.make_model(random)
+    return ModelFiles((tools.converted(model, random) if random.random() < 0.5 else model).SerializeToString())
+
+
+def edited_model(random: Random) -> ModelFiles:
+    """A network after an edit, and now and then a tool before that."""
+    model = large.make_model(random)
+    if random.random() < 0.25:
+        model = tools.converted(model, random)
+    if random.random() < 0.06:
+        return tools.with_side_file(model, random)
+    return ModelFiles(edits.edited(model, random).SerializeToString())

@@ -80,7 +80,7 @@ class Draft:
     def add(self, op: str, inputs: list[Value | None], outputs: list[Value | None], **rest: Any) -> None:
         """`rest` holds the domain and the attributes."""
         input_names, output_names = ([value.name if value else "" for value in side] for side in (inputs, outputs))
-        self.body.nodes.append(helper.make_node(op, input_names, output_names, **rest))
+        self.body.nodes.append(helper.make_node(op, input_names, output_names, f"node_{output_names[0]}", **rest))
         self.body.results += [value for value in outputs if value]
 
     @contextmanager
