@@ -24,6 +24,8 @@ class Model {
   const Dialect& dialect(const Op& op) const { return op.dialect ? *op.dialect : *dialect_; }
   const Metadata& metadata() const { return metadata_; }
   const OriginTable& origins() const { return origins_; }
+  // Those that only reading the file could show. `Validate` gives all.
+  std::span<const Fault> noted_faults() const { return faults_; }
   // Null for a model that was not read from a file.
   const FileSet* files() const { return files_.get(); }
 
@@ -118,6 +120,7 @@ class Model {
   const Dialect* dialect_;
   Metadata metadata_;
   OriginTable origins_;
+  std::vector<Fault> faults_;
   std::shared_ptr<const FileSet> files_;
   std::deque<OpSchema> file_schemas_;
 

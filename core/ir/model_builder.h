@@ -67,6 +67,10 @@ class ModelBuilder {
   ConstantId AddConstant(const Constant& constant) { return ConstantId{Add(model_->constants_, constant)}; }
   QuantizationId AddQuantization(const Quantization& item) { return QuantizationId{Add(model_->quantizations_, item)}; }
   SparsityId AddSparsity(Sparsity sparsity);
+  void NoteFault(Fault fault) {
+    Spend(sizeof fault + fault.message.size());
+    model_->faults_.push_back(std::move(fault));
+  }
 
   Slice<ValueId> AddOperands(std::span<const ValueId> items) { return AddAll(model_->operands_, items); }
   Slice<NodeId> AddControlInputs(std::span<const NodeId> items) { return AddAll(model_->control_inputs_, items); }

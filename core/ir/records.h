@@ -83,7 +83,8 @@ struct Constant {
   FileId file = kMainFile;
   SparsityId sparsity = kNoSparsity;  // If set, `bytes` hold only the elements that it lists.
   Encoding encoding = Encoding::kRaw;
-  bool repeats_last = false;  // Elements that are not stored equal the last that is, or zero if none is.
+  bool repeats_last = false;      // Elements that are not stored equal the last that is, or zero if none is.
+  uint16_t counted_elements = 0;  // Of varints or strings, if they are few and the reader counted them.
 };
 
 // The positions of a sparse constant's stored elements: either `levels` or `indices`.
@@ -185,6 +186,14 @@ struct Signature {
   GraphId graph = kMainGraph;  // The graph or function that does its work.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+};
+
+// Something wrong with a file by its format's own rules, whatever the runtime. Profiles say which kinds matter.
+struct Fault {
+  string_view kind;          // The name of one in fault_kinds.h, such as "recorded-type".
+  NodeId node = kNoNode;     // The node at fault, or the first that reads `value`. Absent for the file as a whole.
+  ValueId value = kNoValue;  // The tensor at fault, if it is one.
+  std::string message;       // What was found, as a clause: `"y" is recorded as float16, but Cast gives float32`.
 };
 
 // What a file says of itself.
