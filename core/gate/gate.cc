@@ -7,34 +7,16 @@
 
 #include "core/diff/interface.h"
 #include "core/diff/pairing.h"
-#include "core/origins/node_origins.h"
+#include "core/gate/exceptions.h"
 #include "core/support/place/partitions.h"
 
 namespace oplens {
 namespace {
 
-// The nodes that came from one source op or layer, going by the model's own file or by its source files.
-class Descendants {
- public:
-  Descendants(const Model& model, const Ancestry* ancestry, string_view origin) : own_(model, origin) {
-    if (ancestry) traced_ = ancestry->Follow(origin).value_or(Ancestry::Descent()).nodes;
-  }
-
-  bool Has(NodeId node) const { return own_.Matches(node) || std::ranges::binary_search(traced_, node); }
-
- private:
-  OriginMatcher own_;
-  std::vector<NodeId> traced_;
-};
-
 class Gate {
  public:
   Gate(const Model& model, const Policy& policy, const Ancestry* ancestry)
-      : model_(model), policy_(policy), used_(policy.exceptions.size()) {
-    for (const Policy::Exception& exception : policy.exceptions) {
-      if (!exception.origin.empty()) descendants_.try_emplace(exception.origin, model, ancestry, exception.origin);
-    }
-  }
+      : model_(model), policy_(policy), exceptions_(model, policy, ancestry), used_(policy.exceptions.size()) {}
 
   // `was_refused` tells the nodes that the backend did not take in the baseline either.
   void CheckBackend(const SupportReport& report, absl::FunctionRef<bool(NodeId)> was_refused) {
@@ -131,24 +113,15 @@ class Gate {
 
   void Add(GateFinding finding) {
     finding.check = result_.checks.size() - 1;
-    for (uint32_t i = 0; finding.node != kNoNode && i < policy_.exceptions.size(); ++i) {
-      if (!Accepts(policy_.exceptions[i], finding)) continue;
-      used_[i] = true;
-      finding.standing = Standing::kAccepted;
-      finding.exception = i;
+    if (finding.node != kNoNode) {
+      for (const uint32_t i : exceptions_.Accepting(finding.node, result_.checks.back().name, RuleOf(result_, finding))) {
+        used_[i] = true;
+        finding.standing = Standing::kAccepted;
+        finding.exception = i;
+      }
     }
     ++result_.checks.back().counts[Index(finding.standing)];
     result_.findings.push_back(std::move(finding));
-  }
-
-  bool Accepts(const Policy::Exception& exception, const GateFinding& finding) const {
-    const string_view check = result_.checks[finding.check].name;
-    return (exception.backend.empty() || exception.backend == check ||
-            exception.backend == check.substr(0, check.find('@'))) &&
-           (exception.rule.empty() || exception.rule == RuleOf(result_, finding)) &&
-           (exception.op.empty() || NamesOp(exception.op, model_, model_.op(finding.node))) &&
-           (exception.node.empty() || exception.node == model_[model_[finding.node].name]) &&
-           (exception.origin.empty() || descendants_.at(exception.origin).Has(finding.node));
   }
 
   // A result whose type is unknown might be forbidden, and a gate does not pass what it could not check.
@@ -172,7 +145,7 @@ class Gate {
 
   const Model& model_;
   const Policy& policy_;
-  absl::flat_hash_map<string_view, Descendants> descendants_;  // Of each origin that an exception names.
+  ExceptionIndex exceptions_;
   std::vector<bool> used_;
   GateResult result_;
 };

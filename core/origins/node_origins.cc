@@ -20,8 +20,6 @@ bool AnyNamedSource(const Model& model, NodeId node, string_view separator, Visi
   return false;
 }
 
-string_view WithoutOuterSlashes(string_view path) { return absl::StripSuffix(absl::StripPrefix(path, "/"), "/"); }
-
 string_view ScopeOf(string_view name) {
   const size_t slash = name.rfind('/');
   return slash == string_view::npos ? "" : WithoutOuterSlashes(name.substr(0, slash));
@@ -52,6 +50,17 @@ std::vector<NodeOrigin> OriginsOf(const Model& model, NodeId node) {
 bool IsInScope(string_view path, string_view scope) {
   path = WithoutOuterSlashes(path);
   return absl::ConsumePrefix(&path, WithoutOuterSlashes(scope)) && (path.empty() || path[0] == '/' || path[0] == '.');
+}
+
+string_view WithoutOuterSlashes(string_view path) { return absl::StripSuffix(absl::StripPrefix(path, "/"), "/"); }
+
+std::vector<string_view> ScopesOf(string_view path) {
+  path = WithoutOuterSlashes(path);
+  std::vector<string_view> scopes = {path};
+  for (size_t end = 0; end < path.size(); ++end) {
+    if (path[end] == '/' || path[end] == '.') scopes.push_back(path.substr(0, end));
+  }
+  return scopes;
 }
 
 OriginMatcher::OriginMatcher(const Model& model, string_view source)

@@ -31,6 +31,9 @@ std::vector<NodeOrigin> OriginsOf(const Model& model, NodeId node);
 // Whether `path` is `scope` or lies under it, as "a/b/c" and "a.b.c" do under "a/b" and "a.b". Outer slashes are
 // ignored.
 bool IsInScope(string_view path, string_view scope);
+string_view WithoutOuterSlashes(string_view path);
+// Every scope that `path` is in, without outer slashes.
+std::vector<string_view> ScopesOf(string_view path);
 
 // Tells the nodes that came from one source op, or from any in one layer.
 class OriginMatcher {

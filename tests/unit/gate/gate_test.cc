@@ -55,6 +55,20 @@ TEST_F(Gate, ExceptionsAcceptJustWhatTheyName) {
   EXPECT_TRUE(Prints(Check(new_, policy), 1, {"failed, with 1 finding", "0:0 SIGN"}));
 }
 
+TEST_F(Gate, EachOfManyExceptionsAcceptsItsOwnLayer) {
+  constexpr int kLayers = 1000;
+  std::vector<std::pair<std::string, std::string>> nodes;
+  nlohmann::json exceptions = {{{"origin", "net/layer_"}, {"reason", "only part of a name"}},
+                               {{"origin", "net/layer_1"}, {"node", "other"}, {"reason", "another node"}}};
+  for (int i = 0; i < kLayers; ++i) {
+    nodes.emplace_back("COS", absl::StrCat("net/layer_", i, i % 2 ? "/cos" : ".cos"));
+    if (i != 1) exceptions.push_back({{"origin", absl::StrCat("/net/layer_", i, "/")}, {"reason", "r"}});
+  }
+  const nlohmann::json policy = {{"backends", "xnnpack@2.19"}, {"exceptions", exceptions}};
+  EXPECT_TRUE(Prints(Check(scratch_.Write("many.tflite", Chain(nodes)), policy.dump()), 1,
+                     {"with 1 finding", "0:1 COS", "999 accepted", "unused exception 1", "unused exception 2"}));
+}
+
 TEST_F(Gate, AnExceptionMayNameALayerThatOnlyTheSourceKnows) {
   const std::string model = "deploy/samples/mobilenet_int8.tflite";
   const std::string policy =

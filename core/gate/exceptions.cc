@@ -1,0 +1,92 @@
+#include "core/gate/exceptions.h"
+
+#include <algorithm>
+
+#include "core/origins/node_origins.h"
+
+namespace oplens {
+namespace {
+
+template <typename T>
+void SortAndDeduplicate(std::vector<T>& items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+}  // namespace
+
+ExceptionIndex::ExceptionIndex(const Model& model, const Policy& policy, const Ancestry* ancestry)
+    : model_(model), policy_(policy), ancestry_(ancestry) {
+  for (uint32_t position = 0; const Policy::Exception& exception : policy.exceptions) {
+    Positions& positions = !exception.origin.empty() ? by_origin_[WithoutOuterSlashes(exception.origin)].exceptions
+                           : !exception.node.empty() ? by_node_[exception.node]
+                                                     : general_;
+    positions.push_back(position++);
+  }
+  if (!ancestry || by_origin_.empty()) return;
+  for (size_t generation = ancestry->generations().size(); generation-- > 0;) {
+    const Model& source = *ancestry->generations()[generation].source;
+    for (const NodeId node : source.nodes()) {
+      ForEachOrigin(source, node, true, [&](Origin& origin) { origin.generation = generation; });
+    }
+  }
+}
+
+void ExceptionIndex::ForEachOrigin(const Model& model, NodeId node, bool by_own_name,
+                                   absl::FunctionRef<void(Origin&)> visit) {
+  const auto look_up = [&](string_view path) {
+    for (const string_view scope : ScopesOf(path)) {
+      if (const auto named = by_origin_.find(scope); named != by_origin_.end()) visit(named->second);
+    }
+  };
+  if (by_own_name) look_up(model[model[node].name]);
+  for (const NodeOrigin& origin : OriginsOf(model, node)) {
+    look_up(origin.name);
+    if (!origin.module.empty()) look_up(origin.module);
+  }
+}
+
+void ExceptionIndex::AddByOrigin(NodeId node, Positions& found) {
+  const auto add = [&](const Origin& origin) {
+    found.insert(found.end(), origin.exceptions.begin(), origin.exceptions.end());
+  };
+  ForEachOrigin(model_, node, false, add);
+  std::vector<NodeId> ancestors = {node};
+  for (size_t generation = ancestry_ ? ancestry_->generations().size() : 0; generation-- > 0;) {
+    const Ancestry::Generation& file = ancestry_->generations()[generation];
+    for (const NodeId made : std::exchange(ancestors, {})) {
+      for (const Lineage::Link& link : file.lineage->SourcesOf(made)) ancestors.push_back(link.source);
+    }
+    SortAndDeduplicate(ancestors);
+    for (const NodeId ancestor : ancestors) {
+      ForEachOrigin(*file.source, ancestor, true, [&](const Origin& origin) {
+        if (origin.generation == generation) add(origin);
+      });
+    }
+  }
+}
+
+std::vector<uint32_t> ExceptionIndex::Accepting(NodeId node, string_view check, string_view rule) {
+  if (policy_.exceptions.empty()) return {};
+  const string_view name = model_[model_[node].name];
+  const auto accepts = [&](uint32_t position) {
+    const Policy::Exception& exception = policy_.exceptions[position];
+    return (exception.backend.empty() || exception.backend == check ||
+            exception.backend == check.substr(0, check.find('@'))) &&
+           (exception.rule.empty() || exception.rule == rule) &&
+           (exception.op.empty() || NamesOp(exception.op, model_, model_.op(node))) &&
+           (exception.node.empty() || exception.node == name);
+  };
+  Positions found;
+  if (const auto named = by_node_.find(name); named != by_node_.end()) found = named->second;
+  if (!by_origin_.empty()) AddByOrigin(node, found);
+  std::erase_if(found, std::not_fn(accepts));
+
+  const auto [general, is_new] = general_by_kind_.try_emplace({std::string(check), std::string(rule), model_[node].op});
+  if (is_new) std::ranges::copy_if(general_, std::back_inserter(general->second), accepts);
+  found.insert(found.end(), general->second.begin(), general->second.end());
+  SortAndDeduplicate(found);
+  return found;
+}
+
+}  // namespace oplens
