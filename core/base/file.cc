@@ -30,15 +30,13 @@ absl::Status SystemError(int number) {
 
 absl::Status OutsideError() { return absl::PermissionDeniedError("outside the folders that may be read"); }
 
-// File times advance in clock ticks, so a second write within the tick of the first would leave the stamp as it is.
-// Once that tick is over, every later write shows.
+}  // namespace
+
 void WaitUntilWritesWouldShow(const FileStamp& stamp) {
   constexpr std::chrono::milliseconds kLongestTick(10);
   const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(stamp.changed_ns);
   if (age >= age.zero() && age < kLongestTick) std::this_thread::sleep_for(kLongestTick - age);
 }
-
-}  // namespace
 
 std::optional<FileStamp> FileStamp::Of(const std::string& path) {
   struct stat status;

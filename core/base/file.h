@@ -31,6 +31,18 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+// File times advance in clock ticks, so a second write within the tick of the first would leave the stamp as it is.
+// Once that tick is over, every later write shows.
+void WaitUntilWritesWouldShow(const FileStamp& stamp);
+
+// What was at a path at some time.
+struct StampedPath {
+  bool Changed() const { return FileStamp::Of(path) != stamp; }
+
+  std::string path;
+  std::optional<FileStamp> stamp;  // Absent if nothing was.
+};
+
 // Canonical folders that a file must really lie under, after following links.
 using Folders = std::vector<std::filesystem::path>;
 

@@ -25,6 +25,19 @@ FileId FileSet::AddSideFile(string_view location) {
   return entry->second;
 }
 
+FileId FileSet::AddWholeSideFile(string_view location) {
+  const FileId id = AddSideFile(location);
+  side_files_[static_cast<size_t>(id) - 1].is_used_whole = true;
+  return id;
+}
+
+bool FileSet::LookAt(const fs::path& path) {
+  const std::optional<FileStamp> stamp = FileStamp::Of(path);
+  if (stamp) WaitUntilWritesWouldShow(*stamp);
+  looked_at_.push_back({path, stamp});
+  return stamp.has_value();
+}
+
 absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path) const {
   // A Hugging Face cache links the model and its data into one folder of blobs, so that folder counts as well.
   std::error_code ignored;
@@ -35,22 +48,33 @@ absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path
 }
 
 absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) const {
-  const absl::Cleanup count = [this] { ++reads_; };
-  if (id == kMainFile) return main_->Read(offset, out);
+  if (id == kMainFile) {
+    const absl::Cleanup count = [this] { ++reads_; };
+    return main_->Read(offset, out);
+  }
   const SideFile& side = side_file(id);
   OPLENS_RETURN_IF_ERROR(About(side.location, side.status));
   const auto file = OpenSideFile(side.path);
-  if (!file.ok() || (*file)->stamp() != side.stamp) return FileChangedError();
-  return (*file)->Read(offset, out);
+  absl::Status status = file.ok() && (*file)->stamp() == side.stamp ? (*file)->Read(offset, out) : FileChangedError();
+  if (!absl::IsAborted(status) && FileStamp::Of(side.path) == side.stamp) return status;
+  side_read_spoiled_ = true;
+  return FileChangedError();
 }
 
 bool FileSet::Changed() const {
-  const uint64_t reads = reads_;
   const auto has_changed = [](const SideFile& side) {
     return !side.path.empty() && FileStamp::Of(side.path) != side.stamp;
   };
-  if (FileStamp::Of(main_->path()) != main_->stamp() || std::ranges::any_of(side_files_, has_changed)) return true;
-  if (vouched_reads_ != reads) vouched_reads_ = reads;
+  return side_read_spoiled_ || FileStamp::Of(main_->path()) != main_->stamp() ||
+         std::ranges::any_of(side_files_, has_changed) || std::ranges::any_of(looked_at_, &StampedPath::Changed);
+}
+
+bool FileSet::ChangedUnderARead() const {
+  if (side_read_spoiled_) return true;
+  const uint64_t reads = reads_;
+  if (vouched_reads_ == reads) return false;
+  if (FileStamp::Of(main_->path()) != main_->stamp()) return true;
+  vouched_reads_ = reads;
   return false;
 }
 

@@ -17,10 +17,13 @@ inline constexpr FileId kMainFile{0};
 class FileSet {
  public:
   struct SideFile {
+    uint64_t size() const { return stamp ? stamp->size : 0; }
+
     std::string location;            // As the model spells it.
     absl::Status status;             // Why it cannot be read, if it cannot.
     std::filesystem::path path;      // Empty for a location that must never be opened.
     std::optional<FileStamp> stamp;  // Absent for a missing file.
+    bool is_used_whole = false;      // Or else only where constants lie in it.
   };
 
   FileSet(std::unique_ptr<File> main, Folders allowed);
@@ -32,13 +35,20 @@ class FileSet {
   // Registers a file that the model names relative to its own folder. One that is missing, or that lies elsewhere,
   // gets an id too, and its `status` says so.
   FileId AddSideFile(string_view location);
+  // The same for a file of which every byte belongs to the model. An upload holds all of it.
+  FileId AddWholeSideFile(string_view location);
+  // Call it before listing a folder or looking for an optional file, so that what appears there later is a change.
+  // Returns whether the path exists.
+  bool LookAt(const std::filesystem::path& path);
+  std::span<const StampedPath> looked_at() const { return looked_at_; }
 
   absl::Status Read(FileId id, uint64_t offset, std::span<char> out) const;
 
   // Whether any file has been written to, replaced, removed or created since.
   bool Changed() const;
-  // Whether something that was read may be of another version. Costs nothing if `Changed` has vouched for every read.
-  bool ChangedUnderARead() const { return vouched_reads_ != reads_ && Changed(); }
+  // Whether something that was read may be of another version. Looks at no side file, and costs nothing if nothing was
+  // read since it was last asked.
+  bool ChangedUnderARead() const;
 
  private:
   absl::StatusOr<std::unique_ptr<File>> OpenSideFile(const std::filesystem::path& path) const;
@@ -47,8 +57,10 @@ class FileSet {
   Folders allowed_;
   std::vector<SideFile> side_files_;  // Not kept open: an export can have thousands.
   absl::flat_hash_map<std::string, FileId> ids_;
-  mutable std::atomic<uint64_t> reads_ = 0;
+  std::vector<StampedPath> looked_at_;
+  mutable std::atomic<uint64_t> reads_ = 0;  // Of the main file.
   mutable std::atomic<uint64_t> vouched_reads_ = 0;
+  mutable std::atomic<bool> side_read_spoiled_ = false;
 };
 
 }  // namespace oplens

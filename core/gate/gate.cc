@@ -114,7 +114,8 @@ class Gate {
   void Add(GateFinding finding) {
     finding.check = result_.checks.size() - 1;
     if (finding.node != kNoNode) {
-      for (const uint32_t i : exceptions_.Accepting(finding.node, result_.checks.back().name, RuleOf(result_, finding))) {
+      for (const uint32_t i :
+           exceptions_.Accepting(finding.node, result_.checks.back().name, RuleOf(result_, finding))) {
         used_[i] = true;
         finding.standing = Standing::kAccepted;
         finding.exception = i;

@@ -21,8 +21,8 @@ uint64_t Fixed64In(const ProtoReader& message, uint32_t field) {
 
 void OriginReader::AddDebugFile() {
   FileSet& files = context_.builder.files();
-  if (!FileStamp::Of(files.main().path().parent_path() / kDebugFileLocation)) return;
-  const FileId id = files.AddSideFile(kDebugFileLocation);
+  if (!files.LookAt(files.main().path().parent_path() / kDebugFileLocation)) return;
+  const FileId id = files.AddWholeSideFile(kDebugFileLocation);
   const FileSet::SideFile& file = files.side_file(id);
   if (!file.status.ok() || !file.stamp) return;  // The list of side files says why.
   const absl::Status status = CatchStatus([&] {

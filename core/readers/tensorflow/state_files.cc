@@ -1,5 +1,9 @@
 #include "core/readers/tensorflow/state_files.h"
 
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_format.h>
+
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -16,6 +20,7 @@ void AddStateFiles(ModelBuilder& builder) {
   std::set<std::string> locations;
   for (const std::string name : *builder.model().dialect().Setting("state_folders")) {
     std::error_code error;
+    builder.files().LookAt(folder / name);
     // A link may lead out of the folders that may be read, and a listing would tell what is there.
     if (fs::is_symlink(folder / name, error)) {
       locations.insert(name);
@@ -27,12 +32,37 @@ void AddStateFiles(ModelBuilder& builder) {
       const fs::path location = name / entry->path().lexically_relative(folder / name);
       // A file browser or an editor leaves hidden files.
       const bool is_hidden = location.filename().native().starts_with('.');
-      if (std::error_code ignored; !is_hidden && !fs::is_directory(entry->symlink_status(ignored))) {
+      if (std::error_code ignored; is_hidden) {
+        entry.disable_recursion_pending();
+      } else if (fs::is_directory(entry->symlink_status(ignored))) {
+        builder.files().LookAt(entry->path());
+      } else {
         locations.insert(location);
       }
     }
   }
-  for (const std::string& location : locations) builder.files().AddSideFile(location);
+  for (const std::string& location : locations) builder.files().AddWholeSideFile(location);
+}
+
+// A checkpoint is PREFIX.index, with PREFIX.data-00000-of-00002 and so on.
+absl::Status CheckCheckpointWhole(const Model& model) {
+  constexpr string_view kPrefix = "variables/variables";
+  std::set<string_view> present;
+  uint32_t shards = 1;
+  for (const FileSet::SideFile& side : model.files()->side_files()) {
+    const string_view location = side.location;
+    if (!side.is_used_whole || !absl::StartsWith(location, kPrefix)) continue;
+    present.insert(location);
+    if (uint32_t count = 0; absl::SimpleAtoi(location.substr(location.rfind('-') + 1), &count)) shards = count;
+  }
+  if (present.empty()) return absl::OkStatus();
+  const auto require = [&](const std::string& part) {
+    return present.contains(part) ? absl::OkStatus() : absl::NotFoundError(part + ": no such file");
+  };
+  for (uint32_t shard = 0; shard < shards; ++shard) {
+    OPLENS_RETURN_IF_ERROR(require(absl::StrFormat("%s.data-%05d-of-%05d", kPrefix, shard, shards)));
+  }
+  return require(absl::StrCat(kPrefix, ".index"));
 }
 
 }  // namespace oplens::tensorflow
