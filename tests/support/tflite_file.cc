@@ -135,6 +135,7 @@ class ModelWriter {
     const bool is_circle = file_.dialect == "circle";
     FlatTable model;
     model.Set<uint32_t>(0, is_circle ? 0 : 3).Children(2, WriteAll(file_.graphs)).Children(6, WriteAll(file_.metadata));
+    WriteAll(file_.unused_codes);
     model.Children(1, codes_).Children(4, buffers_).Children(7, file_.signatures).Merge(file_.extra);
     return model.Finish(is_circle ? "CIR0" : "TFL3");
   }

@@ -102,6 +102,7 @@ struct TfliteFile {
   std::vector<TfliteGraph> graphs = {{"main"}};
   std::vector<std::pair<std::string, std::string>> metadata;
   std::vector<FlatTable> signatures;
+  std::vector<TfliteOperator> unused_codes;  // Only their operator codes are written.
   bool data_outside = false;  // Puts buffers and custom options after the FlatBuffer, as in a model above 2 GB.
   FlatTable extra;
 
