@@ -21,9 +21,14 @@ SAMPLE_PREFIX = "sample_input:"
 # An op's options table is named after it, except for these.
 OPTIONS_TABLES = {
     "AVERAGE_POOL_2D": "Pool2D",
+    "CONV_3D_TRANSPOSE": "Conv3D",
     "L2_NORMALIZATION": "L2Norm",
     "L2_POOL_2D": "Pool2D",
     "MAX_POOL_2D": "Pool2D",
+    "MULTINOMIAL": "Random",
+    "RANDOM_STANDARD_NORMAL": "Random",
+    "RANDOM_UNIFORM": "Random",
+    "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNN",
 } | dict.fromkeys(["MEAN", "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "SUM"], "Reducer")
 # No value's name occurs in two of these.
 OPTION_ENUMS = [
@@ -62,14 +67,18 @@ def read(path: Path) -> Any:
     return parse(path.read_bytes())
 
 
+def op_name(code: Any) -> str:
+    """A builtin's name, a custom code, or else the number."""
+    number = max(code.builtinCode, code.deprecatedBuiltinCode)
+    name = enum_names("BuiltinOperator").get(number, str(number))
+    return str(code.customCode.decode()) if name == "CUSTOM" else name
+
+
 def operators(model: Any) -> Iterator[tuple[int, int, str, Any]]:
     """The graph, index, name and OperatorT of each operator in a ModelT."""
     for graph, subgraph in enumerate(model.subgraphs or []):
         for index, op in enumerate(subgraph.operators or []):
-            code = model.operatorCodes[op.opcodeIndex]
-            number = max(code.builtinCode, code.deprecatedBuiltinCode)
-            name = enum_names("BuiltinOperator").get(number, str(number))
-            yield graph, index, code.customCode.decode() if name == "CUSTOM" else name, op
+            yield graph, index, op_name(model.operatorCodes[op.opcodeIndex]), op
 
 
 def serialize(model: Any) -> bytes:
