@@ -15,7 +15,23 @@ void FillFromEnvironment(std::string& option, const char* variable) {
 
 absl::StatusOr<std::string> ReadIfNamed(const std::string& path) {
   if (path.empty()) return "";
-  return ReadSettingsFile(path);
+  OPLENS_TRY(text, ReadSettingsFile(path));
+  if (absl::StripAsciiWhitespace(text).empty()) return absl::InvalidArgumentError(path + ": the file is empty");
+  return text;
+}
+
+// An unset secret in a CI job gives an empty variable, which must not pass for wanting no TLS or no token.
+absl::Status RefuseEmptyVariables(const SessionOptions& options) {
+  for (const auto& [variable, option] : {std::pair("OPLENS_TOKEN", &options.token_file),
+                                         {"OPLENS_TLS_CA", &options.tls_ca},
+                                         {"OPLENS_TLS_CERT", &options.tls_cert},
+                                         {"OPLENS_TLS_KEY", &options.tls_key}}) {
+    const char* value = std::getenv(variable);
+    if (value && absl::StripAsciiWhitespace(value).empty() && option->empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(variable, " is empty; give it a value, or unset it"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -30,6 +46,7 @@ SessionOptions WithEnvironment(SessionOptions options) {
 
 absl::StatusOr<std::optional<Client>> ConnectToServer(const SessionOptions& options) {
   if (options.server.empty()) return std::nullopt;
+  OPLENS_RETURN_IF_ERROR(RefuseEmptyVariables(options));
   if (options.tls_cert.empty() != options.tls_key.empty()) {
     return absl::InvalidArgumentError("--tls-cert and --tls-key go together");
   }

@@ -1,10 +1,13 @@
 #include "client/cli/local_files.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 #include <unistd.h>
 
 #include "client/cli/output/phrases.h"
 #include "core/readers/open_model.h"
+#include "core/readers/side_files.h"
+#include "oplens/digest.h"
 #include "oplens/local_model.h"
 #include "server/models/locator.h"
 
@@ -12,6 +15,13 @@ namespace oplens::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr string_view kServerPrefix = "server:";
+
+void Note(string_view text) {
+  Terminal errors(stderr);
+  errors.Write("oplens: ", Style::kFaint).Line(text).Flush();
+}
 
 // One line on standard error, if that is a terminal. It is wiped at the end.
 class ProgressBar {
@@ -38,48 +48,129 @@ class ProgressBar {
 };
 
 // Only a reader can tell which side files a model has. It opens none outside the model's folder.
-absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument) {
+absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument, bool must_be_whole) {
   OPLENS_TRY(model, OpenModel(argument));
-  const FileSet& files = *model->files();
-  std::set<std::string> side_files;
-  for (const FileSet::SideFile& side : files.side_files()) {
-    if (side.status.ok()) side_files.insert(fs::path(side.location).lexically_normal());
+  if (must_be_whole) OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
+  std::map<std::string, std::vector<LocalModel::Range>> side_files;
+  for (const auto& [path, ranges] : UsedRanges(*model)) {
+    // Such files hold keys and settings, and no exporter writes weights to one.
+    if (path.starts_with('.') || absl::StrContains(path, "/.")) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("it names the hidden file \"", path, "\" as its data, and no hidden file is sent to a server"));
+    }
+    std::vector<LocalModel::Range>& to_send = side_files[path];
+    for (const ByteRange& range : ranges) to_send.push_back({range.offset, range.size});
   }
-  absl::StatusOr<LocalModel> local = LocalModel::Read(files.main().path(), side_files);
-  if (files.Changed()) return FileChangedError();
+  absl::StatusOr<LocalModel> local = LocalModel::ReadRanges(model->files()->main().path(), side_files);
+  if (model->files()->Changed()) return FileChangedError();
   return local;
+}
+
+void ListWhatIsSent(const std::string& argument, const LocalModel& model) {
+  constexpr size_t kMostListed = 20;
+  const std::span<const LocalModel::Part> side_files = std::span(model.parts()).subspan(1);
+  Note(absl::StrCat("uploading ", argument, ", ", Bytes(model.parts().front().bytes)));
+  for (const LocalModel::Part& part : side_files.first(std::min(side_files.size(), kMostListed))) {
+    Note(absl::StrCat("  with ", part.path, ", ", part.gaps.empty() ? "" : Bytes(part.bytes_to_send()) + " of its ",
+                      Bytes(part.bytes)));
+  }
+  if (side_files.size() <= kMostListed) return;
+  Note(absl::StrCat("  and ", Count(side_files.size() - kMostListed, "more side file"),
+                    ", which `oplens info --json` lists; ", Bytes(model.bytes_to_send()), " in all"));
+}
+
+absl::StatusOr<v1::UploadModelResponse> Upload(const Client& client, const std::string& argument,
+                                               const LocalModel& model, const std::string& name) {
+  std::optional<ProgressBar> bar;
+  auto reply = client.Upload(model, name, [&](uint64_t sent) {
+    if (!bar) {
+      ListWhatIsSent(argument, model);
+      bar.emplace(model.bytes_to_send());
+    }
+    bar->Show(sent);
+  });
+  if (reply.ok() || absl::IsUnavailable(reply.status())) return reply;
+  const string_view cause = absl::StripPrefix(reply.status().message(), model.parts().front().path + ": ");
+  return absl::Status(reply.status().code(), absl::StrCat("cannot upload ", argument, ": ", cause));
+}
+
+absl::StatusOr<v1::ResolveModelResponse> Resolve(const Client& client, const std::string& model, bool verify = false) {
+  v1::ResolveModelRequest request;
+  request.set_model(model);
+  request.set_verify(verify);
+  return client.Call(request);
+}
+
+bool IsNoAnswer(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status); }
+
+// The path by which the server reads this very file, with the same side files, if it does. A link to the file is not
+// followed, since the side files are those beside the link.
+absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, const std::string& argument) {
+  const Location here{argument};
+  const fs::path file = here.MainFile();
+  const std::optional<FileStamp> stamp = FileStamp::Of(file);
+  if (!stamp) return std::nullopt;
+  std::error_code ignored;
+  const std::string in_real_folder =
+      ToUtf8((fs::canonical(file.parent_path() / ".", ignored) / file.filename()).native());
+  for (const std::string& path : {argument, in_real_folder}) {
+    const auto reply = Resolve(client, path);
+    if (IsNoAnswer(reply.status())) return reply.status();
+    if (!reply.ok() || reply->file_version() != absl::StrCat(VersionOf(*stamp)) ||
+        reply->folder_id() != absl::StrCat(here.FolderId())) {
+      continue;
+    }
+    return absl::IsPermissionDenied(Resolve(client, path, true).status()) ? std::nullopt : std::optional(path);
+  }
+  return std::nullopt;
+}
+
+// After a failed export, the user may well have meant a file here.
+absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::string& argument) {
+  const std::string name = NameOnServer(argument);
+  if (name != argument || !DigestIn(argument).empty()) return name;
+  const auto reply = Resolve(client, name);
+  if (IsNoAnswer(reply.status())) return reply.status();
+  if (!reply.ok() || (reply->has_stored() && !fs::path(name).has_extension())) return name;
+  if (!reply->has_stored() && FileStamp::Of(name)) return About(name, OpenModel(name).status());  // A folder here.
+  Note(absl::StrCat(name, " is not on this machine; the answer is about the server's ",
+                    reply->has_stored() ? "upload" : "file", " of that name"));
+  return name;
 }
 
 }  // namespace
 
 bool IsLocalModel(const std::string& argument) {
   std::error_code ignored;
-  return fs::is_regular_file(Location{argument}.MainFile(), ignored);
+  const fs::file_status entry = fs::symlink_status(argument, ignored);
+  // A folder of sources may well be called as an upload is.
+  if (fs::exists(entry) && (!fs::is_directory(argument, ignored) || Location{argument}.Exists())) return true;
+  if (argument.empty() || !DigestIn(argument).empty()) return false;
+  const fs::path first = *fs::path(argument).begin();
+  return first == "/" || first == "." || first == ".." || first == "~";
 }
 
-absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, const std::string& argument) {
-  const std::string version =
-      absl::StrCat(VersionOf(FileStamp::Of(Location{argument}.MainFile()).value_or(FileStamp())));
-  std::error_code ignored;
-  for (const std::string& path : std::set{argument, ToUtf8(fs::weakly_canonical(argument, ignored).native())}) {
-    v1::ResolveModelRequest request;
-    request.set_model(path);
-    const auto reply = client.Call(request);
-    if (absl::IsUnavailable(reply.status()) || absl::IsDeadlineExceeded(reply.status())) return reply.status();
-    if (reply.ok() && reply->file_version() == version) return path;
-  }
-  return std::nullopt;
+std::string NameOnServer(const std::string& argument) {
+  return std::string(absl::StripPrefix(argument, kServerPrefix));
 }
 
-absl::StatusOr<v1::UploadModelResponse> UploadLocalModel(const Client& client, const std::string& argument,
-                                                         const std::string& name) {
-  const absl::StatusOr<LocalModel> model = ReadLocalModel(argument);
+absl::StatusOr<std::string> ReachModel(const Client& client, const std::string& argument) {
+  if (!IsLocalModel(argument)) return ReachServersModel(client, argument);
+  OPLENS_TRY(path, PathOnServer(client, argument));
+  if (path) return *path;
+  const absl::StatusOr<LocalModel> model = ReadLocalModel(argument, false);
   OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
-  ProgressBar bar(model->bytes());
-  auto reply = client.Upload(*model, name, [&](uint64_t sent) { bar.Show(sent); });
-  if (reply.ok() || absl::IsUnavailable(reply.status())) return reply;
-  const string_view cause = absl::StripPrefix(reply.status().message(), model->parts().front().path + ": ");
-  return absl::Status(reply.status().code(), absl::StrCat("cannot upload ", argument, ": ", cause));
+  const absl::Status stored = client.FindUpload(*model).status();
+  if (IsNoAnswer(stored)) return stored;
+  if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Upload(client, argument, *model, "").status());
+  return absl::StrCat(argument, "@", model->digest());
+}
+
+absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,
+                                                       const std::string& name) {
+  const absl::StatusOr<LocalModel> model = ReadLocalModel(argument, true);
+  OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
+  return Upload(client, argument, *model, name);
 }
 
 absl::Status RequireServer(const Session& session) {

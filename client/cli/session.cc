@@ -1,5 +1,6 @@
 #include "client/cli/session.h"
 
+#include <absl/strings/str_replace.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -25,15 +26,21 @@ Session::Session(bool json, std::optional<Client> remote) : json_(json), out_(st
 Session::~Session() = default;
 
 absl::StatusOr<std::string> Session::ModelName(const std::string& argument) const {
-  if (!is_remote() || !IsLocalModel(argument)) return argument;
-  OPLENS_TRY(path, PathOnServer(client(), argument));
-  if (path) return *path;
-  OPLENS_TRY(upload, UploadLocalModel(client(), argument, ""));
-  return absl::StrCat(argument, "@", upload.model().digest());
+  if (!is_remote()) return argument;
+  OPLENS_TRY(name, ReachModel(client(), argument));
+  const std::lock_guard lock(arguments_mutex_);
+  if (IsLocalModel(argument)) arguments_[name] = argument;
+  return name;
+}
+
+std::string Session::InUsersWords(string_view message) const {
+  const std::lock_guard lock(arguments_mutex_);
+  return absl::StrReplaceAll(message, arguments_);
 }
 
 absl::Status Session::Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop) const {
-  if (!is_remote() || !IsLocalModel(argument)) return client().Watch(argument, changed, stop);
+  if (!is_remote()) return client().Watch(argument, changed, stop);
+  if (!IsLocalModel(argument)) return client().Watch(NameOnServer(argument), changed, stop);
   const EmbeddedService local;
   return Client(local.Connect()).Watch(argument, changed, stop);
 }
@@ -54,7 +61,7 @@ void RunAndExit(Command& command, const SessionOptions& options) {
   const absl::StatusOr<Outcome> outcome = command.Run(session);
   const bool written = session.out().Flush();
   if (absl::IsUnavailable(outcome.status()) && session.is_remote()) ExitWithError(NoAnswer(settled, outcome.status()));
-  if (!outcome.ok()) ExitWithError(outcome.status().message());
+  if (!outcome.ok()) ExitWithError(session.InUsersWords(outcome.status().message()));
   if (!written) ExitWithError("cannot write to standard output");
   // Stopping gRPC's threads and freeing the model would take longer than most commands do.
   _exit(static_cast<int>(*outcome));

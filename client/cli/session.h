@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 
 #include "client/cli/output/json_writer.h"
@@ -29,6 +31,8 @@ class Session {
 
   // What to put in a request for a model that the user named. A local file is uploaded if the server lacks it.
   absl::StatusOr<std::string> ModelName(const std::string& argument) const;
+  // Calls each model in a message what the user did.
+  std::string InUsersWords(string_view message) const;
   // Like Client::Watch, but follows a local file here even when the answers come from a server. `changed` then has to
   // ask for its ModelName again.
   absl::Status Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop = {}) const;
@@ -64,6 +68,8 @@ class Session {
   Terminal out_;
   std::unique_ptr<EmbeddedService> embedded_;
   std::optional<Client> client_;
+  mutable std::mutex arguments_mutex_;
+  mutable std::map<std::string, std::string> arguments_;  // By what ModelName made of them.
 };
 
 }  // namespace oplens::cli

@@ -23,6 +23,9 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const A
   tls.pem_key_cert_pairs.push_back({key, certificate});
   if (!options.client_ca.empty()) {
     OPLENS_TRY(authorities, ReadSettingsFile(options.client_ca));
+    if (!absl::StrContains(authorities, "-----BEGIN")) {
+      return absl::InvalidArgumentError(absl::StrCat(options.client_ca, ": it holds no certificate in PEM form"));
+    }
     tls.pem_root_certs = authorities;
     // Not required for the connection, so that health checks and holders of tokens need none.
     tls.client_certificate_request = GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY;

@@ -1,13 +1,56 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <iostream>
+#include <span>
 
 #include "server/daemon/daemon.h"
 
 namespace oplens {
 namespace {
+
+constexpr char kAccessHeading[] = "Access";
+
+// CLI11 knows the units, but takes only whole numbers of them.
+std::string InBytes(const std::string& size) {
+  const size_t digits = std::min(size.find_first_not_of("0123456789."), size.size());
+  std::string unit = "1" + size.substr(digits);
+  double number = 0;
+  double unit_bytes = 0;
+  const bool is_valid = absl::SimpleAtod(size.substr(0, digits), &number) && CLI::AsSizeValue(true)(unit).empty();
+  if (!is_valid || !absl::SimpleAtod(unit, &unit_bytes) || number * unit_bytes >= 0x1p63) {
+    throw CLI::ValidationError(absl::StrCat("\"", size, "\" is not a size such as 500MB or 1.5GiB"));
+  }
+  // A small size must not become 0, which means no limit.
+  return absl::StrCat(std::max<int64_t>(std::llround(number * unit_bytes), number > 0));
+}
+
+// An unset variable in a script or a template gives an empty value, which must not pass for leaving a guard out. CLI11
+// takes it for that in several ways, so each source is looked at here.
+void RefuseEmptyAccessSettings(const CLI::App& app, std::span<char*> arguments) {
+  const auto refuse = [](const std::string& setting) { throw CLI::ValidationError(setting, "the value is empty"); };
+  const CLI::Option* config = app.get_config_ptr();
+  std::vector<CLI::ConfigItem> items;
+  if (config->count() > 0 && !config->as<std::string>().empty()) {
+    items = app.get_config_formatter()->from_file(config->as<std::string>());
+  }
+  for (const CLI::Option* option : app.get_options()) {
+    if (option != config && option->get_group() != kAccessHeading) continue;
+    const std::string name = option->get_name();
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i] == name + "=" || (i > 0 && arguments[i - 1] == name && !*arguments[i])) refuse(name);
+    }
+    if (const char* value = std::getenv(option->get_envname().c_str()); value && !*value) refuse(option->get_envname());
+    for (const CLI::ConfigItem& item : items) {
+      const bool is_empty = item.inputs.empty() || std::ranges::count(item.inputs, "") > 0;
+      if (is_empty && item.name == option->get_single_name()) refuse(config->as<std::string>() + ": " + item.name);
+    }
+    if (std::ranges::count(option->results(), "") > 0 && option != config) refuse(name);
+  }
+}
 
 // Declares options under the heading last given, each also settable as OPLENSD_NAME.
 class Flags {
@@ -27,7 +70,7 @@ class Flags {
   CLI::Option* Size(const char* name, T& target, const char* help) {
     const bool is_round = target % 1'000'000'000 == 0;
     return Value(name, "SIZE", target, help)
-        ->transform(CLI::AsSizeValue(true).description(""))
+        ->transform(InBytes)
         ->default_str(is_round ? absl::StrCat(target / 1'000'000'000, "GB") : absl::StrCat(target >> 20, "MiB"));
   }
 
@@ -49,7 +92,7 @@ void DeclareModels(Flags& flags, DaemonOptions& options) {
 
 void DeclareAccess(Flags& flags, DaemonOptions& options) {
   AccessOptions& access = options.access;
-  flags.Heading("Access");
+  flags.Heading(kAccessHeading);
   flags.Value("--listen", "HOST:PORT", options.listen, "Port 0 picks a free one")->capture_default_str();
   flags.Value("--tls-cert", "FILE", access.tls_cert, "The server's certificate chain, as PEM");
   flags.Value("--tls-key", "FILE", access.tls_key, "Its private key");
@@ -62,14 +105,19 @@ void DeclareAccess(Flags& flags, DaemonOptions& options) {
 void DeclareLimits(Flags& flags, DaemonOptions& options) {
   Limits& limits = options.limits;
   flags.Heading("Limits");
-  flags.Size("--memory-budget", limits.memory_bytes, "Memory above the idle size; 0 for no budget");
-  flags.Size("--store-budget", options.store_limits.budget_bytes, "Past this, uploads without a name expire");
-  flags.Size("--max-upload", options.store_limits.upload_bytes, "One model, with its side files");
+  flags.Size("--memory-budget", limits.memory_bytes, "Memory above the idle size; 0 for no limit");
+  flags.Size("--store-budget", options.store_limits.budget_bytes,
+             "Past this, uploads without a name expire; 0 for no limit");
+  flags.Size("--max-upload", options.store_limits.upload_bytes, "One model, with its side files; 0 for no limit");
   flags.Size("--max-request", options.request_bytes, "One message")
       ->check(CLI::Range(1'000'000, INT32_MAX).description(""));
   flags.Count("--max-nodes", limits.model.nodes, "In one model");
   flags.Count("--max-loads", limits.loads, "Large files read at once, and as many small ones");
   flags.Count("--max-uploads", limits.uploads, "At once");
+  flags
+      .Value("--stall-timeout", "SECONDS", limits.stall_seconds,
+             "End an upload that sends nothing for this long; 0 for no limit")
+      ->capture_default_str();
   flags.Count("--max-watches", limits.watches, "At once");
   flags.Count("--max-calls", options.calls, "At once; each may take a thread");
 }
@@ -103,6 +151,7 @@ int Main(int argc, char** argv) {
   for (const auto declare : {DeclareModels, DeclareAccess, DeclareLimits, DeclareOperations}) declare(flags, options);
   try {
     app.parse(argc, argv);
+    RefuseEmptyAccessSettings(app, {argv, argv + argc});
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -18,6 +18,12 @@ class Call {
   // The model stays alive until the call ends, even if it is evicted or replaced meanwhile.
   absl::StatusOr<const LoadedModel*> Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes = {});
 
+  // Runs `work` when there is memory for all that it needs of these models; see WorkQueue. It may be run several times.
+  // The models that it opens stay alive only until it returns. The dispatcher does this for every unary call.
+  absl::Status RunInTurn(absl::FunctionRef<std::vector<Location>()> models, absl::FunctionRef<absl::Status()> work);
+  // Where those of the models are that can be found.
+  std::vector<Location> Locate(std::span<const std::string> names) const;
+
   BackendLibrary& backends() const { return resources_.backends; }
   Resources& resources() const { return resources_; }
   const Interrupt& interrupt() const { return interrupt_; }
@@ -25,8 +31,6 @@ class Call {
   // The name of the model opened last, which an error is said of.
   const std::string& subject() const { return subject_; }
   void set_subject(std::string name) { subject_ = std::move(name); }
-  // Whether a file has changed since it was opened, and what was read from it may not fit the rest.
-  bool SawAChange() const;
 
   // The start of the reply, already serialised; see MoveToList.
   std::string& listed() { return listed_; }

@@ -1,5 +1,7 @@
 #include <absl/time/time.h>
+#include <unistd.h>
 
+#include "core/readers/side_files.h"
 #include "oplens/v1/store.pb.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
@@ -25,16 +27,44 @@ void Describe(const StoredModel& model, v1::StoredModel& out) {
       absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixNanos(model.last_used_ns), absl::UTCTimeZone()));
 }
 
-bool IsUnderARoot(const Call& call, const std::string& name) {
-  const absl::StatusOr<Location> location = LocatorOf(call).Find(name);
-  return location.ok() && location->roots && FileStamp::Of(location->path);
-}
-
-// The roots are looked in first, so a name that one of them has would never be found.
+// A name is looked for first, so a new one would hide a model under a root.
 absl::Status CheckNewName(const Call& call, const std::string& name) {
   OPLENS_RETURN_IF_ERROR(Store::CheckName(name));
-  if (!IsUnderARoot(call, name)) return absl::OkStatus();
+  const absl::StatusOr<Location> location = LocatorOf(call).Find(name);
+  if (!location.ok() || location->is_upload || !location->Exists()) return absl::OkStatus();
   return absl::AlreadyExistsError("a path under the server's root; choose another name");
+}
+
+// Only a model is stored, and only a whole one gets a name. Questions can be asked of one that lacks its weights.
+absl::Status CheckUpload(Call& call, const Upload& upload, bool gets_name) {
+  const Location location{upload.folder() / kMainFileName, true};
+  return call.RunInTurn([&] { return std::vector{location}; },
+                        [&] {
+                          OPLENS_TRY(model, call.resources().models.Read(location, {}, call.interrupt()));
+                          return gets_name ? CheckSideFilesWhole(*model) : absl::OkStatus();
+                        });
+}
+
+absl::StatusOr<std::vector<AnnouncedFile>> FilesOf(const v1::UploadHeader& header) {
+  std::vector<AnnouncedFile> files;
+  for (const v1::UploadFile& file : header.files()) {
+    if (file.bytes() < 0) return absl::InvalidArgumentError("a file's size is negative");
+    files.push_back({file.path(), static_cast<uint64_t>(file.bytes())});
+    for (const v1::FileRange& gap : file.gaps()) {
+      files.back().gaps.push_back({static_cast<uint64_t>(gap.offset()), static_cast<uint64_t>(gap.bytes())});
+    }
+  }
+  return files;
+}
+
+// The server runs as another user than its client may.
+absl::Status CheckSideFilesReadable(const Model& model) {
+  for (const FileSet::SideFile& side : model.files()->side_files()) {
+    if (absl::IsPermissionDenied(side.status) && access(side.path.c_str(), R_OK) != 0 && errno == EACCES) {
+      return About(side.location, side.status);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -44,11 +74,7 @@ absl::Status UploadModel(Call& call, absl::FunctionRef<bool(v1::UploadModelReque
   v1::UploadModelRequest part;
   receive(part);  // An empty stream announces no file, which the store refuses.
   const v1::UploadHeader header = part.header();
-  std::vector<AnnouncedFile> files;
-  for (const v1::UploadFile& file : header.files()) {
-    if (file.bytes() < 0) return absl::InvalidArgumentError("a file's size is negative");
-    files.push_back({file.path(), static_cast<uint64_t>(file.bytes())});
-  }
+  OPLENS_TRY(files, FilesOf(header));
   call.set_subject(header.name().empty() && !files.empty() ? files.front().path : header.name());
   OPLENS_TRY(store, StoreOf(call));
   if (!header.name().empty()) OPLENS_RETURN_IF_ERROR(CheckNewName(call, header.name()));
@@ -60,7 +86,8 @@ absl::Status UploadModel(Call& call, absl::FunctionRef<bool(v1::UploadModelReque
     OPLENS_RETURN_IF_ERROR(upload->Append(part.data()));
   } while (receive(part));
   OPLENS_RETURN_IF_ERROR(call.interrupt()());
-  OPLENS_TRY(change, store->Commit(*upload, header.name(), header.digest()));
+  OPLENS_TRY(change, store->Commit(*upload, header.name(), header.digest(),
+                                   [&] { return CheckUpload(call, *upload, !header.name().empty()); }));
   Describe(change.model, *reply.mutable_model());
   reply.set_previous_digest(change.previous_digest);
   reply.set_already_stored(change.already_stored);
@@ -70,11 +97,15 @@ absl::Status UploadModel(Call& call, absl::FunctionRef<bool(v1::UploadModelReque
 absl::Status ResolveModel(Call& call, const v1::ResolveModelRequest& request, v1::ResolveModelResponse& reply) {
   call.set_subject(request.model());
   OPLENS_TRY(location, LocatorOf(call).Find(request.model()));
-  if (location.roots) {
-    OPLENS_TRY(file, File::Open(location.MainFile(), *location.roots));
+  if (!location.is_upload) {
+    OPLENS_TRY(file, File::Open(location.MainFile(), LocatorOf(call).AllowedFor(location)));
     reply.set_file_version(absl::StrCat(VersionOf(file->stamp())));
-    return absl::OkStatus();
+    reply.set_folder_id(absl::StrCat(location.FolderId()));
+    if (!request.verify()) return absl::OkStatus();
+    OPLENS_TRY(loaded, call.Open(request.model()));
+    return CheckSideFilesReadable(loaded->model());
   }
+  if (request.verify()) OPLENS_RETURN_IF_ERROR(LocatorOf(call).store()->Verify(request.model(), call.interrupt()));
   OPLENS_TRY(model, LocatorOf(call).store()->Describe(request.model()));
   Describe(model, *reply.mutable_stored());
   return absl::OkStatus();
@@ -83,8 +114,16 @@ absl::Status ResolveModel(Call& call, const v1::ResolveModelRequest& request, v1
 absl::Status NameModel(Call& call, const v1::NameModelRequest& request, v1::NameModelResponse& reply) {
   call.set_subject(request.name());
   OPLENS_TRY(store, StoreOf(call));
-  OPLENS_RETURN_IF_ERROR(CheckNewName(call, request.name()));
-  const absl::StatusOr<Store::Change> change = store->Name(request.name(), request.model());
+  if (!request.name().empty()) OPLENS_RETURN_IF_ERROR(CheckNewName(call, request.name()));
+  // By digest from here on, so that what is checked is what gets the name.
+  const absl::StatusOr<StoredModel> stored = store->Describe(request.model());
+  OPLENS_RETURN_IF_ERROR(About(request.model(), stored.status()));
+  if (!request.name().empty()) {
+    const absl::StatusOr<const LoadedModel*> loaded = call.Open(stored->digest);
+    call.set_subject(request.name());
+    OPLENS_RETURN_IF_ERROR(loaded.ok() ? CheckSideFilesWhole((*loaded)->model()) : loaded.status());
+  }
+  const absl::StatusOr<Store::Change> change = store->Name(request.name(), stored->digest);
   OPLENS_RETURN_IF_ERROR(About(request.model(), change.status()));
   Describe(change->model, *reply.mutable_model());
   reply.set_previous_digest(change->previous_digest);
@@ -115,6 +154,7 @@ absl::Status DeleteModel(Call& call, const v1::DeleteModelRequest& request, v1::
   OPLENS_TRY(removal, store->Remove(request.model()));
   Describe(removal.model, *reply.mutable_model());
   reply.set_still_stored(removal.still_stored);
+  reply.set_other_name(removal.other_name);
   return absl::OkStatus();
 }
 

@@ -2,50 +2,14 @@
 
 #include "oplens/v1/watch.pb.h"
 #include "server/handlers/handlers.h"
+#include "server/models/change_monitor.h"
 
 namespace oplens::handlers {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Polling sees what inotify would not: network volumes, and links and folders that are swapped.
+// Polling sees what inotify alone would not: network volumes, and links and folders that are swapped.
 constexpr std::chrono::milliseconds kPollInterval(100);
 constexpr size_t kLongestProblem = 1500;
-
-// Follows a model's files without holding the model, which may be evicted meanwhile.
-class Follower {
- public:
-  Follower(Call& call, const std::string& name) : call_(call), models_(call.resources().models), name_(name) {}
-
-  // Changes whenever the files do.
-  std::string Fingerprint() const {
-    const absl::StatusOr<Location> location = models_.locator().Find(name_);
-    if (!location.ok()) return "";
-    std::string versions = Version(location->MainFile());
-    for (const fs::path& path : side_files_) versions += Version(path);
-    return versions;
-  }
-
-  // Loads the model, which tells its side files and readies it for the questions that will follow.
-  absl::Status Read() {
-    OPLENS_TRY(loaded, models_.Open(name_, {}, call_.interrupt()));
-    side_files_.clear();
-    for (const FileSet::SideFile& side : loaded->model().files()->side_files()) {
-      if (side.status.ok() || absl::IsNotFound(side.status)) side_files_.push_back(side.path);
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  static std::string Version(const fs::path& path) {
-    return absl::StrCat(VersionOf(FileStamp::Of(path).value_or(FileStamp())), " ");
-  }
-
-  Call& call_;
-  ModelCache& models_;
-  const std::string& name_;
-  std::vector<fs::path> side_files_;
-};
 
 absl::Status Pause(const Call& call) {
   std::this_thread::sleep_for(kPollInterval);
@@ -53,15 +17,51 @@ absl::Status Pause(const Call& call) {
   return call.interrupt()();
 }
 
-// Waits for a change, and then for the writer to pause, so that one export is one message.
-absl::Status AwaitChange(const Call& call, const Follower& follower, const std::string& from) {
-  for (std::string previous = from;;) {
-    OPLENS_RETURN_IF_ERROR(Pause(call));
-    std::string now = follower.Fingerprint();
-    if (now != from && now == previous) return absl::OkStatus();
-    previous = std::move(now);
+// Follows a model's files without holding the model, which may be evicted meanwhile.
+class Follower {
+ public:
+  Follower(Call& call, const std::string& name) : call_(call), name_(name) {}
+
+  // Loads the model, which tells its side files and readies it for the questions that will follow.
+  absl::Status Read() {
+    version_ = main_version_ = MainVersion();
+    monitor_ = nullptr;
+    return call_.RunInTurn([&] { return call_.Locate({&name_, 1}); },
+                           [&] {
+                             OPLENS_TRY(loaded, call_.Open(name_));
+                             version_ = loaded->version();
+                             monitor_ = loaded->monitor();
+                             return absl::OkStatus();
+                           });
   }
-}
+
+  // Of what was read.
+  uint64_t version() const { return version_; }
+  bool Changed() const { return MainVersion() != main_version_ || (monitor_ && monitor_->ChangedLately()); }
+
+  // Waits for a change, and then for the writer to pause, so that one export is one message.
+  absl::Status AwaitChange() const {
+    while (!Changed()) OPLENS_RETURN_IF_ERROR(Pause(call_));
+    for (uint64_t previous = Fingerprint();;) {
+      OPLENS_RETURN_IF_ERROR(Pause(call_));
+      const uint64_t now = Fingerprint();
+      if (std::exchange(previous, now) == now) return absl::OkStatus();
+    }
+  }
+
+ private:
+  uint64_t MainVersion() const {
+    const absl::StatusOr<Location> location = call_.resources().models.locator().Find(name_);
+    return location.ok() ? VersionOf(FileStamp::Of(location->MainFile()).value_or(FileStamp())) : 0;
+  }
+  uint64_t Fingerprint() const { return CombineVersions(MainVersion(), monitor_ ? monitor_->Fingerprint() : 0); }
+
+  Call& call_;
+  const std::string& name_;
+  uint64_t main_version_ = 0;
+  uint64_t version_ = 0;
+  std::shared_ptr<ChangeMonitor> monitor_;  // Null if the model cannot be read.
+};
 
 }  // namespace
 
@@ -71,21 +71,21 @@ absl::Status WatchModel(Call& call, const v1::WatchModelRequest& request,
   const auto place = call.resources().watches.Take();
   OPLENS_RETURN_IF_ERROR(place.status());
   Follower follower(call, request.model());
-  while (true) {
-    const std::string fingerprint = follower.Fingerprint();
+  for (v1::WatchModelResponse state;;) {
     absl::Status status = follower.Read();
     OPLENS_RETURN_IF_ERROR(call.interrupt()());
-    if (absl::IsPermissionDenied(status) || request.model().empty()) return status;
-    if (follower.Fingerprint() != fingerprint) {  // It changed meanwhile, or has other side files now.
+    const bool is_first = state.version().empty();
+    if ((is_first && absl::IsPermissionDenied(status)) || request.model().empty()) return status;
+    if (absl::IsAborted(status) || follower.Changed()) {
       OPLENS_RETURN_IF_ERROR(Pause(call));
       continue;
     }
-
-    v1::WatchModelResponse state;
-    state.set_version(absl::StrCat(absl::Hex(std::hash<std::string>()(fingerprint))));
-    state.set_problem(ToUtf8(status.message().substr(0, kLongestProblem)));
-    if (!send(state)) return absl::CancelledError("the call was cancelled");
-    OPLENS_RETURN_IF_ERROR(AwaitChange(call, follower, fingerprint));
+    if (std::string version = absl::StrCat(absl::Hex(follower.version())); version != state.version()) {
+      state.set_version(std::move(version));
+      state.set_problem(ToUtf8(status.message().substr(0, kLongestProblem)));
+      if (!send(state)) return absl::CancelledError("the call was cancelled");
+    }
+    OPLENS_RETURN_IF_ERROR(follower.AwaitChange());
   }
 }
 

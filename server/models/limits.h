@@ -11,9 +11,10 @@ struct Limits {
   uint64_t memory_bytes = 0;  // Above what the process has at the start. 0 means no budget.
   ModelLimits model;
   uint32_t loads = 2;      // At once, of large files; as many again of small ones.
-  uint32_t waiting = 256;  // Calls that load a model or wait for one.
+  uint32_t waiting = 256;  // Calls that load or analyse a model, or wait to.
   uint32_t uploads = 16;
   uint32_t watches = 128;
+  uint32_t stall_seconds = 30;  // How long an upload may send nothing.
 };
 
 // Bounds how many calls of one kind run at once, and so how many threads they can keep from other calls.

@@ -16,6 +16,15 @@ fs::path Location::MainFile() const {
   return path;
 }
 
+bool Location::Exists() const {
+  std::error_code ignored;
+  return fs::is_regular_file(MainFile(), ignored);
+}
+
+uint64_t Location::FolderId() const {
+  return FileStamp::Of(MainFile().parent_path() / ".").value_or(FileStamp()).inode;
+}
+
 uint64_t VersionOf(const FileStamp& stamp) {
   // Not Abseil's hash, which differs from one process to the next; nor the device, which differs between mounts.
   return std::hash<std::string>()(
@@ -26,16 +35,29 @@ absl::StatusOr<Locator> Locator::UnderRoots(const std::vector<std::string>& root
   Folders folders;
   for (const std::string& root : roots) {
     std::error_code error;
-    folders.push_back(fs::canonical(root, error));
-    if (error || !fs::is_directory(root, error)) return absl::NotFoundError(absl::StrCat(root, ": no such folder"));
+    if (!fs::is_directory(root, error)) return absl::NotFoundError(absl::StrCat(root, ": no such folder"));
+    folders.push_back((fs::absolute(root, error) / "").parent_path());  // Without a slash at the end.
   }
   return Locator(std::move(folders), true, std::move(store));
+}
+
+Folders Locator::RealRoots() const {
+  Folders real;
+  for (const fs::path& root : roots_) {
+    std::error_code error;
+    if (fs::path folder = fs::canonical(root, error); !error) real.push_back(std::move(folder));
+  }
+  return real;
+}
+
+Folders Locator::AllowedFor(const Location& location) const {
+  return location.is_upload ? Folders{fs::path(location.path).parent_path()} : RealRoots();
 }
 
 absl::StatusOr<Location> Locator::FindUpload(const std::string& name) const {
   if (!store_) return absl::NotFoundError("no such model; the server keeps no uploads");
   OPLENS_TRY(path, store_->Find(name));
-  return Location{std::move(path)};
+  return Location{std::move(path), true};
 }
 
 // `..` is resolved on paper, so that it cannot be used to probe for folders outside the roots.
@@ -44,7 +66,7 @@ absl::StatusOr<std::string> Locator::Normalized(const std::string& name) const {
       name[0] != '/' && name[0] != '.' && !absl::StrContains(name, "/.") && !absl::StrContains(name, "//");
   if (is_plain) return name;
   const fs::path path = fs::path(name).lexically_normal();
-  if (path.is_absolute() ? !IsUnder(path, roots_) : *path.begin() == "..") {
+  if (path.is_absolute() ? !IsUnder(path, roots_) && !IsUnder(path, RealRoots()) : *path.begin() == "..") {
     return absl::PermissionDeniedError("outside the folders that may be read");
   }
   return path.native();
@@ -52,22 +74,21 @@ absl::StatusOr<std::string> Locator::Normalized(const std::string& name) const {
 
 absl::StatusOr<Location> Locator::Find(const std::string& name) const {
   if (name.empty()) return absl::InvalidArgumentError("the request names no model");
-  if (!confined_) return Location{name, &roots_};
-  if (!DigestIn(name).empty()) return FindUpload(name);
+  if (!confined_) return Location{name};
+  // A name comes before a path, so that nothing that appears under a root later can hide it.
+  const bool is_upload = !DigestIn(name).empty() || (store_ && (roots_.empty() || store_->HasName(name)));
+  return is_upload ? FindUpload(name) : FindUnderRoots(name);
+}
+
+absl::StatusOr<Location> Locator::FindUnderRoots(const std::string& name) const {
   OPLENS_TRY(path, Normalized(name));
-  const auto under = [&](const fs::path& root) {
-    const bool needs_slash = !root.native().ends_with('/');
-    return Location{path.starts_with('/') ? path : absl::StrCat(root.native(), needs_slash ? "/" : "", path), &roots_};
-  };
+  if (path.starts_with('/')) return Location{path};
   for (const fs::path& root : roots_) {
-    Location location = under(root);
-    const bool is_last_chance = !store_ && &root == &roots_.back();
-    if (is_last_chance || FileStamp::Of(location.path)) return location;
+    Location location{absl::StrCat(root.native(), root.native().ends_with('/') ? "" : "/", path)};
+    // Opening the last gives the error, which for a path through a link must not depend on what exists outside.
+    if (&root == &roots_.back() || location.Exists()) return location;
   }
-  absl::StatusOr<Location> upload = FindUpload(name);
-  if (!absl::IsNotFound(upload.status()) || roots_.empty()) return upload;
-  // Opening it gives the error, which for a path through a link must not depend on what exists outside the roots.
-  return under(roots_.back());
+  return absl::NotFoundError("no such model");
 }
 
 }  // namespace oplens

@@ -60,6 +60,11 @@ bool MemoryBudget::MakeRoom() {
   return Used() <= bytes_;
 }
 
+void MemoryBudget::EvictAllIdle() {
+  while (cache_.TakeIdle()) ++evictions_;
+  malloc_trim(0);
+}
+
 void MemoryBudget::MakeRoomNowAndThen() {
   if (bytes_ == 0) return;
   const Clock::time_point now = Clock::now();

@@ -23,8 +23,9 @@ class MemoryBudget {
   bool MakeRoom();
   // The same, unless it was done just now or another thread is at it.
   void MakeRoomNowAndThen();
-  // Whether there are models that can be evicted once their calls end.
-  bool MayFreeMore() const { return cache_.size() > 0; }
+  void EvictAllIdle();
+  // How many are in memory.
+  size_t models() const { return cache_.size(); }
 
   uint64_t bytes() const { return bytes_; }
   // Above what the process held at the start.

@@ -1,29 +1,37 @@
 #pragma once
 
 #include <atomic>
+#include <semaphore>
 #include <typeinfo>
 
 #include "core/readers/open_model.h"
 #include "server/models/limits.h"
 #include "server/models/locator.h"
 #include "server/models/once_cache.h"
+#include "server/models/work_queue.h"
 
 namespace oplens {
 
-// One version of a model's file, with what has been worked out from it.
+class ChangeMonitor;
+
+// One version of a model's files, with what has been worked out from it.
 class LoadedModel {
  public:
-  explicit LoadedModel(std::shared_ptr<const Model> model);
+  LoadedModel(std::shared_ptr<const Model> model, const InputShapes& input_shapes);
 
   const Model& model() const { return *model_; }
-  // Differs between versions of the file, and is the same on every server that reads it.
+  // Differs between versions of the file or of a side file, and is the same on every server that reads them.
   uint64_t version() const { return version_; }
+  // The version and the input shapes.
+  const std::string& cache_key() const { return cache_key_; }
+  const std::shared_ptr<ChangeMonitor>& monitor() const { return monitor_; }
 
   // The T of this key, which `make` returns (or a StatusOr of it) if it is not at hand. A T may refer to the model, so
   // hold this object for as long as the result.
   template <typename T, typename Make>
   absl::StatusOr<std::shared_ptr<const T>> Derived(string_view key, const Interrupt& interrupt, Make make) const {
     const auto make_shared = [&]() -> absl::StatusOr<OnceCache::Value> {
+      OPLENS_RETURN_IF_ERROR(interrupt());  // Takes a turn in the WorkQueue, even if `make` never asks.
       OPLENS_TRY(made, absl::StatusOr<T>(make()));
       return std::make_shared<const T>(std::move(made));
     };
@@ -37,25 +45,29 @@ class LoadedModel {
 
   std::shared_ptr<const Model> model_;
   uint64_t version_;
+  std::string cache_key_;
+  std::shared_ptr<ChangeMonitor> monitor_;
   mutable OnceCache derived_{kMostDerived};
 };
-
-class LoadQueue;
-class MemoryBudget;
 
 // Loads each model once, and again when its file changes, within the limits. Thread-safe.
 class ModelCache {
  public:
   ModelCache(Locator locator, const Limits& limits);
-  ~ModelCache();
 
   absl::StatusOr<std::shared_ptr<const LoadedModel>> Open(const std::string& name, const InputShapes& input_shapes,
                                                           const Interrupt& interrupt);
+  // Reads a model without keeping it.
+  absl::StatusOr<std::shared_ptr<const Model>> Read(const Location& location, const InputShapes& input_shapes,
+                                                    const Interrupt& interrupt);
+  // For a call that works on these models.
+  Need Estimate(std::span<const Location> locations);
   // Evicts idle models if memory is over the budget. Cheap enough for every call, and for every pause in long work.
   void StayInBudget();
 
   const Locator& locator() const { return locator_; }
-  const MemoryBudget& memory() const { return *memory_; }
+  const MemoryBudget& memory() const { return memory_; }
+  WorkQueue& queue() { return queue_; }
   size_t size() const { return models_.size(); }
   // How many times a file has been read, and how many times a model was at hand.
   uint64_t loads() const { return loads_; }
@@ -64,14 +76,13 @@ class ModelCache {
  private:
   static constexpr size_t kMostModels = 512;  // Each keeps its file open.
 
-  absl::StatusOr<OnceCache::Value> Load(const Location& location, const InputShapes& input_shapes,
-                                        const Interrupt& interrupt);
-
   const Locator locator_;
   const ModelLimits model_limits_;
   OnceCache models_{kMostModels};
-  const std::unique_ptr<MemoryBudget> memory_;
-  const std::unique_ptr<LoadQueue> queue_;
+  MemoryBudget memory_;
+  WorkQueue queue_;
+  std::counting_semaphore<> large_loads_;
+  std::counting_semaphore<> small_loads_;
   Quota waiting_;
   std::atomic<uint64_t> loads_ = 0;
   std::atomic<uint64_t> hits_ = 0;

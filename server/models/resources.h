@@ -8,12 +8,16 @@ namespace oplens {
 // What all calls to one service share.
 struct Resources {
   explicit Resources(Locator locator, const Limits& limits = {})
-      : models(std::move(locator), limits), uploads(limits.uploads, "uploads"), watches(limits.watches, "watches") {}
+      : models(std::move(locator), limits),
+        uploads(limits.uploads, "uploads"),
+        watches(limits.watches, "watches"),
+        stall_timeout(limits.stall_seconds) {}
 
   ModelCache models;
   BackendLibrary backends;
   Quota uploads;
   Quota watches;
+  const std::chrono::seconds stall_timeout;
   std::atomic<bool> stopping = false;  // Ends the calls that would never end by themselves.
 };
 

@@ -45,7 +45,6 @@ absl::Status Dispatcher::Run(const Method& method, Stream& stream, std::string& 
   for (int attempt = 1;; ++attempt) {
     Call call(resources_, interrupt);
     absl::Status status = RunGuarded(method, call, stream);
-    if (call.SawAChange()) status = FileChangedError();
     if (!absl::IsAborted(status) || !method.can_restart || attempt == kAttemptsWhileFileChanges) {
       subject = call.subject();
       return status.ok() || subject.empty() ? status : About(LabelOf(subject), status);

@@ -2,11 +2,23 @@
 
 #include "oplens/v1/inspector.pb.h"
 #include "server/handlers/handlers.h"
+#include "server/service/page_token.h"
 
 namespace oplens {
 namespace {
 
 using google::protobuf::Arena;
+
+template <typename Request>
+std::vector<std::string> ModelsNamedIn(const Request& request) {
+  std::vector<std::string> names;
+  if constexpr (requires { string_view(request.model()); }) names.push_back(request.model());
+  if constexpr (requires { string_view(request.baseline()); }) names.push_back(request.baseline());
+  if constexpr (requires { string_view(request.sources(0)); }) {
+    names.insert(names.end(), request.sources().begin(), request.sources().end());
+  }
+  return names;
+}
 
 template <typename Request, typename Reply>
 absl::Status RunUnary(handlers::Unary<Request, Reply>* handler, Call& call, Stream& stream) {
@@ -20,7 +32,12 @@ absl::Status RunUnary(handlers::Unary<Request, Reply>* handler, Call& call, Stre
   Request& request = *Arena::CreateMessage<Request>(&arena);
   Reply& reply = *Arena::CreateMessage<Reply>(&arena);
   stream.ReadOnly(request);
-  OPLENS_RETURN_IF_ERROR(handler(call, request, reply));
+  const auto locate = [&] { return call.Locate(ModelsNamedIn(request)); };
+  const auto answer = [&] {
+    reply.Clear();
+    return handler(call, request, reply);
+  };
+  OPLENS_RETURN_IF_ERROR(WithSealedPageTokens(request, reply, [&] { return call.RunInTurn(locate, answer); }));
   stream.EndWith(reply, call.listed());
   return absl::OkStatus();
 }
@@ -35,6 +52,7 @@ absl::Status RunSending(handlers::Sending<Request, Reply>* handler, Call& call, 
 template <typename Request, typename Reply>
 absl::Status RunReceiving(handlers::Receiving<Request, Reply>* handler, Call& call, Stream& stream) {
   Reply reply;
+  stream.LimitStalls(call.resources().stall_timeout);
   OPLENS_RETURN_IF_ERROR(handler(call, [&](Request& part) { return stream.Read(part); }, reply));
   stream.EndWith(reply);
   return absl::OkStatus();

@@ -26,11 +26,27 @@ void Stream::ReadOnly(Message& request) {
   Parse(request);
 }
 
-bool Stream::Read(Message& request) {
-  if (std::exchange(has_read_first_, true)) {
-    request_.Clear();
-    if (!Await([&](Event* done) { transport_.Read(&request_, done); })) return false;
+// Waiting uses up patience and bytes earn it back, so that a trickle cannot hold a place either.
+bool Stream::ReadNext() {
+  constexpr double kSlowestBytesPerSecond = 1000;
+  request_.Clear();
+  const auto start = std::chrono::steady_clock::now();
+  std::future<bool> read = Start([&](Event* done) { transport_.Read(&request_, done); });
+  if (longest_stall_.count() > 0 && read.wait_for(patience_) != std::future_status::ready) {
+    context_.TryCancel();
+    read.wait();
+    throw StatusError(
+        absl::DeadlineExceededError(absl::StrCat("the upload stalled for ", longest_stall_.count(), " s")));
   }
+  if (!read.get()) return false;
+  const std::chrono::duration<double> earned(static_cast<double>(request_.Length()) / kSlowestBytesPerSecond);
+  patience_ = std::min<std::chrono::duration<double>>(longest_stall_,
+                                                      patience_ - (std::chrono::steady_clock::now() - start) + earned);
+  return true;
+}
+
+bool Stream::Read(Message& request) {
+  if (std::exchange(has_read_first_, true) && !ReadNext()) return false;
   if (!request_.Valid()) return false;
   Parse(request);
   return true;
@@ -39,13 +55,13 @@ bool Stream::Read(Message& request) {
 bool Stream::Write(const Message& reply) {
   grpc::ByteBuffer bytes;
   Serialize("", reply, bytes);
-  return Await([&](Event* done) { transport_.Write(bytes, done); });
+  return Start([&](Event* done) { transport_.Write(bytes, done); }).get();
 }
 
-bool Stream::Await(absl::FunctionRef<void(Event*)> start) {
+std::future<bool> Stream::Start(absl::FunctionRef<void(Event*)> start) {
   std::future<bool> succeeded = awaited_.emplace().get_future();
   start(Next(Event::kAwaited));
-  return succeeded.get();
+  return succeeded;
 }
 
 void Stream::EndWith(const Message& reply, string_view start) { Serialize(start, reply, last_reply_); }

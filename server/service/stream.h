@@ -5,6 +5,7 @@
 #include <grpcpp/generic/async_generic_service.h>
 
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <optional>
 
@@ -26,6 +27,9 @@ class Stream {
   // These two wait for the client. They return false once it has gone, or has no more to say.
   bool Read(Message& request);
   bool Write(const Message& reply);
+  // From now on, `Read` ends the call and throws a StatusError once the client has sent nothing, or next to nothing,
+  // for this long.
+  void LimitStalls(std::chrono::seconds longest) { patience_ = longest_stall_ = longest; }
   // Keeps a last reply, which leaves together with the status if that is OK. `start` holds more of its fields,
   // already serialised.
   void EndWith(const Message& reply, string_view start = {});
@@ -44,7 +48,8 @@ class Stream {
     step_.kind = kind;
     return &step_;
   }
-  bool Await(absl::FunctionRef<void(Event*)> start);
+  std::future<bool> Start(absl::FunctionRef<void(Event*)> start);
+  bool ReadNext();
   void Parse(Message& request);
   void Finish(const grpc::Status& status);
 
@@ -54,6 +59,8 @@ class Stream {
   grpc::ByteBuffer last_reply_;
   bool is_admitted_ = false;
   bool has_read_first_ = false;
+  std::chrono::seconds longest_stall_{};  // 0 for no limit.
+  std::chrono::duration<double> patience_{};
   std::optional<std::promise<bool>> awaited_;
   std::atomic<bool> cancelled_ = false;
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -20,7 +21,7 @@ absl::Status DiskError(int number) {
 absl::StatusOr<Descriptor> Descriptor::Create(const fs::path& path) { return Open(path, O_WRONLY | O_CREAT); }
 
 absl::StatusOr<Descriptor> Descriptor::Open(const fs::path& path, int flags) {
-  const int number = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  const int number = open(path.c_str(), flags | O_CLOEXEC, 0600);
   if (number < 0) return DiskError(errno);
   return Descriptor(number);
 }
@@ -38,6 +39,11 @@ absl::Status Descriptor::Write(string_view bytes) const {
   return absl::OkStatus();
 }
 
+absl::Status Descriptor::WriteHole(uint64_t bytes) const {
+  const off_t end = lseek(number_, static_cast<off_t>(bytes), SEEK_CUR);
+  return end >= 0 && ftruncate(number_, end) == 0 ? absl::OkStatus() : DiskError(errno);
+}
+
 absl::Status Descriptor::Sync() const { return fsync(number_) == 0 ? absl::OkStatus() : DiskError(errno); }
 
 absl::Status Descriptor::Lock() const {
@@ -45,6 +51,17 @@ absl::Status Descriptor::Lock() const {
 }
 
 bool Descriptor::TryLock() const { return flock(number_, LOCK_EX | LOCK_NB) == 0; }
+
+absl::Status MakeFolder(const fs::path& folder) {
+  return mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST ? absl::OkStatus() : DiskError(errno);
+}
+
+void MakePrivate(const fs::path& path) {
+  constexpr fs::perms kOthers = fs::perms::group_all | fs::perms::others_all;
+  std::error_code ignored;
+  if ((fs::status(path, ignored).permissions() & kOthers) == fs::perms::none) return;
+  fs::permissions(path, kOthers, fs::perm_options::remove, ignored);
+}
 
 absl::Status SyncFolder(const fs::path& folder) {
   OPLENS_TRY(descriptor, Descriptor::Open(folder, O_RDONLY | O_DIRECTORY));

@@ -24,6 +24,8 @@ class Descriptor {
   ~Descriptor();
 
   absl::Status Write(string_view bytes) const;
+  // Adds zeros, which take no room on most file systems.
+  absl::Status WriteHole(uint64_t bytes) const;
   // Waits until what was written would survive a power cut.
   absl::Status Sync() const;
   // A lock excludes other threads and other processes alike, and ends with this object or its process.
@@ -38,6 +40,10 @@ class Descriptor {
   int number_;
 };
 
+// Makes a folder that only this user may enter, unless there is one.
+absl::Status MakeFolder(const std::filesystem::path& folder);
+// Takes all rights from other users, if this one owns it.
+void MakePrivate(const std::filesystem::path& path);
 // Makes the folder's entries durable.
 absl::Status SyncFolder(const std::filesystem::path& folder);
 // Renames, durably.

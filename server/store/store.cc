@@ -5,12 +5,13 @@
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
 #include <set>
 
-#include "core/base/file.h"
+#include "server/store/verify.h"
 
 namespace oplens {
 namespace {
@@ -30,7 +31,7 @@ absl::Status CheckUnused(const fs::path& folder) {
   return absl::FailedPreconditionError("neither empty nor a store");
 }
 
-void MarkUsed(const fs::path& folder) { utimensat(AT_FDCWD, folder.c_str(), nullptr, 0); }
+bool MarkUsed(const fs::path& folder) { return utimensat(AT_FDCWD, folder.c_str(), nullptr, 0) == 0; }
 
 absl::Status NotStored() { return absl::NotFoundError("not in the store; it may have expired, so upload it again"); }
 
@@ -47,6 +48,7 @@ absl::StatusOr<std::shared_ptr<Store>> Store::Open(const fs::path& folder, Store
   OPLENS_RETURN_IF_ERROR(lock.status());
   OPLENS_RETURN_IF_ERROR(store->Prepare());
   OPLENS_RETURN_IF_ERROR(store->Sweep());
+  store->StoredBytes().IgnoreError();  // If they must be counted, the first upload does not wait for that.
   return store;
 }
 
@@ -60,10 +62,11 @@ absl::Status Store::Prepare() {
     return absl::FailedPreconditionError(
         absl::StrCat("its format is \"", format, "\", and this oplensd knows only \"", kFormat, "\""));
   }
-  for (const char* name : {"models", "names", "incoming"}) {
-    std::error_code error;
-    fs::create_directory(folder_ / name, error);
-    OPLENS_RETURN_IF_ERROR(DiskStatus(error));
+  // The top of a mounted volume may belong to someone else, so each folder inside is closed as well.
+  MakePrivate(folder_);
+  for (const char* name : {"models", "names", "named-only", "incoming"}) {
+    OPLENS_RETURN_IF_ERROR(MakeFolder(folder_ / name));
+    MakePrivate(folder_ / name);
   }
   return SyncFolder(folder_);
 }
@@ -86,6 +89,16 @@ fs::path Store::ModelFolder(string_view digest) const {
 }
 
 fs::path Store::NameFile(string_view name) const { return folder_ / "names" / absl::StrReplaceAll(name, {{"/", "+"}}); }
+
+fs::path Store::NamedOnlyFile(string_view digest) const {
+  return folder_ / "named-only" / ModelFolder(digest).filename();
+}
+
+// Asked by every call, so it builds no std::filesystem::path.
+bool Store::HasName(string_view name) const {
+  return FileStamp::Of(absl::StrCat(folder_.native(), "/names/", absl::StrReplaceAll(name, {{"/", "+"}}))) &&
+         CheckName(name).ok();
+}
 
 fs::path Store::NewIncomingPath() const {
   std::random_device random;
@@ -126,6 +139,11 @@ absl::StatusOr<StoredModel> Store::Describe(string_view model) const {
   return StoredModel{std::string(DigestIn(model).empty() ? model : ""), digest, record, stamp->modified_ns};
 }
 
+absl::Status Store::Verify(string_view model, const Interrupt& interrupt) const {
+  OPLENS_TRY(digest, DigestOf(model));
+  return FileStamp::Of(ModelFolder(digest)) ? VerifyModelFolder(ModelFolder(digest), digest, interrupt) : NotStored();
+}
+
 absl::StatusOr<Store::Contents> Store::List() const {
   OPLENS_TRY(names, Entries(folder_ / "names"));
   OPLENS_TRY(hashes, Entries(folder_ / "models"));
@@ -149,13 +167,6 @@ absl::StatusOr<Store::Contents> Store::List() const {
   return contents;
 }
 
-absl::Status Store::CheckRoom(const Contents& contents, uint64_t bytes) const {
-  if (contents.named_bytes + bytes <= limits_.budget_bytes) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat("no room in the store for ", bytes, " bytes: its budget is ",
-                                                   limits_.budget_bytes, ", and models with a name take ",
-                                                   contents.named_bytes));
-}
-
 absl::Status Store::Sweep() {
   OPLENS_TRY(entries, Entries(folder_ / "incoming"));
   for (const std::string& entry : entries) {
@@ -170,61 +181,65 @@ absl::Status Store::Sweep() {
 }
 
 absl::Status Store::Discard(string_view digest) {
-  OPLENS_RETURN_IF_ERROR(Move(ModelFolder(digest), NewIncomingPath()));
+  unlink(NamedOnlyFile(digest).c_str());
+  OPLENS_RETURN_IF_ERROR(MoveModel(ModelFolder(digest), NewIncomingPath(), false));
   return Sweep();
 }
 
 absl::StatusOr<std::unique_ptr<Upload>> Store::Begin(std::vector<AnnouncedFile> files) {
-  OPLENS_TRY(record, Record::Of(files, limits_.upload_bytes));
+  OPLENS_TRY(record, Record::Of(files, limits_.upload_bytes ? limits_.upload_bytes : INT64_MAX));
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
   OPLENS_RETURN_IF_ERROR(Sweep());
-  OPLENS_TRY(contents, List());
-  OPLENS_RETURN_IF_ERROR(CheckRoom(contents, record.bytes));
+  OPLENS_RETURN_IF_ERROR(ChooseExpiring(record.bytes).status());
   if (std::error_code ignored; fs::space(folder_, ignored).available < record.bytes) return DiskError(ENOSPC);
   return Upload::Start(NewIncomingPath(), std::move(files), record);
 }
 
 // Nothing expires until the newcomer is safely in, so an upload that fails harms nothing.
-absl::Status Store::Admit(const Upload& upload, const std::string& digest) {
-  OPLENS_TRY(record, Record::Read(upload.folder()));
-  OPLENS_TRY(contents, List());
-  OPLENS_RETURN_IF_ERROR(CheckRoom(contents, record.bytes));
-  if (FileStamp::Of(ModelFolder(digest))) OPLENS_RETURN_IF_ERROR(Discard(digest));  // A damaged copy.
-  OPLENS_RETURN_IF_ERROR(Move(upload.folder(), ModelFolder(digest)));
-
-  std::ranges::sort(contents.models, {}, &StoredModel::last_used_ns);
-  for (const StoredModel& model : contents.models) {
-    if (contents.bytes + record.bytes <= limits_.budget_bytes) break;
-    if (!model.name.empty()) continue;
-    OPLENS_RETURN_IF_ERROR(Discard(model.digest));
-    contents.bytes -= model.record.bytes;
+absl::Status Store::Admit(const Upload& upload, const std::string& digest, bool has_name) {
+  if (FileStamp::Of(ModelFolder(digest))) {  // A damaged copy, whose room and standing it takes over.
+    OPLENS_RETURN_IF_ERROR(MoveModel(ModelFolder(digest), NewIncomingPath(), false));
+    OPLENS_RETURN_IF_ERROR(MoveModel(upload.folder(), ModelFolder(digest), true));
+    return Sweep();
   }
+  OPLENS_TRY(record, Record::Read(upload.folder()));
+  OPLENS_TRY(expiring, ChooseExpiring(record.bytes));
+  OPLENS_RETURN_IF_ERROR(MoveModel(upload.folder(), ModelFolder(digest), true));
+  if (has_name) OPLENS_RETURN_IF_ERROR(Descriptor::Create(NamedOnlyFile(digest)).status());
+  for (const std::string& old : expiring) OPLENS_RETURN_IF_ERROR(Discard(old));
   return absl::OkStatus();
 }
 
-absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, string_view expected_digest) {
+absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, string_view expected_digest,
+                                            absl::FunctionRef<absl::Status()> check) {
   if (!name.empty()) OPLENS_RETURN_IF_ERROR(CheckName(name));
   OPLENS_TRY(digest, upload.Finish());
   if (!expected_digest.empty() && digest != expected_digest) {
     return absl::AbortedError("what arrived does not have the announced digest; did a file change meanwhile?");
   }
+  OPLENS_RETURN_IF_ERROR(check());
+  const bool is_damaged = absl::IsDataLoss(Verify(digest, NeverInterrupt));
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
-  absl::Status stored = Describe(digest).status();
-  if (absl::IsInternal(stored)) return stored;
-  if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Admit(upload, digest));
+  const bool is_stored = !is_damaged && FileStamp::Of(ModelFolder(digest));
+  if (!is_stored) OPLENS_RETURN_IF_ERROR(Admit(upload, digest, !name.empty()));
   OPLENS_TRY(change, Point(name, digest));
-  change.already_stored = stored.ok();
+  change.already_stored = is_stored;
   return change;
 }
 
 absl::StatusOr<Store::Change> Store::Point(string_view name, const std::string& digest) {
-  MarkUsed(ModelFolder(digest));
+  // This is also what takes it off every server's list of models to expire.
+  if (!MarkUsed(ModelFolder(digest))) return errno == ENOENT ? NotStored() : DiskError(errno);
   OPLENS_TRY(model, Describe(digest));
   // Whoever moved it in may have been killed before making that durable.
   OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "models"));
-  if (name.empty()) return Change{model};
+  if (name.empty()) {
+    if (unlink(NamedOnlyFile(digest).c_str()) != 0 && errno != ENOENT) return DiskError(errno);
+    OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "named-only"));
+    return Change{model};
+  }
   model.name = std::string(name);
   Change change{model, DigestOf(name).value_or("")};
   OPLENS_RETURN_IF_ERROR(Replace(NameFile(name), digest + "\n", NewIncomingPath()));
@@ -232,31 +247,41 @@ absl::StatusOr<Store::Change> Store::Point(string_view name, const std::string& 
 }
 
 absl::StatusOr<Store::Change> Store::Name(string_view name, string_view model) {
-  OPLENS_RETURN_IF_ERROR(CheckName(name));
+  if (!name.empty()) OPLENS_RETURN_IF_ERROR(CheckName(name));
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
   OPLENS_TRY(digest, DigestOf(model));
   return Point(name, digest);
 }
 
+absl::Status Store::RemoveName(string_view name) {
+  return unlink(NameFile(name).c_str()) == 0 ? SyncFolder(folder_ / "names") : DiskError(errno);
+}
+
 absl::StatusOr<Store::Removal> Store::Remove(string_view model) {
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
-  OPLENS_TRY(removed, Describe(model));
+  const absl::StatusOr<StoredModel> removed = Describe(model);
+  if (!removed.ok() && !absl::IsInternal(removed.status()) && HasName(model)) {  // It points to nothing whole.
+    OPLENS_RETURN_IF_ERROR(RemoveName(model));
+    return Removal{{.name = std::string(model)}};
+  }
+  OPLENS_RETURN_IF_ERROR(removed.status());
   OPLENS_TRY(contents, List());
-  const auto other = std::ranges::find_if(contents.models, [&](const StoredModel& entry) {
-    return entry.digest == removed.digest && !entry.name.empty() && entry.name != removed.name;
-  });
-  const bool has_other_name = other != contents.models.end();
-  if (removed.name.empty() && has_other_name) {
-    return absl::FailedPreconditionError(absl::StrCat("it has the name ", other->name, "; remove that instead"));
+  Removal removal{*removed};
+  for (const StoredModel& entry : contents.models) {
+    if (entry.digest != removed->digest || entry.name == removed->name || !removal.other_name.empty()) continue;
+    removal.other_name = entry.name;
   }
-  if (!removed.name.empty()) {
-    if (unlink(NameFile(removed.name).c_str()) != 0) return DiskError(errno);
-    OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "names"));
+  if (removed->name.empty() && !removal.other_name.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat("it has the name ", removal.other_name, "; remove that instead"));
   }
-  if (!has_other_name) OPLENS_RETURN_IF_ERROR(Discard(removed.digest));
-  return Removal{removed, has_other_name};
+  if (!removed->name.empty()) {
+    OPLENS_RETURN_IF_ERROR(RemoveName(removed->name));
+    removal.still_stored = !removal.other_name.empty() || !FileStamp::Of(NamedOnlyFile(removed->digest));
+  }
+  if (!removal.still_stored) OPLENS_RETURN_IF_ERROR(Discard(removed->digest));
+  return removal;
 }
 
 }  // namespace oplens

@@ -56,6 +56,16 @@ absl::Status CheckSideFiles(const std::vector<AnnouncedFile>& files) {
   return absl::OkStatus();
 }
 
+absl::Status CheckGaps(const AnnouncedFile& file) {
+  for (uint64_t end = 0; const ByteRange& gap : file.gaps) {
+    if (gap.offset < end || !gap.Within(file.bytes)) {
+      return absl::InvalidArgumentError(absl::StrCat("the gaps of \"", file.path, "\" must ascend, and lie inside it"));
+    }
+    end = gap.offset + gap.size;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Record> Record::Of(const std::vector<AnnouncedFile>& files, uint64_t most_bytes) {
@@ -64,6 +74,7 @@ absl::StatusOr<Record> Record::Of(const std::vector<AnnouncedFile>& files, uint6
   Record record{.file_count = static_cast<uint32_t>(files.size())};
   AppendPrintable(record.file_name, files.front().path.substr(0, kLongestName));
   for (const AnnouncedFile& file : files) {
+    OPLENS_RETURN_IF_ERROR(CheckGaps(file));
     if (file.bytes > most_bytes - record.bytes) {
       return absl::ResourceExhaustedError(
           absl::StrCat("larger than the server's limit of ", most_bytes, " bytes for an upload"));
@@ -87,11 +98,7 @@ absl::StatusOr<Record> Record::Read(const fs::path& folder) {
 absl::StatusOr<std::unique_ptr<Upload>> Upload::Start(const fs::path& folder, std::vector<AnnouncedFile> files,
                                                       const Record& record) {
   std::unique_ptr<Upload> upload(new Upload(folder, std::move(files)));
-  for (const fs::path& inner : FoldersOf(upload->files_)) {
-    std::error_code error;
-    fs::create_directory(folder / inner, error);
-    OPLENS_RETURN_IF_ERROR(DiskStatus(error));
-  }
+  for (const fs::path& inner : FoldersOf(upload->files_)) OPLENS_RETURN_IF_ERROR(MakeFolder(folder / inner));
   OPLENS_TRY(file, Descriptor::Create(folder / kRecordFileName));
   OPLENS_RETURN_IF_ERROR(file.Lock());
   OPLENS_RETURN_IF_ERROR(file.Write(absl::StrCat(record.bytes, " ", record.file_count, " ", record.file_name, "\n")));
@@ -115,7 +122,8 @@ absl::Status Upload::OpenNext() {
   const AnnouncedFile& next = files_[position_];
   OPLENS_TRY(file, Descriptor::Create(folder_ / (position_ == 0 ? kMainFileName : next.path)));
   current_.emplace(std::move(file));
-  missing_bytes_ = next.bytes;
+  offset_ = 0;
+  gaps_ahead_ = next.gaps;
   return absl::OkStatus();
 }
 
@@ -126,16 +134,25 @@ absl::Status Upload::CloseCurrent() {
   return ++position_ < files_.size() ? OpenNext() : absl::OkStatus();
 }
 
+absl::Status Upload::FillGap() {
+  const uint64_t size = gaps_ahead_.front().size;
+  gaps_ahead_ = gaps_ahead_.subspan(1);
+  offset_ += size;
+  hash_.AddZeros(size);
+  return current_->WriteHole(size);
+}
+
 absl::Status Upload::Append(string_view bytes) {
   absl::StrAppend(&head_, bytes.substr(0, kFileListHeading.size() - head_.size()));
   while (current_) {
-    const string_view part = bytes.substr(0, missing_bytes_);
+    const uint64_t stop = gaps_ahead_.empty() ? files_[position_].bytes : gaps_ahead_.front().offset;
+    const string_view part = bytes.substr(0, stop - offset_);
     OPLENS_RETURN_IF_ERROR(current_->Write(part));
     hash_.Add(part);
     bytes.remove_prefix(part.size());
-    missing_bytes_ -= part.size();
-    if (missing_bytes_ > 0) break;
-    OPLENS_RETURN_IF_ERROR(CloseCurrent());
+    offset_ += part.size();
+    if (offset_ < stop) break;
+    OPLENS_RETURN_IF_ERROR(gaps_ahead_.empty() ? CloseCurrent() : FillGap());
   }
   return bytes.empty() ? absl::OkStatus() : absl::InvalidArgumentError("the upload has more bytes than it announced");
 }

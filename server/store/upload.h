@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/file.h"
 #include "oplens/digest.h"
 #include "server/store/disk.h"
 
@@ -16,6 +17,7 @@ inline constexpr char kRecordFileName[] = ".oplens-record";
 struct AnnouncedFile {
   std::string path;  // From the main file's folder. The main file's own is only a label.
   uint64_t bytes = 0;
+  std::vector<ByteRange> gaps;  // Not sent, and stored as zeros.
 };
 
 // What the store knows of a model without reading it: one line of text.
@@ -38,7 +40,7 @@ class Upload {
   static bool IsRunning(const std::filesystem::path& folder);
   ~Upload();
 
-  // The next bytes of the files, in their announced order.
+  // The next bytes of the files, in their announced order and without their gaps.
   absl::Status Append(string_view bytes);
   // Makes the whole folder durable, and returns the model's digest.
   absl::StatusOr<std::string> Finish();
@@ -49,6 +51,7 @@ class Upload {
   Upload(std::filesystem::path folder, std::vector<AnnouncedFile> files)
       : folder_(std::move(folder)), files_(std::move(files)) {}
   absl::Status OpenNext();
+  absl::Status FillGap();
   absl::Status CloseCurrent();
 
   const std::filesystem::path folder_;
@@ -56,7 +59,8 @@ class Upload {
   std::optional<Descriptor> record_;  // Locked while the upload runs.
   size_t position_ = 0;               // In `files_`.
   std::optional<Descriptor> current_;
-  uint64_t missing_bytes_ = 0;  // Of the current file.
+  uint64_t offset_ = 0;  // In the current file.
+  std::span<const ByteRange> gaps_ahead_;
   Sha256 hash_;
   std::string head_;  // The first bytes of all.
   std::string main_hash_;

@@ -17,7 +17,8 @@ void Print(Terminal& out, const v1::ListModelsResponse& reply) {
   }
   table.Flush();
   if (reply.models().empty()) out.Line("no models");
-  out.Line(absl::StrCat("the store holds ", Bytes(reply.stored_bytes()), " of ", Bytes(reply.budget_bytes())),
+  out.Line(absl::StrCat("the store holds ", Bytes(reply.stored_bytes()),
+                        reply.budget_bytes() ? " of " + Bytes(reply.budget_bytes()) : ""),
            Style::kFaint);
 }
 

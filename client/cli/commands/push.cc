@@ -29,7 +29,7 @@ class PushCommand final : public Command {
   absl::StatusOr<v1::UploadModelResponse> NameUpload(const Client& client) const {
     v1::NameModelRequest request;
     request.set_name(name_);
-    request.set_model(model_);
+    request.set_model(NameOnServer(model_));
     OPLENS_TRY(named, client.Call(request));
     v1::UploadModelResponse reply;
     *reply.mutable_model() = named.model();
@@ -41,7 +41,7 @@ class PushCommand final : public Command {
   absl::StatusOr<Outcome> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     const bool is_upload = !name_.empty() && !IsLocalModel(model_);
-    OPLENS_TRY(reply, is_upload ? NameUpload(session.client()) : UploadLocalModel(session.client(), model_, name_));
+    OPLENS_TRY(reply, is_upload ? NameUpload(session.client()) : PushLocalModel(session.client(), model_, name_));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);
     return Outcome::kAnswer;
   }

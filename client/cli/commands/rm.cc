@@ -7,7 +7,7 @@ namespace {
 class RmCommand final : public Command {
   Usage Describe() override {
     return {"rm",
-            "Remove a name from a server, and its model unless that has another",
+            "Remove a name from a server, and its model unless that has another or was pushed without one",
             {{"NAME", "", "A name, or the digest of an upload that has none", &name_, Parameter::kRequired}},
             {"rm detector/old --server 127.0.0.1:50051"}};
   }
@@ -18,7 +18,10 @@ class RmCommand final : public Command {
     request.set_model(name_);
     return Answered(session.Show(request, [&](const v1::DeleteModelResponse& reply) {
       const std::string outcome =
-          reply.still_stored() ? "the model stays under another name" : Bytes(reply.model().bytes()) + " freed";
+          !reply.still_stored() ? Bytes(reply.model().bytes()) + " freed"
+          : !reply.other_name().empty()
+              ? "the model stays under the name " + reply.other_name()
+              : "someone may use the model without a name, so it stays as " + reply.model().digest();
       session.out().Line(absl::StrCat("removed ", name_, "; ", outcome));
     }));
   }

@@ -99,7 +99,10 @@ class Client {
   // Carries on over a lost connection, as far as the retries go.
   absl::Status Watch(const std::string& model, Watcher changed, const std::stop_token& stop = {}) const;
 
-  // Sends the model unless the server has it, and points `name` at it unless that is empty.
+  // NOT_FOUND if the server lacks the model, and DATA_LOSS if its copy is damaged. This is no write.
+  absl::StatusOr<v1::StoredModel> FindUpload(const LocalModel& model) const;
+  // Sends the model unless the server has it intact, and points `name` at it unless that is empty. `progress` is first
+  // called just before anything is sent.
   absl::StatusOr<v1::UploadModelResponse> Upload(
       const LocalModel& model, const std::string& name = "", Progress progress = [](uint64_t) {}) const;
 

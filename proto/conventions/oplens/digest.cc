@@ -6,6 +6,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace oplens {
@@ -19,6 +20,12 @@ Sha256::Sha256() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
 Sha256& Sha256::Add(absl::string_view bytes) {
   EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size());
   return *this;
+}
+
+Sha256& Sha256::AddZeros(uint64_t count) {
+  const std::string zeros(std::min<uint64_t>(count, 64 << 10), '\0');
+  for (; count > zeros.size(); count -= zeros.size()) Add(zeros);
+  return Add({zeros.data(), count});
 }
 
 std::string Sha256::Finish() {

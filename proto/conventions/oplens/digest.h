@@ -2,6 +2,7 @@
 
 #include <absl/strings/string_view.h>
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -19,6 +20,7 @@ class Sha256 {
  public:
   Sha256();
   Sha256& Add(absl::string_view bytes);
+  Sha256& AddZeros(uint64_t count);
   // In hex. Nothing may be added afterwards.
   std::string Finish();
 

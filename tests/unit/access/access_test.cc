@@ -90,6 +90,34 @@ TEST_F(Guarded, EveryMethodButHealthNeedsAToken) {
   EXPECT_EQ(log.find("0123456789abcdef"), std::string::npos);
 }
 
+TEST_F(Guarded, AnEmptySettingIsAnError) {
+  // With nothing to serve, a server that missed the fault would not start either, and would give another error.
+  const auto start = [](std::vector<std::string> words, const std::vector<std::string>& environment = {}) {
+    words.insert(words.begin(), Program("oplensd"));
+    return Process(words, environment).Wait();
+  };
+  for (const std::string name : {"tokens", "tls-cert", "tls-key", "client-ca", "client-writer"}) {
+    EXPECT_TRUE(Prints(start({"--" + name, ""}), 2, {name, "empty"}));
+    EXPECT_TRUE(Prints(start({"--" + name + "=", "--insecure"}), 2, {name, "empty"}));
+    for (const char* value : {" = \"\"", " =", " = []"}) {
+      EXPECT_TRUE(Prints(start({"--config", scratch_.Write("conf", name + value)}), 2, {name})) << value;
+    }
+  }
+  EXPECT_TRUE(Prints(start({"--config", ""}), 2, {"--config", "empty"}));
+  EXPECT_TRUE(Prints(start({"--config", Path("none")}), 2, {"none"}));
+  for (const std::string name : {"OPLENSD_TOKENS", "OPLENSD_TLS_CERT", "OPLENSD_TLS_KEY", "OPLENSD_CLIENT_CA"}) {
+    EXPECT_TRUE(Prints(start({}, {name + "="}), 2, {name, "empty"}));
+  }
+
+  const Daemon daemon({"--root", scratch_.path()});
+  for (const std::string name : {"OPLENS_TOKEN", "OPLENS_TLS_CA", "OPLENS_TLS_CERT", "OPLENS_TLS_KEY"}) {
+    Process command({Program("oplens"), "backends", "--server", daemon.address()}, {name + "="});
+    EXPECT_TRUE(Prints(command.Wait(), 2, {name, "empty"}));
+  }
+  EXPECT_TRUE(
+      Prints(Ask(daemon, {"backends", "--tls-ca", scratch_.Write("blank", "\n")}), 2, {"blank: the file is empty"}));
+}
+
 TEST_F(Guarded, ReflectionDescribesTheServiceToAReader) {
   const Daemon daemon({"--store", Path("store"), "--tokens", tokens_});
   const auto channel = grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials());

@@ -44,6 +44,38 @@ TEST(Limits, AnswersStayRightWhileModelsAreEvicted) {
   }
 }
 
+TEST(Limits, SizesTakeFractionsAndZeroMeansNoLimit) {
+  const Scratch scratch;
+  const std::string store = scratch.path() / "store";
+  const Daemon fractions({"--store", store, "--memory-budget", "1.5GB", "--store-budget", "2.5 KiB"});
+  EXPECT_EQ(Must(Client::Connect(fractions.address()).Call(v1::ListModelsRequest())).budget_bytes(), 2560);
+  const Daemon zeros({"--store", store, "--memory-budget", "0", "--store-budget", "0", "--max-upload", "0"});
+  EXPECT_EQ(Ask(zeros, {"push", scratch.Write("net.onnx", ChainOf("Abs"))}).status, 0);
+  for (const char* size : {"GB", "1.5.1GB", "1,5GB", "-1", "2 apples", "99EB", ""}) {
+    Process refused({Program("oplensd"), "--listen", "127.0.0.1:0", "--memory-budget", size});
+    EXPECT_TRUE(Prints(refused.Wait(), 2, {"--memory-budget"})) << size;
+  }
+}
+
+// Four pairs do not fit together, and a call that held its first model would keep out another's second.
+TEST(Limits, CallsOnTwoModelsEachAllFinish) {
+  const Scratch scratch;
+  constexpr int kCalls = 4;
+  const std::string long_names = ChainOf(std::string(200, 'x'), 10'000);
+  for (int i = 0; i < 2 * kCalls; ++i) scratch.Write(absl::StrCat(i), long_names);
+  const Daemon daemon({"--root", scratch.path(), "--memory-budget", "12MB"});
+  const Client client = Client::Connect(daemon.address());
+  std::vector<std::jthread> callers(kCalls);
+  for (int i = 0; i < kCalls; ++i) {
+    callers[i] = std::jthread([&, i] {
+      v1::DiffModelsRequest request;
+      request.set_baseline(absl::StrCat(2 * i));
+      request.set_model(absl::StrCat(2 * i + 1));
+      EXPECT_EQ(client.Call(request).status(), absl::OkStatus());
+    });
+  }
+}
+
 TEST(Limits, ReadersThatNeverReadHoldUpNoOne) {
   const Scratch scratch;
   scratch.Write("net.onnx", ChainOf("Abs", 3000));

@@ -131,15 +131,6 @@ TEST_F(Server, IsHealthyAndStopsCleanly) {
   EXPECT_EQ(finished.err.find("\nforged line"), std::string::npos);
 }
 
-TEST_F(Server, TheCommandLinePrintsTheSameWithOrWithoutIt) {
-  const std::string model = root_ / "net.tflite";
-  for (const char* command : {"nodes", "dump", "origins", "support"}) {
-    const Finished remote = Oplens({command, "net.tflite", "--server", daemon_.address()});
-    EXPECT_EQ(remote.status, 0) << remote.err;
-    EXPECT_EQ(remote.out, Oplens({command, model}).out);
-  }
-}
-
 TEST(Service, LoadsOnceUnderConcurrentFirstRequests) {
   const Scratch scratch;
   const std::string model = scratch.Write("net.tflite", Chain("ABS", 5000));

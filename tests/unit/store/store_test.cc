@@ -112,6 +112,30 @@ TEST_F(Stored, TheLeastRecentlyUsedWithoutANameExpiresFirst) {
   EXPECT_EQ(Read("kept")[0], 'n');
 }
 
+TEST_F(Stored, AModelThatWasNextToExpireStaysOnceAnotherServerNamesIt) {
+  std::vector<std::string> digests;
+  for (int hours = 9; const char letter : {'a', 'b', 'c'}) {
+    digests.push_back(Must(Put(*store_, std::string(100, letter))).model.digest);
+    fs::last_write_time(Must(store_->Find(digests.back())).parent_path(),
+                        fs::file_time_type::clock::now() - std::chrono::hours(hours--));
+  }
+  Must(Put(*store_, std::string(100, 'd')));
+  Must(Open()->Name("kept", digests[1]));
+  Must(Put(*store_, std::string(100, 'e')));
+  EXPECT_EQ(Read("kept")[0], 'b');
+  for (const int gone : {0, 2}) EXPECT_TRUE(Fails(store_->Find(digests[gone]).status(), kNotFound, "expired"));
+}
+
+TEST_F(Stored, GapsAreStoredAsZeros) {
+  const auto upload = Must(store_->Begin({{"m", 6, {{0, 1}, {2, 1}, {3, 0}, {4, 2}}}}));
+  ASSERT_TRUE(upload->Append("ab").ok());
+  EXPECT_EQ(Must(store_->Commit(*upload, "a")).model.digest, Must(Put(*store_, Read("a"))).model.digest);
+  EXPECT_EQ(Read("a"), std::string("\0a\0b\0\0", 6));
+  for (const std::vector<ByteRange>& gaps : {std::vector<ByteRange>{{5, 2}}, {{2, 2}, {3, 1}}, {{1, UINT64_MAX}}}) {
+    EXPECT_TRUE(Fails(store_->Begin({{"m", 6, gaps}}).status(), kInvalidArgument, "gaps"));
+  }
+}
+
 TEST_F(Stored, AnotherServerSweepsOnlyWhatWasAbandoned) {
   const auto running = Must(store_->Begin({{"m", 2}}));
   const fs::path abandoned = scratch_.Write("store/incoming/old/.oplens-record", "1 1 m\n");

@@ -42,7 +42,7 @@ class Uploads : public testing::Test {
 TEST_F(Uploads, PushListAndRemove) {
   const std::string net = Local("net.onnx", ChainOf("Abs"));
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", net, "net/main"}), 0, {"net/main is sha256:", "uploaded"}));
-  EXPECT_TRUE(Prints(Ask(daemon_, {"push", net}), 0, {"already stored"}));
+  EXPECT_TRUE(Prints(Ask(daemon_, {"push", net, "net/main"}), 0, {"already stored"}));
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", "net/main", "net/v1"}), 0, {"net/v1 is"}));
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", Local("net.onnx", ChainOf("Neg")), "net/main"}), 0, {"it was sha256:"}));
   EXPECT_TRUE(Prints(Ask(daemon_, {"nodes", "net/main"}), 0, {"Neg"}));
@@ -86,7 +86,10 @@ TEST_F(Uploads, ASavedModelGoesAsAFolder) {
 TEST_F(Uploads, AFileOutsideTheModelsFolderStaysHere) {
   fs::create_directory(scratch_.path() / "local");
   fs::create_symlink(scratch_.Write("private.bin", std::string(16, 1)), scratch_.path() / "local/w.bin");
-  EXPECT_TRUE(Prints(Ask(daemon_, {"push", Local("net.onnx", ModelWithSideFile("w.bin"))}), 0, {"in 1 file"}));
+  const std::string net = Local("net.onnx", ModelWithSideFile("w.bin"));
+  EXPECT_TRUE(Prints(Ask(daemon_, {"push", net}), 2, {"w.bin: outside"}));
+  EXPECT_EQ(Ask(daemon_, {"nodes", net}).status, 0);
+  EXPECT_EQ(List().models(0).file_count(), 1);
 }
 
 TEST_F(Uploads, AServerWithoutAStoreAnswersOnlyForItsOwnFiles) {

@@ -1,0 +1,38 @@
+#include "server/service/page_token.h"
+
+#include <absl/strings/strip.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+namespace oplens {
+namespace {
+
+// The same on every replica. It covers the token's own text too, so that one that was cut or edited is refused.
+std::string SealOf(const google::protobuf::MessageLite& question, string_view token) {
+  std::string text = absl::StrCat(question.GetTypeName(), " ", token, " ");
+  {
+    google::protobuf::io::StringOutputStream stream(&text);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    question.SerializeToCodedStream(&coded);
+  }
+  return absl::StrCat(".", absl::Hex(std::hash<std::string>()(text)));
+}
+
+}  // namespace
+
+void SealPageToken(const google::protobuf::MessageLite& question, std::string& token) {
+  token += SealOf(question, token);
+}
+
+absl::Status UnsealPageToken(const google::protobuf::MessageLite& question, std::string& token) {
+  const std::string inner = token.substr(0, token.rfind('.'));
+  if (token != inner + SealOf(question, inner)) {
+    return absl::InvalidArgumentError(
+        "the page token was not given for this request; only page_size may change from one page to the next");
+  }
+  token = inner;
+  return absl::OkStatus();
+}
+
+}  // namespace oplens
