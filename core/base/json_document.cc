@@ -4,6 +4,7 @@
 #include <absl/strings/match.h>
 
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "core/base/status.h"
 
@@ -26,10 +27,13 @@ json ParseJsonDocument(string_view text) {
     if (event == json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
       ThrowMalformed("the key \"", parsed.get<std::string>(), "\" is given twice in one object");
     }
-    return true;
+    return event == json::parse_event_t::object_start || event == json::parse_event_t::array_start ||
+           event == json::parse_event_t::key;
   };
   try {
-    return json::parse(text.begin(), text.end(), check);
+    // With a callback, the parser walks a list each time that it adds an object. So this pass keeps no value.
+    std::ignore = json::parse(text.begin(), text.end(), check);
+    return json::parse(text.begin(), text.end());
   } catch (const json::exception& error) {
     const string_view message = error.what();
     ThrowMalformed("is not JSON: ", ToUtf8(message.substr(message.find("] ") + 2, 200)));
