@@ -12,6 +12,7 @@ function(oplens_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(rules)
 add_subdirectory(fuzz)
 add_subdirectory(bench)
 

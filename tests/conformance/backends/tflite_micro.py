@@ -41,7 +41,7 @@ BIAS = Bias(
 NEED_POSITIVE_OPERANDS = {"DIV", "FLOOR_DIV", "RSQRT"}
 # This op ends an invocation early, with an error status, until it has been called cycles_max times.
 SKIPS_INVOCATIONS = {"CIRCULAR_BUFFER": 16}
-SPARE_ARENA_BYTES = 1 << 24
+SPARE_ARENA_BYTES = 1 << 20
 
 
 def start(runtime: Any, model: Any, data: bytes) -> Any:

@@ -25,8 +25,7 @@ def common_options(description: str) -> argparse.ArgumentParser:
     add("--set", action="append", metavar="NAME", help="only this set of generated models; repeatable")
     add("--models", type=int, default=4000, metavar="N", help="generated models per set, times its share")
     add("--seed", type=int, default=1, metavar="S")
-    add("--binary", type=Path, default=BUILD / "bin/oplens", metavar="PATH")
-    add("--backend", metavar="FILE", help="give oplens this profile instead of the built-in one")
+    add("--corpus", type=Path, metavar="DIR", help="also use the models under DIR")
     add("--python", metavar="PATH", help="use this Python's runtime instead of installing one")
     add("--work", type=Path, default=BUILD / "conformance", metavar="DIR", help="for all output")
     return parser
@@ -35,7 +34,8 @@ def common_options(description: str) -> argparse.ArgumentParser:
 def parse_arguments() -> argparse.Namespace:
     parser = common_options("Compare backend profiles with their runtimes.")
     add = parser.add_argument
-    add("--corpus", type=Path, metavar="DIR", help="also compare on the models under DIR")
+    add("--binary", type=Path, default=BUILD / "bin/oplens", metavar="PATH")
+    add("--backend", metavar="FILE", help="give oplens this profile instead of the built-in one")
     add("--examples", type=int, default=3, metavar="N", help="misses to show of each kind")
     add("--op", action="append", help="compare only the models that hold this op; repeatable")
     add("--missed", action="store_true", help="compare only the models that the last run missed")

@@ -21,6 +21,7 @@ class JobResult(Generic[T]):
     value: T | None  # None if the job failed.
     error: str  # The exception or the signal; empty if the job succeeded.
     log: str  # The end of what it wrote to standard output and standard error.
+    crashed: bool = False  # It did not end by returning or raising.
 
 
 def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> JobResult[T]:
@@ -43,7 +44,7 @@ def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> JobResult[T]:
         text = log.read().decode(errors="replace").strip()
         if status != 0:
             cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-            return JobResult(None, cause, text)
+            return JobResult(None, cause, text, crashed=True)
         reply.seek(0)
         value, error = pickle.load(reply)
         return JobResult(value, error, text)

@@ -40,6 +40,15 @@ def reasons_of(reply: Json) -> list[Json]:
     return [*reply.get("summary", {}).get("modelReasons", []), *of_nodes]
 
 
+def is_misread(node: Json) -> bool:
+    return {reason.get("effect") for reason in node.get("reasons", [])} == {WRONG_RESULTS}
+
+
+def node_verdict(truth: NodeTruth, ours: Json) -> str:
+    """A backend does take a node that it misreads, and that is all that a NodeTruth tells."""
+    return "supported" if truth.supported and is_misread(ours) else ours["verdict"].removeprefix("VERDICT_").lower()
+
+
 def one_line(text: str, limit: int = 300) -> str:
     return " ".join(text.split())[:limit]
 
@@ -140,13 +149,12 @@ class Score:
             self._miss(kind, model, describe_miss(f"{model}: {outcome}", truth.error, reply.get("error", ""), reasons))
 
     def _add_node(self, model: Path, node: NodeTruth, ours: Json) -> None:
-        verdict = ours["verdict"].removeprefix("VERDICT_").lower()
+        verdict = node_verdict(node, ours)
         expected = "supported" if node.supported else "unsupported"
         reasons = ours.get("reasons", [])
         self.ops.add(node.op)
-        if node.supported and reasons and all(reason.get("effect") == WRONG_RESULTS for reason in reasons):
+        if node.supported and is_misread(ours):
             self.misread[reasons[0]["rule"]] += 1
-            verdict = "supported"  # The backend does take it, and that is all that a NodeTruth tells.
         self.nodes.add(verdict == expected)
         if not node.supported:
             self.refusals.add(verdict == expected)

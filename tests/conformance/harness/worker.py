@@ -40,6 +40,13 @@ def generate(store: Store, sample: Sample) -> None:
     store.mark_generated(sample)
 
 
+def generated_models(store: Store, samples: list[Sample]) -> list[Path]:
+    for sample in samples:
+        if not store.is_generated(sample):
+            generate(store, sample)
+    return [model for sample in samples for model in store.models(sample)]
+
+
 def judge_batch(store: Store, oracle: Oracle, models: list[Path]) -> None:
     for model in models:
         signal.alarm(store.profile.timeout_seconds)
@@ -72,12 +79,8 @@ def main() -> None:
     request = json.load(sys.stdin)
     store = Store(find_profiles()[request["profile"]], Path(request["work"]))
     check_pins(store.profile)
-    models = [Path(model) for model in request["models"]]
-    for sample in (Sample(**fields) for fields in request["samples"]):
-        if not store.is_generated(sample):
-            generate(store, sample)
-        models += store.models(sample)
-    judge(store, models)
+    samples = [Sample(**fields) for fields in request["samples"]]
+    judge(store, [*map(Path, request["models"]), *generated_models(store, samples)])
 
 
 if __name__ == "__main__":

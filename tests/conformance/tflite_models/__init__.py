@@ -11,6 +11,7 @@ from functools import partial
 from random import Random
 
 from harness import ModelSet
+
 from tflite_models import edits, elementwise, files, indexing, layers, layout, networks, stateful
 from tflite_models.draft import Bias, Draft, Recipe
 from tflite_models.graph import Graph, Node, Tensor

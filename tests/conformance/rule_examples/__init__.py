@@ -1,0 +1,1 @@
+"""Tiny models on either side of each rule, in the text form of tests/rules."""
