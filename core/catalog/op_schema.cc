@@ -106,7 +106,7 @@ OpSchema OpSchema::Parse(json entry) {
   ExpectKeys(entry, {"op", "domain", "code", "since", "deprecated", "classes", "class_conditions", "inputs", "outputs",
                      "variants", "attributes", "types", "labels",
                      // Sections:
-                     "encoding", "shape", "function", "cost", "roles", "same_as", "result_node"});
+                     "encoding", "shape", "function", "cost", "roles", "same_as", "result_node", "open_attributes"});
   OpSchema schema{.domain = entry.value("domain", ""),
                   .name = entry.at("op"),
                   .since = entry.value("since", 0),

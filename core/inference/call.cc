@@ -1,5 +1,8 @@
 #include "core/inference/call.h"
 
+#include <absl/strings/str_join.h>
+
+#include "core/ir/ir_text.h"
 #include "core/ir/tensor_data.h"
 
 namespace oplens::inference {
@@ -39,7 +42,7 @@ Term SmallTensor::At(std::span<const int64_t> index) const {
 Call::Call(Walker& walker, NodeId node, Trust trust)
     : walker_(walker),
       facts_(walker.facts()),
-      model_(walker.builder().model()),
+      model_(walker.model()),
       node_(node),
       trust_(trust),
       inputs_(GroupOperands(model_, node, Side::kInputs)),
@@ -116,7 +119,7 @@ std::optional<bool> Call::Holds(string_view name, const Step::Setting& wanted) {
   if (!Has(name)) return false;
   const int64_t* number = std::get_if<int64_t>(&wanted);
   if (const ValueId input = Input(name); input != kNoValue) {
-    const Type& type = model_[facts_.type(input)];
+    const Type& type = types()[facts_.type(input)];
     if (number ? !type.has_rank : type.element == ElementType::kUnknown) return std::nullopt;
     return number ? type.dims.count == *number : Info(type.element).name == std::get<string_view>(wanted);
   }
@@ -178,7 +181,7 @@ bool Call::Has(string_view name) const {
 }
 
 std::optional<Terms> Call::ListOf(ValueId input) {
-  const uint64_t count = ElementCount(model_, facts_.type(input)).value_or(UINT64_MAX);
+  const uint64_t count = ElementCount(types().holder(), facts_.type(input)).value_or(UINT64_MAX);
   if (count > kLongestList) return std::nullopt;
   looked_at_elements_ = true;
   Terms terms = facts_.Elements(input);
@@ -243,11 +246,33 @@ GraphId Call::Graph(string_view name) {
   return is_graph ? GraphId(attribute->word) : kNoGraph;
 }
 
-std::vector<Argument> Call::Run(GraphId graph, std::span<const Argument> inputs, size_t least) {
+std::string Call::Describe(ValueId value) {
+  if (value == kNoValue) return "an operand is omitted";
+  return absl::StrCat(Quoted(model_[model_[value].name]), " is ", types().Text(facts_.type(value)));
+}
+
+std::string Call::ListText(std::span<const Term> terms) {
+  constexpr size_t kMostShown = 16;
+  const auto append = [&](std::string* text, Term term) {
+    if (term.is_integer()) return absl::StrAppend(text, term.integer());
+    if (term.is_real()) return absl::StrAppend(text, term.real());
+    AppendDim(*text, types().holder(), types().symbols().IsHidden(term.dim()) ? Dim() : term.dim());
+  };
+  const bool is_long = terms.size() > kMostShown;
+  return absl::StrCat("[", absl::StrJoin(is_long ? terms.first(kMostShown) : terms, ",", append),
+                      is_long ? ",...]" : "]");
+}
+
+string_view Call::NameOf(string_view parameter) const {
+  const Step::Setting setting = Parameter(parameter);
+  return std::holds_alternative<string_view>(setting) ? std::get<string_view>(setting) : parameter;
+}
+
+std::vector<Argument> Call::Run(GraphId graph, std::span<const Argument> inputs, size_t least, Reach reach) {
   std::vector<Argument> outputs;
   if (!spoiled_) {
     graphs_run_.push_back(graph);
-    outputs = walker_.Run(graph, inputs, trust_);
+    outputs = walker_.Run(graph, inputs, trust_, reach);
   }
   outputs.resize(std::max(outputs.size(), least));
   return outputs;
@@ -304,7 +329,7 @@ void Call::Compute(Cell cell, size_t result) {
     if (is_known(operands_[i])) tensors[i] = {*ToIntegers(*Shape(i)), facts_.Elements(operands_[i])};
   }
   Integers index(dims->size());
-  const uint64_t count = *ElementCount(model_, type);
+  const uint64_t count = *ElementCount(types().holder(), type);
   for (size_t flat = 0; flat < count; ++flat, Advance(index, *dims)) {
     target.elements.push_back(cell(tensors, index, flat));
   }

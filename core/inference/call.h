@@ -30,6 +30,7 @@ class Call {
   // Returns one argument for each of the node's outputs.
   std::vector<Argument> Apply(const Plan& plan);
   bool looked_at_elements() const { return looked_at_elements_; }
+  bool found_misfit() const { return found_misfit_; }
   std::span<const GraphId> graphs_run() const { return graphs_run_; }
 
   const Model& model() const { return model_; }
@@ -58,8 +59,27 @@ class Call {
   std::string Text(string_view name);
   GraphId Graph(string_view name);
 
+  // Says that the node cannot work with these operands or parameters, on any input. Only a node's first misfit counts.
+  template <typename... Parts>
+  void Misfit(const FaultKind& kind, const Parts&... parts) {
+    if (spoiled_ || std::exchange(found_misfit_, true)) return;
+    walker_.findings().AddMisfit(MakeFault(kind, node_, kNoValue, parts...));
+  }
+  // For a fault that is one even if the node never runs.
+  template <typename... Parts>
+  void Note(const FaultKind& kind, const Parts&... parts) {
+    if (!spoiled_) walker_.findings().Add(MakeFault(kind, node_, kNoValue, parts...));
+  }
+  // For messages: `"x" is float32[1,3]`, and `[1,?,3]`.
+  std::string Describe(size_t operand) { return Describe(Operand(operand)); }
+  std::string Describe(ValueId value);
+  std::string ListText(std::span<const Term> terms);
+  // The input or attribute that stands for a rule's parameter in this op.
+  string_view NameOf(string_view parameter) const;
+
   // Returns at least `least` arguments, unknown where the graph gives none.
-  std::vector<Argument> Run(GraphId graph, std::span<const Argument> inputs, size_t least);
+  std::vector<Argument> Run(GraphId graph, std::span<const Argument> inputs, size_t least,
+                            Reach reach = Reach::kMayRun);
   // Stops believing the shapes recorded in the graphs that are run from now on.
   void DistrustShapes() { trust_ = std::max(trust_, Trust::kElements); }
 
@@ -108,6 +128,7 @@ class Call {
   absl::InlinedVector<Result, 1> results_;
   std::vector<GraphId> graphs_run_;
   bool looked_at_elements_ = false;
+  bool found_misfit_ = false;
 
   const Step* step_ = nullptr;
   absl::InlinedVector<ValueId, 6> operands_;

@@ -37,11 +37,36 @@ absl::Status InferTypes(ModelBuilder& builder, const InputShapes& input_shapes) 
     const string_view when = dialect.TextSetting("infers_types");
     if (when == "always" || (when == "for_input_shapes" && !input_shapes.empty())) {
       if (dialect.Setting("scalars_may_be_unranked")) ForgetScalarShapes(builder);
-      inference::Walker(builder).InferAll();
+      inference::Walker walker(builder.model(), builder, inference::Purpose::kFillIn);
+      walker.InferAll();
+      if (when == "always") {  // Other dialects are checked when someone asks.
+        for (Fault& fault : walker.findings().Take()) builder.NoteFault(std::move(fault));
+      }
     }
     if (!input_shapes.empty()) UpdateInitialTypes(builder);
     return absl::OkStatus();
   });
+}
+
+KnownValues InferValues(ModelBuilder& builder) {
+  const Model& model = builder.model();
+  if (model.dialect().Setting("scalars_may_be_unranked")) ForgetScalarShapes(builder);
+  inference::Walker walker(model, builder, inference::Purpose::kFillIn);
+  walker.InferAll();
+  UpdateInitialTypes(builder);
+
+  KnownValues values;
+  for (const auto& [value, terms] : walker.facts().elements()) {
+    const Value& record = model[value];
+    if (record.constant != kNoConstant || record.producer == kNoNode || !walker.LastVisitHolds(record.graph)) continue;
+    if (ElementCount(model, record.type) != terms.size()) continue;
+    if (!std::ranges::all_of(terms, &inference::Term::is_number)) continue;
+    KnownElements& elements = values[value];
+    for (const inference::Term term : terms) {
+      term.is_integer() ? elements.integers.push_back(term.integer()) : elements.reals.push_back(term.real());
+    }
+  }
+  return values;
 }
 
 }  // namespace oplens

@@ -1,17 +1,19 @@
 #include "core/inference/type_algebra.h"
 
+#include "core/ir/ir_text.h"
+
 namespace oplens::inference {
 namespace {
 
-using Dims = absl::InlinedVector<Dim, 8>;
+using DimList = absl::InlinedVector<Dim, 8>;
 
-Dims CopyDims(const Model& model, const Type& type) { return {model[type.dims].begin(), model[type.dims].end()}; }
+DimList CopyDims(const Model& model, const Type& type) { return {model[type.dims].begin(), model[type.dims].end()}; }
 
 }  // namespace
 
 TypeId MapDims(ModelBuilder& builder, TypeId id, absl::FunctionRef<Dim(Dim)> replace) {
   Type type = builder.model()[id];
-  Dims dims = CopyDims(builder.model(), type);
+  DimList dims = CopyDims(builder.model(), type);
   bool changed = false;
   for (Dim& dim : dims) {
     const Dim old = std::exchange(dim, replace(dim));
@@ -24,6 +26,24 @@ TypeId MapDims(ModelBuilder& builder, TypeId id, absl::FunctionRef<Dim(Dim)> rep
   return changed ? builder.InternType(type, dims) : id;
 }
 
+bool ElementsClash(const Model& model, TypeId a, TypeId b) {
+  if (a == b || a == kUnknownType || b == kUnknownType) return false;
+  const Type& left = model[a];
+  const Type& right = model[b];
+  const bool both_known = left.element != ElementType::kUnknown && right.element != ElementType::kUnknown;
+  return left.kind != right.kind || (both_known && left.element != right.element) ||
+         ElementsClash(model, left.member, right.member);
+}
+
+bool ShapesClash(const Model& model, TypeId a, TypeId b) {
+  if (a == b) return false;
+  const Type& left = model[a];
+  const Type& right = model[b];
+  if (!left.has_rank || !right.has_rank) return ShapesClash(model, left.member, right.member);
+  return !std::ranges::equal(model[left.dims], model[right.dims],
+                             [](Dim x, Dim y) { return x == y || !x.is_number() || !y.is_number(); });
+}
+
 std::optional<Terms> TypeAlgebra::Shape(TypeId id) {
   const Type& type = model_[id];
   if (!type.has_rank || type.dims.count > kHighestRank) return std::nullopt;
@@ -34,7 +54,7 @@ std::optional<Terms> TypeAlgebra::Shape(TypeId id) {
 
 TypeId TypeAlgebra::Tensor(ElementType element, const std::optional<Terms>& shape) {
   if (!shape || shape->size() > kHighestRank) return builder_.TensorType(element);
-  Dims dims;
+  DimList dims;
   for (const Term term : *shape) dims.push_back(term.dim());
   return builder_.TensorType(element, dims);
 }
@@ -55,29 +75,23 @@ TypeId TypeAlgebra::WithHiddenNames(TypeId type) {
   return MapDims(builder_, type, [&](Dim dim) { return dim.is_unknown() ? symbols_.NewHidden().dim() : dim; });
 }
 
-bool TypeAlgebra::ElementsClash(TypeId a, TypeId b) const {
-  if (a == b || a == kUnknownType || b == kUnknownType) return false;
-  const Type& left = model_[a];
-  const Type& right = model_[b];
-  const bool both_known = left.element != ElementType::kUnknown && right.element != ElementType::kUnknown;
-  return left.kind != right.kind || (both_known && left.element != right.element) ||
-         ElementsClash(left.member, right.member);
+TypeId TypeAlgebra::WithOpenSizes(TypeId stored, TypeId signature) {
+  const Type type = model_[stored];
+  if (type.dims.count != model_[signature].dims.count) return WithoutShape(stored);
+  DimList dims = CopyDims(model_, type);
+  for (size_t i = 0; i < dims.size(); ++i) {
+    if (!Dims(signature)[i].is_number()) dims[i] = Dim();
+  }
+  return builder_.InternType(type, dims);
 }
 
-bool TypeAlgebra::ShapesClash(TypeId a, TypeId b) const {
-  if (a == b) return false;
-  const Type& left = model_[a];
-  const Type& right = model_[b];
-  if (!left.has_rank || !right.has_rank) return ShapesClash(left.member, right.member);
-  return !std::ranges::equal(model_[left.dims], model_[right.dims],
-                             [](Dim x, Dim y) { return x == y || !x.is_number() || !y.is_number(); });
-}
+std::string TypeAlgebra::Text(TypeId type) { return TypeText(model_, WithoutHiddenNames(type)); }
 
 TypeId TypeAlgebra::Both(TypeId a, TypeId b) {
   if (a == b || a == kUnknownType || b == kUnknownType) return a == kUnknownType ? b : a;
   Type type = model_[a];
   const Type other = model_[b];
-  Dims dims = CopyDims(model_, type.has_rank ? type : other);
+  DimList dims = CopyDims(model_, type.has_rank ? type : other);
   for (size_t i = 0; type.dims.count == other.dims.count && i < dims.size(); ++i) {
     dims[i] = Better(symbols_.Of(dims[i]), symbols_.Of(model_[other.dims][i])).dim();
   }
@@ -94,7 +108,7 @@ TypeId TypeAlgebra::Either(TypeId a, TypeId b) {
   if (type.kind != other.kind) return kUnknownType;
   if (type.element != other.element) type.element = ElementType::kUnknown;
   type.has_rank &= other.has_rank && type.dims.count == other.dims.count;
-  Dims dims = type.has_rank ? CopyDims(model_, type) : Dims();
+  DimList dims = type.has_rank ? CopyDims(model_, type) : DimList();
   for (size_t i = 0; i < dims.size(); ++i) {
     if (dims[i] != model_[other.dims][i]) dims[i] = Dim();
   }

@@ -19,10 +19,10 @@ bool IsPlain(const Attribute& attribute) {
 
 }  // namespace
 
-Walker::Walker(ModelBuilder& builder)
+Walker::Walker(const Model& model, ModelBuilder& builder, Purpose purpose)
     : builder_(builder),
-      model_(builder.model()),
-      facts_(builder),
+      model_(model),
+      facts_(model, builder, purpose),
       ops_(model_.op_count()),
       graphs_(model_.graph_count()),
       budget_(kBudgetForAnyModel + kBudgetPerValue * model_.value_count()) {}
@@ -32,6 +32,28 @@ void Walker::InferAll() {
   VisitNodes(kMainGraph);
   // The visit that was skipped might have had other types.
   if (!skipped_a_run_) facts_.PublishInnerTypes();
+}
+
+void Walker::InferOtherTopLevelGraphs() {
+  std::vector<bool> is_entry(model_.graph_count());
+  for (const Signature& signature : model_.metadata().signatures) is_entry[Index(signature.graph)] = true;
+  for (const GraphId graph : model_.graphs()) {
+    if (graph == kMainGraph || model_[graph].kind != GraphKind::kTopLevel) continue;
+    Run(graph, {}, Trust::kAll, is_entry[Index(graph)] ? Reach::kRuns : Reach::kMayRun);
+  }
+}
+
+std::vector<Argument> Walker::InferAlone(NodeId node) {
+  if (!HasRules(node) || !std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
+    return std::vector<Argument>(model_[node].outputs.count);
+  }
+  return Call(*this, node, Trust::kAll).Apply(PlanOf(node));
+}
+
+// A function is visited once for each call, but a nested graph only for its own node, and last with the widest types.
+bool Walker::LastVisitHolds(GraphId graph) const {
+  if (graph == kMainGraph) return true;
+  return !skipped_a_run_ && model_[graph].parent != kNoNode && LastVisitHolds(model_[model_[graph].parent].graph);
 }
 
 const ElementCodes& Walker::element_codes() {
@@ -59,7 +81,7 @@ void Walker::VisitNodes(GraphId graph) {
   for (const NodeId node : model_.nodes(graph)) Visit(node);
 }
 
-std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> inputs, Trust trust) {
+std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> inputs, Trust trust, Reach reach) {
   GraphState& state = graphs_[Index(graph)];
   if (!state.order) Prepare(graph, state);
   if (state.running || state.cost > budget_ || depth_ >= 2 * builder_.limits().nesting) {
@@ -67,6 +89,8 @@ std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> input
     return {};
   }
   budget_ -= state.cost;
+  const Reach outer_reach = findings().reach();
+  findings().set_reach(std::max(outer_reach, reach));
   const std::span<const ValueId> formal = model_[model_[graph].inputs];
   for (size_t i = 0; i < formal.size(); ++i) {
     const Argument input = i < inputs.size() ? inputs[i] : Argument();
@@ -77,6 +101,7 @@ std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> input
   VisitNodes(graph);
   --depth_;
   state.running = false;
+  findings().set_reach(outer_reach);
   std::vector<Argument> outputs;
   for (const ValueId output : model_[model_[graph].outputs]) {
     outputs.push_back({facts_.type(output), facts_.Elements(output)});
@@ -93,8 +118,8 @@ void Walker::Visit(NodeId node) {
 
   OpState& state = ops_[Index(record.op)];
   if (op.body != kNoGraph) return VisitCall(node, trust);
-  if (op.schema && op.gap == kEmptyString && record.gap == kEmptyString) {
-    if (!Follows(node, state.precedent)) return ApplyRules(node, state, trust);
+  if (HasRules(node)) {
+    if (!Follows(node, state.precedent)) return ApplyRules(node, state.precedent, trust);
     return facts_.Learn(model_[record.outputs].front(), state.precedent.result, trust);
   }
   RunNestedGraphs(node, {}, trust);
@@ -106,24 +131,35 @@ void Walker::VisitCall(NodeId node, Trust trust) {
   std::vector<Argument> arguments;
   for (const ValueId input : model_.inputs(node)) arguments.push_back({facts_.type(input), facts_.Elements(input)});
   callers_.push_back(node);
-  arguments = Run(model_.op(node).body, arguments, trust);
+  arguments = Run(model_.op(node).body, arguments, trust, Reach::kRuns);
   callers_.pop_back();
   const std::span<const ValueId> outputs = model_.outputs(node);
   arguments.resize(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) facts_.Learn(outputs[i], arguments[i].type, trust, arguments[i].elements);
 }
 
-void Walker::ApplyRules(NodeId node, OpState& op, Trust trust) {
-  if (!op.plan) op.plan.emplace(*model_.op(node).schema);
+bool Walker::HasRules(NodeId node) const {
+  const Op& op = model_.op(node);
+  return op.schema && op.gap == kEmptyString && model_[node].gap == kEmptyString;
+}
+
+const Plan& Walker::PlanOf(NodeId node) {
+  std::optional<Plan>& plan = ops_[Index(model_[node].op)].plan;
+  return plan ? *plan : plan.emplace(*model_.op(node).schema);
+}
+
+void Walker::ApplyRules(NodeId node, Precedent& precedent, Trust trust) {
+  const Plan& plan = PlanOf(node);
   Call call(*this, node, trust);
-  const std::vector<Argument> results = call.Apply(*op.plan);
+  const std::vector<Argument> results = call.Apply(plan);
   RunNestedGraphs(node, call.graphs_run(), trust);
-  if (results.size() == 1 && !op.plan->elements.empty() && !call.looked_at_elements() &&
+  if (results.size() == 1 && !call.looked_at_elements() && !call.found_misfit() &&
       std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
-    op.precedent.node = node;
-    op.precedent.result = results.front().type;
-    op.precedent.inputs.clear();
-    for (const ValueId input : model_.inputs(node)) op.precedent.inputs.push_back(InputKey(input));
+    precedent.node = node;
+    precedent.result = results.front().type;
+    if (plan.elements.empty()) precedent.stated_element = facts_.types().Element(facts_.type(model_.outputs(node)[0]));
+    precedent.inputs.clear();
+    for (const ValueId input : model_.inputs(node)) precedent.inputs.push_back(InputKey(input));
   }
   const std::span<const ValueId> outputs = model_.outputs(node);
   for (size_t i = 0; i < outputs.size(); ++i) facts_.Learn(outputs[i], results[i].type, trust, results[i].elements);
@@ -135,22 +171,27 @@ void Walker::RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, 
     if (attribute.kind != AttributeKind::kGraph) continue;
     for (const Word graph : model_.items(attribute)) {
       if (model_[GraphId(graph)].kind == GraphKind::kTopLevel) continue;  // It has types of its own, for any caller.
-      if (std::ranges::find(already_run, GraphId(graph)) == already_run.end()) Run(GraphId(graph), {}, trust);
+      if (std::ranges::count(already_run, GraphId(graph)) == 0) Run(GraphId(graph), {}, trust, Reach::kMayRun);
     }
   }
 }
 
 TypeId Walker::InputKey(ValueId input) const { return input == kNoValue ? TypeId{UINT32_MAX} : facts_.type(input); }
 
-bool Walker::Follows(NodeId node, const Precedent& precedent) const {
+bool Walker::Follows(NodeId node, const Precedent& precedent) {
   const auto same_input = [&](ValueId input, TypeId key) { return InputKey(input) == key; };
   const auto same_attribute = [&](const Attribute& a, const Attribute& b) {
     return a.name == b.name && a.kind == b.kind && a.is_list == b.is_list &&
            std::ranges::equal(model_.items(a), model_.items(b));
   };
-  return precedent.node != kNoNode && model_[node].outputs.count == 1 &&
-         std::ranges::equal(model_.inputs(node), precedent.inputs, same_input) &&
-         std::ranges::equal(model_[model_[node].attributes], model_[model_[precedent.node].attributes], same_attribute);
+  const Node& record = model_[node];
+  if (precedent.node == kNoNode || record.outputs.count != 1) return false;
+  const auto& element = precedent.stated_element;
+  if (element && element != facts_.types().Element(facts_.type(model_[record.outputs].front()))) return false;
+  if (!std::ranges::equal(model_[record.inputs], precedent.inputs, same_input)) return false;
+  const Slice<Attribute> mine = record.attributes, theirs = model_[precedent.node].attributes;
+  return (mine.first == theirs.first && mine.count == theirs.count) ||
+         std::ranges::equal(model_[mine], model_[theirs], same_attribute);
 }
 
 const Attribute* Walker::Resolve(NodeId node, string_view name, size_t depth) const {

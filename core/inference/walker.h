@@ -15,16 +15,26 @@ struct Argument {
 // Visits the nodes in dependency order, and the graphs that they run, learning the types of their results.
 class Walker {
  public:
-  explicit Walker(ModelBuilder& builder);
+  // `builder` has the model's types under the same ids. To fill in, it is the model's own.
+  Walker(const Model& model, ModelBuilder& builder, Purpose purpose);
 
+  // The main graph, and all that it runs.
   void InferAll();
+  // The graphs that stand beside the main one, each from its own inputs.
+  void InferOtherTopLevelGraphs();
+  // One argument for each of the node's outputs, from what is known of its inputs now. Learns nothing.
+  std::vector<Argument> InferAlone(NodeId node);
+  // Whether the graph has been visited for every way in which it can run, and the last visit holds for them all.
+  bool LastVisitHolds(GraphId graph) const;
 
+  const Model& model() const { return model_; }
+  Findings& findings() { return facts_.findings(); }
   ModelBuilder& builder() { return builder_; }
   Facts& facts() { return facts_; }
   const ElementCodes& element_codes();
 
   // Returns one argument for each of the graph's outputs. Inputs that are not given are unknown.
-  std::vector<Argument> Run(GraphId graph, std::span<const Argument> inputs, Trust trust);
+  std::vector<Argument> Run(GraphId graph, std::span<const Argument> inputs, Trust trust, Reach reach);
 
   // The node's attribute or its default, following references to the calling nodes; null if there is neither.
   const Attribute* FindAttribute(NodeId node, string_view name) const { return Resolve(node, name, callers_.size()); }
@@ -35,6 +45,7 @@ class Walker {
     NodeId node = kNoNode;
     absl::InlinedVector<TypeId, 4> inputs;
     TypeId result = kUnknownType;
+    std::optional<ElementType> stated_element;  // Of the result, where the op leaves that to the file.
   };
   struct OpState {
     std::optional<Plan> plan;
@@ -50,9 +61,11 @@ class Walker {
   void VisitNodes(GraphId graph);
   void Visit(NodeId node);
   void VisitCall(NodeId node, Trust trust);
-  void ApplyRules(NodeId node, OpState& op, Trust trust);
+  void ApplyRules(NodeId node, Precedent& precedent, Trust trust);
   void RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, Trust trust);
-  bool Follows(NodeId node, const Precedent& precedent) const;
+  bool HasRules(NodeId node) const;
+  const Plan& PlanOf(NodeId node);
+  bool Follows(NodeId node, const Precedent& precedent);
   TypeId InputKey(ValueId input) const;
   const Attribute* Resolve(NodeId node, string_view name, size_t depth) const;
 

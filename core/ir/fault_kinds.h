@@ -55,6 +55,7 @@ struct FaultKind {
   X(kParameterValue, "parameter-value", "Axes, pads, strides and other parameters must fit the node's operands.") \
   X(kIndexRange, "index-range", "A constant index must lie inside the tensor that it indexes.") \
   X(kMisfitInBranch, "misfit-in-branch", "Shapes and parameters must also fit in a branch or loop body that may never run.") \
+  X(kStoredSizeMisfit, "stored-size-misfit", "Shapes must also fit at the stored sizes of dynamic inputs, or the caller must resize those first.") \
   X(kUndefinedInput, "undefined-input", "What a node reads must be a graph input, a constant, a variable or a node's result.") \
   X(kUndefinedOutput, "undefined-output", "What a graph returns must be a graph input, a constant, a variable or a node's result.") \
   X(kCapturedOutput, "captured-output", "A subgraph must not return a value of an enclosing graph without a node in between.") \
@@ -67,6 +68,7 @@ struct FaultKind {
   X(kInPlace, "in-place", "A node must not write one of its own inputs.") \
   X(kShadowedName, "shadowed-name", "A node in a subgraph must not define a name that an enclosing graph has defined.") \
   X(kNodeOrder, "node-order", "A node must come after the nodes whose results it reads.") \
+  X(kSubgraphOrder, "subgraph-order", "A node of a subgraph or function must come after the nodes whose results it reads.") \
   X(kCycle, "cycle", "A node must not depend on its own results.") \
   X(kShortData, "short-data", "A constant must store all the elements of its shape.") \
   X(kShortUnusedData, "short-unused-data", "A constant must store all the elements of its shape, even if nothing reads it.") \

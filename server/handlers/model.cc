@@ -1,6 +1,7 @@
 #include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/tensor_data.h"
+#include "core/validation/validate.h"
 #include "oplens/v1/model.pb.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
@@ -57,6 +58,29 @@ void DescribeFiles(const Model& model, v1::Model& out) {
     SetText(file.mutable_name(), side.location);
     SetText(file.mutable_problem(), side.status.message());
     if (side.status.ok() && side.stamp) file.set_bytes(static_cast<int64_t>(side.stamp->size));
+  }
+}
+
+// Kinds come in the order of their first faults.
+void DescribeFaults(const Model& model, std::span<const Fault> faults, v1::Model& out) {
+  constexpr int kMostExamples = 10;
+  absl::flat_hash_map<string_view, v1::FaultGroup*> groups;
+  for (const Fault& fault : faults) {
+    v1::FaultGroup*& group = groups[fault.kind];
+    if (!group) {
+      group = out.add_faults();
+      SetText(group->mutable_kind(), fault.kind);
+      SetText(group->mutable_says(), std::ranges::find(FaultKinds(), fault.kind, &FaultKind::name)->says);
+    }
+    group->set_count(group->count() + 1);
+    if (group->examples_size() == kMostExamples) continue;
+    v1::Fault& example = *group->add_examples();
+    SetText(example.mutable_message(), fault.message);
+    if (fault.value != kNoValue) SetText(example.mutable_value(), model[model[fault.value].name]);
+    if (fault.node == kNoNode) continue;
+    example.set_node(model.Address(fault.node));
+    SetText(example.mutable_op(), model[model.op(fault.node).name]);
+    SetText(example.mutable_node_name(), model[model[fault.node].name]);
   }
 }
 
@@ -119,6 +143,9 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribeMetadata(model, reply);
   DescribeFiles(model, reply);
   DescribeTotals(*overview, reply);
+  OPLENS_TRY(faults, loaded->Derived<std::vector<Fault>>("", call.interrupt(),
+                                                         [&] { return Validate(model, call.interrupt()); }));
+  DescribeFaults(model, *faults, reply);
   OPLENS_RETURN_IF_ERROR(DescribeCost(call, request, loaded, reply));
   FitInReply(reply);
   return absl::OkStatus();

@@ -72,11 +72,33 @@ void PrintFacts(Terminal& out, const v1::Model& model) {
   for (const std::string& warning : model.warnings()) add("warning", warning, Style::kWarning);
 }
 
+void PrintFaults(Terminal& out, const v1::Model& model) {
+  constexpr int kMostExamples = 3;
+  if (model.faults().empty()) return;
+  int64_t count = 0;
+  for (const v1::FaultGroup& group : model.faults()) count += group.count();
+  out.EndLine().Write("The file has " + Count(count, "fault"), Style::kBad);
+  out.Line("; `oplens support` says whether a runtime survives", Style::kFaint);
+  for (const v1::FaultGroup& group : model.faults()) {
+    out.Write("  " + group.says()).Line(absl::StrCat("  [", group.kind(), "]"), Style::kFaint);
+    const int shown = std::min(group.examples_size(), kMostExamples);
+    for (int i = 0; i < shown; ++i) {
+      const v1::Fault& fault = group.examples(i);
+      out.Line(absl::StrCat("    ", fault.node().empty() ? "" : absl::StrCat(fault.node(), " ", fault.op(), ": "),
+                            fault.message()));
+    }
+    if (group.count() > shown)
+      out.Line(absl::StrCat("    and ", Number(group.count() - shown), " more"), Style::kFaint);
+  }
+  out.EndLine();
+}
+
 void Print(Terminal& out, const std::string& path, const v1::Model& model) {
   const std::string graphs = model.graph_count() > 1 ? " in " + Count(model.graph_count(), "graph") : "";
   out.Write(path, Style::kBold)
       .Line(absl::StrCat(": ", model.format(), ", ", Count(model.node_count(), "node"), graphs, ", ",
                          Bytes(model.file_bytes())));
+  PrintFaults(out, model);
   PrintFacts(out, model);
   Section(out, "Inputs", model.inputs(), AddValue);
   Section(out, "Outputs", model.outputs(), AddValue);
@@ -90,7 +112,7 @@ void Print(Terminal& out, const std::string& path, const v1::Model& model) {
 class InfoCommand final : public Command {
   Usage Describe() override {
     return {"info",
-            "A model at a glance: inputs, outputs, signatures, ops, sizes and cost",
+            "A model at a glance: faults, inputs, outputs, signatures, ops, sizes and cost",
             {model_.Path(), model_.Shapes()},
             {"info net.tflite", "info net.onnx --input-shape image=1,3,224,224"}};
   }

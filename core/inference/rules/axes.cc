@@ -33,15 +33,46 @@ std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank) {
   return set;
 }
 
+std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank) {
+  const std::optional<size_t> result = ToAxis(axis, rank);
+  // Runtimes differ on whether a scalar has an axis 0.
+  if (!result && axis.is_integer() && rank > 0) {
+    call.Misfit(faults::kParameterValue, "axis ", axis.integer(), " is not among the ", rank,
+                rank == 1 ? " axis" : " axes", " that it can name: ", call.Describe(0));
+  }
+  return result;
+}
+
+std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank) {
+  for (const Term axis : axes) CheckedAxis(call, axis, rank);
+  return ToAxes(axes, rank);
+}
+
 std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank) {
   if (call.Has("axes")) {
     const std::optional<Terms> axes = call.List("axes");
-    return axes ? ToAxes(*axes, rank) : std::nullopt;
+    return axes ? CheckedAxes(call, *axes, rank) : std::nullopt;
   }
   if (count > rank) return std::nullopt;
   Integers axes(count);
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
+}
+
+bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed) {
+  if (length == needed) return true;
+  call.Misfit(faults::kParameterValue, call.NameOf(parameter), " has ", length, length == 1 ? " item" : " items",
+              " and needs ", needed, ": ", call.Describe(0));
+  return false;
+}
+
+void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b) {
+  for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
+    const Term x = a[a.size() - back], y = b[b.size() - back];
+    if (!Differ(x, y) || x == 1 || y == 1) continue;
+    return call.Misfit(faults::kOperandShapes, "the shapes ", call.ListText(a), " and ", call.ListText(b),
+                       " do not broadcast: ", x.integer(), " meets ", y.integer());
+  }
 }
 
 Term BroadcastSize(Term a, Term b) {

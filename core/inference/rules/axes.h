@@ -18,8 +18,18 @@ std::optional<size_t> CountOfAxes(Term axis, size_t rank);
 // Absent if any is unknown, out of range or repeated.
 std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank);
 std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank);
+// As ToAxis and ToAxes, and an axis that is known to be out of range is a misfit.
+std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank);
+std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank);
 // The parameter `axes`, or else the first `count` axes.
 std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank);
+
+// Whether they are known to be different sizes.
+inline bool Differ(Term a, Term b) { return a.is_integer() && b.is_integer() && a.integer() != b.integer(); }
+// Whether a parameter has as many items as it must. If not, that is a misfit.
+bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed);
+// A misfit unless the shapes broadcast against each other.
+void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b);
 
 Term BroadcastSize(Term a, Term b);
 Terms Broadcast(const Terms& a, const Terms& b);

@@ -7,11 +7,38 @@ namespace {
 
 using Arguments = std::vector<Argument>;
 
+// A plain value may stand where an optional one is expected, so different kinds of container prove nothing.
+bool ElementsDiffer(const TypeAlgebra& types, TypeId a, TypeId b) {
+  return types.Kind(a) == types.Kind(b) && types.ElementsClash(a, b);
+}
+
+// The graph of an attribute, which must have these numbers of inputs and outputs.
+GraphId CheckedGraph(Call& call, string_view name, size_t inputs, size_t outputs) {
+  const GraphId graph = call.Graph(name);
+  if (graph == kNoGraph) return graph;
+  const Graph& record = call.model()[graph];
+  // Further inputs may have initializers, as old exporters list those.
+  if (record.inputs.count < inputs || record.outputs.count != outputs) {
+    call.Note(faults::kSubgraphPorts, name, " has ", record.inputs.count, " inputs and ", record.outputs.count,
+              " outputs, but the node needs ", inputs, " and ", outputs);
+  }
+  return graph;
+}
+
 void Branch(Call& call) {
-  const Arguments taken = call.Run(call.Graph("then_branch"), {}, call.result_count());
-  const Arguments other = call.Run(call.Graph("else_branch"), {}, call.result_count());
   const Term condition = call.Scalar("cond");
+  const auto run = [&](string_view name, bool when) {
+    const Reach decided = (condition != 0) == when ? Reach::kRuns : Reach::kNeverRuns;
+    return call.Run(CheckedGraph(call, name, 0, call.result_count()), {}, call.result_count(),
+                    condition.is_integer() ? decided : Reach::kMayRun);
+  };
+  const Arguments taken = run("then_branch", true);
+  const Arguments other = run("else_branch", false);
   for (size_t i = 0; i < call.result_count(); ++i) {
+    if (ElementsDiffer(call.types(), taken[i].type, other[i].type)) {
+      call.Note(faults::kSubgraphTypes, "output ", i, " is ", call.types().Text(taken[i].type), " in one branch and ",
+                call.types().Text(other[i].type), " in the other");
+    }
     if (condition.is_integer()) {
       call.GiveWhole(i, condition == 0 ? other[i] : taken[i]);
     } else {
@@ -31,7 +58,7 @@ struct Carried {
 Arguments Iterate(Call& call, Arguments& inputs, const Carried& carried) {
   constexpr int kMostRounds = 4;
   TypeAlgebra& types = call.types();
-  const GraphId body = call.Graph("body");
+  const GraphId body = CheckedGraph(call, "body", inputs.size(), carried.first_output + call.result_count());
   const std::span<const ValueId> formal =
       body == kNoGraph ? std::span<const ValueId>() : call.model()[call.model()[body].inputs];
   for (int round = 1;; ++round) {
@@ -41,6 +68,10 @@ Arguments Iterate(Call& call, Arguments& inputs, const Carried& carried) {
       const size_t position = carried.first_input + i;
       TypeId& type = inputs[position].type;
       TypeId next = outputs[carried.first_output + i].type;
+      if (round == 1 && ElementsDiffer(types, type, next)) {
+        call.Note(faults::kSubgraphTypes, "carried value ", i, " enters the body as ", types.Text(type),
+                  " and leaves it as ", types.Text(next));
+      }
       // An exporter that traces a loop may record the shapes of its first iteration.
       if (position < formal.size() && types.ShapesClash(call.model()[formal[position]].type, next))
         call.DistrustShapes();
@@ -115,7 +146,8 @@ void Map(Call& call) {
     const TypeId type = call.OperandType(i);
     inputs.push_back({types.Kind(type) == TypeKind::kSequence ? types.Member(type) : type});
   }
-  const Arguments outputs = call.Run(call.Graph("body"), inputs, call.result_count());
+  const Arguments outputs =
+      call.Run(CheckedGraph(call, "body", inputs.size(), call.result_count()), inputs, call.result_count());
   for (size_t i = 0; i < call.result_count(); ++i) {
     call.GiveWhole(i, {types.Container(TypeKind::kSequence, types.WithoutHiddenNames(outputs[i].type))});
   }

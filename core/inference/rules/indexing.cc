@@ -5,13 +5,23 @@
 namespace oplens::inference {
 namespace {
 
+void CheckIndices(Call& call, Term size, size_t axis) {
+  if (!size.is_integer()) return;
+  for (const Term index : call.Whole(1).elements) {
+    if (!index.is_integer() || ToAxis(index, size.integer())) continue;
+    return call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
+  }
+}
+
 void Gather(Call& call) {
   const std::optional<Terms> data = call.Shape(0);
   const std::optional<Terms> indices = call.Shape(1);
-  const std::optional<size_t> axis = data && indices ? ToAxis(call.Int("axis"), data->size()) : std::nullopt;
+  const std::optional<size_t> axis = data && indices ? CheckedAxis(call, call.Int("axis"), data->size()) : std::nullopt;
+  if (data && data->empty()) call.Misfit(faults::kOperandRank, call.Describe(0), ", which has no axis to index");
   const std::optional<size_t> shared = axis ? CountOfAxes(call.Int("batch_dims"), indices->size()) : std::nullopt;
   if (!shared) return;
   const std::span<const Term> sizes = *data;
+  CheckIndices(call, sizes[*axis], *axis);
   call.Give(Joined({sizes.first(*axis), std::span(*indices).subspan(*shared), sizes.subspan(*axis + 1)}));
   if (*shared > 0) return;
   call.Compute([&](Tensors operands, Integers index, size_t) {
@@ -30,7 +40,11 @@ void GatherSlices(Call& call) {
   std::optional<Terms> indices = call.Shape(1);
   if (!data || !indices || indices->empty()) return;
   const Term used = indices->back() + call.Int("batch_dims");
-  if (!used.is_integer() || used.integer() < 0 || used.integer() > std::ssize(*data)) return;
+  if (!used.is_integer() || used.integer() < 0) return;
+  if (used.integer() > std::ssize(*data)) {
+    return call.Misfit(faults::kOperandShapes, call.Describe(1), ", which indexes ", used.integer(), " axes, but ",
+                       call.Describe(0));
+  }
   indices->pop_back();
   call.Give(Joined({*indices, std::span(*data).subspan(used.integer())}));
 }
@@ -40,6 +54,7 @@ void Expand(Call& call) {
   std::optional<Terms> shape = call.List("shape");
   if (!input || !shape) return;
   for (Term& size : *shape) size = AsSize(size);
+  CheckBroadcast(call, *input, *shape);
   call.Give(Broadcast(*input, *shape));
   call.Compute([](Tensors operands, const Integers& index, size_t) { return operands[0].At(index); });
 }
@@ -48,7 +63,7 @@ void Tile(Call& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> repeats = call.List("repeats");
   if (!shape || !repeats) return shape || repeats ? call.Give(Terms((shape ? shape : repeats)->size())) : void();
-  if (repeats->size() != shape->size()) return;
+  if (!CheckLength(call, "repeats", repeats->size(), shape->size())) return;
   for (size_t axis = 0; axis < shape->size(); ++axis) (*shape)[axis] = (*shape)[axis] * AsSize((*repeats)[axis]);
   call.Give(shape);
 }
@@ -60,7 +75,7 @@ void Pad(Call& call) {
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
   if (!axes) return call.Give(Terms(shape->size()));
   const Terms pads = call.List("pads").value_or(Terms(2 * axes->size()));
-  if (pads.size() != 2 * axes->size()) return;
+  if (!CheckLength(call, "pads", pads.size(), 2 * axes->size())) return;
   const bool paired = call.Has("paired");
   for (size_t i = 0; i < axes->size(); ++i) {
     Term& size = (*shape)[(*axes)[i]];
@@ -76,14 +91,21 @@ void SetAxes(Call& call) {
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
   if (!axes) return call.Give(Terms(shape->size()));
   const Terms sizes = call.List("sizes").value_or(Terms(axes->size()));
-  if (sizes.size() != axes->size()) return;
-  for (size_t i = 0; i < axes->size(); ++i) (*shape)[(*axes)[i]] = AsSize(sizes[i]);
+  if (!CheckLength(call, "sizes", sizes.size(), axes->size())) return;
+  for (size_t i = 0; i < axes->size(); ++i) {
+    Term& size = (*shape)[(*axes)[i]];
+    if (call.Has("only_shrinks") && Differ(size, sizes[i]) && size.integer() < sizes[i].integer()) {
+      call.Misfit(faults::kParameterValue, call.NameOf("sizes"), " is ", sizes[i].integer(), ", but ",
+                  call.Describe(0));
+    }
+    size = AsSize(sizes[i]);
+  }
   call.Give(shape);
 }
 
 void InsertAxis(Call& call) {
   std::optional<Terms> shape = call.Shape();
-  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size() + 1) : std::nullopt;
+  const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size() + 1) : std::nullopt;
   if (!axis) return;
   shape->insert(shape->begin() + *axis, AsSize(call.Scalar("size")));
   call.Give(shape);

@@ -1,6 +1,7 @@
 // Ops that keep every element, and arrange them anew.
 
 #include <numeric>
+#include <tuple>
 
 #include "core/inference/rules/axes.h"
 
@@ -25,15 +26,56 @@ Term MissingFactor(Terms whole, const Terms& others) {
   return factor * divisor == count ? factor : Term();
 }
 
+// The number of elements as a number times some symbols. The number is unknown if any size is.
+struct Count {
+  explicit Count(const Terms& sizes) {
+    for (const Term size : sizes) size.is_symbol() ? symbols.push_back(size) : void(number = number * size);
+  }
+
+  Term number = 1;
+  Terms symbols;
+};
+
+// `stated` has no zeros that copy a size.
+void CheckReshape(Call& call, const std::optional<Terms>& input, Terms stated) {
+  const Terms whole = stated;
+  const auto is_negative = [](Term size) { return size.is_integer() && size.integer() < 0; };
+  const auto open = std::ranges::count_if(stated, is_negative);
+  if (open > 1 || open != std::ranges::count(stated, Term(-1))) {
+    return call.Misfit(faults::kParameterValue, "the new shape ", call.ListText(whole),
+                       " may have one -1, and no other negative size");
+  }
+  if (!input) return;
+  stated.erase(std::remove_if(stated.begin(), stated.end(), is_negative), stated.end());
+  Count from(*input), to(stated);
+  for (const Term symbol : to.symbols) {
+    const auto same = std::ranges::find(from.symbols, symbol);
+    if (same == from.symbols.end()) return;
+    from.symbols.erase(same);
+  }
+  if (!from.number.is_integer() || !IsAtMost(1, to.number) || (open && !from.symbols.empty())) return;
+  const int64_t had = from.number.integer(), wanted = to.number.integer();
+  if (open ? had % wanted == 0 : from.symbols.empty() || had == 0 ? had == wanted : wanted % had == 0) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose elements do not make the shape ",
+              call.ListText(whole));
+}
+
 void Reshape(Call& call) {
   const std::optional<Terms> input = call.Shape();
   std::optional<Terms> shape = call.List("shape");
   if (!shape || shape->size() > kHighestRank) return;
   const bool zero_copies = call.Int("allowzero") == 0;
-  Terms known;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
-    Term& size = (*shape)[axis];
-    if (size == 0 && zero_copies) size = input && axis < input->size() ? (*input)[axis] : Term();
+    if ((*shape)[axis] != 0 || !zero_copies) continue;
+    if (input && axis >= input->size()) {
+      call.Misfit(faults::kParameterValue, "the new shape ", call.ListText(*shape), " copies the size of axis ", axis,
+                  ", but ", call.Describe(0));
+    }
+    (*shape)[axis] = input && axis < input->size() ? (*input)[axis] : Term();
+  }
+  CheckReshape(call, input, *shape);
+  Terms known;
+  for (Term& size : *shape) {
     size = AsSize(size);
     if (size.is_known()) known.push_back(size);
   }
@@ -48,7 +90,7 @@ void Flatten(Call& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return call.Give(Terms(2));
   const std::optional<size_t> axis = CountOfAxes(call.Int("axis", 1), shape->size());
-  if (!axis) return;
+  if (!axis) return void(CheckedAxis(call, call.Int("axis", 1), shape->size()));
   const std::span<const Term> sizes = *shape;
   call.Give(Terms{Product(sizes.first(*axis)), Product(sizes.subspan(*axis))});
   KeepElements(call);
@@ -57,7 +99,13 @@ void Flatten(Call& call) {
 void Squeeze(Call& call) {
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
-  if (!shape || !axes || axes->size() > shape->size()) return;
+  if (!shape || !axes) return;
+  for (const Term stated : *axes) {
+    const std::optional<size_t> axis = CheckedAxis(call, stated, shape->size());
+    if (!axis || !Differ((*shape)[*axis], 1)) continue;
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", so its axis ", *axis, " is not of size 1 and cannot go");
+  }
+  if (axes->size() > shape->size()) return;
   const std::optional<AxisSet> dropped = ToAxisSet(*axes, shape->size());
   if (!dropped) return call.Give(Terms(shape->size() - axes->size()));
   Terms result;
@@ -76,6 +124,7 @@ void Unsqueeze(Call& call) {
   const std::optional<Terms> axes = call.List("axes");
   if (!shape || !axes) return;
   Terms result(shape->size() + axes->size());
+  CheckedAxes(call, *axes, result.size());
   if (const std::optional<AxisSet> added = ToAxisSet(*axes, result.size())) {
     for (size_t axis = 0, next = 0; axis < result.size(); ++axis) result[axis] = (*added)[axis] ? 1 : (*shape)[next++];
   }
@@ -92,7 +141,10 @@ void Transpose(Call& call) {
     for (int64_t axis = std::ssize(*shape); axis-- > 0;) stated->emplace_back(axis);
   }
   const std::optional<Integers> order = ToAxes(*stated, shape->size());
-  if (!order || order->size() != shape->size()) return;
+  if (!order || order->size() != shape->size()) {
+    if (!ToIntegers(*stated)) return;
+    return call.Misfit(faults::kParameterValue, call.ListText(*stated), " is no order of its axes: ", call.Describe(0));
+  }
   Terms result;
   for (const int64_t axis : *order) result.push_back((*shape)[axis]);
   call.Give(result);
@@ -103,12 +155,35 @@ void Transpose(Call& call) {
   });
 }
 
+bool IsEmpty(const Terms& shape) { return std::ranges::count(shape, Term(0)) > 0; }
+
+// Whether the operands, every `stride`th, have one rank and the same sizes but along `free_axis`.
+void CheckAlike(Call& call, size_t stride, std::optional<size_t> free_axis) {
+  std::optional<Terms> first;
+  size_t first_operand = 0;
+  for (size_t i = 0; i < call.operand_count(); i += stride) {
+    const std::optional<Terms> shape = call.Shape(i);
+    if (!shape || IsEmpty(*shape)) continue;
+    if (!first) std::tie(first, first_operand) = std::pair(shape, i);
+    if (shape->size() != first->size()) {
+      return call.Misfit(faults::kOperandRank, call.Describe(first_operand), ", but ", call.Describe(i));
+    }
+    for (size_t axis = 0; axis < shape->size(); ++axis) {
+      if (axis == free_axis || !Differ((*shape)[axis], (*first)[axis])) continue;
+      return call.Misfit(faults::kOperandShapes, call.Describe(first_operand), " and ", call.Describe(i),
+                         ", which differ along axis ", axis);
+    }
+  }
+}
+
 void Concat(Call& call) {
   const size_t stride = call.Int("every", 1);  // Quantized ops put a scale and a zero point after each tensor.
   std::optional<Terms> result;
   for (size_t i = 0; !result && i < call.operand_count(); i += stride) result = call.Shape(i);
   const std::optional<size_t> axis = result ? ToAxis(call.Int("axis", 1), result->size()) : std::nullopt;
+  if (result && !IsEmpty(*result) && call.Has("axis")) CheckedAxis(call, call.Int("axis"), result->size());
   if (!axis) return;
+  if (!IsEmpty(*result)) CheckAlike(call, stride, axis);
   Terms ends;
   for (size_t i = 0; i < call.operand_count(); i += stride) {
     const Terms shape = call.Shape(i).value_or(Terms(result->size()));
@@ -142,15 +217,27 @@ Terms EvenParts(Term whole, size_t count) {
 
 void Split(Call& call) {
   std::optional<Terms> shape = call.Shape();
-  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
+  const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size()) : std::nullopt;
   if (!axis) return;
   const size_t count = call.result_count();
   Terms sizes = call.Has("split") ? call.List("split").value_or(Terms(count)) : Terms();
-  if (sizes.empty()) sizes = EvenParts((*shape)[*axis], count);
-  if (sizes.size() != count) return;
+  const Term whole = (*shape)[*axis];
+  if (sizes.empty()) {
+    if (whole.is_integer() && whole.integer() % count != 0 && !call.Has("num_outputs")) {
+      call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose axis ", *axis, " has no ", count, " equal parts");
+    }
+    sizes = EvenParts(whole, count);
+  }
+  if (sizes.size() != count) {
+    return call.Misfit(faults::kParameterValue, "it has ", count, " outputs for the parts ", call.ListText(sizes));
+  }
   if (const auto rest = std::ranges::find(sizes, Term(-1)); rest != sizes.end()) {
     *rest = 0;
     *rest = (*shape)[*axis] - std::accumulate(sizes.begin(), sizes.end(), Term(0));
+  }
+  if (Differ(std::accumulate(sizes.begin(), sizes.end(), Term(0)), whole)) {
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose axis ", *axis, " is not the sum of the parts ",
+                call.ListText(sizes));
   }
   Term start = 0;
   for (size_t i = 0; i < count; start = start + sizes[i++]) {
@@ -167,8 +254,9 @@ void Split(Call& call) {
 
 void Stack(Call& call) {
   std::optional<Terms> shape = call.Shape();
-  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size() + 1) : std::nullopt;
+  const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size() + 1) : std::nullopt;
   if (!axis) return;
+  CheckAlike(call, 1, std::nullopt);
   shape->insert(shape->begin() + *axis, static_cast<int64_t>(call.operand_count()));
   call.Give(shape);
   call.Compute([&](Tensors operands, Integers index, size_t) {
@@ -180,8 +268,12 @@ void Stack(Call& call) {
 
 void Unstack(Call& call) {
   std::optional<Terms> shape = call.Shape();
-  const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
+  const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size()) : std::nullopt;
   if (!axis) return;
+  if (Differ((*shape)[*axis], static_cast<int64_t>(call.result_count()))) {
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", but its axis ", *axis, " is to make ", call.result_count(),
+                " outputs");
+  }
   shape->erase(shape->begin() + *axis);
   call.Give(shape);
   for (size_t i = 0; i < call.result_count(); ++i) {

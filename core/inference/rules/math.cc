@@ -23,10 +23,19 @@ void BroadcastAll(Call& call) {
   std::optional<Terms> result = call.Shape();
   for (size_t i = 1; result && i < call.operand_count(); ++i) {
     const std::optional<Terms> shape = call.Shape(i);
+    if (shape) CheckBroadcast(call, *result, *shape);
     result = shape ? std::optional(Broadcast(*result, *shape)) : std::nullopt;
   }
   call.Give(result);
   FoldElementwise(call);
+}
+
+void CheckFactors(Call& call, const Terms& a, const Terms& b) {
+  const Term columns = a.rbegin()[a.size() > 1 && call.Int("transA") ? 1 : 0];
+  const Term rows = b.rbegin()[b.size() > 1 && !call.Int("transB") ? 1 : 0];
+  if (!Differ(columns, rows)) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(0), " and ", call.Describe(1), ", so rows of ", columns.integer(),
+              " meet columns of ", rows.integer());
 }
 
 void MatMul(Call& call) {
@@ -36,13 +45,24 @@ void MatMul(Call& call) {
     a = a.value_or(Terms(call.Int("rank")));
     b = b.value_or(Terms(call.Int("rank")));
   }
+  for (const size_t i : {0, 1}) {
+    const std::optional<Terms>& shape = i == 0 ? a : b;
+    if (!shape || (call.Has("rank") ? std::ssize(*shape) == call.Int("rank") : !shape->empty())) continue;
+    call.Misfit(faults::kOperandRank, call.Describe(i), ", which is no matrix");
+  }
   if (!a || !b || a->empty() || b->empty()) return;
+  CheckFactors(call, *a, *b);
   // A vector has no side that stays.
   Terms kept;
   if (a->size() > 1) kept.push_back(a->rbegin()[call.Int("transA") ? 0 : 1]);
   if (b->size() > 1) kept.push_back(b->rbegin()[call.Int("transB") ? 1 : 0]);
   for (Terms* shape : {&*a, &*b}) shape->resize(std::max<size_t>(shape->size(), 2) - 2);
-  call.Give(Joined({Broadcast(*a, *b), kept}));
+  CheckBroadcast(call, *a, *b);
+  const Terms product = Joined({Broadcast(*a, *b), kept});
+  if (const ValueId addend = call.Input(call.NameOf("addend")); addend != kNoValue) {
+    CheckBroadcast(call, product, call.types().Shape(call.facts().type(addend)).value_or(Terms()));
+  }
+  call.Give(product);
 }
 
 void ReduceUnknownAxes(Call& call, Terms shape, const std::optional<Terms>& axes, bool keep) {
@@ -59,6 +79,7 @@ void Reduce(Call& call) {
   const bool all = axes && axes->empty();
   if (all && call.Int("noop_with_empty_axes")) return call.Give(shape);
   if (!shape) return all && !keep ? call.Give(Terms()) : void();
+  if (axes) CheckedAxes(call, *axes, shape->size());
   const std::optional<AxisSet> reduced = all ? ~AxisSet() : axes ? ToAxisSet(*axes, shape->size()) : std::nullopt;
   if (!reduced) return ReduceUnknownAxes(call, *shape, axes, keep);
 

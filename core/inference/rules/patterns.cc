@@ -1,9 +1,12 @@
 // Rules that name the operands' axes, and spell the results' shapes with those names.
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+
+#include <tuple>
 
 #include "core/inference/rules/axes.h"
 
@@ -19,6 +22,28 @@ class Bindings {
 
   // False if the sizes are too many or too few.
   bool Match(string_view pattern, const std::optional<Terms>& sizes) {
+    return ForEachItem(pattern, sizes, [&](string_view name, const std::optional<Terms>& run) { Bind(name, run); });
+  }
+
+  // What the pattern asks for instead of these sizes, going by the names that are bound; absent if they may fit.
+  std::optional<std::string> Objection(string_view pattern, const Terms& sizes) {
+    std::optional<std::string> objection;
+    ForEachItem(pattern, sizes, [&](string_view item, const std::optional<Terms>& run) {
+      const Term size = Product(*run);
+      if (absl::ConsumeSuffix(&item, "*?")) {
+        const Term factor = Evaluate(item);
+        if (!size.is_integer() || !factor.is_integer() || factor.integer() < 1) return;
+        if (size.integer() % factor.integer() == 0) return;
+        objection = absl::StrCat(size.integer(), " is no multiple of ", factor.integer());
+      } else if (const Term wanted = item == "_" ? Term() : Evaluate(item); Differ(size, wanted)) {
+        objection = absl::StrCat(size.integer(), " should be ", wanted.integer());
+      }
+    });
+    return objection;
+  }
+
+  using Visit = absl::FunctionRef<void(string_view item, const std::optional<Terms>& run)>;
+  static bool ForEachItem(string_view pattern, const std::optional<Terms>& sizes, Visit visit) {
     const absl::InlinedVector<string_view, 6> names = absl::StrSplit(pattern, ' ', absl::SkipEmpty());
     const bool has_run = pattern.find(kEllipsis) != string_view::npos;
     if (sizes && (has_run ? sizes->size() + 1 < names.size() : sizes->size() != names.size())) return false;
@@ -26,11 +51,11 @@ class Bindings {
     for (string_view name : names) {
       const bool is_run = absl::ConsumeSuffix(&name, kEllipsis);
       if (!sizes) {
-        Bind(name, is_run ? std::nullopt : std::optional(Terms(1)));
+        visit(name, is_run ? std::nullopt : std::optional(Terms(1)));
         continue;
       }
       const size_t first = std::exchange(next, next + (is_run ? sizes->size() + 1 - names.size() : 1));
-      Bind(name, Terms(sizes->begin() + first, sizes->begin() + next));
+      visit(name, Terms(sizes->begin() + first, sizes->begin() + next));
     }
     return true;
   }
@@ -51,6 +76,7 @@ class Bindings {
 
  private:
   void Bind(string_view name, const std::optional<Terms>& run) {
+    if (name.empty() || absl::ascii_isdigit(name.front())) return;
     std::optional<Terms>& bound = runs_[name];
     if (!bound) bound = run;
     if (run && run->size() == 1 && bound->size() == 1) bound->front() = Better(bound->front(), run->front());
@@ -79,13 +105,48 @@ class Bindings {
   absl::flat_hash_map<string_view, std::optional<Terms>> runs_;
 };
 
+// A key of `match` names an input, for its sizes, or after `=` a parameter, for its items.
+std::optional<Terms> Matched(Call& call, string_view key) {
+  return absl::ConsumePrefix(&key, "=") ? call.List(key) : call.types().Shape(call.facts().type(call.Input(key)));
+}
+
+std::string DescribeMatched(Call& call, string_view key, const Terms& sizes) {
+  if (absl::ConsumePrefix(&key, "=")) return absl::StrCat(key, " is ", call.ListText(sizes));
+  return absl::StrCat(key, " ", call.Describe(call.Input(key)));
+}
+
+// Gives nothing. The operands must match, with the same size wherever a name recurs. With `any_rank`, one of another
+// rank is passed over.
+void Fit(Call& call) {
+  Bindings bindings(call);
+  absl::InlinedVector<std::tuple<string_view, string_view, Terms>, 4> matched;
+  for (const auto& [key, pattern] : call.step().match) {
+    std::optional<Terms> sizes = Matched(call, key);
+    if (!sizes) continue;
+    if (bindings.Match(pattern, sizes)) {
+      matched.emplace_back(key, pattern, *std::move(sizes));
+    } else if (!call.Has("any_rank") && key.front() != '=') {
+      const bool has_run = pattern.find(kEllipsis) != string_view::npos;
+      return call.Misfit(faults::kOperandRank, DescribeMatched(call, key, *sizes), ", but must have ",
+                         has_run ? "at least " : "", std::ranges::count(pattern, ' ') + !has_run, " axes");
+    }
+  }
+  for (const auto& [key, pattern, sizes] : matched) {
+    const std::optional<std::string> objection = bindings.Objection(pattern, sizes);
+    if (!objection) continue;
+    std::string others;
+    for (const auto& [other, unused, other_sizes] : matched) {
+      if (other != key)
+        absl::StrAppend(&others, others.empty() ? ", as " : " and ", DescribeMatched(call, other, other_sizes));
+    }
+    return call.Misfit(faults::kOperandShapes, DescribeMatched(call, key, sizes), ", where ", *objection, others);
+  }
+}
+
 void Pattern(Call& call) {
   Bindings bindings(call);
-  for (auto [name, pattern] : call.step().match) {
-    const bool of_elements = absl::ConsumePrefix(&name, "=");
-    if (!call.Has(name)) continue;
-    const auto sizes = of_elements ? call.List(name) : call.types().Shape(call.facts().type(call.Input(name)));
-    if (!bindings.Match(pattern, sizes)) return;
+  for (const auto& [key, pattern] : call.step().match) {
+    if (call.Has(absl::StripPrefix(key, "=")) && !bindings.Match(pattern, Matched(call, key))) return;
   }
   for (const auto& [output, pattern] : call.step().give) {
     if (const std::optional<Terms> shape = bindings.Spell(pattern)) call.Give(output, *shape);
@@ -101,6 +162,10 @@ struct Subscripts {
     for (const char letter : letters) {
       const Terms run(next, next + (letter == '.' ? shape.size() + 1 - letters.size() : 1));
       next += run.size();
+      if (letter != '.' && uses[letter] > 0 && Differ(sizes[letter][0], run[0]) && sizes[letter][0] != 1 &&
+          run[0] != 1) {
+        clash = letter;
+      }
       sizes[letter] = Broadcast(sizes[letter], run);
       ++uses[letter];
     }
@@ -118,6 +183,7 @@ struct Subscripts {
 
   std::map<char, Terms> sizes;
   std::map<char, int> uses;
+  std::optional<char> clash;  // A letter that stands for two sizes.
 };
 
 void Einsum(Call& call) {
@@ -129,7 +195,13 @@ void Einsum(Call& call) {
   for (size_t i = 0; i < operands.size(); ++i) {
     const std::optional<Terms> shape = call.Shape(i);
     if (!shape && operands[i].find('.') != string_view::npos) return;
-    if (!subscripts.Match(operands[i], shape.value_or(Terms(operands[i].size())))) return;
+    if (!subscripts.Match(operands[i], shape.value_or(Terms(operands[i].size())))) {
+      return call.Misfit(faults::kOperandRank, call.Describe(i), ", but its subscripts are ", Quoted(operands[i]));
+    }
+    if (subscripts.clash) {
+      call.Misfit(faults::kOperandShapes, call.Describe(i), ", but earlier operands give ",
+                  Quoted({&*subscripts.clash, 1}), " another size");
+    }
   }
   Terms result;
   for (const char letter : sides.size() == 2 ? std::string(sides.back()) : subscripts.ImplicitResult()) {
@@ -139,7 +211,7 @@ void Einsum(Call& call) {
   call.Give(result);
 }
 
-constexpr NamedRule kRules[] = {{"pattern", Pattern}, {"einsum", Einsum}};
+constexpr NamedRule kRules[] = {{"pattern", Pattern}, {"fit", Fit}, {"einsum", Einsum}};
 
 }  // namespace
 

@@ -23,5 +23,6 @@ std::span<const NamedRule> PatternRules();
 std::span<const NamedRule> SourceRules();
 std::span<const NamedRule> ContainerRules();
 std::span<const NamedRule> ControlRules();
+std::span<const NamedRule> FitRules();
 
 }  // namespace oplens::inference

@@ -81,7 +81,11 @@ void SliceAxes(Call& call) {
   const Terms from = starts.value_or(unknown);
   const Terms to = call.List("ends").value_or(unknown);
   const Terms steps = call.Has("steps") ? call.List("steps").value_or(unknown) : Terms(axes->size(), Term(1));
-  if (from.size() != axes->size() || to.size() != axes->size() || steps.size() != axes->size()) return;
+  if (!CheckLength(call, "starts", from.size(), axes->size()) || !CheckLength(call, "ends", to.size(), axes->size()) ||
+      !CheckLength(call, "steps", steps.size(), axes->size())) {
+    return;
+  }
+  if (std::ranges::count(steps, Term(0)) > 0) call.Misfit(faults::kParameterValue, "a step is 0");
   Cuts cuts = WholeAxes(*shape);
   for (size_t i = 0; i < axes->size(); ++i) cuts[(*axes)[i]] = CutAxis((*shape)[(*axes)[i]], from[i], to[i], steps[i]);
   GiveSlice(call, cuts, Counts(cuts));
@@ -91,6 +95,12 @@ void SliceAxes(Call& call) {
 void SliceBySize(Call& call) {
   const std::optional<Terms> shape = call.Shape(), begin = call.List("begin"), sizes = call.List("size");
   if (!shape || !begin || !sizes || begin->size() != shape->size() || sizes->size() != shape->size()) return;
+  for (size_t axis = 0; axis < shape->size(); ++axis) {
+    const Term end = (*begin)[axis] + (*sizes)[axis];
+    if (!IsAtMost(0, (*sizes)[axis]) || !Differ(end, (*shape)[axis]) || IsAtMost(end, (*shape)[axis])) continue;
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", but the slice of its axis ", axis, " ends at ",
+                end.integer());
+  }
   Cuts cuts;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     const Term start = (*begin)[axis], size = (*sizes)[axis];

@@ -50,6 +50,9 @@ void BroadcastShapes(Call& call) {
 void Fill(Call& call) {
   std::optional<Terms> shape = call.List("shape");
   if (!shape) return;
+  if (std::ranges::any_of(*shape, [](Term size) { return size.is_integer() && size.integer() < 0; })) {
+    call.Misfit(faults::kParameterValue, "the shape ", call.ListText(*shape), " has a negative size");
+  }
   for (Term& size : *shape) size = AsSize(size);
   call.Give(shape);
   const Attribute* value = call.FindAttribute("value");

@@ -35,21 +35,36 @@ struct Windows {
   }
 };
 
+void CheckPositive(Call& call, string_view parameter) {
+  for (const int64_t item : call.Ints(parameter)) {
+    if (item < 1) call.Misfit(faults::kParameterValue, parameter, " has the item ", item, ", which is not positive");
+  }
+}
+
 // `filters` has the kernel's sizes from its third axis on.
 std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filters) {
   Terms kernel;
   for (const int64_t size : call.Ints("kernel_shape")) kernel.emplace_back(size);
   if (kernel.empty() && filters && filters->size() > 2) kernel.assign(filters->begin() + 2, filters->end());
   const Terms input = call.Shape().value_or(Terms(kernel.size() + 2));
-  if (input.size() < 3) return std::nullopt;
+  if (input.size() < 3) {
+    if (call.Shape()) call.Misfit(faults::kOperandRank, call.Describe(0), ", which has no spatial axis");
+    return std::nullopt;
+  }
+  if (filters && filters->size() != input.size() && call.Shape()) {
+    call.Misfit(faults::kOperandRank, call.Describe(0), ", but ", call.Describe(1));
+  }
   const size_t count = input.size() - 2;
   if (kernel.empty()) kernel.resize(count);
   const Integers strides = call.Ints("strides", Integers(count, 1));
   const Integers dilations = call.Ints("dilations", Integers(count, 1));
   const Integers pads = call.Ints("pads", Integers(2 * count, 0));
-  if (kernel.size() != count || strides.size() != count || dilations.size() != count || pads.size() != 2 * count) {
+  if (!CheckLength(call, "kernel_shape", kernel.size(), count) ||
+      !CheckLength(call, "strides", strides.size(), count) ||
+      !CheckLength(call, "dilations", dilations.size(), count) || !CheckLength(call, "pads", pads.size(), 2 * count)) {
     return std::nullopt;
   }
+  for (const string_view parameter : {"kernel_shape", "strides", "dilations"}) CheckPositive(call, parameter);
 
   const std::string padding = call.Text("auto_pad");
   const bool channels_last = call.Int("channels_last") != 0;
@@ -63,10 +78,17 @@ std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filte
   return windows;
 }
 
-Term CountWindows(Call& call, const Windows& windows, const Window& window) {
+Term CountWindows(Call& call, const Windows& windows, const Window& window, bool is_pool) {
   if (windows.same_padding) return DivideUp(window.size, window.stride);
   const Term slack = window.size + (window.before + window.after - window.extent);
-  if (slack.is_integer() && slack.integer() < 0) return {};
+  if (slack.is_integer() && slack.integer() < 0) {
+    // Short of a whole stride, implementations round up to one window; a pool may also have none.
+    if (IsAtMost(slack + window.stride * (is_pool ? 3 : 1), 0) && IsAtMost(1, window.size)) {
+      call.Misfit(faults::kOperandShapes, call.Describe(0), ", too small with its padding for a window of ",
+                  window.extent.integer());
+    }
+    return {};
+  }
   const Term whole = slack / window.stride + 1;
   if (call.Int("ceil_mode") == 0) return whole;
   const Term rounded_up = DivideUp(slack, window.stride) + 1;
@@ -76,13 +98,13 @@ Term CountWindows(Call& call, const Windows& windows, const Window& window) {
   return last_start.is_integer() && call.Int("drops_padded_window") ? rounded_up - 1 : Term();
 }
 
-void Slide(Call& call, const std::optional<Terms>& filters, bool keeps_channels) {
+void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
   const std::optional<Windows> windows = ReadWindows(call, filters);
   if (!windows) return;
   Terms sizes;
-  for (const Window& window : windows->axes) sizes.push_back(CountWindows(call, *windows, window));
+  for (const Window& window : windows->axes) sizes.push_back(CountWindows(call, *windows, window, is_pool));
   const Term made = filters && !filters->empty() ? filters->front() : Term();
-  call.Give(windows->Shape(keeps_channels ? windows->channels : made, sizes));
+  call.Give(windows->Shape(is_pool ? windows->channels : made, sizes));
 }
 
 void Convolution(Call& call) { Slide(call, call.Shape(1), false); }
@@ -96,7 +118,7 @@ void TransposedConvolution(Call& call) {
   const size_t count = windows->axes.size();
   const Integers extra = call.Ints("output_padding", Integers(count, 0));
   const Integers stated = call.Ints("output_shape");
-  if (extra.size() != count || (!stated.empty() && stated.size() < count)) return;
+  if (!CheckLength(call, "output_padding", extra.size(), count) || (!stated.empty() && stated.size() < count)) return;
   Terms sizes;
   for (size_t i = 0; i < count; ++i) {
     const Window& window = windows->axes[i];
@@ -144,6 +166,8 @@ Terms Resized(Call& call, Terms sizes) {
     return absl::StartsWith(policy, "not_") ? KeepAspectRatio(sizes, stated, policy == "not_larger") : stated;
   }
   const Terms scales = call.List("scales").value_or(unknown);
+  if (!stated.empty()) CheckLength(call, "sizes", stated.size(), sizes.size());
+  if (stated.empty() && !scales.empty()) CheckLength(call, "scales", scales.size(), sizes.size());
   const bool crops = call.Text("coordinate_transformation_mode") == "tf_crop_and_resize";
   if (!stated.empty() || scales.size() != sizes.size() || crops) return Terms(sizes.size());
   for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = Scaled(sizes[i], scales[i]);

@@ -1,10 +1,25 @@
 #include "core/readers/onnx/graph_reader.h"
 
+#include "core/inference/type_algebra.h"
+#include "core/ir/fault_kinds.h"
+#include "core/ir/ir_text.h"
+
 namespace oplens::onnx {
 namespace {
 
 // What the reader holds for each graph, beside the model's record of it.
 constexpr uint64_t kCostOfGraph = 512;
+
+// Whether a TypeProto has a tensor's element type, or any other kind of type.
+bool StatesType(ProtoReader message) {
+  while (message.Next()) {
+    if (message.field() != type_field::kTensor) return true;
+    for (ProtoReader part = message.Message(); part.Next();) {
+      if (part.field() == type_part_field::kElement && part.Int() != 0) return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -82,6 +97,7 @@ void GraphReader::ReadAll() {
     }
     scope_->UpdateIndex();
     ConnectInputs(ports.inputs);
+    scope_->NoteShadowedNames();
     ConnectOperands();
     ConnectOutputs(ports.outputs);
     for (const ProtoReader& message : ports.value_infos) {
@@ -129,7 +145,9 @@ GraphReader::Port GraphReader::ReadPort(ProtoReader message) {
   Port port;
   while (message.Next()) {
     if (message.field() == value_info_field::kName) port.name = std::string(message.String());
-    if (message.field() == value_info_field::kType) port.type = tensors_.ReadType(message.Message());
+    if (message.field() != value_info_field::kType) continue;
+    port.type = tensors_.ReadType(message.Message());
+    port.states_type = builder_.model()[port.type].element != ElementType::kUnknown || StatesType(message.Message());
   }
   return port;
 }
@@ -182,7 +200,10 @@ void GraphReader::ReadNode(ProtoReader message) {
         if (const std::optional<Attribute> attribute = attributes_.Read(message.Message())) {
           node_attributes_.push_back(*attribute);
         } else {
-          node.gap = builder_.Intern("an attribute has no value of a known type");
+          constexpr char kNoValueOfKnownType[] = "an attribute has no value of a known type";
+          node.gap = builder_.Intern(kNoValueOfKnownType);
+          builder_.NoteFault(
+              MakeFault(faults::kAttributeType, NodeId{builder_.model().node_count()}, kNoValue, kNoValueOfKnownType));
         }
         break;
       case node_field::kMetadata:
@@ -230,11 +251,14 @@ void GraphReader::ConnectInputs(std::span<const Port> inputs) {
   values_.clear();
   for (const Port& input : inputs) {
     ValueId value = scope_->FindHere(input.name, Scope::Hash(input.name));
-    if (value == kNoValue) {
+    if (value == kNoValue || builder_[value].producer != kNoNode) {
       value = scope_->Define(input.name);
-    } else if (builder_[value].producer != kNoNode) {
-      ThrowMalformed("\"", input.name, "\" is both an input of its graph and the result of a node");
+      if (graph_ == kMainGraph && !input.states_type) {
+        builder_.NoteFault(
+            MakeFault(faults::kUntypedValue, kNoNode, value, "the input ", Quoted(input.name), " has no element type"));
+      }
     } else if (graph_ == kMainGraph) {
+      CheckInitializer(value, input.type);
       continue;  // Old exporters list every weight as an input too, but no caller has to supply those.
     } else {
       builder_[value].constant = kNoConstant;  // The node that runs the graph overrides the initializer.
@@ -244,6 +268,17 @@ void GraphReader::ConnectInputs(std::span<const Port> inputs) {
   }
   builder_[graph_].inputs = builder_.AddOperands(values_);
   scope_->UpdateIndex();
+}
+
+void GraphReader::CheckInitializer(ValueId value, TypeId declared) {
+  const Model& model = builder_.model();
+  const TypeId stored = model[value].type;
+  if (model[declared].kind == TypeKind::kSparseTensor) return;
+  const bool elements_clash = inference::ElementsClash(model, stored, declared);
+  if (!elements_clash && !inference::ShapesClash(model, stored, declared)) return;
+  builder_.NoteFault(MakeFault(elements_clash ? faults::kInitializerType : faults::kInitializerShape, kNoNode, value,
+                               "the initializer ", Quoted(model[model[value].name]), " is ", TypeText(model, stored),
+                               ", but the input of that name is ", TypeText(model, declared)));
 }
 
 void GraphReader::ConnectOperands() {
@@ -275,7 +310,6 @@ void GraphReader::ConnectOutputs(std::span<const Port> outputs) {
 
 // Stays out of the scope's index, so that each node that reads it gets a gap.
 ValueId GraphReader::DefineMissing(string_view name) {
-  WarnOnce(builder_, "some values are read but never defined", name);
   const auto [entry, is_new] = missing_.try_emplace(name);
   if (is_new) entry->second = builder_.AddValue({.name = builder_.AddString(name), .graph = graph_});
   return entry->second;
@@ -288,6 +322,12 @@ void GraphReader::Record(ValueId value, TypeId type) {
   const Model& model = builder_.model();
   TypeId& recorded = builder_[value].type;
   const bool is_result = model[value].producer != kNoNode;
+  if (recorded != kUnknownType && model[type].kind != TypeKind::kSparseTensor &&
+      (inference::ElementsClash(model, recorded, type) || inference::ShapesClash(model, recorded, type))) {
+    return builder_.NoteFault(MakeFault(faults::kConflictingRecords, model[value].producer, value,
+                                        Quoted(model[model[value].name]), " is ", TypeText(model, recorded),
+                                        ", and is also recorded as ", TypeText(model, type)));
+  }
   if (recorded == kUnknownType || (is_result && !model[recorded].has_rank && model[type].has_rank)) recorded = type;
 }
 

@@ -31,6 +31,7 @@ class GraphReader {
   struct Port {
     std::string name;
     TypeId type = kUnknownType;
+    bool states_type = false;  // Even one that the catalog lacks.
   };
   struct Ports {
     std::vector<Port> inputs;
@@ -60,6 +61,7 @@ class GraphReader {
   Slice<ValueId> AddOutputs();
 
   void ConnectInputs(std::span<const Port> inputs);
+  void CheckInitializer(ValueId value, TypeId declared);
   void ConnectOperands();
   void ConnectOutputs(std::span<const Port> outputs);
   ValueId DefineMissing(string_view name);

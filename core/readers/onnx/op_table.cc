@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/ir/fault_kinds.h"
+
 namespace oplens::onnx {
 
 Metadata::Opset Opsets::Import(ProtoReader message) {
@@ -22,7 +24,8 @@ std::optional<int64_t> Opsets::Version(string_view domain) const {
 
 void OpTable::Define(const OpName& name, const Function& function) {
   if (!functions_.insert_or_assign(Key(name.domain, name.name, name.overload), function).second) {
-    WarnOnce(builder_, "some functions are defined twice", name.name);
+    builder_.NoteFault(
+        MakeFault(faults::kDuplicateFunction, kNoNode, kNoValue, "two functions are named ", Quoted(name.name)));
   }
 }
 

@@ -39,6 +39,8 @@ class Scope {
 
   // Lets `FindHere` and `Find` see all that was defined so far.
   void UpdateIndex();
+  // Notes a fault for each result that hides a value of an enclosing graph.
+  void NoteShadowedNames();
   void Prefetch(uint32_t hash) const { index_.Prefetch(hash); }
 
   // Both give kNoValue for no match. Of several definitions of a name, the last one that precedes `before` counts.
@@ -48,6 +50,10 @@ class Scope {
 
  private:
   string_view NameOf(ValueId id) const { return builder_.model()[builder_.model()[id].name]; }
+  bool IsInput(ValueId id) const {
+    return builder_.model()[id].producer == kNoNode && builder_.model()[id].constant == kNoConstant;
+  }
+  void NoteRedefinition(ValueId first, ValueId second);
 
   ModelBuilder& builder_;
   GraphId graph_;

@@ -4,6 +4,7 @@
 
 #include <iterator>
 
+#include "core/ir/fault_kinds.h"
 #include "core/ir/tensor_data.h"
 
 namespace oplens::onnx {
@@ -47,6 +48,21 @@ std::optional<Encoding> EncodingOf(uint32_t field) {
     default:
       return std::nullopt;
   }
+}
+
+// Counting more would mean reading weights.
+constexpr uint64_t kLongestCounted = 4096;
+
+// Of a field that holds varints or strings. Gives 0 for too many.
+uint16_t CountElements(ProtoReader message, uint32_t field) {
+  uint64_t count = 0;
+  while (message.Next()) {
+    if (message.field() != field) continue;
+    const bool is_packed = message.is_bytes() && field != tensor_field::kStringData;
+    const auto ends_a_varint = [](char byte) { return (byte & 0x80) == 0; };
+    count += is_packed ? std::ranges::count_if(message.String(), ends_a_varint) : 1;
+  }
+  return count <= UINT16_MAX ? static_cast<uint16_t>(count) : 0;
 }
 
 uint64_t ParseByteCount(string_view text, string_view tensor) {
@@ -149,16 +165,13 @@ void TensorReader::Locate(const ExternalData& external, string_view name, Consta
   const uint64_t available = readable ? side.stamp->size - std::min(offset, side.stamp->size) : 0;
   uint64_t length = external.length.empty() ? 0 : ParseByteCount(external.length, name);
   if (length == 0) length = DenseBytes(builder_.model(), constant.type).value_or(available);
-  if (readable && length > available) {
-    WarnOnce(builder_, "an external data file is cut off, and lacks some tensors", name);
-    length = available;
-  }
+  if (readable) length = std::min(length, available);
   constant.bytes = {offset, length};
 }
 
 NamedConstant TensorReader::ReadTensor(const ProtoReader message) {
   string_view name;
-  ElementType element = ElementType::kUnknown;
+  int64_t element_code = 0;
   ExternalData external;
   Constant constant;
   uint32_t data_field = 0;
@@ -167,7 +180,7 @@ NamedConstant TensorReader::ReadTensor(const ProtoReader message) {
   for (ProtoReader part = message; part.Next();) {
     const uint32_t field = part.field();
     if (field == tensor_field::kDims) AddDims(part, dims_);
-    if (field == tensor_field::kDataType) element = elements_[part.Int()];
+    if (field == tensor_field::kDataType) element_code = part.Int();
     if (field == tensor_field::kName) name = part.String();
     if (field == tensor_field::kExternalData) external.Note(Entry(part.Message()));
     if (field == tensor_field::kDataLocation) external.used = part.Int() == 1;
@@ -182,16 +195,20 @@ NamedConstant TensorReader::ReadTensor(const ProtoReader message) {
       data_field = field;
     }
   }
-  constant.type = builder_.TensorType(element, dims_);
+  constant.type = builder_.TensorType(elements_[element_code], dims_);
   if (external.used) {
     constant.encoding = Encoding::kRaw;
     Locate(external, name, constant);
   } else if (scattered) {
     constant.file = kInModel;
     constant.bytes = CopyElements(message, data_field);
-  } else if (constant.encoding == Encoding::kRaw &&
-             constant.bytes.size < DenseBytes(builder_.model(), constant.type).value_or(0)) {
-    WarnOnce(builder_, "some tensors store fewer bytes than their shapes need", name);
+  }
+  if (!external.used && constant.encoding != Encoding::kRaw && constant.bytes.size <= kLongestCounted) {
+    constant.counted_elements = CountElements(message, data_field);
+  }
+  if (element_code == 0) {
+    builder_.NoteFault(
+        MakeFault(faults::kUntypedValue, kNoNode, kNoValue, "the tensor ", Quoted(name), " has no element type"));
   }
   return {name, builder_.AddConstant(constant)};
 }

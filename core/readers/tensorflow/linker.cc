@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
+#include "core/ir/fault_kinds.h"
 #include "core/ir/operands.h"
 
 namespace oplens::tensorflow {
@@ -64,9 +65,10 @@ void Linker::LinkBatch() {
   const Model& model = context_.model;
   for (const Name& name : batch_names_) {
     const auto matches = [&](NodeId other) { return model[model[other].name] == name.text; };
-    if (nodes_.FindOrAdd(name.hash, matches, [&] { return name.node; }) == name.node) continue;
-    context_.Warn(absl::StrCat("node ", model.Address(name.node), " repeats the name \"", name.text,
-                               "\"; inputs lead to the first such node"));
+    const NodeId first = nodes_.FindOrAdd(name.hash, matches, [&] { return name.node; });
+    if (first == name.node) continue;
+    context_.builder.NoteFault(MakeFault(faults::kDuplicateNodeName, name.node, kNoValue, "node ", model.Address(first),
+                                         " is also named ", Quoted(name.text), ", and inputs lead to that one"));
   }
   for (const Input& input : batch_inputs_) {
     const ValueId value = FindValue(input.reference);
@@ -101,6 +103,8 @@ void Linker::LinkControlInputs() {
       sources.push_back(*source);
     } else if (!arguments_.contains(name)) {  // An argument is ready before any node runs.
       NoteGap(node, absl::StrCat("^", name));
+      context_.builder.NoteFault(
+          MakeFault(faults::kUndefinedInput, node, kNoValue, "it waits for ", Quoted(name), ", which nothing defines"));
     }
     if (i + 1 < controls_.size() && controls_[i + 1].first == node) continue;
     context_.builder[node].control_inputs = context_.builder.AddControlInputs(sources);
@@ -114,7 +118,10 @@ void Linker::Connect(const Input& input, ValueId value) {
 
 ValueId Linker::Resolve(string_view text) {
   if (const ValueId value = FindOrAddValue(Parse(text)); value != kNoValue) return value;
-  context_.Warn(absl::StrCat("a signature or function's result refers to \"", text, "\", which does not exist"));
+  if (!in_function_) {  // A function's result is an output of its graph, which validation checks.
+    context_.builder.NoteFault(MakeFault(faults::kDanglingSignature, kNoNode, kNoValue, "a signature refers to ",
+                                         Quoted(text), ", which does not exist"));
+  }
   return Missing(text);
 }
 
@@ -179,9 +186,7 @@ ValueId Linker::Missing(string_view text) {
 }
 
 void Linker::NoteGap(NodeId node, string_view missing) {
-  const std::string gap = absl::StrCat("input \"", missing, "\" does not exist");
-  context_.builder[node].gap = context_.builder.Intern(gap);
-  context_.Warn(absl::StrCat("node ", context_.model.Address(node), ": ", gap));
+  context_.builder[node].gap = context_.builder.Intern(absl::StrCat("input \"", missing, "\" does not exist"));
 }
 
 }  // namespace oplens::tensorflow

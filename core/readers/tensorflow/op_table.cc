@@ -1,5 +1,6 @@
 #include "core/readers/tensorflow/op_table.h"
 
+#include "core/ir/fault_kinds.h"
 #include "core/readers/tensorflow/conventions.h"
 #include "core/readers/tensorflow/op_def.h"
 
@@ -15,7 +16,8 @@ void OpTable::StartMetaGraph(const ProtoReader& op_list) {
 
 void OpTable::AddFunction(string_view name, GraphId body, const ProtoReader& signature) {
   if (!functions_.emplace(name, body).second) {
-    return context_.Warn(absl::StrCat("two functions are named \"", name, "\"; calls lead to the first"));
+    return context_.builder.NoteFault(MakeFault(faults::kDuplicateFunction, kNoNode, kNoValue,
+                                                "two functions are named ", Quoted(name), "; calls lead to the first"));
   }
   op_defs_.insert_or_assign(name, signature);
 }

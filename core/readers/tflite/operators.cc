@@ -1,5 +1,7 @@
 #include "core/readers/tflite/operators.h"
 
+#include "core/ir/fault_kinds.h"
+
 namespace oplens::tflite {
 namespace {
 
@@ -25,6 +27,11 @@ OperatorReader::OperatorReader(const ModelFile& file, const DialectEncoding& dia
 
 void OperatorReader::Read(const Table& op, GraphId graph) {
   KnownOp& known = OpAt(op.Get<uint32_t>(operator_field::kCodeIndex));
+  if (!known.options && builder_[known.id].schema) {
+    constexpr uint64_t kBytesOfOptionsReader = 2048;
+    builder_.Spend(kBytesOfOptionsReader);
+    known.options.emplace(file_, dialect_, known.id);
+  }
   Node node{.op = known.id, .graph = graph};
   const bool lacks_options = known.options && !known.options->Read(op, node);
   node.inputs = ReadOperands(op, operator_field::kInputs, node);
@@ -35,18 +42,28 @@ void OperatorReader::Read(const Table& op, GraphId graph) {
   if (op.Has(operator_field::kIntermediates)) ReadIntermediates(op, graph);
 }
 
+void OperatorReader::AddUnusedCodes() {
+  for (uint32_t i = 0; i < codes_.size(); ++i) file_.ReadOrWarn("an unused operator code", [&] { OpAt(i); });
+}
+
 OperatorReader::KnownOp& OperatorReader::OpAt(uint32_t code_index) {
-  if (code_index < by_code_index_.size() && by_code_index_[code_index]) return *by_code_index_[code_index];
-  const Op op = Describe(codes_.At(code_index, "operator code"));
+  if (code_index >= codes_.size()) {
+    builder_.NoteFault(MakeFault(faults::kDanglingOperatorCode, NextNode(), kNoValue, "operator code ", code_index,
+                                 " does not exist: there are ", codes_.size()));
+    return Known({.name = builder_.Intern("NO_OPCODE"), .gap = builder_.Intern("its operator code does not exist")});
+  }
+  KnownOp*& known = by_code_index_[code_index];
+  if (!known) known = &Known(Describe(codes_[code_index]));
+  return *known;
+}
+
+OperatorReader::KnownOp& OperatorReader::Known(const Op& op) {
   KnownOp*& known = by_identity_[{op.domain, op.name, op.version}];
   if (!known) {
-    constexpr uint64_t kBytesOfOptionsReader = 2048;
-    builder_.Spend(kBytesOfOptionsReader);
+    builder_.Spend(sizeof(KnownOp));
     known = &ops_.emplace_back();
     known->id = builder_.AddOp(op);
-    if (op.schema) known->options.emplace(file_, dialect_, known->id);
   }
-  by_code_index_[code_index] = known;
   return *known;
 }
 
@@ -73,7 +90,14 @@ Slice<ValueId> OperatorReader::ReadOperands(const Table& op, FieldId field, Node
   const TensorRun& run = file_.tensors[Index(node.graph)];
   operands_.clear();
   for (uint32_t i = 0; i < indices.size(); ++i) {
-    operands_.push_back(run.AtOrOmitted(indices[i]));
+    const int32_t index = indices[i];
+    const bool exists = static_cast<uint32_t>(index) < run.count;
+    operands_.push_back(exists ? ValueId{run.first + index} : kNoValue);
+    if (!exists && index != -1) {
+      builder_.NoteFault(MakeFault(faults::kDanglingTensor, NextNode(), kNoValue, "tensor ", index,
+                                   " does not exist: there are ", run.count));
+      node.gap = builder_.Intern("it refers to a tensor that does not exist");
+    }
     if (node.gap == kEmptyString) node.gap = tensors_.Gap(operands_.back());
   }
   return builder_.AddOperands(operands_);

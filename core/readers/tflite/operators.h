@@ -9,20 +9,24 @@
 
 namespace oplens::tflite {
 
-// Turns operators into nodes, and the operator codes that they use into ops.
+// Turns operators into nodes, and operator codes into ops.
 class OperatorReader {
  public:
   OperatorReader(const ModelFile& file, const DialectEncoding& dialect, const TensorReader& tensors);
 
   void Read(const Table& op, GraphId graph);
+  // Runtimes look up every code of the file, so the model keeps those that no operator uses, too.
+  void AddUnusedCodes();
 
  private:
   struct KnownOp {
     OpId id;
-    std::optional<OptionsReader> options;  // Absent for an op that the catalog lacks.
+    std::optional<OptionsReader> options;  // Absent for an op that the catalog lacks, or that no operator has used.
   };
 
   KnownOp& OpAt(uint32_t code_index);
+  KnownOp& Known(const Op& op);
+  NodeId NextNode() const { return NodeId{builder_.model().node_count()}; }
   Op Describe(const Table& code) const;
   Slice<ValueId> ReadOperands(const Table& op, FieldId field, Node& node);
   void ReadIntermediates(const Table& op, GraphId graph);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 
+#include "core/ir/fault_kinds.h"
 #include "core/readers/tflite/flexbuffer.h"
 
 namespace oplens::tflite {
@@ -113,8 +114,10 @@ Word OptionsReader::Decode(size_t index, const char* stored) {
 void OptionsReader::AddGraphs(const DerivedAttribute& derived) {
   Attribute graphs = attributes_[derived.field];
   for (const Word index : builder_.model().items(graphs)) {
-    if (index < 0 || index >= file_.subgraphs.size())
-      return NoteGap("it refers to subgraph ", index, ", which the file lacks");
+    if (index >= 0 && index < file_.subgraphs.size()) continue;
+    const std::string trouble = absl::StrCat("it refers to subgraph ", index, ", which the file lacks");
+    builder_.NoteFault(MakeFault(faults::kDanglingSubgraph, NodeId{builder_.model().node_count()}, kNoValue, trouble));
+    return NoteGap(trouble);
   }
   graphs.name = builder_.Intern(derived.name);
   graphs.kind = AttributeKind::kGraph;

@@ -1,3 +1,6 @@
+#include <nlohmann/json.hpp>
+
+#include "core/ir/fault_kinds.h"
 #include "core/readers/format.h"
 #include "core/readers/tflite/metadata.h"
 #include "core/readers/tflite/operators.h"
@@ -69,10 +72,21 @@ class GraphReader {
     read_tensors(tensors.size());
   }
 
+  void Finish() { operator_reader_.AddUnusedCodes(); }
+
  private:
   Slice<ValueId> ReadPorts(const Table& subgraph, FieldId field) {
     std::vector<ValueId> values;
-    for (const int32_t index : file_.Items<int32_t>(subgraph, field)) values.push_back(file_.tensors.back().At(index));
+    const TensorRun& run = file_.tensors.back();
+    for (const int32_t index : file_.Items<int32_t>(subgraph, field)) {
+      if (static_cast<uint32_t>(index) < run.count) {
+        values.push_back(run.At(index));
+        continue;
+      }
+      file_.builder.NoteFault(MakeFault(faults::kDanglingTensor, kNoNode, kNoValue, "graph ", file_.tensors.size() - 1,
+                                        " has the ", field == subgraph_field::kInputs ? "input" : "output", " tensor ",
+                                        index, ", which does not exist: there are ", run.count));
+    }
     return file_.builder.AddOperands(values);
   }
 
@@ -94,7 +108,14 @@ void Read(FileImage& image, ModelBuilder& builder) {
   if (file.subgraphs.size() == 0) ThrowMalformed("the model has no subgraph");
   GraphReader graphs(file);
   for (uint32_t i = 0; i < file.subgraphs.size(); ++i) graphs.Read(file.subgraphs[i]);
+  graphs.Finish();
   ReadMetadata(file);
+  const uint32_t version = file.root.Get<uint32_t>(model_field::kVersion);
+  if (const nlohmann::json* wanted = builder.model().dialect().Setting("schema_version");
+      wanted && wanted->is_number() && *wanted != version) {
+    builder.NoteFault(MakeFault(faults::kSchemaVersion, kNoNode, kNoValue, "the file states schema version ", version,
+                                ", but the format's is ", wanted->get<int>()));
+  }
 }
 
 }  // namespace

@@ -281,7 +281,7 @@ TEST(RecordedTypes, AreSetAsideDownstreamOfOneThatIsStale) {
   for (const std::string& input : Names{"float32[8]", "float32[n]", "float32[?]"}) {
     const Inferred types(Model(absl::StrCat(Input("x:" + input), recorded)));
     EXPECT_THAT((Names{types["a"], types["b"], types["c"]}), ElementsAre(input, "float32", "float32"));
-    EXPECT_THAT(types.warnings(), ElementsAre(HasSubstr("stale")));
+    EXPECT_EQ(types.warnings().size(), input == "float32[8]" ? 0 : 1);  // A contradiction is a fault instead.
   }
   EXPECT_EQ(Inferred(Model(Input("x:float16[1]") + recorded))["b"], "");
 }

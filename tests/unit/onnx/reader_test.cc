@@ -88,14 +88,12 @@ TEST(OnnxReader, GivesEachDefinitionOfARepeatedNameItsOwnValue) {
   EXPECT_EQ((*model)[model->inputs(kSecond)[0]].producer, kFirst);
   EXPECT_EQ((*model)[model->inputs(NodeId{10})[0]].producer, kSecond);
   EXPECT_EQ((*model)[(*model)[(*model)[kMainGraph].outputs][0]].producer, NodeId{10});
-  EXPECT_THAT(model->metadata().warnings, ElementsAre(HasSubstr("defined twice")));
 }
 
 TEST(OnnxReader, MarksEveryNodeThatReadsAnUndefinedValue) {
   const auto model = Open(Model(Node("Relu", {"ghost"}, {"a"}) + Node("Relu", {"ghost"}, {"b"})));
   EXPECT_EQ(model->inputs(kFirst)[0], model->inputs(kSecond)[0]);
   EXPECT_THAT(std::string((*model)[(*model)[kSecond].gap]), HasSubstr("nothing defines"));
-  EXPECT_THAT(model->metadata().warnings, ElementsAre(HasSubstr("\"ghost\"")));
 }
 
 TEST(OnnxReader, ResolvesNamesThroughEnclosingGraphs) {
@@ -241,7 +239,6 @@ TEST_F(ExternalData, MayBeMissingOrCutOff) {
 
   scratch_.Write("data.bin", "\x07\x08");
   const auto cut = OpenAt(path);
-  EXPECT_THAT(cut->metadata().warnings, ElementsAre(HasSubstr("cut off")));
   EXPECT_EQ(Weights(*cut), std::nullopt);
 }
 
@@ -299,7 +296,7 @@ TEST(OnnxReader, RefusesNestingPastTheLimit) {
 
 TEST(OnnxReader, DoesNotBelieveTheSizeThatATensorClaims) {
   const auto model = Open(Model(Field(5, TensorHead("w:float32[1000000000,1000]") + Field(9, "1234"))));
-  EXPECT_THAT(model->metadata().warnings, ElementsAre(HasSubstr("fewer bytes")));
+  EXPECT_EQ((*model)[Named(*model, "w").constant].bytes.size, 4);
   EXPECT_TRUE(Fails(OpenBytes(Model(Field(5, TensorHead("w:float32[-1]")))).status(), StatusCode::kInvalidArgument,
                     "negative dimension"));
 }

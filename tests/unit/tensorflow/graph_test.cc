@@ -136,7 +136,6 @@ TEST(TensorflowGraph, LoadsAGraphWithPartsMissing) {
   EXPECT_EQ(OutputsOf(*model, "no_count"), "no_count= no_count:1=");
   EXPECT_EQ(AttributeOf(*model, "no_function", "then_branch"), "gone");
   EXPECT_EQ(GapOf(*model, "no_function"), "the file has no function \"gone\"");
-  EXPECT_EQ(model->metadata().warnings.size(), 5);
 }
 
 TEST(TensorflowGraph, ReadsAPlaceholdersShapeByTheGraphsVersion) {

@@ -87,15 +87,13 @@ TEST(Operators, OfADeepModelAreAllRead) {
   }
 }
 
-TEST(Operators, WithAWrongIndexAreRefusedByAddress) {
+TEST(Operators, WithAWrongIndexLackThatOperand) {
   TfliteFile file = Chain("RELU", 2);
   file.Subgraph("other");
-  file.Op("RELU", {file.Input("x", "float32[2]")}, {1});  // Only subgraph 0 has a tensor 1.
-  EXPECT_TRUE(IsRefused(file, "operator 1:0: tensor 1 does not exist"));
-  file.last_op().outputs = {-2};
-  EXPECT_TRUE(IsRefused(file, "tensor -2 does not exist"));
-  file.last_op().extra.Set<uint32_t>(0, 9);
-  EXPECT_TRUE(IsRefused(file, "operator code 9 does not exist"));
+  file.Op("RELU", {file.Input("x", "float32[2]")}, {1, -2});  // Only subgraph 0 has a tensor 1.
+  const auto model = Open(file);
+  EXPECT_THAT(model->outputs(NodeId{2}), testing::ElementsAre(kNoValue, kNoValue));
+  EXPECT_EQ(Text(*model, (*model)[NodeId{2}].gap), "it refers to a tensor that does not exist");
 }
 
 TEST(Options, AreReadByTheSchemasIds) {

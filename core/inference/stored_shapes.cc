@@ -1,0 +1,86 @@
+#include "core/inference/stored_shapes.h"
+
+#include <algorithm>
+
+#include "core/inference/walker.h"
+
+namespace oplens {
+namespace {
+
+using inference::Purpose;
+using inference::Walker;
+
+// An empty model with the same types under the same ids, to which inference can add its own.
+ModelBuilder CopyOfTypes(const Model& model, const Interrupt& interrupt) {
+  ModelBuilder builder(model.dialect(), nullptr, {}, interrupt);
+  std::vector<Dim> dims;
+  for (const TypeId type : IdRange<TypeId>(0, model.type_count())) {
+    dims.clear();
+    for (const Dim dim : model[model[type].dims]) {
+      dims.push_back(dim.is_named() ? Dim::Named(builder.Intern(model[dim.name()])) : dim);
+    }
+    builder.InternType(model[type], dims);
+  }
+  return builder;
+}
+
+std::vector<Fault> Walk(const Model& model, Purpose purpose, const Interrupt& interrupt) {
+  ModelBuilder types = CopyOfTypes(model, interrupt);
+  Walker walker(model, types, purpose);
+  walker.InferAll();
+  walker.InferOtherTopLevelGraphs();
+  return walker.findings().Take();
+}
+
+bool HasDynamicInput(const Model& model) {
+  const auto is_dynamic = [&](ValueId input) {
+    return input != kNoValue && model[input].type != model[input].initial_type;
+  };
+  return std::ranges::any_of(
+      model.graphs(), [&](GraphId graph) { return std::ranges::any_of(model[model[graph].inputs], is_dynamic); });
+}
+
+bool IsMisfit(const Fault& fault) {
+  return fault.kind == faults::kOperandRank.name || fault.kind == faults::kOperandShapes.name ||
+         fault.kind == faults::kParameterValue.name || fault.kind == faults::kIndexRange.name;
+}
+
+}  // namespace
+
+std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interrupt) {
+  std::vector<Fault> found = Walk(model, Purpose::kCheck, interrupt);
+  if (!HasDynamicInput(model) || std::ranges::any_of(found, IsMisfit)) return found;
+  // Converters store 1 for every dynamic size, so here only misfits count, and the first explains the others.
+  std::vector<Fault> at_start = Walk(model, Purpose::kCheckStart, interrupt);
+  if (const auto first = std::ranges::find_if(at_start, IsMisfit); first != at_start.end()) {
+    found.push_back(MakeFault(faults::kStoredSizeMisfit, first->node, kNoValue,
+                              "unless the dynamic inputs are resized, ", first->message));
+  }
+  return found;
+}
+
+struct StoredShapes::State {
+  explicit State(const Model& model)
+      : types(CopyOfTypes(model, NeverInterrupt)), walker(model, types, Purpose::kSingleNodes) {}
+
+  ModelBuilder types;
+  Walker walker;
+};
+
+StoredShapes::StoredShapes(const Model& model) : state_(std::make_unique<State>(model)) {}
+StoredShapes::~StoredShapes() = default;
+
+StoredShapes::Result StoredShapes::Infer(NodeId node) {
+  Walker& walker = state_->walker;
+  Result result;
+  for (const inference::Argument& output : walker.InferAlone(node)) {
+    const std::optional<inference::Terms> shape = walker.facts().types().Shape(output.type);
+    const std::optional<inference::Integers> sizes = shape ? inference::ToIntegers(*shape) : std::nullopt;
+    result.outputs.emplace_back();
+    if (sizes) result.outputs.back().emplace(sizes->begin(), sizes->end());
+  }
+  for (Fault& fault : walker.findings().Take()) result.misfit = std::move(fault.message);
+  return result;
+}
+
+}  // namespace oplens

@@ -1,0 +1,132 @@
+#include <absl/strings/str_split.h>
+
+#include "core/inference/infer_types.h"
+#include "core/inference/stored_shapes.h"
+#include "tests/support/onnx_file.h"
+#include "tests/support/sketch.h"
+#include "tests/unit/validation/faults_of.h"
+
+namespace oplens::test::onnx_file {
+namespace {
+
+using testing::ElementsAre;
+using testing::Optional;
+
+// An operand is a shape such as "2,n" for a float32 input, a whole type, or "=1,2" for a constant list.
+std::vector<std::string> Of(string_view op, const Names& operands, string_view attributes = "",
+                            const Names& outputs = {"y"}) {
+  std::string graph;
+  Names inputs;
+  for (const std::string& operand : operands) {
+    inputs.push_back(absl::StrCat("x", inputs.size()));
+    if (operand.starts_with('=')) {
+      std::vector<double> items;
+      for (const string_view item : absl::StrSplit(operand.substr(1), ','))
+        items.push_back(std::stod(std::string(item)));
+      graph += Initializer(absl::StrCat(inputs.back(), ":int64[", items.size(), "]"), items);
+    } else {
+      graph += Input(inputs.back() + (operand.ends_with(']') ? ":" + operand : ":float32[" + operand + "]"));
+    }
+  }
+  return FaultsOf(Model(graph + Node(op, inputs, outputs, attributes)));
+}
+
+const auto kRank = Only("operand-rank");
+const auto kShapes = Only("operand-shapes");
+const auto kParameter = Only("parameter-value");
+
+TEST(Misfits, BroadcastsAndProducts) {
+  EXPECT_THAT(Of("Add", {"n,3", "4"}),
+              Only("operand-shapes at 0:0: the shapes [n,3] and [4] do not broadcast: 3 meets 4"));
+  EXPECT_THAT(Of("Add", {"n,1", "3,4"}), Sound());
+  EXPECT_THAT(Of("Expand", {"3", "=2,4"}), kShapes);
+  EXPECT_THAT(Of("PRelu", {"1,3,4,4", "3"}), kShapes);
+  EXPECT_THAT(Of("MatMul", {"2,3", "4,5"}), kShapes);
+  EXPECT_THAT(Of("MatMul", {"2,k", "4,5"}), Sound());
+  EXPECT_THAT(Of("MatMul", {"2,2,3", "3,3,5"}), kShapes);
+  EXPECT_THAT(Of("MatMul", {"", "3"}), kRank);
+  EXPECT_THAT(Of("Gemm", {"2,3", "5,3", "5"}, Int("transB", 1)), Sound());
+  EXPECT_THAT(Of("Gemm", {"2,3", "5,3", "4"}, Int("transB", 1)), kShapes);
+  EXPECT_THAT(Of("Gemm", {"1,2,3", "3,5"}), kRank);
+  EXPECT_THAT(Of("Einsum", {"2,3", "4,5"}, Text("equation", "ij,jk")), kShapes);
+}
+
+TEST(Misfits, Reshapes) {
+  for (const char* shape : {"=3,4", "=-1,6", "=0,3,2"}) EXPECT_THAT(Of("Reshape", {"2,6", shape}), Sound());
+  for (const char* shape : {"=5,2", "=-1,5", "=0,5"}) EXPECT_THAT(Of("Reshape", {"2,6", shape}), kShapes);
+  for (const char* shape : {"=-1,-1", "=-2,6", "=2,6,0"}) EXPECT_THAT(Of("Reshape", {"2,6", shape}), kParameter);
+  // Some batch size makes these fit, and none the last two.
+  for (const char* shape : {"=-1,5", "=4,3", "=0,2,3"}) EXPECT_THAT(Of("Reshape", {"n,6", shape}), Sound());
+  for (const char* shape : {"=0,5", "=4,4"}) EXPECT_THAT(Of("Reshape", {"n,6", shape}), kShapes);
+}
+
+TEST(Misfits, Layouts) {
+  EXPECT_THAT(Of("Concat", {"2,3", "2,4"}, Int("axis", 1)), Sound());
+  EXPECT_THAT(Of("Concat", {"2,3", "2,4"}, Int("axis", 0)), kShapes);
+  EXPECT_THAT(Of("Concat", {"2,3", "0,4"}, Int("axis", 0)), Sound());
+  EXPECT_THAT(Of("Concat", {"2,3", "2"}, Int("axis", 0)), kRank);
+  EXPECT_THAT(Of("Transpose", {"2,3"}, Ints("perm", {0, 0})), kParameter);
+  EXPECT_THAT(Of("Squeeze", {"2,3", "=0"}), kShapes);
+  EXPECT_THAT(Of("Squeeze", {"n,3", "=0"}), Sound());
+  EXPECT_THAT(Of("Split", {"5", "=2,2"}, "", {"a", "b"}), kShapes);
+  EXPECT_THAT(Of("Split", {"5", "=2,2,1"}, "", {"a", "b"}), kParameter);
+  EXPECT_THAT(Of("Split", {"5"}, Int("num_outputs", 2), {"a", "b"}), Sound());
+}
+
+TEST(Misfits, Parameters) {
+  EXPECT_THAT(Of("Softmax", {"2,3"}, Int("axis", -2)), Sound());
+  EXPECT_THAT(Of("Softmax", {"2,3"}, Int("axis", 2)), kParameter);
+  EXPECT_THAT(Of("Flatten", {"2,3"}, Int("axis", 2)), Sound());
+  EXPECT_THAT(Of("Flatten", {"2,3"}, Int("axis", 3)), kParameter);
+  EXPECT_THAT(Of("ReduceSum", {"2,3", "=2"}), kParameter);
+  EXPECT_THAT(Of("Unsqueeze", {"2,3", "=3"}), kParameter);
+  EXPECT_THAT(Of("Pad", {"2,3", "=1,1"}), Only("parameter-value at 0:0: pads has 2 items and needs 4"));
+  EXPECT_THAT(Of("Tile", {"2,3", "=2"}), kParameter);
+  EXPECT_THAT(Of("Slice", {"2,3", "=0", "=1", "=0", "=0"}), kParameter);
+  EXPECT_THAT(Of("TopK", {"2,3", "=4"}, "", {"a", "b"}), kParameter);
+  EXPECT_THAT(Of("ConstantOfShape", {"=2,-1"}), kParameter);
+  EXPECT_THAT(Of("Gather", {"2,3", "=1,-2"}), Sound());
+  EXPECT_THAT(Of("Gather", {"2,3", "=2"}), Only("index-range"));
+}
+
+TEST(Misfits, Layers) {
+  EXPECT_THAT(Of("Conv", {"n,4,8,8", "6,2,3,3", "6"}, Int("group", 2)), Sound());
+  EXPECT_THAT(Of("Conv", {"n,4,8,8", "6,2,3,3"}), kShapes);
+  EXPECT_THAT(Of("Conv", {"n,2,8,8", "6,2,3,3", "5"}), kShapes);
+  EXPECT_THAT(Of("Conv", {"n,2,2,8", "6,2,3,3"}), kShapes);
+  EXPECT_THAT(Of("Conv", {"n,2,8,8", "6,2,3,3"}, Ints("kernel_shape", {5, 5})), kShapes);
+  EXPECT_THAT(Of("Conv", {"n,2,8", "6,2,3,3"}), kRank);
+  EXPECT_THAT(Of("Conv", {"n,2,8,8", "6,2,3,3"}, Ints("pads", {1, 1})), kParameter);
+  EXPECT_THAT(Of("MaxPool", {"n,2,8"}, Ints("kernel_shape", {2}) + Ints("strides", {0})), kParameter);
+  EXPECT_THAT(Of("BatchNormalization", {"n,3,8", "3", "3", "3", "4"}), kShapes);
+  EXPECT_THAT(Of("DequantizeLinear", {"int8[4,3]", "3"}), Sound());
+  EXPECT_THAT(Of("DequantizeLinear", {"int8[4,3]", "4"}), kShapes);
+  EXPECT_THAT(Of("DepthToSpace", {"1,6,2,2"}, Int("blocksize", 2)), kShapes);
+  EXPECT_THAT(Of("GRU", {"t,b,5", "1,12,5", "1,12,4"}, Int("hidden_size", 4)), Sound());
+  EXPECT_THAT(Of("GRU", {"t,b,5", "1,16,5", "1,12,4"}, Int("hidden_size", 4)), kShapes);
+}
+
+TEST(InferValues, KnowsWhatFollowsFromShapes) {
+  const auto model = Must(OpenBytes(Model(Input("x:float32[n,3]") + Initializer("one:int64[]", {1}) +
+                                          Node("Shape", {"x"}, {"s"}) + Node("Gather", {"s", "one"}, {"width"}))));
+  ModelBuilder builder(*model, NeverInterrupt);
+  const KnownValues values = InferValues(builder);
+  ASSERT_EQ(values.size(), 1);
+  EXPECT_THAT(values.at(model->outputs(NodeId{1}).front()).integers, ElementsAre(3));
+}
+
+TEST(StoredShapes, JudgeEachNodeByItsOwnOperands) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[2,1]");
+  sketch.Constant("w:float32[3]");
+  const NodeId first = sketch.Node("ADD", {"x", "w"}, {"stale:float32[2,4]"});
+  const NodeId second = sketch.Node("ADD", {"stale", "w"}, {"y:float32[2,4]"});
+  const auto model = sketch.Finish({"y"});
+  StoredShapes shapes(*model);
+  EXPECT_THAT(shapes.Infer(first).outputs, ElementsAre(Optional(ElementsAre(2, 3))));
+  EXPECT_EQ(shapes.Infer(first).misfit, "");
+  EXPECT_NE(shapes.Infer(second).misfit, "");
+}
+
+}  // namespace
+}  // namespace oplens::test::onnx_file
