@@ -1,5 +1,10 @@
 #include "core/diff/diff.h"
 
+#include <algorithm>
+#include <future>
+
+#include "core/diff/graph_changes.h"
+#include "core/diff/grouping.h"
 #include "core/diff/interface.h"
 #include "core/diff/node_changes.h"
 #include "core/diff/pair_steps.h"
@@ -52,60 +57,90 @@ void SortEntries(const Pairing& pairing, uint32_t old_count, std::vector<Diff::E
   });
 }
 
-void CompareNodes(matching::Matcher& matcher, WeightComparer& weights, const Diff::Reports* reports, Diff& diff) {
-  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
-  const Pairing pairing(matcher);
-  NodeComparer comparer(matcher, pairing, weights);
+void Drop(Aspects ignored, Changes& changes) {
+  std::erase_if(changes, [&](const Change& change) { return ignored.Has(change.aspect) && !change.is_setting; });
+}
+
+void CompareNodes(Counterparts& counterparts, NodeComparer& comparer, const Diff::Reports* reports, Aspects ignored,
+                  Diff& diff) {
+  const Flow &old_flow = counterparts.matcher.before.flow, &new_flow = counterparts.matcher.after.flow;
+  const Pairing& pairing = counterparts.nodes;
+  absl::flat_hash_map<NodeId, Change> moves = CompareOrderOfEffects(counterparts);
   const auto add = [&](Diff::Entry entry) {
+    if (const auto move = moves.extract(entry.new_node)) entry.changes.push_back(move.mapped());
     if (reports) CompareVerdicts(*reports, entry);
+    Drop(ignored, entry.changes);
     if (entry.old_node == kNoNode || entry.new_node == kNoNode || !entry.changes.empty())
       diff.nodes.push_back(std::move(entry));
   };
   for (const StepId step : new_flow.steps()) {
     const NodeId node = new_flow[step].node;
     if (node == kNoNode || IsOnlyAnOperand(new_flow, step)) continue;
-    add({pairing.OldOf(node), node, pairing.OldOf(node) == kNoNode ? std::vector<Change>() : comparer.Compare(step)});
+    const NodeId was = pairing.OldOf(node);
+    add({was, node, was == kNoNode ? Changes() : comparer.Compare(was, node)});
   }
   for (const StepId step : old_flow.steps()) {
     const NodeId node = old_flow[step].node;
-    if (node != kNoNode && pairing.NewOf(node) == kNoNode && !IsOnlyAnOperand(old_flow, step)) add({node, kNoNode});
+    if (node == kNoNode || IsOnlyAnOperand(old_flow, step)) continue;
+    const StepId partner = counterparts.matcher.before.Partner(step);
+    if (pairing.NewOf(node) == kNoNode) {
+      add({node, kNoNode});
+    } else if (IsOnlyAnOperand(new_flow, partner)) {  // And so passed over above.
+      add({node, new_flow[partner].node, comparer.Compare(node, new_flow[partner].node)});
+    }
   }
   SortEntries(pairing, old_flow.model().node_count(), diff.nodes);
 }
 
-void CompareResults(const matching::Matcher& matcher, Diff& diff) {
-  const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
-  const auto producer = [](const Flow& flow, StepId port) {
-    const StepId from = flow.operands(port)[0].from;
-    return flow[from].node == kNoNode ? std::string(flow.name(from)) : flow.model().Address(flow[from].node);
-  };
-  for (const StepId step : new_flow.steps()) {
-    if (new_flow.kind(step).family != Family::kOutput || !matcher.after.IsLinked(step)) continue;
-    if (!matching::IsRewired(matcher, step, 0)) continue;
-    diff.changes.push_back({Change::Aspect::kInput, absl::StrCat("the source of output \"", new_flow.name(step), "\""),
-                            producer(old_flow, matcher.after.Partner(step)), producer(new_flow, step)});
+// For a large model, read while the nodes are being paired.
+std::future<absl::StatusOr<Remainder>> ReadRemainder(const Model& model, const Interrupt& interrupt) {
+  constexpr uint32_t kNodesWorthAThread = 5000;
+  const std::launch policy = model.node_count() < kNodesWorthAThread ? std::launch::deferred : std::launch::async;
+  return std::async(policy, [&] { return Remainder::Of(model, interrupt); });
+}
+
+absl::StatusOr<Diff> Compare(const Model& old_model, const Model& new_model, const Diff::Reports* reports,
+                             Aspects ignored, const Interrupt& interrupt) {
+  auto old_reading = ReadRemainder(old_model, interrupt), new_reading = ReadRemainder(new_model, interrupt);
+  matching::Traits old_flow(old_model, Flow::Calls::kKept), new_flow(new_model, Flow::Calls::kKept);
+  const std::unique_ptr<matching::Matcher> matcher = matching::PairSteps(old_flow, new_flow, interrupt);
+  OPLENS_TRY(old_remainder, old_reading.get());
+  OPLENS_TRY(new_remainder, new_reading.get());
+
+  Counterparts counterparts(*matcher);
+  WeightComparer weights(old_model, new_model, interrupt);
+  RemainderComparer remainders(old_remainder, new_remainder, counterparts, weights);
+  ValueComparer values(counterparts, weights, remainders, ignored);
+  NodeComparer nodes(counterparts, values, remainders);
+  Diff diff{.changes = CompareFormats(old_model, new_model)};
+  const auto add = [&](Changes changes) { std::ranges::move(changes, std::back_inserter(diff.changes)); };
+  remainders.Compare({}, {}, [] { return std::string(); }, diff.changes);
+  const Changes signatures = CompareSignatures(old_model, new_model);
+  add(signatures);
+  CompareNodes(counterparts, nodes, reports, ignored, diff);
+  add(CompareGraphs(counterparts, values, remainders, !signatures.empty()));
+  add(CompareUnusedValues(counterparts, values));
+  add(weights.CompareStateFiles(ignored.Has(Change::Aspect::kWeights)));
+  if (diff.empty()) add(remainders.guesses());
+  Drop(ignored, diff.changes);
+
+  if (weights.unread_count() > 0) {
+    diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants or files could not be compared (",
+                                         weights.first_failure().message(), ")"));
   }
+  if (&old_model != &new_model) std::ranges::move(remainders.Doubts(ignored), std::back_inserter(diff.warnings));
+  if (!diff.nodes.empty()) {
+    diff.quantization = ReportQuantization(counterparts, ignored.Has(Change::Aspect::kWeights), interrupt);
+  }
+  GroupEntries(old_model, new_model, diff);
+  return diff;
 }
 
 }  // namespace
 
 absl::StatusOr<Diff> Diff::Between(const Model& old_model, const Model& new_model, const Reports* reports,
-                                   const Interrupt& interrupt) {
-  return CatchStatus([&]() -> absl::StatusOr<Diff> {
-    matching::Traits old_flow(old_model, Flow::Calls::kKept), new_flow(new_model, Flow::Calls::kKept);
-    const std::unique_ptr<matching::Matcher> matcher = matching::PairSteps(old_flow, new_flow, interrupt);
-    Diff diff{.changes = CompareFormats(old_model, new_model)};
-    std::ranges::move(CompareSignatures(old_model, new_model), std::back_inserter(diff.changes));
-    CompareResults(*matcher, diff);
-    WeightComparer weights(old_model, new_model, interrupt);
-    CompareNodes(*matcher, weights, reports, diff);
-    std::ranges::move(weights.CompareStateFiles(), std::back_inserter(diff.changes));
-    if (weights.unread_count() > 0) {
-      diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants or files could not be compared (",
-                                           weights.first_failure().message(), ")"));
-    }
-    return diff;
-  });
+                                   Aspects ignored, const Interrupt& interrupt) {
+  return CatchStatus([&] { return Compare(old_model, new_model, reports, ignored, interrupt); });
 }
 
 }  // namespace oplens

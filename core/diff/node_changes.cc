@@ -2,9 +2,10 @@
 
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
 #include <map>
 
-#include "core/diff/pair_steps.h"
+#include "core/diff/conventions.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 #include "core/summary/summary.h"
@@ -12,7 +13,6 @@
 namespace oplens {
 namespace {
 
-using matching::kNoStep;
 using Aspect = Change::Aspect;
 
 // "filter", "values 2", or "input 3" for one that the catalog does not name.
@@ -27,129 +27,189 @@ std::string OperandName(const Model& model, NodeId node, Side side, size_t posit
   return absl::StrCat(side == Side::kInputs ? "input " : "output ", position);
 }
 
-std::string OperandText(const Model& model, ValueId value) {
-  if (value == kNoValue) return "";
-  if (model[value].constant != kNoConstant) return absl::StrCat("constant ", TypeText(model, model[value].type));
-  const std::string name = absl::StrCat("\"", model[model[value].name], "\"");
-  return model[value].producer == kNoNode ? name : absl::StrCat(model.Address(model[value].producer), " ", name);
-}
-
 std::string OpText(const Model& model, const Op& op) {
   return absl::StrCat(model[op.domain], op.domain == kEmptyString ? "" : ".", model[op.name]);
 }
 
-std::string QuantizationOf(const Model& model, ValueId value) {
-  return model[value].quantization == kNoQuantization ? "" : QuantizationText(model, model[model[value].quantization]);
+bool IsReadEarly(const Model& model, NodeId node, ValueId value) {
+  const NodeId producer = model[value].producer;
+  return producer != kNoNode && producer >= node;
 }
 
-bool AreQuantizedAlike(const Model& old_model, QuantizationId old_id, const Model& new_model, QuantizationId new_id) {
-  if (old_id == kNoQuantization || new_id == kNoQuantization) return old_id == new_id;
-  const Quantization &was = old_model[old_id], &is = new_model[new_id];
-  const auto bits = [](float scale) { return std::bit_cast<uint32_t>(scale); };  // So that NaN equals itself.
-  return was.kind == is.kind && was.block_size == is.block_size && (was.axis == is.axis || is.scales.count == 1) &&
-         old_model[was.description] == new_model[is.description] &&
-         std::ranges::equal(old_model[was.scales], new_model[is.scales], {}, bits, bits) &&
-         std::ranges::equal(old_model[was.zero_points], new_model[is.zero_points]);
-}
-
-template <typename T>
-T At(std::span<const T> items, size_t position, T otherwise) {
-  return position < items.size() ? items[position] : otherwise;
+ValueId At(std::span<const ValueId> values, size_t position) {
+  return position < values.size() ? values[position] : kNoValue;
 }
 
 }  // namespace
 
-NodeComparer::NodeComparer(matching::Matcher& matcher, const Pairing& pairing, WeightComparer& weights)
-    : matcher_(matcher),
-      old_flow_(matcher.before.flow),
-      new_flow_(matcher.after.flow),
-      old_model_(old_flow_.model()),
-      new_model_(new_flow_.model()),
-      weights_(weights),
-      pairing_(pairing) {}
+NodeComparer::NodeComparer(Counterparts& counterparts, ValueComparer& values, RemainderComparer& remainders)
+    : counterparts_(counterparts),
+      values_(values),
+      remainders_(remainders),
+      old_model_(counterparts.old_model),
+      new_model_(counterparts.new_model),
+      run_in_file_order_(RunsInFileOrder(old_model_) && RunsInFileOrder(new_model_)) {}
 
-std::vector<Change> NodeComparer::Compare(matching::StepId new_step) {
-  matcher_.Poll();
-  new_step_ = new_step;
-  old_step_ = matcher_.after.Partner(new_step);
-  new_node_ = new_flow_[new_step_].node;
-  old_node_ = old_flow_[old_step_].node;
-  CompareOps();
-  if (old_flow_.OpHash(old_step_) == new_flow_.OpHash(new_step_)) CompareOptions();
-  for (size_t i = 0; i < std::max(old_model_.inputs(old_node_).size(), new_model_.inputs(new_node_).size()); ++i) {
-    CompareInput(i);
+Changes NodeComparer::Compare(NodeId was, NodeId is) {
+  counterparts_.matcher.Poll();
+  old_node_ = was;
+  new_node_ = is;
+  const bool has_same_op = CompareOps();
+  if (has_same_op) CompareOptions();
+  if (has_same_op) remainders_.Compare(was, is, [] { return std::string(); }, changes_);
+  const size_t old_count = old_model_.inputs(was).size(), new_count = new_model_.inputs(is).size();
+  for (size_t i = 0; i < std::max(old_count, new_count); ++i) CompareInput(i);
+  // Some kernels refuse an omitted operand that they would do without.
+  if (run_in_file_order_ && old_count != new_count && changes_.empty()) {
+    changes_.push_back({Aspect::kInput, "inputs", absl::StrCat(old_count), absl::StrCat(new_count)});
   }
   CompareControlInputs();
   CompareOutputs();
+  CompareIntermediates();
+  ComparePlaces();
   return std::exchange(changes_, {});
 }
 
-void NodeComparer::CompareOps() {
+// Whether it is the same op, in whatever version.
+bool NodeComparer::CompareOps() {
   const Op &was = old_model_.op(old_node_), &is = new_model_.op(new_node_);
-  if (old_flow_.OpHash(old_step_) != new_flow_.OpHash(new_step_)) {
-    changes_.push_back({Aspect::kOp, "op", OpText(old_model_, was), OpText(new_model_, is)});
-  } else if (was.version != is.version && new_model_.metadata().opsets.empty()) {  // An opset is reported once.
+  // A function's name is often generated.
+  const bool are_calls = was.body != kNoGraph && is.body != kNoGraph;
+  if (are_calls ? !counterparts_.AreSame(was.body, is.body)
+                : was.body != is.body || old_model_[was.name] != new_model_[is.name] ||
+                      old_model_[was.domain] != new_model_[is.domain]) {
+    Change& change = changes_.emplace_back(Change{Aspect::kOp, "op", OpText(old_model_, was), OpText(new_model_, is)});
+    if (change.old_value == change.new_value) change.note = "another function of the same name";
+    return false;
+  }
+  if (was.version != is.version && new_model_.metadata().opsets.empty()) {  // An opset is reported once.
     changes_.push_back({Aspect::kOp, "version", absl::StrCat(was.version), absl::StrCat(is.version)});
   }
+  return true;
 }
 
 void NodeComparer::CompareOptions() {
-  const auto holds_tensor = [](const Attribute& attribute) { return attribute.kind == AttributeKind::kTensor; };
-  if (old_flow_.Label(old_step_) == new_flow_.Label(new_step_) &&
-      std::ranges::none_of(new_model_[new_model_[new_node_].attributes], holds_tensor)) {
+  // A runtime then gives the kernel zeros, where a table gives the defaults.
+  if (const bool lacks = new_model_.lacks_options(new_node_); lacks != old_model_.lacks_options(old_node_)) {
+    changes_.push_back({Aspect::kOption, "table of options", lacks ? "present" : "", lacks ? "" : "present"});
+  }
+  const Op &old_op = old_model_.op(old_node_), &new_op = new_model_.op(new_node_);
+  const auto is_plainly_equal = [&](const Attribute& was, const Attribute& is) {
+    return is.kind != AttributeKind::kTensor && old_model_[was.name] == new_model_[is.name] && AreEqual(was, is);
+  };
+  const bool have_same_defaults = old_op.schema == new_op.schema || old_op.defaults.count + new_op.defaults.count == 0;
+  if (have_same_defaults && std::ranges::equal(old_model_[old_model_[old_node_].attributes],
+                                               new_model_[new_model_[new_node_].attributes], is_plainly_equal)) {
     return;
   }
-  std::map<string_view, std::pair<const Attribute*, const Attribute*>> by_name;
-  ForEachAttribute(old_model_, old_node_, [&](const Attribute& was) { by_name[old_model_[was.name]].first = &was; });
-  ForEachAttribute(new_model_, new_node_, [&](const Attribute& is) { by_name[new_model_[is.name]].second = &is; });
-  for (const auto& [name, both] : by_name) {
-    if (!matching::IsBookkeeping(name)) CompareOption(both.first, both.second);
+  // A damaged file may repeat a name.
+  std::map<string_view, std::array<std::vector<const Attribute*>, 2>> by_name;
+  ForEachAttribute(old_model_, old_node_,
+                   [&](const Attribute& was) { by_name[old_model_[was.name]][0].push_back(&was); });
+  ForEachAttribute(new_model_, new_node_, [&](const Attribute& is) { by_name[new_model_[is.name]][1].push_back(&is); });
+  for (auto& [name, both] : by_name) {
+    if (matching::IsBookkeeping(name)) continue;
+    const size_t count = std::max(both[0].size(), both[1].size());
+    for (std::vector<const Attribute*>& side : both) side.resize(count);
+    for (size_t i = 0; i < count; ++i) CompareOption(both[0][i], both[1][i]);
   }
+}
+
+// But for the elements of tensors.
+bool NodeComparer::AreEqual(const Attribute& was, const Attribute& is) {
+  if (was.kind != is.kind || was.is_list != is.is_list) return false;
+  matching::Traits &old_flow = counterparts_.matcher.before.flow, &new_flow = counterparts_.matcher.after.flow;
+  return std::ranges::equal(old_model_.items(was), new_model_.items(is), [&](Word old_word, Word new_word) {
+    switch (is.kind) {
+      case AttributeKind::kString:
+      case AttributeKind::kReference:
+      case AttributeKind::kJson:
+        return old_model_[StringId(old_word)] == new_model_[StringId(new_word)];
+      case AttributeKind::kType:
+        return old_flow.TypeHash(TypeId(old_word)) == new_flow.TypeHash(TypeId(new_word));
+      case AttributeKind::kTensor:
+        return old_flow.TypeHash(old_model_[ConstantId(old_word)].type) ==
+               new_flow.TypeHash(new_model_[ConstantId(new_word)].type);
+      case AttributeKind::kGraph:
+        return counterparts_.AreSame(GraphId(old_word), GraphId(new_word));
+      default:
+        return old_word == new_word;
+    }
+  });
 }
 
 void NodeComparer::CompareOption(const Attribute* was, const Attribute* is) {
   const auto name = [&] { return std::string(is ? new_model_[is->name] : old_model_[was->name]); };
-  if (!was || !is || was->kind != is->kind || old_flow_.AttributeHash(*was) != new_flow_.AttributeHash(*is)) {
-    changes_.push_back({Aspect::kOption, name(), was ? AttributeText(old_model_, *was) : "",
-                        is ? AttributeText(new_model_, *is) : ""});
-    return;
+  if (was && is && is->kind == AttributeKind::kTensor && was->kind == is->kind && are_operands_) return;
+  if (!was || !is || !AreEqual(*was, *is)) {
+    Change change{Aspect::kOption, name(), was ? AttributeText(old_model_, *was) : "",
+                  is ? AttributeText(new_model_, *is) : ""};
+    if (change.old_value == change.new_value) {
+      change.note = !was                                ? "added, and empty"
+                    : !is                               ? "removed, and was empty"
+                    : is->kind == AttributeKind::kGraph ? "another graph of the same name"
+                                                        : "of another type";
+    }
+    return changes_.push_back(std::move(change));
   }
   if (is->kind != AttributeKind::kTensor) return;
   const std::span<const Word> olds = old_model_.items(*was), news = new_model_.items(*is);
-  for (size_t i = 0; i < std::min(olds.size(), news.size()); ++i)
-    CompareConstants(ConstantId(olds[i]), ConstantId(news[i]), name);
+  for (size_t i = 0; i < news.size(); ++i)
+    values_.CompareConstants(ConstantId(olds[i]), ConstantId(news[i]), name, changes_);
 }
 
 void NodeComparer::CompareInput(size_t position) {
-  const ValueId was = At(old_model_.inputs(old_node_), position, kNoValue);
-  const ValueId is = At(new_model_.inputs(new_node_), position, kNoValue);
-  if (was == kNoValue && is == kNoValue) return;
+  const ValueId was = At(old_model_.inputs(old_node_), position), is = At(new_model_.inputs(new_node_), position);
   const auto name = [&] {
     return is == kNoValue ? OperandName(old_model_, old_node_, Side::kInputs, position)
                           : OperandName(new_model_, new_node_, Side::kInputs, position);
   };
-  const bool was_constant = was != kNoValue && old_model_[was].constant != kNoConstant;
-  const bool is_constant = is != kNoValue && new_model_[is].constant != kNoConstant;
-  if (was == kNoValue || is == kNoValue || was_constant != is_constant ||
-      matching::IsRewired(matcher_, new_step_, position)) {
-    changes_.push_back({Aspect::kInput, name(), OperandText(old_model_, was), OperandText(new_model_, is)});
-    return;
+  const size_t count = changes_.size();
+  if (!values_.CompareOperands(was, is, name, changes_) || is == kNoValue) return;
+  for (Change& change : std::span(changes_).subspan(count)) {
+    if (change.aspect == Aspect::kWeights && NamesAScale(change.subject)) change.is_setting = false;
   }
-  // What a node or a port yields is compared there.
-  const bool is_state = old_flow_.operands(old_step_)[position].from == kNoStep &&
-                        new_flow_.operands(new_step_)[position].from == kNoStep;
-  if (is_constant || is_state) CompareValues(was, is, name);
-  if (is_constant) CompareConstants(old_model_[was].constant, new_model_[is].constant, name);
+  if (new_model_[is].constant != kNoConstant) {
+    return CompareConstantNodes(old_model_[was].producer, new_model_[is].producer, name);
+  }
+  if (!run_in_file_order_) return;
+  if (const bool is_early = IsReadEarly(new_model_, new_node_, is);
+      is_early != IsReadEarly(old_model_, old_node_, was)) {
+    changes_.push_back({Aspect::kGraph, name(), is_early ? "computed before" : "computed after",
+                        is_early ? "computed after" : "computed before"});
+  }
+}
+
+// What a node that yields a constant has besides its elements: in TensorFlow a type, a device and control inputs.
+void NodeComparer::CompareConstantNodes(NodeId was, NodeId is, NameMaker operand) {
+  if (was == kNoNode || is == kNoNode) return;
+  const NodeId old_reader = std::exchange(old_node_, was), new_reader = std::exchange(new_node_, is);
+  const size_t count = changes_.size();
+  are_operands_ = true;
+  const bool has_more = old_model_[was].attributes.count > 1 || new_model_[is].attributes.count > 1;
+  const bool has_same_type = std::ranges::count(changes_, Aspect::kType, &Change::aspect) == 0;
+  if (CompareOps() && has_more && has_same_type) CompareOptions();
+  for (size_t i = 0; i < std::max(old_model_.inputs(was).size(), new_model_.inputs(is).size()); ++i) {
+    const ValueId old_input = At(old_model_.inputs(was), i), new_input = At(new_model_.inputs(is), i);
+    values_.CompareOperands(old_input, new_input, [] { return std::string("input"); }, changes_);
+  }
+  CompareControlInputs();
+  are_operands_ = false;
+  old_node_ = old_reader;
+  new_node_ = new_reader;
+  for (Change& change : std::span(changes_).subspan(count))
+    change.subject = absl::StrCat(operand(), " ", change.subject);
 }
 
 void NodeComparer::CompareControlInputs() {
+  if (old_model_[old_node_].control_inputs.count + new_model_[new_node_].control_inputs.count == 0) return;
   // Those that both models have, as nodes of the new one.
   std::vector<NodeId> olds, news;
   for (const NodeId node : old_model_[old_model_[old_node_].control_inputs]) {
-    if (pairing_.NewOf(node) != kNoNode) olds.push_back(pairing_.NewOf(node));
+    if (counterparts_.nodes.NewOf(node) != kNoNode) olds.push_back(counterparts_.nodes.NewOf(node));
   }
   for (const NodeId node : new_model_[new_model_[new_node_].control_inputs]) {
-    if (pairing_.OldOf(node) != kNoNode) news.push_back(node);
+    if (counterparts_.nodes.OldOf(node) != kNoNode) news.push_back(node);
   }
   std::ranges::sort(olds);
   std::ranges::sort(news);
@@ -165,39 +225,30 @@ void NodeComparer::CompareOutputs() {
     changes_.push_back({Aspect::kType, "outputs", absl::StrCat(olds.size()), absl::StrCat(news.size())});
   }
   for (size_t i = 0; i < std::min(olds.size(), news.size()); ++i) {
-    if (olds[i] == kNoValue || news[i] == kNoValue) continue;
-    CompareValues(olds[i], news[i], [&] { return news.size() == 1 ? "output" : absl::StrCat("output ", i); });
+    const auto name = [&] { return news.size() == 1 ? "output" : absl::StrCat("output ", i); };
+    if (olds[i] == kNoValue || news[i] == kNoValue) {
+      values_.CompareOperands(olds[i], news[i], name, changes_);
+    } else if (run_in_file_order_) {  // Where a result can also have stored elements.
+      values_.CompareWhole(olds[i], news[i], name, changes_);
+    } else {
+      values_.CompareRecords(olds[i], news[i], name, changes_);
+    }
   }
 }
 
-void NodeComparer::CompareValues(ValueId old_id, ValueId new_id, Subject subject) {
-  const Value &was = old_model_[old_id], &is = new_model_[new_id];
-  if (old_flow_.TypeHash(was.type) != new_flow_.TypeHash(is.type)) {
-    changes_.push_back({Aspect::kType, subject(), TypeText(old_model_, was.type), TypeText(new_model_, is.type)});
-  }
-  if (!AreQuantizedAlike(old_model_, was.quantization, new_model_, is.quantization)) {
-    Change change{Aspect::kQuantization, subject(), QuantizationOf(old_model_, old_id),
-                  QuantizationOf(new_model_, new_id)};
-    if (change.old_value == change.new_value) change.note = "some scales or zero points differ";
-    changes_.push_back(std::move(change));
-    return;
-  }
-  if (is.quantization == kNoQuantization) return;
-  for (const auto tensor : {&Quantization::scale_tensor, &Quantization::zero_point_tensor}) {
-    const ValueId old_tensor = old_model_[was.quantization].*tensor, new_tensor = new_model_[is.quantization].*tensor;
-    if (old_tensor == kNoValue || new_tensor == kNoValue) continue;
-    CompareConstants(old_model_[old_tensor].constant, new_model_[new_tensor].constant,
-                     [&] { return subject() + "'s block quantization"; });
+void NodeComparer::CompareIntermediates() {
+  const std::span<const ValueId> olds = old_model_.intermediates(old_node_), news = new_model_.intermediates(new_node_);
+  for (size_t i = 0; i < std::max(olds.size(), news.size()); ++i) {
+    values_.CompareOperands(At(olds, i), At(news, i), [&] { return absl::StrCat("intermediate ", i); }, changes_);
   }
 }
 
-// Constants of different types are not compared: the type is the change.
-void NodeComparer::CompareConstants(ConstantId was, ConstantId is, Subject subject) {
-  if (was == kNoConstant || is == kNoConstant) return;
-  if (old_flow_.TypeHash(old_model_[was].type) != new_flow_.TypeHash(new_model_[is].type)) return;
-  std::string difference = weights_.Compare(was, is);
-  if (!difference.empty())
-    changes_.push_back({.aspect = Aspect::kWeights, .subject = subject(), .note = std::move(difference)});
+void NodeComparer::ComparePlaces() {
+  const GraphId was = old_model_[old_node_].graph, is = new_model_[new_node_].graph;
+  if (counterparts_.NewOf(was) == is) return;
+  changes_.push_back({Aspect::kGraph, "place",
+                      absl::StrCat(old_model_.Address(old_node_), " in ", GraphText(old_model_, was)),
+                      absl::StrCat(new_model_.Address(new_node_), " in ", GraphText(new_model_, is))});
 }
 
 }  // namespace oplens

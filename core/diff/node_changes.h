@@ -1,42 +1,39 @@
 #pragma once
 
-#include "core/diff/change.h"
-#include "core/diff/pairing.h"
-#include "core/diff/weights.h"
-#include "core/lineage/matcher.h"
+#include "core/diff/value_changes.h"
 
 namespace oplens {
 
-// Says how a step of the new model differs from its partner.
+// Says how a node of the new model differs from its partner.
 class NodeComparer {
  public:
-  NodeComparer(matching::Matcher& matcher, const Pairing& pairing, WeightComparer& weights);
+  NodeComparer(Counterparts& counterparts, ValueComparer& values, RemainderComparer& remainders);
 
-  // Throws StatusError when interrupted.
-  std::vector<Change> Compare(matching::StepId new_step);
+  // Throws StatusError.
+  Changes Compare(NodeId was, NodeId is);
 
  private:
-  using Subject = absl::FunctionRef<std::string()>;
-
-  void CompareOps();
+  bool CompareOps();
   void CompareOptions();
+  bool AreEqual(const Attribute& was, const Attribute& is);
   void CompareOption(const Attribute* was, const Attribute* is);
   void CompareInput(size_t position);
-  void CompareOutputs();
+  void CompareConstantNodes(NodeId was, NodeId is, NameMaker operand);
   void CompareControlInputs();
-  void CompareValues(ValueId was, ValueId is, Subject subject);
-  void CompareConstants(ConstantId was, ConstantId is, Subject subject);
+  void CompareOutputs();
+  void CompareIntermediates();
+  void ComparePlaces();
 
-  matching::Matcher& matcher_;
-  matching::Traits &old_flow_, &new_flow_;
+  Counterparts& counterparts_;
+  ValueComparer& values_;
+  RemainderComparer& remainders_;
   const Model &old_model_, &new_model_;
-  WeightComparer& weights_;
-  const Pairing& pairing_;
+  const bool run_in_file_order_;
 
   // Of the pair being compared.
-  matching::StepId old_step_{}, new_step_{};
   NodeId old_node_{}, new_node_{};
-  std::vector<Change> changes_;
+  bool are_operands_ = false;  // Constants, whose elements are compared where they are read.
+  Changes changes_;
 };
 
 }  // namespace oplens

@@ -110,7 +110,8 @@ size_t CountDifferences(Matcher& matcher) {
     const StepId old_step = matcher.after.Partner(step);
     if (old_step == kNoStep) continue;
     count += old_flow.Label(old_step) != new_flow.Label(step) || old_flow.Sample(old_step) != new_flow.Sample(step);
-    for (size_t i = 0; i < new_flow.operands(step).size(); ++i) count += IsRewired(matcher, step, i);
+    const std::span<const Operand> olds = old_flow.operands(old_step), news = new_flow.operands(step);
+    for (size_t i = 0; i < std::min(olds.size(), news.size()); ++i) count += IsRewired(matcher, olds[i], news[i]);
   }
   return count;
 }
@@ -136,13 +137,10 @@ std::vector<StepId> LinkedSources(const Party& party, StepId from) {
 
 }  // namespace
 
-bool IsRewired(const Matcher& matcher, StepId new_step, size_t operand) {
+bool IsRewired(const Matcher& matcher, Operand was, Operand is) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
-  const std::span<const Operand> old_operands = old_flow.operands(matcher.after.Partner(new_step));
-  if (operand >= old_operands.size()) return false;
-  const Operand was = old_operands[operand], is = new_flow.operands(new_step)[operand];
   if (was.from == kNoStep || is.from == kNoStep) return false;
-  if (old_flow.kind(was.from).family == Family::kConstant && new_flow.kind(is.from).family == Family::kConstant) {
+  if (old_flow.model()[was.value].constant != kNoConstant && new_flow.model()[is.value].constant != kNoConstant) {
     return false;  // What matters of a constant is its contents.
   }
   if (matcher.before.Partner(was.from) == is.from) return old_flow.ResultNumber(was) != new_flow.ResultNumber(is);

@@ -7,6 +7,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "core/diff/conventions.h"
+#include "core/ir/ir_text.h"
 #include "core/ir/number_formats.h"
 #include "core/ir/tensor_data.h"
 
@@ -56,8 +58,23 @@ std::optional<std::string> FewNumbersText(const Model& model, ConstantId constan
   return absl::StrCat("[", absl::StrJoin(*numbers, ","), "]");
 }
 
+bool HoldsWeights(string_view location) { return IsWeightFolder(location.substr(0, location.find('/'))); }
+
+// Fails for a side file that is missing or cut off, where equal bytes would prove nothing.
+absl::Status CheckReadable(const Model& model, const Constant& constant) {
+  if (constant.file == kMainFile || constant.file == kInModel) return absl::OkStatus();
+  const FileSet::SideFile& side = model.files()->side_file(constant.file);
+  if (!side.status.ok()) return About(side.location, side.status);
+  const uint64_t size = side.stamp.value_or(FileStamp()).size;
+  const bool is_dense = constant.encoding == Encoding::kRaw && constant.sparsity == kNoSparsity;
+  const bool is_short = is_dense && constant.bytes.size < DenseBytes(model, constant.type).value_or(0);
+  const bool is_cut_off =
+      !constant.bytes.Within(size) || (is_short && constant.bytes.offset + constant.bytes.size == size);
+  return is_cut_off ? absl::DataLossError(absl::StrCat(side.location, " is cut off")) : absl::OkStatus();
+}
+
 // Each as one opaque constant, by location.
-std::map<std::string, Constant> StateFiles(const Model& model) {
+std::map<std::string, Constant> StateFiles(const Model& model, bool ignores_weights) {
   std::map<std::string, Constant> files;
   const nlohmann::json* folders = model.dialect().Setting("state_folders");
   if (!folders || !model.files()) return files;
@@ -65,6 +82,7 @@ std::map<std::string, Constant> StateFiles(const Model& model) {
     const uint64_t size = side.stamp.value_or(FileStamp()).size;
     const Constant whole{.bytes = {0, size}, .file = FileId{id++}, .encoding = Encoding::kOpaque};
     const std::string folder = side.location.substr(0, side.location.find('/'));
+    if (ignores_weights && HoldsWeights(side.location)) continue;
     if (std::count(folders->begin(), folders->end(), folder) > 0) files[side.location] = whole;
   }
   return files;
@@ -76,14 +94,25 @@ void WeightComparer::NoteUnread(const absl::Status& status) {
   if (unread_count_++ == 0) first_failure_ = status;
 }
 
-std::vector<Change> WeightComparer::CompareStateFiles() {
-  std::vector<Change> changes;
+bool WeightComparer::AreEqual(ByteRange was, ByteRange is) {
+  if (was.size != is.size || is.size == 0) return was.size == is.size;
+  const auto [known, is_new] = known_ranges_.try_emplace({was.offset, is.offset, is.size});
+  if (!is_new) return known->second;
+  const absl::StatusOr<Tally> tally =
+      CompareBytes({.bytes = was, .encoding = Encoding::kOpaque}, {.bytes = is, .encoding = Encoding::kOpaque});
+  if (!tally.ok()) throw StatusError(tally.status());
+  return known->second = tally->differing == 0;
+}
+
+Changes WeightComparer::CompareStateFiles(bool ignores_weights) {
+  Changes changes;
   if (&old_model_ == &new_model_) return changes;
   const auto note = [&](const std::string& file, const char* what) {
-    changes.push_back({.aspect = Change::Aspect::kWeights, .subject = file, .note = what});
+    changes.push_back(
+        {.aspect = Change::Aspect::kWeights, .subject = file, .note = what, .is_setting = !HoldsWeights(file)});
   };
-  std::map<std::string, Constant> olds = StateFiles(old_model_);
-  for (const auto& [location, is] : StateFiles(new_model_)) {
+  std::map<std::string, Constant> olds = StateFiles(old_model_, ignores_weights);
+  for (const auto& [location, is] : StateFiles(new_model_, ignores_weights)) {
     const auto was = olds.extract(location);
     if (!was) {
       note(location, "added");
@@ -137,6 +166,8 @@ absl::StatusOr<bool> WeightComparer::HaveSamePositions(const Sparsity& was, cons
   for (const auto& [old_list, new_list] : lists) {
     if ((old_list == kNoConstant) != (new_list == kNoConstant)) return false;
     if (new_list == kNoConstant) continue;
+    if (TypeText(old_model_, old_model_[old_list].type) != TypeText(new_model_, new_model_[new_list].type))
+      return false;
     OPLENS_TRY(tally, CompareBytes(old_model_[old_list], new_model_[new_list]));
     if (tally.differing > 0) return false;
   }
@@ -145,6 +176,8 @@ absl::StatusOr<bool> WeightComparer::HaveSamePositions(const Sparsity& was, cons
 
 absl::StatusOr<std::string> WeightComparer::CompareAnew(ConstantId old_id, ConstantId new_id) {
   const Constant &was = old_model_[old_id], &is = new_model_[new_id];
+  OPLENS_RETURN_IF_ERROR(CheckReadable(old_model_, was));
+  OPLENS_RETURN_IF_ERROR(CheckReadable(new_model_, is));
   if ((was.sparsity == kNoSparsity) != (is.sparsity == kNoSparsity))
     return is.sparsity == kNoSparsity ? "now dense" : "now sparse";
   if (is.sparsity != kNoSparsity) {
@@ -152,7 +185,7 @@ absl::StatusOr<std::string> WeightComparer::CompareAnew(ConstantId old_id, Const
     if (!same) return "other elements are stored";
   }
   OPLENS_TRY(stored, CompareBytes(was, is));
-  if (stored.differing == 0 && was.encoding == is.encoding) return "";
+  if (stored.differing == 0 && was.encoding == is.encoding && was.repeats_last == is.repeats_last) return "";
 
   const std::optional<std::string> old_text = FewNumbersText(old_model_, old_id),
                                    new_text = FewNumbersText(new_model_, new_id);
@@ -160,7 +193,12 @@ absl::StatusOr<std::string> WeightComparer::CompareAnew(ConstantId old_id, Const
   const std::optional<uint64_t> count = ElementCount(new_model_, is.type);
   if (AreComparedByElement(was, is)) return stored.Text(count);
   // The same numbers can be stored in several ways.
-  constexpr uint64_t kMostDecoded = 1 << 20;
+  constexpr uint64_t kMostDecoded = 1 << 24;
+  if (Info(new_model_[is.type].element).bits == 64 && IsInteger(new_model_[is.type].element)) {  // Beyond a double.
+    const auto exact = ReadIntegers(old_model_, old_id, kMostDecoded);
+    if (exact && exact == ReadIntegers(new_model_, new_id, kMostDecoded)) return "";
+    return Tally{.differing = 1}.Text(std::nullopt);
+  }
   const auto olds = ReadNumbers(old_model_, old_id, kMostDecoded), news = ReadNumbers(new_model_, new_id, kMostDecoded);
   if (!olds || !news || olds->size() != news->size()) return Tally{.differing = 1}.Text(std::nullopt);
   Tally decoded;

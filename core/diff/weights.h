@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include "core/base/interrupt.h"
 #include "core/diff/change.h"
 #include "core/lineage/constant_reader.h"
@@ -21,7 +23,10 @@ class WeightComparer {
   std::string Compare(ConstantId old_id, ConstantId new_id);
 
   // The side files that hold values from outside the graph, such as a checkpoint, by their bytes.
-  std::vector<Change> CompareStateFiles();
+  Changes CompareStateFiles(bool ignores_weights);
+
+  // Any bytes of the two models' own files. Throws StatusError.
+  bool AreEqual(ByteRange was, ByteRange is);
 
   // How many could not be read, and why the first could not.
   uint32_t unread_count() const { return unread_count_; }
@@ -40,6 +45,7 @@ class WeightComparer {
   matching::ConstantReader old_reader_, new_reader_;
   const Interrupt& interrupt_;
   absl::flat_hash_map<std::pair<ConstantId, ConstantId>, std::string> known_;  // Large ones, which may be shared.
+  absl::flat_hash_map<std::tuple<uint64_t, uint64_t, uint64_t>, bool> known_ranges_;
   uint32_t unread_count_ = 0;
   absl::Status first_failure_;
 };

@@ -180,6 +180,13 @@ class Flow::Builder {
 Flow::Flow(const Model& model, Calls calls) : model_(model) {
   for (const OpId op : model.ops()) kinds_.push_back(KindOf(model, model[op]));
   kinds_.insert(kinds_.end(), {PortKind(Family::kInput), PortKind(Family::kOutput)});
+  for (const NodeId node : model.nodes()) {
+    const std::span<const ValueId> results = model.outputs(node);
+    for (uint32_t number = 1; number < results.size(); ++number) {
+      result_numbers_.resize(model.value_count());
+      if (results[number] != kNoValue) result_numbers_[Index(results[number])] = number;
+    }
+  }
   Builder(*this, calls).Build();
   for (const StepId step : steps()) AssignRole(step);
   FindConsumers();

@@ -72,9 +72,9 @@ class Flow {
   uint32_t result_read(StepId step, size_t position) const {
     return results_read_.empty() ? 0 : results_read_[starts_[Index(step)] + position];
   }
-  // Which of its producer's results an operand is. Readers number a node's results in order.
+  // Which of its producer's results an operand is.
   uint32_t ResultNumber(const Operand& operand) const {
-    return Index(operand.value) - Index((*this)[operand.from].result);
+    return result_numbers_.empty() ? 0 : result_numbers_[Index(operand.value)];
   }
   // The graphs that the step runs, in the order of BodiesOf.
   std::span<const PartId> parts(StepId step) const;
@@ -100,6 +100,7 @@ class Flow {
   std::vector<Part> parts_;
   std::vector<Root> roots_;
   absl::flat_hash_map<StepId, std::vector<PartId>> parts_run_;
+  std::vector<uint32_t> result_numbers_;  // By value; empty if all are 0.
   std::vector<uint32_t> starts_;
   std::vector<StepId> consumers_;
   std::vector<uint32_t> results_read_;  // Beside `consumers_`; empty if all are 0.

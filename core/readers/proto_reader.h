@@ -61,6 +61,8 @@ class ProtoReader {
   double Double() const { return Expect(Wire::kFixed64), image_->Read<double>(at_ - value_); }
   // Where the field's bytes are, without reading them.
   ByteRange Range() const { return Expect(Wire::kBytes), ByteRange{at_ - value_, value_}; }
+  // The same for a field of any wire type; empty for a varint.
+  ByteRange Stored() const { return is_varint() ? ByteRange{at_, 0} : ByteRange{at_ - value_, value_}; }
   string_view String() const { return image_->Bytes(Range()); }
   ProtoReader Message() const { return {*image_, Range()}; }
 

@@ -1,60 +1,20 @@
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include "client/cli/backend_argument.h"
-#include "client/cli/output/phrases.h"
-#include "client/cli/output/table.h"
+#include "client/cli/reports/diff_report.h"
 #include "client/cli/session.h"
 
 namespace oplens::cli {
 namespace {
 
-std::string ChangeText(const v1::Change& change) {
-  const auto or_none = [](const std::string& value) { return value.empty() ? "none" : value; };
-  std::string text = change.subject() + (change.aspect() == v1::Change::ASPECT_QUANTIZATION ? " quantization: " : ": ");
-  if (change.old_value() != change.new_value()) {
-    absl::StrAppend(&text, or_none(change.old_value()), " -> ", or_none(change.new_value()),
-                    change.note().empty() ? "" : ": ");
+absl::StatusOr<v1::Change::Aspect> ParseAspect(string_view word) {
+  std::vector<std::string> words;
+  for (int number = 1; number <= v1::Change::Aspect_MAX; ++number) {
+    const auto aspect = static_cast<v1::Change::Aspect>(number);
+    if (words.emplace_back(AspectWord(aspect)) == word) return aspect;
   }
-  return text + change.note();
-}
-
-std::string CountsText(const v1::DiffSummary& summary) {
-  std::vector<std::string> parts;
-  for (const auto& [count, what] : {std::pair(summary.added_count(), " added"),
-                                    {summary.removed_count(), " removed"},
-                                    {summary.changed_count(), " changed"}}) {
-    if (count > 0) parts.push_back((parts.empty() ? Count(count, "node") : Number(count)) + what);
-  }
-  if (!parts.empty()) return absl::StrJoin(parts, ", ");
-  return summary.different() ? "no node differs" : "no differences";
-}
-
-std::string CoverageText(const v1::Coverage& coverage) {
-  std::string text = absl::StrCat(Number(coverage.supported_count()), " of ", Count(coverage.node_count(), "node"));
-  if (coverage.has_partition_count()) absl::StrAppend(&text, " in ", Count(coverage.partition_count(), "partition"));
-  return text;
-}
-
-void PrintSummary(Terminal& out, const v1::DiffSummary& summary) {
-  out.Line(CountsText(summary), Style::kBold);
-  if (summary.has_new_coverage()) {
-    const std::string was = CoverageText(summary.old_coverage()), is = CoverageText(summary.new_coverage());
-    out.Line(
-        absl::StrCat(summary.new_coverage().backend(), " takes ", is, was == is ? ", as before" : "; before, " + was));
-  }
-  for (const v1::Change& change : summary.changes()) out.Line(ChangeText(change));
-  for (const std::string& warning : summary.warnings()) out.Line("warning: " + warning, Style::kWarning);
-  if (summary.added_count() + summary.removed_count() + summary.changed_count() > 0) out.EndLine();
-}
-
-// A removed node has its address in the old model, and any other its address in the new.
-void AddRows(Table& table, const v1::NodeDifference& difference) {
-  const v1::DiffedNode& node = difference.has_new_node() ? difference.new_node() : difference.old_node();
-  const Cell mark = !difference.has_old_node()   ? Cell("+", Style::kGood)
-                    : !difference.has_new_node() ? Cell("-", Style::kBad)
-                                                 : Cell("~", Style::kWarning);
-  table.Add({mark, {Address(node), Style::kFaint}, {node.op(), Style::kBold}, node.name()});
-  for (const v1::Change& change : difference.changes()) table.Add({"", "", "", "  " + ChangeText(change)});
+  return absl::InvalidArgumentError(absl::StrCat("--ignore: \"", word, "\" is none of ", absl::StrJoin(words, ", ")));
 }
 
 class DiffCommand final : public Command {
@@ -63,12 +23,21 @@ class DiffCommand final : public Command {
             "What changed between two models; exits 1 if anything did",
             {{"OLD", "", "The earlier model", &old_, Parameter::kRequired},
              {"NEW", "", "The later model", &new_, Parameter::kRequired},
-             {"--backend", "NAME|FILE", "Also compare this backend's verdicts and partitions", &backend_}},
-            {"diff v1.tflite v2.tflite", "diff float.tflite int8.tflite --backend xnnpack"}};
+             {"--backend", "NAME|FILE", "Also compare this backend's verdicts and partitions", &backend_},
+             {"--ignore", "KIND", "Leave out a kind of change, such as weights or metadata", &ignored_},
+             {"--all", "", "List every node and layer, not only the first of long lists", &lists_all_}},
+            {"diff v1.tflite v2.tflite", "diff v1.onnx retrained.onnx --ignore weights",
+             "diff float.tflite int8.tflite --backend xnnpack"}};
   }
 
   absl::StatusOr<Outcome> Run(Session& session) override {
     v1::DiffModelsRequest request;
+    for (const std::string& list : ignored_) {
+      for (const string_view word : absl::StrSplit(list, ',')) {
+        OPLENS_TRY(aspect, ParseAspect(word));
+        request.add_ignored_aspects(aspect);
+      }
+    }
     OPLENS_TRY(old_name, session.ModelName(old_));
     OPLENS_TRY(new_name, session.ModelName(new_));
     request.set_baseline(old_name);
@@ -79,16 +48,18 @@ class DiffCommand final : public Command {
       return reply.summary().different() ? Outcome::kFinding : Outcome::kAnswer;
     }
     bool different = false;
-    Table table(session.out());
+    DiffReport report(session.out(), request, lists_all_);
     OPLENS_RETURN_IF_ERROR(session.ShowPages(request, [&](const v1::DiffModelsResponse& page) {
       different |= page.summary().different();
-      if (page.has_summary()) PrintSummary(session.out(), page.summary());
-      for (const v1::NodeDifference& difference : page.nodes()) AddRows(table, difference);
+      report.Add(page);
     }));
+    report.Finish();
     return different ? Outcome::kFinding : Outcome::kAnswer;
   }
 
   std::string old_, new_, backend_;
+  std::vector<std::string> ignored_;
+  bool lists_all_ = false;
 };
 
 }  // namespace

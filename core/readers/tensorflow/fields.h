@@ -113,6 +113,21 @@ namespace oplens::tensorflow {
   X(kFrameFile, "FileLineCol", "file_index", 1, "int32")                            \
   X(kFrameLine, "FileLineCol", "line", 2, "int32")
 
+// Fields of a GraphDef that only `diff` looks at. The text parser keeps them, so that text can equal binary.
+#define OPLENS_TENSORFLOW_COMPARED_FIELDS(X)                     \
+  X("VersionDef", "min_consumer", 2, "int32")                    \
+  X("VersionDef", "bad_consumers", 3, "int32[]")                 \
+  X("FunctionDefLibrary", "gradient", 2, "GradientDef[]")        \
+  X("GradientDef", "function_name", 1, "bytes")                  \
+  X("GradientDef", "gradient_func", 2, "bytes")                  \
+  X("FunctionDef", "control_ret", 6, "bytes:bytes")              \
+  X("FunctionDef", "resource_arg_unique_id", 8, "uint32:uint32") \
+  X("OpDef", "is_stateful", 17, "bool")                          \
+  X("NameAttrList", "attr", 2, "bytes:AttrValue")                \
+  X("Dim", "name", 2, "bytes")                                   \
+  X("TensorProto", "version_number", 3, "int32")                 \
+  X("SignatureDef", "method_name", 3, "bytes")
+
 #define OPLENS_NUMBER(constant, message, field, number, type) inline constexpr uint32_t constant = number;
 OPLENS_TENSORFLOW_FIELDS(OPLENS_NUMBER)
 #undef OPLENS_NUMBER

@@ -81,6 +81,8 @@ void StoreTypedField(Context& context, const ProtoReader& tensor, TypedField fie
 
 }  // namespace
 
+uint32_t TypedFieldNumber(ElementType element) { return TypedFieldOf(element).number; }
+
 TypeId ReadShape(Context& context, ProtoReader shape, ElementType element) {
   absl::InlinedVector<Dim, 8> dims;
   // One dimension too many is enough for the builder to refuse the shape.

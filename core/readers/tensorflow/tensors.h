@@ -13,4 +13,7 @@ ConstantId ReadTensor(Context& context, const ProtoReader& tensor);
 // A string of the image, as a scalar that is not read.
 ConstantId AddStringConstant(Context& context, ByteRange bytes);
 
+// The field of a TensorProto that holds such elements when `tensor_content` does not.
+uint32_t TypedFieldNumber(ElementType element);
+
 }  // namespace oplens::tensorflow

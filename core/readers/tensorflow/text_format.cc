@@ -40,6 +40,9 @@ class SchemaWriter {
 #define OPLENS_ADD(constant, message, field, number, type) AddField(message, field, number, type);
     OPLENS_TENSORFLOW_FIELDS(OPLENS_ADD)
 #undef OPLENS_ADD
+#define OPLENS_ADD(message, field, number, type) AddField(message, field, number, type);
+    OPLENS_TENSORFLOW_COMPARED_FIELDS(OPLENS_ADD)
+#undef OPLENS_ADD
   }
 
   const pb::FileDescriptorProto& file() const { return file_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "core/readers/file_image.h"
@@ -55,6 +56,18 @@ class Table {
   bool Has(FieldId field) const { return field < offsets_.size() && offsets_[field] != 0; }
   // The bytes of a number that the table has.
   string_view Stored(FieldId field, uint64_t size) const { return image_->Bytes({Position(field), size}); }
+  // Where a field of unknown type is: up to the next, padding included.
+  ByteRange Slot(FieldId field) const {
+    uint16_t end = InlineSize();
+    for (uint32_t i = 0; i < offsets_.size(); ++i) {
+      if (offsets_[i] > offsets_[field]) end = std::min(end, offsets_[i]);
+    }
+    if (end <= offsets_[field])
+      ThrowMalformed("the file is damaged: a field lies outside the table at offset ", start_);
+    return {Position(field), uint64_t{end} - offsets_[field]};
+  }
+  // The offset after the table's own bytes.
+  uint64_t End() const { return start_ + InlineSize(); }
 
   template <typename T>
   T Get(FieldId field, T fallback = {}) const {
@@ -78,6 +91,7 @@ class Table {
   }
 
  private:
+  uint16_t InlineSize() const { return image_->Read<uint16_t>(start_ - image_->Read<int32_t>(start_) + 2); }
   uint64_t Position(FieldId field) const { return start_ + offsets_[field]; }
   uint64_t Follow(uint64_t position) const { return position + image_->Read<uint32_t>(position); }
 

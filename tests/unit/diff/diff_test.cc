@@ -11,6 +11,7 @@
 #include "tests/support/sketch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
+#include "tests/unit/diff/lines.h"
 
 namespace oplens::test {
 namespace {
@@ -18,26 +19,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-std::vector<std::string> Lines(const Model& old_model, const Model& new_model) {
-  const Diff diff = Must(Diff::Between(old_model, new_model));
-  std::vector<std::string> lines;
-  const auto add = [&](string_view owner, const Change& change) {
-    lines.push_back(absl::StrCat(owner, " ", change.subject, ": ",
-                                 change.note.empty() ? change.old_value + " -> " + change.new_value : change.note));
-  };
-  for (const Change& change : diff.changes) add("model", change);
-  for (const Diff::Entry& entry : diff.nodes) {
-    if (entry.old_node == kNoNode) lines.push_back("+" + new_model.Address(entry.new_node));
-    if (entry.new_node == kNoNode) lines.push_back("-" + old_model.Address(entry.old_node));
-    for (const Change& change : entry.changes) add(new_model.Address(entry.new_node), change);
-  }
-  return lines;
-}
-
-std::vector<std::string> Lines(const std::string& old_bytes, const std::string& new_bytes) {
-  return Lines(*Must(OpenBytes(old_bytes)), *Must(OpenBytes(new_bytes)));
-}
 
 // Its weights span several blocks.
 struct Dense {
@@ -76,7 +57,7 @@ TEST(Diff, AndLineageTakeAnyModelThatOpens) {
         ++opened;
         EXPECT_TRUE(Diff::Between(*original, **model).ok() && Diff::Between(**model, *original).ok());
         EXPECT_TRUE(Lineage::Trace(*original, **model).ok() && Lineage::Trace(**model, *original).ok());
-        EXPECT_THAT(Lines(**model, **model), IsEmpty());
+        EXPECT_THAT(Lines(mutated, mutated), IsEmpty());
       }
     }
   }
