@@ -1,6 +1,7 @@
 #include "server/models/work_queue.h"
 
 #include <algorithm>
+#include <ranges>
 #include <thread>
 
 namespace oplens {

@@ -4,8 +4,11 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
+
+#include "core/readers/tensorflow/container.h"
 
 namespace oplens::tensorflow {
 
@@ -55,7 +58,9 @@ absl::Status CheckCheckpointWhole(const Model& model) {
     present.insert(location);
     if (uint32_t count = 0; absl::SimpleAtoi(location.substr(location.rfind('-') + 1), &count)) shards = count;
   }
-  if (present.empty()) return absl::OkStatus();
+  const bool is_saved_model = absl::StartsWith(model.metadata().version, kContainerMessages[Index(Container::kSavedModel)]);
+  const auto is_variable = [&](ValueId value) { return model[value].is_variable; };
+  if (present.empty() && !(is_saved_model && std::ranges::any_of(model.values(), is_variable))) return absl::OkStatus();
   const auto require = [&](const std::string& part) {
     return present.contains(part) ? absl::OkStatus() : absl::NotFoundError(part + ": no such file");
   };

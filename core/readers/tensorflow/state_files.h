@@ -7,7 +7,7 @@ namespace oplens::tensorflow {
 // Registers a SavedModel's checkpoint and assets as side files, without reading them.
 void AddStateFiles(ModelBuilder& builder);
 
-// NOT_FOUND if a SavedModel has only some of the files of its variables' checkpoint.
+// NOT_FOUND if a SavedModel has variables, and lacks a file of their checkpoint.
 absl::Status CheckCheckpointWhole(const Model& model);
 
 }  // namespace oplens::tensorflow
