@@ -127,7 +127,7 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
 
 // After a failed export, the user may well have meant a file here.
 absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::string& argument) {
-  const std::string name = NameOnServer(argument);
+  std::string name = NameOnServer(argument);
   if (name != argument || !DigestIn(argument).empty()) return name;
   const auto reply = Resolve(client, name);
   if (IsNoAnswer(reply.status())) return reply.status();
@@ -160,7 +160,7 @@ absl::StatusOr<std::string> ReachModel(const Client& client, const std::string& 
   if (path) return *path;
   const absl::StatusOr<LocalModel> model = ReadLocalModel(argument, false);
   OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
-  const absl::Status stored = client.FindUpload(*model).status();
+  absl::Status stored = client.FindUpload(*model).status();
   if (IsNoAnswer(stored)) return stored;
   if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Upload(client, argument, *model, "").status());
   return absl::StrCat(argument, "@", model->digest());

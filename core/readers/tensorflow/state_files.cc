@@ -58,7 +58,8 @@ absl::Status CheckCheckpointWhole(const Model& model) {
     present.insert(location);
     if (uint32_t count = 0; absl::SimpleAtoi(location.substr(location.rfind('-') + 1), &count)) shards = count;
   }
-  const bool is_saved_model = absl::StartsWith(model.metadata().version, kContainerMessages[Index(Container::kSavedModel)]);
+  const bool is_saved_model =
+      absl::StartsWith(model.metadata().version, kContainerMessages[Index(Container::kSavedModel)]);
   const auto is_variable = [&](ValueId value) { return model[value].is_variable; };
   if (present.empty() && !(is_saved_model && std::ranges::any_of(model.values(), is_variable))) return absl::OkStatus();
   const auto require = [&](const std::string& part) {

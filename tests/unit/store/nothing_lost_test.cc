@@ -46,7 +46,8 @@ TEST_F(NothingLost, ANameMovesOnlyToAWholeModel) {
   const std::string saved =
       Local("saved/saved_model.pbtxt", R"(meta_graphs { graph_def { node { name: "a" op: "NoOp" } } })");
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", saved, "net"}), 2, {"variables.data-00001-of-00002: no such file"}));
-  const std::string bare = Local("bare/saved_model.pbtxt", R"(meta_graphs { graph_def { node { name: "v" op: "VarHandleOp" } } })");
+  const std::string bare =
+      Local("bare/saved_model.pbtxt", R"(meta_graphs { graph_def { node { name: "v" op: "VarHandleOp" } } })");
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", bare, "net"}), 2, {"variables.data-00000-of-00001: no such file"}));
 
   // The library checks nothing, so these are the server's refusals.
