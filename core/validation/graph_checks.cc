@@ -56,10 +56,13 @@ class GraphChecker {
     bool in_order = true;
     for (const NodeId node : model_.nodes(graph)) {
       context_.Poll(Index(node));
+      bool may_be_early = has_nested_graphs_ || model_[node].control_inputs.count > 0;
       for (const ValueId input : model_.inputs(node)) {
-        if (input != kNoValue && model_[input].producer == kNoNode && !IsGiven(input)) NoteUndefined(node, input);
+        if (input == kNoValue || model_[input].producer < node) continue;
+        may_be_early |= model_[input].producer != kNoNode;
+        if (model_[input].producer == kNoNode && !IsGiven(input)) NoteUndefined(node, input);
       }
-      ForEachDependency(node, [&](NodeId other, ValueId) { in_order &= other < node; });
+      if (may_be_early && in_order) ForEachDependency(node, [&](NodeId other, ValueId) { in_order &= other < node; });
       if (rules_.nodes_write_tensors) CheckWrites(node);
     }
     if (!in_order && !CheckCycles(graph) && rules_.nodes_are_ordered) CheckOrder(graph);
