@@ -152,8 +152,9 @@ class NodeChecker {
                             noun, "s as ", name, ", but it has ", group.values.size());
       }
       // A reader leaves out an operand that it cannot find, and says so itself.
-      const bool is_omitted = group.schema->arity == Arity::kOne && !group.values.empty() &&
-                              group.values.front() == kNoValue && model_[node].gap == kEmptyString;
+      const bool needs_all = *needed > 0 && (is_input || group.schema->arity == Arity::kOne);
+      const bool is_omitted =
+          needs_all && model_[node].gap == kEmptyString && std::ranges::count(group.values, kNoValue) > 0;
       if (group.values.size() < *needed || is_omitted) {
         return context_.Add(missing, node, kNoValue, "it lacks the ", noun, " ", name, ", which ", OpText(node),
                             " requires");

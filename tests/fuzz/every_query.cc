@@ -41,6 +41,11 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
   Asker ask(path);
   const auto model = ask(handlers::GetModel);
   if (!model.ok()) return false;
+  for (const v1::FaultGroup& group : model->faults()) {  // GetModel has validated the model.
+    if (group.says().empty() || group.examples().empty() || group.examples(0).message().empty()) {
+      throw std::logic_error("a fault of the kind " + group.kind() + " does not explain itself");
+    }
+  }
   ask(handlers::ListGraphs).IgnoreError();
   ask(handlers::DumpModel, [](auto& request) { request.set_types(true); }).IgnoreError();
   const v1::ListNodesResponse listed =

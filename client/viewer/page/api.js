@@ -15,8 +15,9 @@
  * @typedef {{rule: {id: string, says: string}, verdict: string, nodeCount: number, examples: NodeVerdict[]}} Cause
  * @typedef {{supportedCount: number, unsupportedCount: number, unknownCount: number,
  *   partitionCount?: number, causes: Cause[]}} SupportSummary
+ * @typedef {{kind: string, says: string, count: number, examples: {message: string, node: string}[]}} FaultGroup
  * @typedef {{format: string, producer: string, fileBytes: string, nodeCount: number, graphCount: number,
- *   inputs: Value[], outputs: Value[], opCounts: OpCount[], warnings: string[]}} Model
+ *   inputs: Value[], outputs: Value[], opCounts: OpCount[], warnings: string[], faults: FaultGroup[]}} Model
  * @typedef {{nodeCount: number, cost?: Cost, unsupportedCount: number, unknownCount: number}} Totals
  * @typedef {{id: string, kind: string, label: string, name: string, op: string, type: string, outside: boolean,
  *   totals: Totals}} Member

@@ -202,6 +202,14 @@ async function modelPanel(model) {
   ]);
   return [
     section("Model", [facts]),
+    ...some(model.faults, ({ kind, says, count, examples: [first] }) =>
+      h(
+        "div.card.unsupported",
+        h("p", says),
+        h("p.faint", first.node ? `${first.node}: ${first.message}` : first.message),
+        h("div.mono.faint", count > 1 ? `${kind}, ${number(count)} times` : kind),
+      ),
+    ),
     ...some(model.warnings, (warning) => h("div.card.unknown", warning)),
     section(
       "Inputs",

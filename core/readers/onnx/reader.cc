@@ -1,5 +1,6 @@
 #include <absl/strings/ascii.h>
 
+#include "core/ir/fault_kinds.h"
 #include "core/readers/format.h"
 #include "core/readers/onnx/graph_reader.h"
 
@@ -85,9 +86,15 @@ void ReadHeader(ProtoReader part, ModelBuilder& builder, Opsets& opsets) {
   }
   if (graphs == 0) ThrowMalformed("the file is cut off or damaged: it has no graph");
   if (opsets.versions.empty()) {
-    if (ir_version >= kIrVersionWithOpsets) ThrowMalformed("the file is cut off or damaged: it imports no opset");
-    opsets.versions[""] = 1;
+    if (ir_version < kIrVersionWithOpsets) {
+      opsets.versions[""] = 1;
+    } else {  // The opsets follow the graph in the file.
+      builder.NoteFault(
+          MakeFault(faults::kNoOpset, kNoNode, kNoValue, "the file imports no opset, and may be cut off"));
+    }
   }
+  if (ir_version == 0)
+    builder.NoteFault(MakeFault(faults::kNoIrVersion, kNoNode, kNoValue, "the file states no IR version"));
   metadata.producer = std::string(absl::StripAsciiWhitespace(absl::StrCat(producer, " ", release)));
   if (ir_version != 0) metadata.version = absl::StrCat("IR ", ir_version);
   if (has_training_info) metadata.warnings.emplace_back("the graphs in the model's training information are not shown");

@@ -1,5 +1,7 @@
 #include "core/readers/tflite/metadata.h"
 
+#include "core/ir/fault_kinds.h"
+
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
@@ -85,7 +87,11 @@ void ReadMetadata(const ModelFile& file) {
   const Tables signatures = file.root.Children(model_field::kSignatures);
   for (uint32_t i = 0; i < signatures.size(); ++i) {
     const Table signature = signatures[i];
+    const size_t read_before = metadata.signatures.size();
     file.ReadOrWarn(absl::StrCat("signature ", i), [&] { ReadSignature(file, signature); });
+    if (metadata.signatures.size() > read_before) continue;
+    file.builder.NoteFault(MakeFault(faults::kDanglingSignature, kNoNode, kNoValue, "signature ", i,
+                                     " refers to something that the file lacks"));
   }
 
   Entries entries = ReadProperties(file);

@@ -1,5 +1,6 @@
 #include "core/readers/tflite/tensors.h"
 
+#include "core/ir/fault_kinds.h"
 #include "core/ir/tensor_data.h"
 #include "core/readers/tflite/quantization.h"
 
@@ -69,8 +70,14 @@ bool TensorReader::FindData(const Table& tensor, Constant& constant) {
   }
   const uint32_t buffer = tensor.Get<uint32_t>(tensor_field::kBuffer);
   if (buffer == 0) return false;  // The one that means none.
+  if (buffer >= file_.buffers.size()) {
+    builder_.NoteFault(MakeFault(faults::kDanglingBuffer, kNoNode, ValueId{builder_.model().value_count()},
+                                 Quoted(tensor.Bytes(tensor_field::kName)), " has buffer ", buffer,
+                                 ", which does not exist: there are ", file_.buffers.size()));
+    return false;
+  }
   buffer_image_.Recycle();
-  const Table table = file_.buffers.In(buffer_image_).At(buffer, "buffer");
+  const Table table = file_.buffers.In(buffer_image_)[buffer];
   const std::optional<ByteRange> data = file_.Data(table, buffer_field::kData, buffer_field::kOffset);
   if (!data) return false;
   constant.bytes = *data;
@@ -95,11 +102,7 @@ void TensorReader::FindExternalData(uint32_t id, Constant& constant) {
   if (!packing.empty() && packing != "unpacked") constant.encoding = Encoding::kOpaque;
 
   const FileSet::SideFile& side = builder_.files().side_file(constant.file);
-  if (side.status.ok() && side.stamp && !constant.bytes.Within(side.stamp->size)) {
-    file_.Warn(absl::StrCat(side.location, " is cut off: it lacks ", constant.bytes.size, " bytes at offset ",
-                            constant.bytes.offset));
-    constant.encoding = Encoding::kOpaque;
-  }
+  if (side.status.ok() && side.stamp && !constant.bytes.Within(side.stamp->size)) constant.encoding = Encoding::kOpaque;
 }
 
 SparsityId TensorReader::ReadSparsity(const Table& table) {

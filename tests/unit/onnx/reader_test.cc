@@ -278,7 +278,12 @@ TEST(OnnxReader, LeavesOtherFilesAlone) {
 TEST(OnnxReader, SaysThatAFileIsCutOffWhereverItEnds) {
   const std::string whole = OnnxSeeds().at(1);
   for (size_t size = 8; size < whole.size(); size += size < 20 || size + 12 > whole.size() ? 1 : 97) {
-    EXPECT_TRUE(Fails(OpenBytes(whole.substr(0, size)).status(), StatusCode::kInvalidArgument, "cut off")) << size;
+    const auto model = OpenBytes(whole.substr(0, size));
+    if (model.ok()) {  // It ends just after the graph.
+      EXPECT_THAT((*model)->noted_faults(), ElementsAre(testing::Field(&Fault::message, HasSubstr("cut off")))) << size;
+    } else {
+      EXPECT_TRUE(Fails(model.status(), StatusCode::kInvalidArgument, "cut off")) << size;
+    }
   }
 }
 

@@ -27,6 +27,8 @@ std::string AsInitializer(const std::string& tensor) { return Field(5, tensor); 
 TEST(OnnxFaults, Header) {
   const std::string graph = Field(7, kInput + Relu());
   EXPECT_THAT(FaultsOf(Field(1, 8) + graph + Opset("", 21)), Sound());
+  EXPECT_THAT(FaultsOf(graph + Opset("", 21)), Only("no-ir-version: "));
+  EXPECT_THAT(FaultsOf(Field(1, 8) + graph), Only("no-opset: "));
 }
 
 TEST(OnnxFaults, Opsets) {
@@ -54,6 +56,7 @@ TEST(OnnxFaults, Functions) {
 TEST(OnnxFaults, OperandCounts) {
   EXPECT_THAT(In(Node("Add", {"x"}, {"y"})), Only("missing-input at 0:0: it lacks the input B"));
   EXPECT_THAT(In(Node("Add", {"", "x"}, {"y"})), Only("missing-input at 0:0: it lacks the input A"));
+  EXPECT_THAT(In(Node("Sum", {"x", ""}, {"y"})), Only("missing-input"));
   EXPECT_THAT(In(Node("Sum", {}, {"y"})), Only("missing-input"));
   EXPECT_THAT(In(Node("Clip", {"x", "", ""}, {"y"})), Sound());
   EXPECT_THAT(In(Node("Relu", {"x", "x"}, {"y"})),

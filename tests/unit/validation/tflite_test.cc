@@ -43,8 +43,11 @@ TEST_F(TfliteFaults, Container) {
   EXPECT_THAT(With([&] { op(1).extra.Set<uint32_t>(0, 9); }), Only("dangling-operator-code at 0:1"));
   EXPECT_THAT(With([&] { op(1).inputs = {9}; }), Only("dangling-tensor at 0:1"));
   EXPECT_THAT(With([&] { file_.Output(9); }), Only("dangling-tensor: "));
+  EXPECT_THAT(With([&] { file_.tensor(kSum).extra.Set<uint32_t>(kBuffer, 99); }), Only("dangling-buffer at 0:1"));
   EXPECT_THAT(With([&] { file_.Op("CALL_ONCE", {}, {}, {{"init_subgraph_index", 5}}); }),
               Only("dangling-subgraph at 0:2"));
+  EXPECT_THAT(With([&] { file_.signatures.push_back(FlatTable().Text(2, "s").Set<uint32_t>(4, 7)); }),
+              Only("dangling-signature: "));
 }
 
 TEST_F(TfliteFaults, UnusedCodesStayInTheModel) {
