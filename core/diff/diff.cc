@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/diff/fault_changes.h"
 #include "core/diff/graph_changes.h"
 #include "core/diff/grouping.h"
 #include "core/diff/interface.h"
@@ -121,8 +122,10 @@ absl::StatusOr<Diff> Compare(const Model& old_model, const Model& new_model, con
   add(CompareGraphs(counterparts, values, remainders, !signatures.empty()));
   add(CompareUnusedValues(counterparts, values));
   add(weights.CompareStateFiles(ignored.Has(Change::Aspect::kWeights)));
-  if (diff.empty()) add(remainders.guesses());
   Drop(ignored, diff.changes);
+  if (diff.empty() && !ignored.Has(Change::Aspect::kOther)) add(CompareFaults(old_model, new_model, interrupt));
+  // Such bytes may be of any aspect.
+  if (diff.empty() && ignored.bits() == 0) add(remainders.LastResorts());
 
   if (weights.unread_count() > 0) {
     diff.warnings.push_back(absl::StrCat(weights.unread_count(), " of the constants or files could not be compared (",

@@ -48,14 +48,23 @@ NodeComparer::NodeComparer(Counterparts& counterparts, ValueComparer& values, Re
       remainders_(remainders),
       old_model_(counterparts.old_model),
       new_model_(counterparts.new_model),
-      run_in_file_order_(RunsInFileOrder(old_model_) && RunsInFileOrder(new_model_)) {}
+      run_in_file_order_(RunsInFileOrder(old_model_) && RunsInFileOrder(new_model_)),
+      alike_(new_model_.op_count()) {}
 
 Changes NodeComparer::Compare(NodeId was, NodeId is) {
   counterparts_.matcher.Poll();
   old_node_ = was;
   new_node_ = is;
-  const bool has_same_op = CompareOps();
-  if (has_same_op) CompareOptions();
+  const bool is_known_alike = IsKnownAlike();
+  const bool has_same_op = is_known_alike || CompareOps();
+  if (has_same_op && !is_known_alike) CompareOptions();
+  if (changes_.empty() && !is_known_alike) {
+    alike_[Index(new_model_[is].op)] = {old_model_[was].op, old_model_[was].attributes, new_model_[is].attributes};
+  }
+  // A runtime then gives the kernel zeros, where a table gives the defaults.
+  if (const bool lacks = new_model_.lacks_options(is); has_same_op && lacks != old_model_.lacks_options(was)) {
+    changes_.push_back({Aspect::kOption, "table of options", lacks ? "present" : "", lacks ? "" : "present"});
+  }
   if (has_same_op) remainders_.Compare(was, is, [] { return std::string(); }, changes_);
   const size_t old_count = old_model_.inputs(was).size(), new_count = new_model_.inputs(is).size();
   for (size_t i = 0; i < std::max(old_count, new_count); ++i) CompareInput(i);
@@ -68,6 +77,13 @@ Changes NodeComparer::Compare(NodeId was, NodeId is) {
   CompareIntermediates();
   ComparePlaces();
   return std::exchange(changes_, {});
+}
+
+bool NodeComparer::IsKnownAlike() const {
+  const Node &was = old_model_[old_node_], &is = new_model_[new_node_];
+  const std::optional<Alike>& alike = alike_[Index(is.op)];
+  return alike && alike->old_op == was.op && matching::IsSameRun(alike->old_attributes, was.attributes) &&
+         matching::IsSameRun(alike->new_attributes, is.attributes);
 }
 
 // Whether it is the same op, in whatever version.
@@ -89,13 +105,10 @@ bool NodeComparer::CompareOps() {
 }
 
 void NodeComparer::CompareOptions() {
-  // A runtime then gives the kernel zeros, where a table gives the defaults.
-  if (const bool lacks = new_model_.lacks_options(new_node_); lacks != old_model_.lacks_options(old_node_)) {
-    changes_.push_back({Aspect::kOption, "table of options", lacks ? "present" : "", lacks ? "" : "present"});
-  }
   const Op &old_op = old_model_.op(old_node_), &new_op = new_model_.op(new_node_);
   const auto is_plainly_equal = [&](const Attribute& was, const Attribute& is) {
-    return is.kind != AttributeKind::kTensor && old_model_[was.name] == new_model_[is.name] && AreEqual(was, is);
+    return (is.kind != AttributeKind::kTensor || are_operands_) && old_model_[was.name] == new_model_[is.name] &&
+           AreEqual(was, is);
   };
   const bool have_same_defaults = old_op.schema == new_op.schema || old_op.defaults.count + new_op.defaults.count == 0;
   if (have_same_defaults && std::ranges::equal(old_model_[old_model_[old_node_].attributes],

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/diff/value_changes.h"
 
 namespace oplens {
@@ -13,6 +15,13 @@ class NodeComparer {
   Changes Compare(NodeId was, NodeId is);
 
  private:
+  // Readers let a node share its attributes with the previous one of its op, so most pairs repeat the last.
+  struct Alike {
+    OpId old_op;
+    Slice<Attribute> old_attributes, new_attributes;
+  };
+
+  bool IsKnownAlike() const;
   bool CompareOps();
   void CompareOptions();
   bool AreEqual(const Attribute& was, const Attribute& is);
@@ -29,6 +38,7 @@ class NodeComparer {
   RemainderComparer& remainders_;
   const Model &old_model_, &new_model_;
   const bool run_in_file_order_;
+  std::vector<std::optional<Alike>> alike_;  // By op of the new model: the last pair with equal ops and options.
 
   // Of the pair being compared.
   NodeId old_node_{}, new_node_{};

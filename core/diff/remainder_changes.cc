@@ -56,7 +56,11 @@ std::span<const Item> TakeNamed(std::span<const Item>& items, const std::string&
 
 RemainderComparer::RemainderComparer(const Remainder& before, const Remainder& after, Counterparts& counterparts,
                                      WeightComparer& weights)
-    : before_(before), after_(after), counterparts_(counterparts), weights_(weights) {
+    : before_(before),
+      after_(after),
+      counterparts_(counterparts),
+      weights_(weights),
+      has_items_(!before.is_whole_file && !after.is_whole_file) {
   for (const Remainder* side : {&before, &after}) {
     if (!side->items.empty()) last_kind_ = std::max(last_kind_, side->items.back().owner.kind);
   }
@@ -110,6 +114,18 @@ bool RemainderComparer::AreEqual(const Item& was, const Item& is) {
   return bytes == (is_old_stored ? is : was).value;
 }
 
+bool RemainderComparer::HaveEqualFiles() {
+  const FileSet *olds = counterparts_.old_model.files(), *news = counterparts_.new_model.files();
+  return olds && news && weights_.AreEqual({0, olds->main().size()}, {0, news->main().size()});
+}
+
+Changes RemainderComparer::LastResorts() {
+  if (has_items_ || HaveEqualFiles()) return guesses_;
+  return {{.aspect = Aspect::kOther,
+           .subject = "the file",
+           .note = "its bytes differ, and not all of its fields can be told apart"}};
+}
+
 std::vector<std::string> RemainderComparer::Doubts(Aspects ignored) {
   std::vector<std::string> doubts;
   const auto either = [&](std::string Remainder::* text) {
@@ -122,11 +138,11 @@ std::vector<std::string> RemainderComparer::Doubts(Aspects ignored) {
   }
   if (has_incomparable_)
     doubts.emplace_back("fields that oplens does not know are text in one file and binary in the other");
-  const FileSet *old_files = counterparts_.old_model.files(), *new_files = counterparts_.new_model.files();
-  if (const std::string field = either(&Remainder::unbounded);
-      !field.empty() && old_files && new_files &&
-      !weights_.AreEqual({0, old_files->main().size()}, {0, new_files->main().size()})) {
+  if (const std::string field = either(&Remainder::unbounded); !field.empty() && !HaveEqualFiles()) {
     doubts.push_back(absl::StrCat("the files' bytes differ, and oplens does not know what \"", field, "\" points to"));
+  }
+  if (!has_items_ && ignored.bits() != 0 && !HaveEqualFiles()) {
+    doubts.emplace_back("the files' bytes differ, and not all of their fields can be told apart");
   }
   return doubts;
 }

@@ -19,11 +19,11 @@ class RemainderComparer {
 
   // Adds to `changes`, which already has the owner's other changes.
   void Compare(Remainder::Place was, Remainder::Place is, NameMaker owner, Changes& changes) {
-    if (last_kind_ >= is.kind) CompareItems(before_.ItemsOf(was), after_.ItemsOf(is), owner, changes);
+    if (has_items_ && last_kind_ >= is.kind) CompareItems(before_.ItemsOf(was), after_.ItemsOf(is), owner, changes);
   }
 
-  // Differences in what unknown fields may point to. They are evidence only if nothing else differs.
-  const Changes& guesses() const { return guesses_; }
+  // Differences in what unknown fields may point to, or in whole files. They are evidence only if nothing else differs.
+  Changes LastResorts();
   // Why the files may differ even if no change is found.
   std::vector<std::string> Doubts(Aspects ignored);
 
@@ -34,10 +34,12 @@ class RemainderComparer {
   void CompareItems(Items olds, Items news, NameMaker owner, Changes& changes);
   void CompareNamesakes(Items olds, Items news, NameMaker owner, Changes& changes);
   bool AreEqual(const Item& was, const Item& is);
+  bool HaveEqualFiles();
 
   const Remainder &before_, &after_;
   Counterparts& counterparts_;
   WeightComparer& weights_;
+  const bool has_items_;
   Remainder::Place::Kind last_kind_{};  // No item belongs to a later kind of place.
   bool has_incomparable_ = false;
   Changes guesses_;

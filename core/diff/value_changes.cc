@@ -100,7 +100,8 @@ void ValueComparer::CompareRecords(ValueId old_id, ValueId new_id, NameMaker sub
   };
   if (!AreSame(was.type, is.type)) {
     add("", was.type, is.type);
-  } else if (!AreSame(InitialType(was), InitialType(is))) {
+  } else if ((InitialType(was) != was.type || InitialType(is) != is.type) &&
+             !AreSame(InitialType(was), InitialType(is))) {
     add(" at the start", InitialType(was), InitialType(is));
   }
   if (was.is_variable != is.is_variable) {

@@ -17,7 +17,8 @@ uint64_t Remembered(std::vector<uint64_t>& known, uint32_t size, uint32_t index,
 
 }  // namespace
 
-Traits::Traits(const Model& model, Calls calls) : Flow(model, calls), constants_(model) {}
+Traits::Traits(const Model& model, Calls calls)
+    : Flow(model, calls), constants_(model), latest_options_(model.op_count()) {}
 
 uint64_t Traits::OpHash(StepId step) {
   const NodeId node = (*this)[step].node;
@@ -57,13 +58,22 @@ uint64_t Traits::AttributeHash(const Attribute& attribute) {
   return hash;
 }
 
+// Readers let a node share its attributes with the previous one of its op.
+uint64_t Traits::OptionsHash(NodeId node) {
+  const Slice<Attribute> attributes = model()[node].attributes;
+  std::optional<Options>& latest = latest_options_[Index(model()[node].op)];
+  if (latest && IsSameRun(latest->attributes, attributes)) return latest->hash;
+  uint64_t sum = 0;  // Since their order means nothing.
+  ForEachAttribute(model(), node, [&](const Attribute& attribute) {
+    if (!IsBookkeeping(model()[attribute.name])) sum += AttributeHash(attribute);
+  });
+  latest = {attributes, sum};
+  return sum;
+}
+
 uint64_t Traits::NodeLabel(StepId step) {
   const NodeId node = (*this)[step].node;
-  uint64_t options = 0;  // A sum, since their order means nothing.
-  ForEachAttribute(model(), node, [&](const Attribute& attribute) {
-    if (!IsBookkeeping(model()[attribute.name])) options += AttributeHash(attribute);
-  });
-  uint64_t hash = StableHash(OpHash(step), options);
+  uint64_t hash = StableHash(OpHash(step), OptionsHash(node));
   for (const ValueId value : model().outputs(node)) {
     if (value != kNoValue) hash = StableHash(hash, TypeHash(model()[value].type));
   }

@@ -1,9 +1,15 @@
 #pragma once
 
+#include <optional>
+
 #include "core/lineage/constant_reader.h"
 #include "core/lineage/flow.h"
 
 namespace oplens::matching {
+
+inline bool IsSameRun(Slice<Attribute> one, Slice<Attribute> other) {
+  return one.count == other.count && (one.first == other.first || one.count == 0);
+}
 
 // A flow, with hashes of its steps that mean the same in any model. Each is worked out when first asked for.
 class Traits : public Flow {
@@ -27,10 +33,17 @@ class Traits : public Flow {
   uint64_t AttributeHash(const Attribute& attribute);
 
  private:
+  struct Options {
+    Slice<Attribute> attributes;
+    uint64_t hash;
+  };
+
+  uint64_t OptionsHash(NodeId node);
   uint64_t NodeLabel(StepId step);
 
   ConstantReader constants_;
   std::vector<uint64_t> ops_, types_, labels_, samples_, futures_;
+  std::vector<std::optional<Options>> latest_options_;  // By op.
   absl::flat_hash_map<ConstantId, uint64_t> fingerprints_;
 };
 

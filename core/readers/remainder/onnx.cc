@@ -6,6 +6,7 @@
 #include "core/inference/element_codes.h"
 #include "core/readers/onnx/common.h"
 #include "core/readers/remainder/onnx_rules.h"
+#include "core/readers/remainder/onnx_types.h"
 
 namespace oplens::remainder {
 namespace {
@@ -270,7 +271,7 @@ class OnnxWalker final : public ProtoWalker {
     Walk(message, value_info_, site);
     const std::optional<ProtoReader> type = Find(message, value_info_field::kType);
     const TypeId held = value == kNoValue ? kUnknownType : model_[value].type;
-    if (type ? Agreement(type->Message(), held) == kEqual : held == kUnknownType) return;
+    if (type ? types_.Agreement(type->Message(), held) == Likeness::kEqual : held == kUnknownType) return;
     AddStatedType(type, site);
   }
 
@@ -280,64 +281,22 @@ class OnnxWalker final : public ProtoWalker {
     const Site site{value == kNoValue ? Place(graph) : Place(value)};
     Walk(message, value_info_, site);
     const std::optional<ProtoReader> type = Find(message, value_info_field::kType);
-    if (value != kNoValue && type && Agreement(type->Message(), model_[value].type) == kOther)
+    if (value != kNoValue && type && types_.Agreement(type->Message(), model_[value].type) == Likeness::kOther)
       AddStatedType(type, site);
   }
 
   void AddStatedType(const std::optional<ProtoReader>& type, const Site& site) {
-    collector_.Add(site.In("stated type"), Sort::kType, image_, type ? type->Range() : ByteRange());
-  }
-
-  enum Likeness : uint8_t { kOther, kVaguer, kEqual };
-
-  // How a TypeProto compares with a type of the IR. It has been walked, so its depth is within the limit.
-  Likeness Agreement(ProtoReader message, TypeId id) const {
-    constexpr std::pair<uint32_t, TypeKind> kKinds[] = {{type_field::kTensor, TypeKind::kTensor},
-                                                        {type_field::kSparseTensor, TypeKind::kSparseTensor},
-                                                        {type_field::kSequence, TypeKind::kSequence},
-                                                        {type_field::kOptional, TypeKind::kOptional},
-                                                        {type_field::kMap, TypeKind::kMap}};
-    const Type& held = model_[id];
-    for (const auto& [number, kind] : kKinds) {
-      const std::optional<ProtoReader> stated = Find(message, number);
-      if (!stated) continue;
-      if (kind != held.kind) return kOther;
-      const std::optional<ProtoReader> first = Find(stated->Message(), 1), second = Find(stated->Message(), 2);
-      if (kind == TypeKind::kSequence || kind == TypeKind::kOptional) {
-        return first ? Agreement(first->Message(), held.member) : kVaguer;
-      }
-      const ElementType element = elements_[first ? first->Int() : 0];
-      const Likeness elements = element == held.element ? kEqual : kOther;
-      if (!second) return std::min(elements, held.has_rank ? kVaguer : kEqual);
-      const ProtoReader rest = second->Message();
-      return std::min(elements, kind == TypeKind::kMap ? Agreement(rest, held.member) : ShapeAgreement(rest, held));
-    }
-    return id == kUnknownType ? kEqual : kVaguer;
-  }
-
-  Likeness ShapeAgreement(ProtoReader shape, const Type& held) const {
-    if (!held.has_rank) return kOther;
-    std::span<const Dim> dims = model_[held.dims];
-    Likeness likeness = kEqual;
-    while (shape.Next()) {
-      if (shape.field() != shape_field::kDim) continue;
-      if (dims.empty()) return kOther;
-      const Dim dim = std::exchange(dims, dims.subspan(1)).front();
-      if (const std::optional<ProtoReader> number = Find(shape.Message(), dim_field::kNumber)) {
-        if (number->Int() >= 0 && Dim::Number(number->Int()) != dim) return kOther;
-        if (number->Int() < 0) likeness = kVaguer;
-      } else if (dim.is_number() ||
-                 TextIn(shape.Message(), dim_field::kName) != (dim.is_named() ? model_[dim.name()] : "")) {
-        likeness = kVaguer;
-      }
-    }
-    return dims.empty() ? likeness : kOther;
+    const Site stated = site.In("stated type");
+    const std::string text = type ? types_.Text(type->Message()) : "unknown";
+    text.empty() ? collector_.Add(stated, Sort::kType, image_, type->Range())
+                 : collector_.Add(stated, Sort::kType, text);
   }
 
   const Message &graph_ = Schema()["Graph"], &function_ = Schema()["Function"], &node_schema_ = Schema()["Node"],
                 &attribute_ = Schema()["Attribute"], &tensor_ = Schema()["Tensor"],
                 &value_info_ = Schema()["ValueInfo"];
   const ElementCodes elements_{model_.dialect()};
+  const StatedTypes types_{model_};
   ValueFinder values_{model_};
   std::vector<Waiting> waiting_;
   uint32_t function_index_ = 0;

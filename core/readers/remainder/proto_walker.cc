@@ -114,7 +114,7 @@ void ProtoWalker::AddUnknown(const ProtoReader& part, const Site& site) {
   collector_.Add(site.In(label), Sort::kUnknown, image_, part.Stored());
 }
 
-std::optional<ProtoReader> ProtoWalker::Find(ProtoReader message, uint32_t number) {
+std::optional<ProtoReader> Find(ProtoReader message, uint32_t number) {
   std::optional<ProtoReader> found;
   while (message.Next()) {
     if (message.field() == number) found = message;
@@ -122,7 +122,7 @@ std::optional<ProtoReader> ProtoWalker::Find(ProtoReader message, uint32_t numbe
   return found;
 }
 
-string_view ProtoWalker::TextIn(const ProtoReader& message, uint32_t number) {
+string_view TextIn(const ProtoReader& message, uint32_t number) {
   const std::optional<ProtoReader> found = Find(message, number);
   return found ? found->String() : string_view();
 }

@@ -52,6 +52,10 @@ class ProtoSchema {
   absl::node_hash_map<string_view, Message> messages_;
 };
 
+// The last occurrence of a field.
+std::optional<ProtoReader> Find(ProtoReader message, uint32_t number);
+string_view TextIn(const ProtoReader& message, uint32_t number);
+
 // Turns the fields of messages into items, as their rules say. It recurses no deeper than a limit.
 class ProtoWalker {
  public:
@@ -80,9 +84,6 @@ class ProtoWalker {
   virtual void WalkSpecial(const ProtoReader& part, const Field& field, const Site& site, int64_t index) = 0;
   virtual bool IsIgnoredKey(string_view key) const = 0;
 
-  // The last occurrence of a field.
-  static std::optional<ProtoReader> Find(ProtoReader message, uint32_t number);
-  static string_view TextIn(const ProtoReader& message, uint32_t number);
   // Where a list of strings is cut, which the IR's bytes of a constant do not tell.
   void AddStringLengths(ProtoReader message, uint32_t number, const Site& site);
 

@@ -1,5 +1,7 @@
 #include "core/readers/remainder/remainder.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 
 #include "core/ir/model_builder.h"
@@ -50,11 +52,16 @@ namespace {
 constexpr std::pair<string_view, void (*)(FileImage&, Collector&)> kWalks[] = {
     {"circle", WalkTflite}, {"onnx", WalkOnnx}, {"tensorflow", WalkTensorflow}, {"tflite", WalkTflite}};
 
-// For a format that has no walk, and for a file that is damaged where its reader does not look.
 Remainder WholeFile(const Model& model) {
-  Remainder whole{.items = {{.sort = Sort::kOther, .name = "the file", .stored = {0, model.files()->main().size()}}}};
+  Remainder whole{.is_whole_file = true};
   if (!model.files()->side_files().empty()) whole.unread = "its side files are compared only where they hold constants";
   return whole;
+}
+
+// A reader leaves out a reference that leads nowhere.
+bool HasDanglingParts(const Model& model) {
+  return std::ranges::any_of(model.noted_faults(),
+                             [](const Fault& fault) { return absl::StartsWith(fault.kind, "dangling-"); });
 }
 
 }  // namespace
@@ -64,7 +71,7 @@ absl::StatusOr<Remainder> Remainder::Of(const Model& model, const Interrupt& int
   using namespace remainder;
   if (!model.files()) return Remainder();
   const auto* walk = std::ranges::find(kWalks, model.dialect().name(), [](const auto& row) { return row.first; });
-  if (walk == std::end(kWalks)) return WholeFile(model);
+  if (walk == std::end(kWalks) || HasDanglingParts(model)) return WholeFile(model);
   absl::StatusOr<Remainder> walked = CatchStatus([&]() -> absl::StatusOr<Remainder> {
     FileImage image(model.files()->main());
     Collector collector(model, interrupt);

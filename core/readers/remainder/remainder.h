@@ -60,6 +60,8 @@ struct Remainder {
   std::string unread_weights;
   // A field whose extent in the file is unknown, so that `items` may not cover it; empty if there is none.
   std::string unbounded;
+  // There are no items, because the format has no list of fields or the file is damaged. Any of its bytes may count.
+  bool is_whole_file = false;
   bool is_text = false;  // Its unknown fields are text, and cannot be compared with a binary file's.
 };
 

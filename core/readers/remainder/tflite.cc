@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/readers/remainder/collector.h"
-#include "core/readers/tflite/metadata.h"
+#include "core/readers/remainder/flat_walker.h"
 #include "core/readers/tflite/options.h"
 
 namespace oplens::remainder {
@@ -23,14 +22,14 @@ constexpr FieldId kOldTag = 3;                             // Of a signature.
 constexpr string_view kIgnoredMetadata[] = {"CONVERSION_METADATA", "debug_metadata", "ONE_source_table", "ONE_op_table",
                                             "buffer_location"};
 
-class TfliteWalker {
+class TfliteWalker : FlatWalker {
  public:
-  TfliteWalker(FileImage& image, Collector& collector) : image_(image), collector_(collector) {}
+  TfliteWalker(FileImage& image, Collector& collector) : FlatWalker(image, collector) {}
 
   void WalkModel() {
     const Site site;
     collector_.Add(site.In("schema version"), Sort::kFormat, absl::StrCat(root_.Get<uint32_t>(model_field::kVersion)));
-    Known(root_, flavor_.has_external_buffers ? model_field::kExternalBuffers : model_field::kSignatures, site);
+    AddSlotsAfter(root_, flavor_.has_external_buffers ? model_field::kExternalBuffers : model_field::kSignatures, site);
     Reach(root_.Range(model_field::kDescription));
     ForEachTable(root_, model_field::kSubgraphs,
                  [&](const Table& subgraph, uint32_t i) { WalkSubgraph(subgraph, GraphId{i}); });
@@ -45,20 +44,6 @@ class TfliteWalker {
   }
 
  private:
-  // Notes how far the FlatBuffer goes, to tell what was appended to it.
-  void Reach(ByteRange range) { end_ = std::max(end_, range.offset + range.size); }
-
-  template <typename Visit>
-  void ForEachTable(const Table& table, FieldId field, Visit visit) {
-    Reach(table.Range(field, sizeof(uint32_t)));
-    const Tables tables = table.Children(field);
-    for (uint32_t i = 0; i < tables.size(); ++i) {
-      collector_.Poll();
-      collector_.Spend(1);
-      visit(tables[i], i);
-    }
-  }
-
   // For the long lists, which are read through an image that is recycled.
   Table Windowed(const Tables& tables, uint32_t index) {
     collector_.Poll();
@@ -66,64 +51,8 @@ class TfliteWalker {
     return tables.In(window_)[index];
   }
 
-  // Adds the slots after `last`.
-  void Known(const Table& table, int last, const Site& site) {
-    if (!table) return;
-    end_ = std::max(end_, table.End());
-    for (uint32_t slot = last + 1; slot < table.field_limit(); ++slot) AddSlot(table, slot, site);
-  }
-
-  // A slot has no type in the file. Its bytes may be a number, or an offset to data of any size.
-  void AddSlot(const Table& table, FieldId slot, const Site& outer) {
-    collector_.Spend(1);
-    if (!table.Has(slot)) return;
-    collector_.Spend(table.field_limit());
-    const std::string label = absl::StrCat("field ", slot);
-    const Site site = outer.In(label);
-    const ByteRange range = table.Slot(slot);
-    string_view bytes = image_.Bytes(range);
-    bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);  // Less any padding.
-    uint64_t number = 0;
-    std::copy_n(bytes.begin(), std::min(bytes.size(), sizeof number), reinterpret_cast<char*>(&number));
-    collector_.Add(site, Sort::kUnknown, bytes.size() > sizeof number ? std::string(bytes) : absl::StrCat(number));
-
-    constexpr uint64_t kWord = sizeof(uint32_t);
-    const uint64_t target = range.offset + static_cast<uint32_t>(number);
-    const bool may_be_offset = range.size >= kWord && target % kWord == 0 && target >= range.offset + range.size &&
-                               target + kWord <= image_.size();
-    if (!may_be_offset) return;
-    collector_.result.unbounded = site.Name();
-    const uint64_t count = image_.Read<uint32_t>(target), room = image_.size() - target - kWord;
-    if (count >= room) return;
-    const bool is_string = count > 0 && image_.Bytes({target + kWord, 1}).front() >= ' ' &&
-                           image_.Read<char>(target + kWord + count) == '\0';
-    collector_.Add(site.In("(where it points)"), Sort::kGuess, image_,
-                   {target, kWord + (is_string ? count : std::min(count * kWord, room))});
-  }
-
-  void AddNumber(int64_t number, const Site& site, Sort sort = Sort::kOther) {
-    if (number != 0) collector_.Add(site, sort, absl::StrCat(number));
-  }
-
-  void AddVector(const Table& table, FieldId field, uint64_t item_size, const Site& site, Sort sort = Sort::kOther) {
-    const ByteRange range = table.Range(field, item_size);
-    Reach(range);
-    if (range.size > 0) collector_.Add(site, sort, image_, range);
-  }
-
-  // Inside the FlatBuffer or after it.
-  ByteRange DataOf(const Table& table, FieldId vector, FieldId offset) {
-    const ByteRange inside = table.Range(vector);
-    Reach(inside);
-    const uint64_t outside = table.Get<uint64_t>(offset);
-    if (inside.size > 0 || outside <= 1) return inside;
-    const ByteRange range = image_.Checked({outside, table.Get<uint64_t>(offset + 1)});
-    Reach(range);
-    return range;
-  }
-
   ByteRange WalkBuffer(const Table& buffer, const Site& site) {
-    Known(buffer, buffer_field::kSize, site);
+    AddSlotsAfter(buffer, buffer_field::kSize, site);
     return DataOf(buffer, buffer_field::kData, buffer_field::kOffset);
   }
 
@@ -140,7 +69,7 @@ class TfliteWalker {
 
   void WalkSubgraph(const Table& subgraph, GraphId graph) {
     const Site site{graph};
-    Known(subgraph, flavor_.subgraph_debug_index, site);
+    AddSlotsAfter(subgraph, flavor_.subgraph_debug_index, site);
     if (flavor_.subgraph_debug_index != kDataFormat)
       AddNumber(subgraph.Get<uint8_t>(kDataFormat), site.In("data_format"));
     Reach(subgraph.Range(subgraph_field::kName));
@@ -156,7 +85,7 @@ class TfliteWalker {
 
   void WalkTensor(const Table& tensor, ValueId value) {
     const Site site{value};
-    Known(tensor, tensor_field::kExternalBuffer, site);
+    AddSlotsAfter(tensor, tensor_field::kExternalBuffer, site);
     const ByteRange shape = tensor.Range(tensor_field::kShape, sizeof(int32_t));
     Reach(shape);
     Reach(tensor.Range(tensor_field::kName));
@@ -180,7 +109,7 @@ class TfliteWalker {
     if (!tensor.Has(kVariantTensors)) return;
     ForEachTable(tensor, kVariantTensors, [&](const Table& member, uint32_t i) {
       const Site inner = site.In("variant_tensors", i);
-      Known(member, 2, inner);
+      AddSlotsAfter(member, 2, inner);
       AddVector(member, 0, sizeof(int32_t), inner.In("shape"), Sort::kType);
       collector_.Add(inner.In("type"), Sort::kType, absl::StrCat(member.Get<uint8_t>(1)));
       AddNumber(member.Get<uint8_t>(2), inner.In("has_rank"), Sort::kType);
@@ -189,7 +118,7 @@ class TfliteWalker {
 
   void WalkQuantization(const Table& table, ValueId value) {
     const Site site{value}, named = site.In("quantization");
-    Known(table, quantization_field::kAxis, named);
+    AddSlotsAfter(table, quantization_field::kAxis, named);
     for (const FieldId field : {kMin, kMax}) {
       const Site bound = site.In(field == kMin ? "min" : "max");
       if (table.Range(field, sizeof(float)).size != sizeof(float)) {
@@ -210,32 +139,32 @@ class TfliteWalker {
     switch (member < flavor_.quantization_details.size() ? flavor_.quantization_details[member]
                                                          : QuantizationDetails::kNone) {
       case QuantizationDetails::kNone:
-        return Known(details, -1, inner);
+        return AddSlotsAfter(details, -1, inner);
       case QuantizationDetails::kCustom:
         AddVector(details, 0, 1, site.In("custom"), Sort::kQuantization);
-        return Known(details, 0, inner);
+        return AddSlotsAfter(details, 0, inner);
       case QuantizationDetails::kMx:
-        return Known(details, mx_field::kAxis, inner);
+        return AddSlotsAfter(details, mx_field::kAxis, inner);
       default:
         Reach(details.Range(blocks_field::kShapeOrAxes, sizeof(int32_t)));
-        return Known(details, blocks_field::kShapeOrAxes, inner);
+        return AddSlotsAfter(details, blocks_field::kShapeOrAxes, inner);
     }
   }
 
   void WalkSparsity(const Table& table, const Site& site) {
     constexpr uint64_t kPositionSizes[] = {0, 4, 2, 1};  // By member of the union.
-    Known(table, sparsity_field::kLevels, site);
+    AddSlotsAfter(table, sparsity_field::kLevels, site);
     Reach(table.Range(sparsity_field::kTraversalOrder, sizeof(int32_t)));
     Reach(table.Range(sparsity_field::kBlockMap, sizeof(int32_t)));
     ForEachTable(table, sparsity_field::kLevels, [&](const Table& level, uint32_t i) {
       const Site inner = site.In("dimension", i);
       const uint8_t format = level.Get<uint8_t>(level_field::kIsCompressed);
       if (format > 1) AddNumber(format, inner.In("format"));
-      Known(level, format == 0 ? level_field::kDenseSize : level_field::kIndices, inner);
+      AddSlotsAfter(level, format == 0 ? level_field::kDenseSize : level_field::kIndices, inner);
       if (format == 0) return;
       for (const FieldId member : {level_field::kSegmentsMember, level_field::kIndicesMember}) {
         const Table positions = level.Child(member + 1);
-        Known(positions, 0, inner);
+        AddSlotsAfter(positions, 0, inner);
         Reach(positions.Range(0, kPositionSizes[level.Get<uint8_t>(member) % std::size(kPositionSizes)]));
       }
     });
@@ -243,7 +172,7 @@ class TfliteWalker {
 
   void WalkOperator(const Table& op, NodeId node) {
     const Site site{node};
-    Known(op, operator_field::kDebugIndex, site);
+    AddSlotsAfter(op, operator_field::kDebugIndex, site);
     for (const FieldId list : {operator_field::kInputs, operator_field::kOutputs, operator_field::kIntermediates}) {
       Reach(op.Range(list, sizeof(int32_t)));
     }
@@ -260,32 +189,6 @@ class TfliteWalker {
     collector_.Add(site.In("custom_options"), Sort::kRawOptions, image_, custom);
   }
 
-  // The converter writes a FlexBuffer of two strings: the op's name, and a NodeDef whose attributes are in any order.
-  // The strings come first, each aligned after its length. False if the bytes are laid out otherwise.
-  bool WalkFlex(ByteRange custom, const Site& site) {
-    const uint64_t end = custom.offset + custom.size, name_end = 1 + image_.Read<uint8_t>(custom.offset) + 1;
-    for (const uint64_t width : {1, 2, 4}) {
-      const uint64_t start = custom.offset + (name_end + width - 1) / width * width + width;
-      if (start > end) return false;
-      uint32_t size = 0;
-      std::ranges::copy(image_.Bytes({start - width, width}), reinterpret_cast<char*>(&size));
-      constexpr uint64_t kLongestVector = 32;
-      if (size >= end - start || end - start - size > kLongestVector) continue;
-      const size_t count = collector_.result.items.size();
-      const absl::Status walked = CatchStatus([&] {
-        WalkFlexNode(image_, {start, size}, site, collector_);
-        return absl::OkStatus();
-      });
-      if (!walked.ok() && !absl::IsInvalidArgument(walked)) throw StatusError(walked);
-      if (!walked.ok()) return collector_.result.items.resize(count), false;
-      collector_.Add(site.In("custom_options"), Sort::kRawOptions,
-                     absl::StrCat(image_.Bytes({custom.offset, start - custom.offset}),
-                                  image_.Bytes({start + size, end - start - size})));
-      return true;
-    }
-    return false;
-  }
-
   void WalkOptions(const Table& op, NodeId node, int union_number, FieldId member_field) {
     const uint8_t member = op.Get<uint8_t>(member_field);
     if (member == 0 && !op.Has(member_field + 1)) return;
@@ -295,9 +198,9 @@ class TfliteWalker {
     if (encoding.union_number != union_number || encoding.member != member) {
       if (!dialect_.empty_tables[union_number - 1][member])
         AddNumber(member, site.In("table", union_number), Sort::kOption);
-      return Known(options, -1, site);
+      return AddSlotsAfter(options, -1, site);
     }
-    Known(options, UINT16_MAX, site);
+    AddSlotsAfter(options, UINT16_MAX, site);
     for (FieldId slot = 0; slot < options.field_limit(); ++slot) {
       const auto field = std::ranges::find(encoding.fields, slot, &OptionField::id);
       if (field == encoding.fields.end()) {
@@ -325,7 +228,7 @@ class TfliteWalker {
     const std::string key = absl::StrCat(number, custom_code.empty() ? "" : " ", custom_code, ", version ",
                                          code.Get<int32_t>(code_field::kVersion, 1));
     const Site site{.label = "operator code", .key = key};
-    Known(code, code_field::kCode, site);
+    AddSlotsAfter(code, code_field::kCode, site);
     Reach(code.Range(code_field::kCustomCode));
     if (user == kNoNode) return collector_.Add(site, Sort::kOther, "listed but unused");
     if (!custom_code.empty() && model_[model_.op(user).domain] != kCustomDomain)
@@ -339,14 +242,14 @@ class TfliteWalker {
     }
     ForEachTable(root_, model_field::kSignatures, [&](const Table& signature, uint32_t) {
       const Site site{.label = "signature", .key = signature.Bytes(signature_field::kKey)};
-      Known(signature, signature_field::kSubgraph, site);
+      AddSlotsAfter(signature, signature_field::kSubgraph, site);
       Reach(signature.Range(signature_field::kKey));
       AddVector(signature, kOldTag, 1, site.In("tag"));
       for (const FieldId side : {signature_field::kInputs, signature_field::kOutputs}) {
         ForEachTable(signature, side, [&](const Table& port, uint32_t) {
           Site inner = site.In(side == signature_field::kInputs ? "input" : "output");
           inner.key = port.Bytes(port_field::kName);
-          Known(port, port_field::kTensor, inner);
+          AddSlotsAfter(port, port_field::kTensor, inner);
           Reach(port.Range(port_field::kName));
         });
       }
@@ -356,7 +259,7 @@ class TfliteWalker {
   void WalkMetadata() {
     ForEachTable(root_, model_field::kMetadata, [&](const Table& entry, uint32_t) {
       const Site site{.label = "metadata", .key = entry.Bytes(metadata_field::kName)};
-      Known(entry, metadata_field::kBuffer, site);
+      AddSlotsAfter(entry, metadata_field::kBuffer, site);
       Reach(entry.Range(metadata_field::kName));
       const ByteRange data = WalkBuffer(UseBuffer(entry.Get<uint32_t>(metadata_field::kBuffer)), site);
       if (std::ranges::count(kIgnoredMetadata, site.key) == 0) collector_.Add(site, Sort::kMetadata, image_, data);
@@ -370,37 +273,18 @@ class TfliteWalker {
 
   void WalkExternalBuffers() {
     ForEachTable(root_, model_field::kExternalGroups, [&](const Table& group, uint32_t) {
-      Known(group, external_group_field::kName, {.label = "an external group's"});
+      AddSlotsAfter(group, external_group_field::kName, {.label = "an external group's"});
       Reach(group.Range(external_group_field::kName));
     });
     ForEachTable(root_, model_field::kExternalBuffers, [&](const Table& buffer, uint32_t) {
       const Site site{.label = "external buffer", .index = buffer.Get<uint32_t>(external_buffer_field::kId)};
-      Known(buffer, external_buffer_field::kPacking, site);
+      AddSlotsAfter(buffer, external_buffer_field::kPacking, site);
       Reach(buffer.Range(external_buffer_field::kPacking));
       if (buffer.Bytes(external_buffer_field::kPacking) == "unpacked") return;
       AddVector(buffer, external_buffer_field::kPacking, 1, site.In("packing"));
     });
   }
 
-  // What follows the FlatBuffer and its buffers: a zip archive, whose dates do not count, or anything else.
-  void WalkTail() {
-    uint64_t tail_end = image_.size();
-    using Attachments = absl::StatusOr<std::vector<StoredAttachment>>;
-    if (const Attachments attached = CatchStatus([&]() -> Attachments { return LocateAttachments(image_); });
-        attached.ok()) {
-      for (const StoredAttachment& file : *attached) {
-        collector_.Add({.label = "attached file", .key = file.name}, Sort::kMetadata, image_, file.bytes);
-        tail_end = std::min(tail_end, file.header);
-      }
-    }
-    // Writers pad with zeros.
-    while (end_ < tail_end && image_.Read<char>(end_) == '\0') ++end_;
-    if (end_ >= tail_end || !collector_.result.unbounded.empty()) return;  // An unknown field's data would count.
-    collector_.Add({.label = "the bytes after the model"}, Sort::kOther, image_, {end_, tail_end - end_});
-  }
-
-  FileImage& image_;
-  Collector& collector_;
   const Model& model_ = collector_.model;
   FileImage window_{model_.files()->main()}, buffer_window_{model_.files()->main()};
   const Flavor& flavor_ = image_.Bytes({sizeof(uint32_t), 4}) == kCircle.identifier ? kCircle : kTflite;
@@ -411,7 +295,6 @@ class TfliteWalker {
   std::vector<NodeId> code_users_ = std::vector(root_.Children(model_field::kOperatorCodes).size(), kNoNode);
   std::vector<std::optional<OptionsEncoding>> encodings_{model_.op_count()};
   uint32_t next_value_ = 0;
-  uint64_t end_ = 0;
 };
 
 }  // namespace

@@ -163,6 +163,25 @@ TEST(WholeFile, SwappedBranchesAndParametersDiffer) {
   EXPECT_THAT(Lines(call({"a", "b"}), call({"b", "a"})), testing::Not(IsEmpty()));
 }
 
+TEST(WholeFile, ANameCountsWhenItIsAFault) {
+  using namespace onnx_file;
+  const auto build = [](string_view name) {
+    return onnx_file::Model(Input("x:float32[2]") + onnx_file::Node("Abs", {"x"}, {"a"}, Field(3, "first")) +
+                            onnx_file::Node("Neg", {"a"}, {"y"}, Field(3, name)) + Output("y"));
+  };
+  EXPECT_THAT(Lines(build("second"), build("first")), ElementsAre(HasSubstr("fault duplicate-node-name")));
+}
+
+TEST(WholeFile, ADamagedFileIsComparedByItsBytes) {
+  const auto build = [](int tensor) {
+    TfliteFile file = OneOp("ABS");
+    file.Output(tensor);
+    return file.Bytes();
+  };
+  EXPECT_THAT(Lines(build(70), build(70)), IsEmpty());
+  EXPECT_THAT(Lines(build(70), build(71)), ElementsAre(HasSubstr("the file: its bytes differ")));
+}
+
 TEST(WholeFile, StringsDifferWhereTheyAreCut) {
   using namespace onnx_file;
   const auto build = [](string_view first, string_view second) {
