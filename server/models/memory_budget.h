@@ -23,6 +23,7 @@ class MemoryBudget {
   bool MakeRoom();
   // The same, unless it was done just now or another thread is at it.
   void MakeRoomNowAndThen();
+  // Also returns all free memory to the system.
   void EvictAllIdle();
   // How many are in memory.
   size_t models() const { return cache_.size(); }

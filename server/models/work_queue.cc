@@ -93,7 +93,10 @@ class WorkQueue::Turn {
       const bool is_alone =
           std::ranges::count(queue_.entries_, true, &Entry::is_running) == 1 && memory.models() <= models_held_;
       lock.unlock();
-      if (is_alone || Clock::now() > now + kLongestWaitForMemory) return memory.MakeRoom() || GiveUp();
+      if (is_alone || Clock::now() > now + kLongestWaitForMemory) {
+        memory.EvictAllIdle();  // The allocator may also still hold what the others let go of.
+        return memory.MakeRoom() || GiveUp();
+      }
       std::this_thread::sleep_for(kPollInterval);
       if (!interrupt_().ok()) break;  // The next check reports it.
     }

@@ -57,13 +57,13 @@ TEST(Limits, SizesTakeFractionsAndZeroMeansNoLimit) {
   }
 }
 
-// Four pairs do not fit together, and a call that held its first model would keep out another's second.
+// The pairs do not fit together, and a call that held its first model would keep out another's second.
 TEST(Limits, CallsOnTwoModelsEachAllFinish) {
   const Scratch scratch;
-  constexpr int kCalls = 4;
+  constexpr int kCalls = 12;
   const std::string long_names = ChainOf(std::string(200, 'x'), 10'000);
   for (int i = 0; i < 2 * kCalls; ++i) scratch.Write(absl::StrCat(i), long_names);
-  const Daemon daemon({"--root", scratch.path(), "--memory-budget", "12MB"});
+  const Daemon daemon({"--root", scratch.path(), "--memory-budget", "14MB"});
   const Client client = Client::Connect(daemon.address());
   std::vector<std::jthread> callers(kCalls);
   for (int i = 0; i < kCalls; ++i) {
