@@ -84,6 +84,7 @@ struct Constant {
   SparsityId sparsity = kNoSparsity;  // If set, `bytes` hold only the elements that it lists.
   Encoding encoding = Encoding::kRaw;
   bool repeats_last = false;      // Elements that are not stored equal the last that is, or zero if none is.
+  bool is_appended = false;       // In the main file, but after the FlatBuffer that describes the model.
   uint16_t counted_elements = 0;  // Of varints or strings, if they are few and the reader counted them.
 };
 
@@ -214,7 +215,9 @@ struct Metadata {
 
   std::string producer;
   std::string description;
-  std::string version;  // Of the format, or the kind of container.
+  std::string version;            // Of the format, or the kind of container.
+  int64_t format_version = 0;     // ONNX: the IR version. TFLite: the schema version. 0 if the file states none.
+  bool has_data_outside = false;  // Some constants or options lie outside the FlatBuffer.
   std::vector<Opset> opsets;
   std::vector<Property> properties;
   std::vector<Attachment> attachments;

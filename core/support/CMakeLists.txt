@@ -1,4 +1,4 @@
-oplens_library(oplens_rules oplens_ir)
+oplens_library(oplens_rules oplens_ir oplens_inference)
 oplens_embed(oplens_rules ProfileFiles profiles/*.json profiles/*.jsonl)
 
 # The built-in profiles are read and checked once, by the build, and not by every command.

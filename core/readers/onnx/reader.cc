@@ -96,6 +96,7 @@ void ReadHeader(ProtoReader part, ModelBuilder& builder, Opsets& opsets) {
   if (ir_version == 0)
     builder.NoteFault(MakeFault(faults::kNoIrVersion, kNoNode, kNoValue, "the file states no IR version"));
   metadata.producer = std::string(absl::StripAsciiWhitespace(absl::StrCat(producer, " ", release)));
+  metadata.format_version = ir_version;
   if (ir_version != 0) metadata.version = absl::StrCat("IR ", ir_version);
   if (has_training_info) metadata.warnings.emplace_back("the graphs in the model's training information are not shown");
 }

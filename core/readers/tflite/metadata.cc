@@ -78,8 +78,10 @@ void ReadNested(const ModelFile& file, const Entries& entries, string_view name,
 
 void ReadMetadata(const ModelFile& file) {
   Metadata& metadata = file.builder.metadata();
-  metadata.version = absl::StrCat(file.root.Get<uint32_t>(model_field::kVersion));
-  if (file.has_data_outside) {  // Profiles match these words, through the fact `container`.
+  metadata.format_version = file.root.Get<uint32_t>(model_field::kVersion);
+  metadata.version = absl::StrCat(metadata.format_version);
+  metadata.has_data_outside = file.has_data_outside;
+  if (file.has_data_outside) {
     absl::StrAppend(&metadata.version, ", with ", file.has_constants_inside ? "some " : "",
                     "buffers outside the FlatBuffer");
   }

@@ -82,8 +82,8 @@ bool TensorReader::FindData(const Table& tensor, Constant& constant) {
   if (!data) return false;
   constant.bytes = *data;
   if (data->size > 0) {
-    const bool is_inside = table.Range(buffer_field::kData).size > 0;
-    (is_inside ? file_.has_constants_inside : file_.has_data_outside) = true;
+    constant.is_appended = table.Range(buffer_field::kData).size == 0;
+    (constant.is_appended ? file_.has_data_outside : file_.has_constants_inside) = true;
   }
   // Some writers give every computed tensor an empty vector, but a constant without elements has one too.
   return data->size > 0 || ElementCount(builder_.model(), constant.type) == 0 || tensor.Has(tensor_field::kSparsity);

@@ -2,9 +2,11 @@
 
 #include <absl/strings/match.h>
 
+#include "core/base/json_fields.h"
 #include "core/base/suggestion.h"
 #include "core/catalog/name_lookup.h"
-#include "core/support/facts/evaluator.h"
+#include "core/support/facts/roles.h"
+#include "core/support/facts/wording.h"
 
 namespace oplens {
 namespace {
@@ -52,15 +54,18 @@ void CheckText(const Profile& profile, const Fact& fact, string_view text) {
   if (std::ranges::count(kFactsOfOps, fact.name) > 0) CheckOpName(profile, text);
 }
 
-void CheckFactValue(const Profile& profile, const Fact& fact, const Literal::Item& value) {
+void CheckFactValue(const Profile& profile, const Measure& measure, Relation relation, const Literal::Item& value) {
+  const Fact& fact = *measure.fact;
+  const Gives gives = measure.Has(Key::kReduce) ? Gives::kNumber : fact.gives;
   const auto expect = [&](bool fits, string_view kind) {
     if (!fits) ThrowMalformed("the fact \"", fact.name, "\" is never ", Quoted(value), ": it gives ", kind);
   };
-  if (fact.gives == Gives::kAnything) return;
-  if (fact.gives == Gives::kBool) return expect(std::holds_alternative<bool>(value), "true or false");
-  if (fact.gives == Gives::kNumber) return expect(std::holds_alternative<double>(value), "a number");
+  if (gives == Gives::kAnything) return;
+  if (gives == Gives::kBool) return expect(std::holds_alternative<bool>(value), "true or false");
+  if (gives == Gives::kNumber || gives == Gives::kNumbers)
+    return expect(std::holds_alternative<double>(value), "a number");
   expect(std::holds_alternative<std::string>(value), "text");
-  CheckText(profile, fact, std::get<std::string>(value));
+  if (relation != Relation::kStartsWith) CheckText(profile, fact, std::get<std::string>(value));
 }
 
 // What an attribute can hold, in any of the ops that have it.
@@ -102,15 +107,46 @@ void CheckAttributeValue(std::span<const NamedOp> ops, string_view attribute, co
   ThrowMalformed("the attribute \"", attribute, "\" is never ", Quoted(value), choices.empty() ? kind : choices);
 }
 
+void CheckFits(const Profile& profile, std::span<const NamedOp> ops, bool is_for_all, const Measure& measure) {
+  const Fact& fact = *measure.fact;
+  const auto check_record = [&](const Dialect& dialect) {
+    const nlohmann::json* records = dialect.Setting("records");
+    if (dialect.name() == profile.lowers_to ||
+        (records && std::count(records->begin(), records->end(), std::string(fact.needs_record))))
+      return;
+    ThrowMalformed("the fact \"", fact.name, "\" cannot be told for ", dialect.name(), " models, which have no ",
+                   fact.needs_record);
+  };
+  if (!fact.needs_record.empty()) {
+    for (const string_view format : is_for_all ? profile.AllFormats() : std::vector<string_view>())
+      check_record(Dialect::Get(format));
+    for (const NamedOp& op : is_for_all ? ops.first(0) : ops) check_record(*op.dialect);
+  }
+
+  const bool needs_layout = fact.takes != Takes::kNode && PicksByRole(measure);
+  if (!needs_layout && fact.needs_any_role.empty()) return;
+  const auto lacks_roles = [&](const NamedOp& op) {
+    const OpSchema* schema = op.versions.empty() ? nullptr : &op.versions.back();
+    if (needs_layout) return !FindRole(schema, "layout") && !(op.dialect && op.dialect->Setting("layout"));
+    return std::ranges::none_of(fact.needs_any_role, [&](string_view role) { return FindRole(schema, role); });
+  };
+  const auto lacking = std::ranges::find_if(ops, lacks_roles);
+  if (is_for_all ? !std::ranges::all_of(ops, lacks_roles) : lacking == ops.end()) return;
+  ThrowMalformed(needs_layout ? "an axis cannot be picked by its role"
+                              : absl::StrCat("the fact \"", fact.name, "\" cannot be told"),
+                 " for ", is_for_all ? "any listed op" : lacking->name);
+}
+
 void CheckTestValues(const Profile& profile, std::span<const NamedOp> ops, const Test& test) {
   const Fact& fact = *test.measure.fact;
-  if (fact.name == "in_class") CheckClass(profile, test.measure.name);
+  if (fact.names == Names::kClass) CheckClass(profile, test.measure.name);
   for (const Comparison& comparison : test.comparisons) {
     const Literal* literal = std::get_if<Literal>(&comparison.limit);
     if (!literal) continue;
     for (const Literal::Item& value : literal->items) {
-      CheckFactValue(profile, fact, value);
-      if (fact.gives == Gives::kAnything && fact.names == Names::kAttribute) {
+      CheckFactValue(profile, test.measure, comparison.relation, value);
+      if (fact.gives == Gives::kAnything && fact.names == Names::kAttribute && !test.measure.Has(Key::kReduce) &&
+          comparison.relation != Relation::kStartsWith) {
         CheckAttributeValue(ops, test.measure.name, value);
       }
     }

@@ -13,4 +13,7 @@ void CheckAttributeValue(std::span<const NamedOp> ops, string_view attribute, co
 // `ops` are those that the test applies to.
 void CheckTestValues(const Profile& profile, std::span<const NamedOp> ops, const Test& test);
 
+// The catalog must have what the measure needs: for each of the ops, or under "*" for at least one.
+void CheckFits(const Profile& profile, std::span<const NamedOp> ops, bool is_for_all, const Measure& measure);
+
 }  // namespace oplens

@@ -1,19 +1,26 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <optional>
 #include <vector>
 
 #include "core/ir/model.h"
 
-// Facts are the measurements that rules compare with their limits. Each is a row in one of the tables of facts/.
+// Facts are the measurements that rules compare with their limits. Each is a row in one of the tables of this folder.
 namespace oplens {
 
+class NodeView;
 class Pruning;
+struct Measure;
 struct Profile;
 
 // One item of a measurement. Text is not owned: it must live as long as the model or the profile.
 struct Datum {
   enum class Kind : uint8_t { kUnknown, kBool, kNumber, kFloat, kText };
+
+  bool is_unknown() const { return kind == Kind::kUnknown; }
+  bool is_number() const { return kind != Kind::kUnknown && kind != Kind::kText; }
 
   Kind kind = Kind::kUnknown;
   double number = 0;
@@ -23,51 +30,35 @@ struct Datum {
 // What a fact found. A fact that adds nothing, and is not a list, does not apply, and its test is skipped.
 struct Reading {
   void Unknown() { items.emplace_back(); }
-  void Bool(bool value) { items.emplace_back(Datum::Kind::kBool, value ? 1.0 : 0.0); }
-  void Number(double value) { items.emplace_back(Datum::Kind::kNumber, value); }
+  void Bool(bool value) { items.push_back({Datum::Kind::kBool, value ? 1.0 : 0.0}); }
+  void Number(double value) { items.push_back({Datum::Kind::kNumber, value}); }
   // Limits are rounded to single precision before they are compared with this.
-  void Float(float value) { items.emplace_back(Datum::Kind::kFloat, value); }
-  void Text(string_view value) { items.emplace_back(Datum::Kind::kText, 0.0, value); }
+  void Float(float value) { items.push_back({Datum::Kind::kFloat, value}); }
+  void Text(string_view value) { items.push_back({Datum::Kind::kText, 0.0, value}); }
   template <typename T>
   void NumberOrUnknown(const std::optional<T>& value) {
     value ? Number(*value) : Unknown();
   }
 
-  std::vector<Datum> items;
-  // Set once the list's length is known; a list of unknown length is a single unknown item.
+  bool is_absent() const { return !is_list && items.empty(); }
+  // Not even whether it is a list, or how long, is known.
+  bool is_unknown() const { return !is_list && !items.empty() && items[0].is_unknown(); }
+
+  absl::InlinedVector<Datum, 6> items;
   bool is_list = false;
 };
 
-// What a fact is asked about.
+// The node that tests are applied to.
 struct Subject {
   // The type with the sizes that the runtime starts with.
   TypeId TypeIdOf(ValueId of) const {
     return model[of].initial_type == kUnknownType ? model[of].type : model[of].initial_type;
   }
   const Type& TypeOf(ValueId of) const { return model[TypeIdOf(of)]; }
-  // A negative axis counts from the end. Absent if `of` is kNoValue, lacks the axis, or its size is not a number.
-  std::optional<int64_t> Size(ValueId of, int64_t axis) const;
-  // kNoValue past the last operand.
-  ValueId Input(size_t position) const;
-  ValueId Output(size_t position) const;
-  // Null unless `of` has scales of its own.
-  const Quantization* Affine(ValueId of) const;
-  // The first scale.
-  std::optional<float> Scale(ValueId of) const;
-  // The elements of a small integer constant.
-  std::optional<std::vector<int64_t>> Integers(ValueId of) const;
-
-  // Facts read attributes through these, which keep `used_default`.
-  const Attribute* FindAttribute(string_view attribute) const;
-  std::optional<double> NumberAttribute(string_view attribute) const;
-  string_view TextAttribute(string_view attribute) const;
 
   const Model& model;
   const Profile& profile;
   NodeId node = kNoNode;
-  ValueId value = kNoValue;  // The operand that the test names by `of`.
-  ValueId other = kNoValue;  // The one that it names by `with`.
-  string_view name;          // The test's `name`.
 
   // For each value, a bit for each of the profile's folds that yields it. Empty if there are none.
   std::span<const uint8_t> folds;
@@ -76,41 +67,50 @@ struct Subject {
   // The node is only an op and types: a lowered node, or a question without a model.
   bool is_bare = false;
   bool is_question = false;
-  // In a question, an attribute that was not given was read, so a failure proves nothing.
-  mutable bool used_default = false;
+};
+
+// The backend's own name for a value's type, by the profile's `native_types`; else the element type's. Empty if
+// unknown.
+string_view NativeType(const Subject& subject, ValueId value);
+
+// What a fact is asked: the test's own keys, and the operands that its `of` and `with` have come to.
+struct Query {
+  NodeView& node;
+  const Measure& measure;
+  ValueId of = kNoValue;
+  ValueId with = kNoValue;
 };
 
 // The operands that a fact measures.
 enum class Takes : uint8_t {
   kNode,
-  kOperand,      // Called for each operand of `of` that is present.
-  kSlot,         // Also called, with kNoValue, for one that is absent.
-  kTwoOperands,  // `of` and `with`.
+  kOperand,        // Called for each operand of `of` that is present.
+  kSlot,           // Also called, with kNoValue, for one that is absent.
+  kTwoOperands,    // `of` and `with`.
+  kOperandOrNode,  // Called with kNoValue if the test has no `of`.
 };
 
 // What a fact's items are, so that a rule that compares it with anything else fails at load.
-enum class Gives : uint8_t { kBool, kNumber, kText, kElementType, kNativeType, kAnything };
-
-// The most that a fact looks at. Nodes that agree in what their rules read are judged once, so stating too little
-// gives wrong verdicts, and too much only costs time. On a bare node, all but kTypes are unknown without a call.
-enum class Reads : uint8_t {
-  kTypes,     // The op, attributes, and the operands' types.
-  kStorage,   // Also whether operands are constant, folded, sparse or variable, and their quantization's layout.
-  kScales,    // Also their scales and zero points.
-  kAnything,  // Constants' elements, other nodes.
-};
+enum class Gives : uint8_t { kBool, kNumber, kNumbers, kText, kTexts, kElementType, kNativeType, kAnything };
 
 // What the test's `name` refers to.
-enum class Names : uint8_t { kNothing, kAttribute, kOption, kFold, kAnything };
+enum class Names : uint8_t { kNothing, kAttribute, kOption, kFold, kClass, kDomain, kBound };
 
 struct Fact {
   string_view name;
   Takes takes;
   Gives gives;
-  Reads reads;
-  void (*measure)(const Subject& subject, Reading& out);
+  void (*measure)(const Query& query, Reading& out);
+  // How a reason speaks of it, with {of}, {with} and {name} filled in. For true or false: "{of} is sparse|{of} is
+  // dense". For the rest a noun, with {s} where its plural has one, and perhaps "|" and a clause with {value}.
+  string_view phrase;
+  string_view description;  // A sentence for the reference page.
   Names names = Names::kNothing;
-  std::span<const string_view> choices;  // The only texts that it gives, if they are few.
+  // One of the `records` that the op's dialect must state, or of the `roles` that the op must have.
+  string_view needs_record;
+  std::span<const string_view> needs_any_role;
+  std::span<const string_view> choices;                  // The only texts that it gives, if they are few.
+  std::string (*explain)(const Query& query) = nullptr;  // A clause to use instead of `phrase`, or nothing.
 };
 
 // Those of all tables, always in the same order.
@@ -119,17 +119,12 @@ std::span<const Fact* const> AllFacts();
 const Fact* FindFact(string_view name);
 std::vector<string_view> FactNames();
 
-// The backend's own name for a value's type, by the profile's `native_types`; else the element type's. Empty if
-// unknown.
-string_view NativeType(const Subject& subject, ValueId value);
-
 std::span<const Fact> NodeFacts();
+std::span<const Fact> KernelFacts();
+std::span<const Fact> WindowFacts();
 std::span<const Fact> OperandFacts();
+std::span<const Fact> ConstantFacts();
 std::span<const Fact> QuantizationFacts();
 std::span<const Fact> GraphFacts();
-std::span<const Fact> WindowFacts();
-std::span<const Fact> KernelFacts();
-std::span<const Fact> NpuFacts();
-std::span<const Fact> FunctionFacts();
 
 }  // namespace oplens

@@ -1,81 +1,56 @@
 // Facts of a node's surroundings.
-#include <absl/strings/match.h>
-
 #include "core/ir/topology.h"
-#include "core/support/facts/fact.h"
 #include "core/support/facts/neighbours.h"
 
 namespace oplens {
 namespace {
 
+// Makes a fact of a function of the whole model. A question has none.
+template <void (*Measure)(const Subject&, ValueId, Reading&)>
+void InModel(const Query& q, Reading& out) {
+  const Subject& subject = q.node.Everything();
+  if (!subject.is_bare) Measure(subject, q.of, out);
+}
+
 string_view OpName(const Model& model, NodeId node) { return node == kNoNode ? "" : model[model.op(node).name]; }
 
-void ConsumerOps(const Subject& s, Reading& out) {
+void IsGraphInput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.model.topology().is_graph_input(of)); }
+void IsGraphOutput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.model.topology().is_graph_output(of)); }
+void ProducerOp(const Subject& s, ValueId of, Reading& out) { out.Text(OpName(s.model, s.model[of].producer)); }
+void ConsumerCount(const Subject& s, ValueId of, Reading& out) { out.Number(s.model.topology().consumers(of).size()); }
+void GraphIndex(const Subject& s, ValueId, Reading& out) { out.Number(Index(s.model[s.node].graph)); }
+void GraphName(const Subject& s, ValueId, Reading& out) { out.Text(s.model[s.model[s.model[s.node].graph].name]); }
+
+void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   out.is_list = true;
-  for (const NodeId consumer : s.model.topology().consumers(s.value)) out.Text(OpName(s.model, consumer));
+  for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
 }
 
 template <Neighbours (*Find)(const Subject&)>
-void NeighbourOps(const Subject& s, Reading& out) {
+void NeighbourOps(const Subject& s, ValueId, Reading& out) {
   out.is_list = true;
   for (const NodeId node : Find(s)) out.Text(OpName(s.model, node));
 }
 
-string_view GraphName(const Subject& s) { return s.model[s.model[s.model[s.node].graph].name]; }
-
-// For a node whose first input is a variable's handle: the tensor that the first such node writes to it or reads.
-ValueId FirstAccess(const Subject& s) {
-  if (s.Input(0) == kNoValue) return kNoValue;
-  Subject first = s;
-  first.node = s.model.topology().consumers(s.Input(0)).front();
-  return first.Input(1) != kNoValue ? first.Input(1) : first.Output(0);
-}
-
-void FirstAccessType(const Subject& s, Reading& out) {
-  const ValueId first = FirstAccess(s);
-  if (first != kNoValue) out.Text(Info(s.TypeOf(first).element).name);
-}
-
-void HasTypeOfFirstAccess(const Subject& s, Reading& out) {
-  const ValueId first = FirstAccess(s);
-  if (first != kNoValue) out.Bool(s.TypeIdOf(first) == s.TypeIdOf(s.value));
-}
-
-// Does not apply unless both have scales.
-void HasQuantizationOfFirstAccess(const Subject& s, Reading& out) {
-  const Quantization* own = s.Affine(s.value);
-  const Quantization* first = s.Affine(FirstAccess(s));
-  if (!own || !first) return;
-  out.Bool(std::ranges::equal(s.model[own->scales], s.model[first->scales]) &&
-           std::ranges::equal(s.model[own->zero_points], s.model[first->zero_points]));
-}
-
 using enum Takes;
 using enum Gives;
-constexpr Reads kGraph = Reads::kAnything;
 
 constexpr Fact kFacts[] = {
-    {"is_graph_input", kOperand, kBool, kGraph,
-     [](const Subject& s, Reading& out) { out.Bool(s.model.topology().is_graph_input(s.value)); }},
-    {"is_graph_output", kOperand, kBool, kGraph,
-     [](const Subject& s, Reading& out) { out.Bool(s.model.topology().is_graph_output(s.value)); }},
-    {"producer_op", kOperand, kText, kGraph,
-     [](const Subject& s, Reading& out) { out.Text(OpName(s.model, s.model[s.value].producer)); }},
-    {"consumer_ops", kOperand, kText, kGraph, ConsumerOps},
-    {"consumer_count", kOperand, kNumber, kGraph,
-     [](const Subject& s, Reading& out) { out.Number(s.model.topology().consumers(s.value).size()); }},
-    {"graph_index", kNode, kNumber, kGraph,
-     [](const Subject& s, Reading& out) { out.Number(Index(s.model[s.node].graph)); }},
-    {"graph_name", kNode, kText, kGraph, [](const Subject& s, Reading& out) { out.Text(GraphName(s)); }},
-    {"graph_name_starts_with", kNode, kBool, kGraph,
-     [](const Subject& s, Reading& out) { out.Bool(absl::StartsWith(GraphName(s), s.name)); }, Names::kAnything},
-    {"graph_count", kNode, kNumber, Reads::kTypes,
-     [](const Subject& s, Reading& out) { out.Number(s.model.graph_count()); }},
-    {"sole_source_ops", kNode, kText, kGraph, NeighbourOps<SoleSource>},
-    {"sole_reader_ops", kNode, kText, kGraph, NeighbourOps<SoleReader>},
-    {"first_access_type", kNode, kElementType, kGraph, FirstAccessType},
-    {"has_type_of_first_access", kOperand, kBool, kGraph, HasTypeOfFirstAccess},
-    {"has_quantization_of_first_access", kOperand, kBool, kGraph, HasQuantizationOfFirstAccess},
+    {"is_graph_input", kOperand, kBool, InModel<IsGraphInput>,
+     "{of} is an input of the graph|{of} is no input of the graph", "Whether it is an input of its graph."},
+    {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput>,
+     "{of} is an output of the graph|{of} is no output of the graph", "Whether it is an output of its graph."},
+    {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}",
+     "The op that computes it; empty if none does."},
+    {"consumer_ops", kOperand, kTexts, InModel<ConsumerOps>, "the op{s} reading {of}",
+     "The ops of the nodes that read it."},
+    {"consumer_count", kOperand, kNumber, InModel<ConsumerCount>,
+     "the number of nodes that read {of}|{of} is read by {value} node{s}", "How many nodes read it."},
+    {"graph_index", kNode, kNumber, InModel<GraphIndex>, "the number of its graph|it is in graph {value}",
+     "The number of its graph; the main one is 0."},
+    {"graph_name", kNode, kText, InModel<GraphName>, "the name of its graph", "The name of its graph."},
+    {"sole_source_ops", kNode, kTexts, InModel<NeighbourOps<SoleSource>>, "the op{s} before it", "The ops before it."},
+    {"sole_reader_ops", kNode, kTexts, InModel<NeighbourOps<SoleReader>>, "the op{s} after it", "The ops after it."},
 };
 
 }  // namespace

@@ -1,149 +1,175 @@
-// What the kernels of a microcontroller runtime check. They never resize a tensor, so they compare the shapes that the
-// file stores.
-#include <array>
-
-#include "core/ir/operands.h"
-#include "core/ir/tensor_data.h"
-#include "core/support/facts/fact.h"
+// Facts of the profile's kernel table. It has rows for ranges of opsets, not of op versions, since a runtime may lack
+// the function body of one version in some opsets. A row may also limit an attribute.
+#include "core/support/facts/evaluator.h"
 
 namespace oplens {
 namespace {
 
-std::optional<std::span<const Dim>> Dims(const Subject& s, ValueId of) {
-  if (of == kNoValue || !s.TypeOf(of).has_rank) return std::nullopt;
-  return s.model[s.TypeOf(of).dims];
-}
+// A present operand, with its type as kernels spell it; that is empty if it is unknown.
+struct Binding {
+  bool IsCalled(string_view name) const { return operand->type == name || operand->name == name; }
 
-// Old converters stored a scalar's shape as [0].
-std::optional<std::span<const Dim>> DimsOrOldScalar(const Subject& s) {
-  const auto dims = Dims(s, s.value);
-  return dims && dims->size() == 1 && dims->front() == Dim::Number(0) ? dims->first(0) : dims;
-}
+  const OperandSchema* operand;
+  std::string type;
+};
 
-void UnsizedAxes(const Subject& s, Reading& out) {
-  const auto dims = DimsOrOldScalar(s);
-  if (!dims) return out.Unknown();
-  out.Number(std::ranges::count_if(*dims, [](Dim dim) { return !dim.is_number() || dim.number() == 0; }));
-}
-
-void HasEmptyAxis(const Subject& s, Reading& out) {
-  const auto dims = DimsOrOldScalar(s);
-  dims ? out.Bool(std::ranges::count(*dims, Dim::Number(0)) > 0) : out.Unknown();
-}
-
-void RankDifference(const Subject& s, Reading& out) {
-  const auto dims = Dims(s, s.value);
-  const auto other = Dims(s, s.other);
-  dims&& other ? out.Number(std::ssize(*dims) - std::ssize(*other)) : out.Unknown();
-}
-
-// The last size, less the attribute `name`.
-void LastSizeBeyond(const Subject& s, Reading& out) {
-  const std::optional<int64_t> size = s.Size(s.value, -1);
-  const std::optional<double> limit = s.NumberAttribute(s.name);
-  size&& limit ? out.Number(*size - *limit) : out.Unknown();
-}
-
-// How many whole times the last size of `with` goes into that of `of`.
-void GroupCount(const Subject& s, Reading& out) {
-  const std::optional<int64_t> channels = s.Size(s.value, -1);
-  const std::optional<int64_t> group = s.Size(s.other, -1);
-  out.NumberOrUnknown(channels && group > 0 ? std::optional(*channels / *group) : std::nullopt);
-}
-
-// Whether `of` broadcasts to the shape of `with`, apart from the last `kIgnored` axes.
-template <int64_t kIgnored>
-void BroadcastsTo(const Subject& s, Reading& out) {
-  const auto dims = Dims(s, s.value);
-  const auto target = Dims(s, s.other);
-  if (!dims || !target) return out.Unknown();
-  if (dims->size() > target->size()) return out.Bool(false);
-  bool is_known = true;
-  for (int64_t axis = -std::ssize(*dims); axis < -kIgnored; ++axis) {
-    const std::optional<int64_t> size = s.Size(s.value, axis);
-    const std::optional<int64_t> wanted = s.Size(s.other, axis);
-    if (size == 1) continue;
-    if (size && wanted && size != wanted) return out.Bool(false);
-    is_known &= size && wanted;
+// A variadic operand goes by its first member of known type.
+std::vector<Binding> Bindings(const NodeView& node) {
+  std::vector<Binding> bindings;
+  for (const Side side : {Side::kInputs, Side::kOutputs}) {
+    for (const auto& [operand, values] : node.Groups(side)) {
+      for (const ValueId value : values) {
+        if (!operand || value == kNoValue) continue;
+        if (bindings.empty() || bindings.back().operand != operand) bindings.push_back({operand});
+        if (bindings.back().type.empty()) bindings.back().type = node.KernelTypeOf(value);
+      }
+    }
   }
-  is_known ? out.Bool(true) : out.Unknown();
+  return bindings;
 }
 
-// How many axes of `with` lie from the lowest that `of` lists to the highest.
-void AxisSpan(const Subject& s, Reading& out) {
-  std::optional<std::vector<int64_t>> axes = s.Integers(s.value);
-  const auto dims = Dims(s, s.other);
-  if (!axes || !dims) return out.Unknown();
-  if (axes->empty()) return out.Number(0);
-  for (int64_t& axis : *axes) axis += axis < 0 ? std::ssize(*dims) : 0;
-  const auto [lowest, highest] = std::ranges::minmax(*axes);
-  out.Number(static_cast<double>(highest) - lowest + 1);
-}
-
-// The shape of `of`, with the pairs of amounts in `with` added.
-void PaddedShape(const Subject& s, Reading& out) {
-  const auto dims = Dims(s, s.value);
-  const std::optional<std::vector<int64_t>> amounts = s.Integers(s.other);
-  if (!dims || !amounts || amounts->size() != 2 * dims->size()) return out.Unknown();
-  out.is_list = true;
-  for (size_t axis = 0; axis < dims->size(); ++axis) {
-    const Dim dim = (*dims)[axis];
-    const double added = static_cast<double>((*amounts)[2 * axis]) + (*amounts)[2 * axis + 1];
-    dim.is_number() ? out.Number(dim.number() + added) : out.Unknown();
+// A type variable has one type, so the first operand that shows it decides. Null if no operand has that name.
+const Binding* Decider(std::span<const Binding> bindings, string_view name) {
+  const Binding* decider = nullptr;
+  for (const Binding& binding : bindings) {
+    if (binding.IsCalled(name) && (!decider || decider->type.empty())) decider = &binding;
   }
+  return decider;
 }
 
-// For each input or output of the graph that the attribute `name` calls: its bytes less those of the node's operand.
-// They are paired from the end, because a condition comes first and is not passed on.
-template <Side kSide>
-void CallSizeErrors(const Subject& s, Reading& out) {
-  const Attribute* called = s.FindAttribute(s.name);
-  if (!called || called->is_list || called->kind != AttributeKind::kGraph) return out.Unknown();
-  const Graph& graph = s.model[GraphId(called->word)];
-  const std::span<const ValueId> inner = s.model[kSide == Side::kInputs ? graph.inputs : graph.outputs];
-  const std::span<const ValueId> outer = kSide == Side::kInputs ? s.model.inputs(s.node) : s.model.outputs(s.node);
-  if (inner.size() > outer.size()) return out.Unknown();
-  const auto bytes = [&](ValueId of) { return of == kNoValue ? std::nullopt : DenseBytes(s.model, s.TypeIdOf(of)); };
-  out.is_list = true;
-  for (size_t i = 0; i < inner.size(); ++i) {
-    const std::optional<uint64_t> expected = bytes(inner[i]);
-    const std::optional<uint64_t> given = bytes(outer.last(inner.size())[i]);
-    expected&& given ? out.Number(static_cast<double>(*expected) - *given) : out.Unknown();
+// A row spells an attribute's values as text, with "" for one that is not set.
+Truth Meets(NodeView& node, std::span<const Binding> bindings, const TypeVariable& limit) {
+  std::string found;
+  if (const Binding* decider = Decider(bindings, limit.name)) {
+    if (decider->type.empty()) return Truth::kUnknown;
+    found = decider->type;
+  } else if (node.op().schema->FindAttribute(limit.name)) {
+    if (node.is_question() && std::ranges::count(node.AttributeNames(), limit.name) == 0) return Truth::kUnknown;
+    const Reading value = node.AttributeValue(limit.name);
+    if (std::ranges::any_of(value.items, &Datum::is_unknown)) return Truth::kUnknown;
+    if (!value.items.empty()) found = DatumText(value.items[0]);
+  } else {
+    return Truth::kTrue;
   }
+  return std::ranges::count(limit.allowed, found) > 0 ? Truth::kTrue : Truth::kFalse;
 }
 
-// For an output of an op that takes a pair of inputs for each: the first bytes of the second of its pair.
-void AncillaryHeader(const Subject& s, Reading& out) {
-  constexpr size_t kMostPairs = 256;  // Bounds the search for the output.
-  std::span<const ValueId> outputs = s.model.outputs(s.node);
-  outputs = outputs.first(std::min(outputs.size(), kMostPairs));
-  const auto output = std::ranges::find(outputs, s.value);
-  const ValueId ancillary = output == outputs.end() ? kNoValue : s.Input(2 * (output - outputs.begin()) + 1);
-  if (ancillary == kNoValue || s.model[ancillary].constant == kNoConstant) return out.Unknown();
-  std::array<char, 6> header{};
-  if (!ReadStoredBytes(s.model, s.model[s.model[ancillary].constant], 0, header).ok()) return out.Unknown();
+auto RowsInOpset(const NodeView& node) {
+  return node.Kernels() | std::views::filter([opset = node.op().version](const Kernel& row) {
+           return row.since <= opset && opset <= row.until;
+         });
+}
+
+// The first operand whose type the op's schema rules out, or null.
+const Binding* Disallowed(const OpSchema& schema, std::span<const Binding> bindings) {
+  for (const Binding& binding : bindings) {
+    const std::string& stated = binding.operand->type;
+    if (stated.empty() || binding.type.empty() || Decider(bindings, stated) != &binding) continue;
+    const auto variable = std::ranges::find(schema.type_variables, stated, &TypeVariable::name);
+    const bool is_variable = variable != schema.type_variables.end();
+    if (is_variable ? std::ranges::count(variable->allowed, binding.type) == 0 : binding.type != stated)
+      return &binding;
+  }
+  return nullptr;
+}
+
+// What the node has that this release does not know, or omits though it is required; empty if there is nothing. An
+// omitted operand that keeps its position is one too many.
+std::string Misfit(const NodeView& node) {
+  if (node.Kernels().empty()) return "";
+  const std::vector<string_view> attributes = node.AttributeNames();
+  for (const std::string& part : node.Kernels()[0].lacks) {
+    if (std::ranges::count(attributes, part) > 0)
+      return absl::StrCat("this release does not know the attribute ", part);
+    if (!node.Operands(part).empty()) return absl::StrCat("this release does not know the operand \"", part, "\"");
+  }
+  for (const std::string& part : node.Kernels()[0].needs) {
+    if (std::ranges::count(attributes, part) > 0 || node.Operand(part) != kNoValue || node.is_question()) continue;
+    return absl::StrCat("this release requires \"", part, "\"");
+  }
+  return "";
+}
+
+void HasKernel(const Query& q, Reading& out) {
+  const OpSchema* schema = q.node.op().schema;
+  if (!schema || !schema->has_signature) return out.Unknown();
+  const std::vector<Binding> bindings = Bindings(q.node);
+  if (Disallowed(*schema, bindings) || !Misfit(q.node).empty()) return out.Bool(false);
+  Truth any = Truth::kFalse;
+  for (const Kernel& row : RowsInOpset(q.node)) {
+    Truth all = Truth::kTrue;
+    for (const TypeVariable& limit : row.types) {
+      if (all != Truth::kFalse) all = std::min(all, Meets(q.node, bindings, limit));
+    }
+    if (all == Truth::kTrue) return out.Bool(true);
+    any = std::max(any, all);
+  }
+  any == Truth::kUnknown ? out.Unknown() : out.Bool(false);
+}
+
+// Names the operand to mend, where one alone is to blame.
+std::string ExplainKernel(const Query& q) {
+  if (!q.node.op().schema || RowsInOpset(q.node).empty()) return "";
+  if (std::string misfit = Misfit(q.node); !misfit.empty()) return misfit;
+  const std::vector<Binding> bindings = Bindings(q.node);
+  const auto clause = [](const Binding& binding) {
+    return absl::StrCat(OperandNameText(binding.operand->name), " is ",
+                        binding.type.empty() ? "of unknown type" : binding.type);
+  };
+  std::vector<std::string> seen;
+  for (const Binding& binding : bindings) {
+    if (!binding.operand->type.empty() && Decider(bindings, binding.operand->type) != &binding) continue;
+    seen.push_back(clause(binding));
+    std::vector<std::string> taken;
+    bool is_limited = !binding.type.empty();
+    for (const Kernel& row : RowsInOpset(q.node)) {
+      const auto limit =
+          std::ranges::find_if(row.types, [&](const TypeVariable& of) { return binding.IsCalled(of.name); });
+      is_limited &= limit != row.types.end();
+      if (is_limited) taken.insert(taken.end(), limit->allowed.begin(), limit->allowed.end());
+    }
+    if (!is_limited || std::ranges::count(taken, binding.type) > 0) continue;
+    std::ranges::sort(taken);
+    taken.erase(std::unique(taken.begin(), taken.end()), taken.end());
+    return absl::StrCat(seen.back(), ", and the kernels take ", JoinWords(taken, "or"));
+  }
+  const Binding* disallowed = Disallowed(*q.node.op().schema, bindings);
+  return disallowed ? absl::StrCat(clause(*disallowed), ", which the op does not allow in this opset")
+                    : JoinWords(seen, "and");
+}
+
+void KernelOpsets(const Query& q, Reading& out) {
+  const std::span<const Kernel> rows = q.node.Kernels();
+  if (rows.empty()) return;
   out.is_list = true;
-  for (const char byte : header) out.Number(static_cast<uint8_t>(byte));
+  out.Number(std::ranges::min_element(rows, {}, &Kernel::since)->since);
+  out.Number(std::ranges::max_element(rows, {}, &Kernel::until)->until);
 }
 
-using enum Takes;
-using enum Gives;
-constexpr Reads kTypes = Reads::kTypes;
-constexpr Reads kAll = Reads::kAnything;
+std::string ExplainOpsets(const Query& q) {
+  Reading range;
+  KernelOpsets(q, range);
+  if (range.is_absent()) return "the runtime has no kernels for it";
+  return absl::StrCat("the runtime has it from opset ", DatumText(range.items[0]),
+                      range.items[1].number == INT_MAX ? " on" : " to " + DatumText(range.items[1]));
+}
 
 constexpr Fact kFacts[] = {
-    {"unsized_axes", kOperand, kNumber, kTypes, UnsizedAxes},
-    {"has_empty_axis", kOperand, kBool, kTypes, HasEmptyAxis},
-    {"rank_difference", kTwoOperands, kNumber, kTypes, RankDifference},
-    {"last_size_beyond", kOperand, kNumber, kTypes, LastSizeBeyond, Names::kAttribute},
-    {"group_count", kTwoOperands, kNumber, kTypes, GroupCount},
-    {"broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<0>},
-    {"batch_broadcasts_to", kTwoOperands, kBool, kTypes, BroadcastsTo<2>},
-    {"axis_span", kTwoOperands, kNumber, kAll, AxisSpan},
-    {"padded_shape", kTwoOperands, kNumber, kAll, PaddedShape},
-    {"argument_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kInputs>, Names::kAttribute},
-    {"result_size_errors", kNode, kNumber, kAll, CallSizeErrors<Side::kOutputs>, Names::kAttribute},
-    {"ancillary_header", kOperand, kNumber, kAll, AncillaryHeader},
+    {.name = "has_kernel",
+     .takes = Takes::kNode,
+     .gives = Gives::kBool,
+     .measure = HasKernel,
+     .phrase = "a kernel takes it|no kernel takes it",
+     .description = "Whether the op allows the node's types, and a row of the kernel table for its version takes them "
+                    "and its attributes.",
+     .explain = ExplainKernel},
+    {.name = "kernel_opsets",
+     .takes = Takes::kNode,
+     .gives = Gives::kNumbers,
+     .measure = KernelOpsets,
+     .phrase = "the opset{s} of its kernels",
+     .description = "The first and the last opset in which the kernel table has the op.",
+     .explain = ExplainOpsets},
 };
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "core/base/json_fields.h"
 #include "core/ir/ir_text.h"
-#include "core/ir/operands.h"
 
 namespace oplens {
 namespace {
@@ -15,34 +14,18 @@ using nlohmann::json;
 
 std::vector<Kernel> ParseKernels(string_view line) {
   const json entry = json::parse(line.begin(), line.end(), nullptr, false);
-  ExpectKeys(entry, {"op", "kernels"});
+  ExpectKeys(entry, {"op", "kernels", "lacks", "needs"});
   std::vector<Kernel> kernels;
   for (const json& row : ArrayAt(entry, "kernels")) {
     ExpectKeys(row, {"since", "until", "types"});
-    Kernel& kernel = kernels.emplace_back(Kernel{row.value("since", 0), row.value("until", INT_MAX)});
+    Kernel& kernel = kernels.emplace_back(Kernel{
+        row.value("since", 0), row.value("until", INT_MAX), {}, TextsAt(entry, "lacks"), TextsAt(entry, "needs")});
     if (!row.contains("types")) continue;
     for (const auto& [name, allowed] : row["types"].items()) {
       kernel.types.push_back({name, allowed.get<std::vector<std::string>>()});
     }
   }
   return kernels;
-}
-
-// The type of an operand, under the two names by which a kernel may constrain it.
-struct Binding {
-  const OperandSchema* operand;
-  std::string type;
-};
-
-std::optional<bool> Allows(const TypeVariable& constraint, std::span<const Binding> bindings) {
-  bool is_bound = false;
-  for (const Binding& binding : bindings) {
-    if (binding.operand->type != constraint.name && binding.operand->name != constraint.name) continue;
-    // A variable has one type, so the first operand that shows it decides.
-    if (!binding.type.empty()) return std::ranges::count(constraint.allowed, binding.type) > 0;
-    is_bound = true;
-  }
-  return is_bound ? std::nullopt : std::optional(true);
 }
 
 }  // namespace
@@ -92,27 +75,6 @@ std::string KernelTypeText(const Model& model, TypeId type) {
     return absl::StrCat(opening, kind == TypeKind::kMap ? absl::StrCat(element, ",") : "", member, ">");
   }
   return std::string(element);
-}
-
-std::optional<bool> HasKernel(const Kernel& kernel, const Model& model, NodeId node) {
-  const OpSchema* schema = model.op(node).schema;
-  if (!schema || !schema->has_signature) return std::nullopt;
-  std::vector<Binding> bindings;
-  for (const Side side : {Side::kInputs, Side::kOutputs}) {
-    for (const OperandGroup& group : GroupOperands(model, node, side)) {
-      for (const ValueId value : group.values) {
-        if (!group.schema || value == kNoValue) continue;
-        bindings.push_back({group.schema, KernelTypeText(model, model[value].type)});
-      }
-    }
-  }
-  bool is_sure = true;
-  for (const TypeVariable& constraint : kernel.types) {
-    const std::optional<bool> allows = Allows(constraint, bindings);
-    if (allows == false) return false;
-    is_sure &= allows.has_value();
-  }
-  return is_sure ? std::optional(true) : std::nullopt;
 }
 
 }  // namespace oplens

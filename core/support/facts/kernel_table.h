@@ -15,6 +15,9 @@ struct Kernel {
   int until = INT_MAX;  // Inclusive.
   // Type variables of the op's schema, or operands by name, each with the types that this kernel allows.
   std::vector<TypeVariable> types;
+  // Attributes and operands of the catalog's schema that this release does not know yet, and that it still requires.
+  std::vector<std::string> lacks;
+  std::vector<std::string> needs;
 };
 
 // A runtime's kernel registry, one op to a line. A line is parsed when it is first asked for. Thread-safe.
@@ -45,8 +48,5 @@ class KernelTable {
 
 // A type as kernels and type variables spell it, without shapes: "float32", "sequence<int64>". Empty if unknown.
 std::string KernelTypeText(const Model& model, TypeId type);
-
-// Whether the kernel allows the node's types; absent if that depends on one that is unknown.
-std::optional<bool> HasKernel(const Kernel& kernel, const Model& model, NodeId node);
 
 }  // namespace oplens

@@ -2,7 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "core/support/profile.h"
+#include "core/support/facts/node_view.h"
 
 namespace oplens {
 

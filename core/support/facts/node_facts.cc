@@ -1,106 +1,99 @@
-// Facts of a node as a whole: its op, its attributes, and the backend that judges it.
-#include "core/ir/operands.h"
-#include "core/support/facts/evaluator.h"
+// Facts of a node as a whole: its op, its attributes, its model, and the backend that judges it.
+#include "core/support/facts/node_view.h"
 
 namespace oplens {
 namespace {
 
-void AddItem(const Model& model, AttributeKind kind, Word word, Reading& out) {
-  const auto add_element = [&](TypeId type) {
-    model[type].element == ElementType::kUnknown ? out.Unknown() : out.Text(Info(model[type].element).name);
-  };
-  switch (kind) {
-    case AttributeKind::kBool:
-      return out.Bool(word != 0);
-    case AttributeKind::kInt:
-      return out.Number(word);
-    case AttributeKind::kUint:
-      return out.Number(static_cast<uint64_t>(word));
-    case AttributeKind::kFloat:
-      return out.Float(ToDouble(word));
-    case AttributeKind::kDouble:
-      return out.Number(ToDouble(word));
-    case AttributeKind::kString:
-    case AttributeKind::kJson:
-      return out.Text(model[StringId(word)]);
-    case AttributeKind::kType:
-      return add_element(TypeId(word));
-    case AttributeKind::kTensor:
-      return add_element(model[ConstantId(word)].type);
-    default:
-      return out.Unknown();
+constexpr size_t kMostImports = 1000;  // Each kind of node goes through them.
+
+void AttributeLength(const Query& q, Reading& out) {
+  const Reading value = q.node.AttributeValue(q.measure.name);
+  const Attribute* attribute = q.node.FindAttribute(q.measure.name);
+  if (value.is_absent()) return;
+  !attribute || attribute->kind == AttributeKind::kReference ? out.Unknown() : out.Number(value.items.size());
+}
+
+void AttributeNames(const Query& q, Reading& out) {
+  out.is_list = true;
+  for (const string_view name : q.node.AttributeNames()) out.Text(name);
+}
+
+void Since(const Query& q, Reading& out) { q.node.op().schema ? out.Number(q.node.op().schema->since) : out.Unknown(); }
+
+void FormatVersion(const Query& q, Reading& out) {
+  if (q.node.metadata().format_version != 0) out.Number(q.node.metadata().format_version);
+}
+
+void ImportedOpset(const Query& q, Reading& out) {
+  const std::vector<Metadata::Opset>& imports = q.node.metadata().opsets;
+  if (imports.size() > kMostImports || (q.node.is_bare() && !q.node.is_question())) return out.Unknown();
+  const auto found =
+      std::ranges::find(imports, q.measure.name == "ai.onnx" ? "" : q.measure.name, &Metadata::Opset::domain);
+  if (found != imports.end()) out.Number(found->version);
+}
+
+void NewerOpsets(const Query& q, Reading& out) {
+  if (q.node.metadata().opsets.size() > kMostImports) return out.Unknown();
+  out.is_list = true;
+  for (const auto& [domain, version] : q.node.metadata().opsets) {
+    const auto known = q.node.profile().opsets.find(domain);
+    if (known == q.node.profile().opsets.end() || version <= known->second.max) continue;
+    if (domain != q.node[q.node.op().domain]) out.Text(domain.empty() ? "ai.onnx" : string_view(domain));
   }
 }
 
-// For an attribute that the node lacks: whether it may have it all the same, unseen.
-bool MayBeHidden(const Subject& s) {
-  const Op& op = s.model.op(s.node);
-  if (!s.is_question) return op.gap != kEmptyString && s.model[s.node].attributes.count == 0;
-  return !op.schema || op.schema->FindAttribute(s.name);
-}
-
-void AttributeValue(const Subject& s, Reading& out) {
-  const Attribute* attribute = s.FindAttribute(s.name);
-  if (!attribute) return MayBeHidden(s) ? out.Unknown() : void();
-  out.is_list = attribute->is_list;
-  for (const Word word : s.model.items(*attribute)) AddItem(s.model, attribute->kind, word, out);
-}
-
-void AttributeLength(const Subject& s, Reading& out) {
-  const Attribute* attribute = s.FindAttribute(s.name);
-  if (attribute ? attribute->kind == AttributeKind::kReference : MayBeHidden(s)) return out.Unknown();
-  if (attribute) out.Number(s.model.items(*attribute).size());
-}
-
-void Option(const Subject& s, Reading& out) {
-  const Literal& option = s.profile.options.at(s.name);
-  out.is_list = option.is_list;
-  for (const Literal::Item& item : option.items) out.items.push_back(ToDatum(item));
-}
-
-void Since(const Subject& s, Reading& out) {
-  const OpSchema* schema = s.model.op(s.node).schema;
-  schema ? out.Number(schema->since) : out.Unknown();
-}
-
-// What the file's version says after its number. Does not apply if that is nothing.
-void Container(const Subject& s, Reading& out) {
-  constexpr string_view kSeparator = ", ";
-  const string_view version = s.model.metadata().version;
-  const size_t at = version.find(kSeparator);
-  if (at != string_view::npos) out.Text(version.substr(at + kSeparator.size()));
+void LacksOptions(const Query& q, Reading& out) {
+  const Subject& s = q.node.Everything();
+  out.Bool(s.model.lacks_options(s.node));
 }
 
 using enum Takes;
 using enum Gives;
-constexpr Reads kTypes = Reads::kTypes;
 
 constexpr Fact kFacts[] = {
-    {"op", kNode, kText, kTypes, [](const Subject& s, Reading& out) { out.Text(s.model[s.model.op(s.node).name]); }},
-    {"domain", kNode, kText, kTypes,
-     [](const Subject& s, Reading& out) { out.Text(s.model[s.model.op(s.node).domain]); }},
-    {"format", kNode, kText, kTypes, [](const Subject& s, Reading& out) { out.Text(s.model.dialect().name()); }},
-    {"version", kNode, kNumber, kTypes, [](const Subject& s, Reading& out) { out.Number(s.model.op(s.node).version); }},
-    {"since", kNode, kNumber, kTypes, Since},
-    {"in_class", kNode, kBool, kTypes,
-     [](const Subject& s, Reading& out) { out.Bool(IsInClass(s.model, s.node, s.name)); }, Names::kAnything},
-    {"calls_function", kNode, kBool, kTypes,
-     [](const Subject& s, Reading& out) { out.Bool(s.model.op(s.node).body != kNoGraph); }},
-    {"input_count", kNode, kNumber, kTypes,
-     [](const Subject& s, Reading& out) { out.Number(s.model[s.node].inputs.count); }},
-    {"output_count", kNode, kNumber, kTypes,
-     [](const Subject& s, Reading& out) { out.Number(s.model[s.node].outputs.count); }},
-    {"intermediate_count", kNode, kNumber, Reads::kAnything,
-     [](const Subject& s, Reading& out) { out.Number(s.model.intermediates(s.node).size()); }},
-    {"lacks_options", kNode, kBool, Reads::kAnything,
-     [](const Subject& s, Reading& out) { out.Bool(s.model.lacks_options(s.node)); }},
-    {"attribute", kNode, kAnything, kTypes, AttributeValue, Names::kAttribute},
-    {"attribute_length", kNode, kNumber, kTypes, AttributeLength, Names::kAttribute},
-    {"has_attribute", kNode, kBool, kTypes,
-     [](const Subject& s, Reading& out) { out.Bool(s.FindAttribute(s.name) != nullptr); }, Names::kAttribute},
-    {"option", kNode, kAnything, kTypes, Option, Names::kOption},
-    {"container", kNode, kText, kTypes, Container},
-    {"in_model", kNode, kBool, kTypes, [](const Subject& s, Reading& out) { out.Bool(!s.is_question); }},
+    {"op", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().name]); }, "the op",
+     "The op's name, without its domain."},
+    {"domain", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().domain]); },
+     "the op's domain", "The op's domain: empty for a format's standard ops, and `custom` for TFLite's custom ones."},
+    {"version", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.op().version); },
+     "the op's version", "The opset of the op's domain, or TFLite's operator version."},
+    {"since", kNode, kNumber, Since, "the first opset of this version of the op",
+     "The first opset that has this version of the op."},
+    {"in_class", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.IsInClass(q.measure.name)); },
+     "the op is in the class {name}|the op is not in the class {name}", "Whether the node is in the class `name`.",
+     Names::kClass},
+    {"calls_function", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.op().body != kNoGraph); },
+     "it calls a function of the model|it calls no function of the model", "Whether it calls a function of the model."},
+    {"input_count", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.inputs().size()); },
+     "the number of inputs|it has {value} input{s}", "The number of its inputs, omitted ones included."},
+    {"output_count", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.outputs().size()); },
+     "the number of outputs|it has {value} output{s}", "The number of its outputs, omitted ones included."},
+    {"attribute", kNode, kAnything, [](const Query& q, Reading& out) { out = q.node.AttributeValue(q.measure.name); },
+     "{name}", "The attribute `name`, or its default. An enum is its member's name.", Names::kAttribute},
+    {"attribute_length", kNode, kNumber, AttributeLength, "the length of {name}",
+     "The number of items of the attribute `name`.", Names::kAttribute},
+    {"has_attribute", kNode, kBool,
+     [](const Query& q, Reading& out) { out.Bool(q.node.FindAttribute(q.measure.name) != nullptr); },
+     "{name} is set|{name} is not set", "Whether the attribute `name` is set or has a default.", Names::kAttribute},
+    {"attribute_names", kNode, kTexts, AttributeNames, "the attribute{s} that it sets",
+     "The attributes that the node itself sets."},
+    {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table",
+     "Whether the file has no options table for it, although its op has options.", Names::kNothing, "options tables"},
+    {"option", kNode, kAnything,
+     [](const Query& q, Reading& out) { out = ToReading(q.node.profile().options.at(q.measure.name)); },
+     "the backend's option {name}", "The profile's option `name`.", Names::kOption},
+    {"in_model", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(!q.node.is_question()); }, "|",
+     "False under `support-op`."},
+    {"format", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node.format().name()); },
+     "the model's format", "The model's format."},
+    {"format_version", kNode, kNumber, FormatVersion, "the version of the file's format",
+     "ONNX's IR version, or TFLite's schema version.", Names::kNothing, "format version"},
+    {"imported_opset", kNode, kNumber, ImportedOpset, "the opset of {name}|the model imports opset {value} of {name}",
+     "The opset that the model imports of the domain `name`; the standard one is `ai.onnx`.", Names::kDomain, "opsets"},
+    {"newer_opsets", kNode, kTexts, NewerOpsets,
+     "the domain{s} with too new an opset|the model imports a newer opset of {value}",
+     "The domains, other than the node's, of which the model imports an opset newer than the profile's `opsets`.",
+     Names::kNothing, "opsets"},
 };
 
 }  // namespace

@@ -1,138 +1,108 @@
 // Facts of scales and zero points. Those of an operand that has none do not apply, so their tests are skipped.
-#include <cmath>
-
-#include "core/ir/operands.h"
-#include "core/support/facts/fact.h"
+#include "core/support/facts/node_view.h"
 
 namespace oplens {
 namespace {
 
-const Quantization* QuantizationOf(const Subject& s) {
-  const QuantizationId id = s.model[s.value].quantization;
-  return id == kNoQuantization ? nullptr : &s.model[id];
+using Scheme = QuantizationLayout::Scheme;
+
+constexpr string_view kSchemes[] = {"none", "per_tensor", "per_axis", "blockwise", "other"};  // As in Scheme.
+
+// Makes a fact of a function that need not think of scales that are computed while the model runs.
+template <void (*Measure)(const Query&, const QuantizationLayout&, Reading&)>
+void IfKnown(const Query& q, Reading& out) {
+  const QuantizationLayout layout = q.node.QuantizationOf(q.of);
+  const bool is_known = layout.scheme != Scheme::kUnknown && q.node.QuantizationOf(q.with).scheme != Scheme::kUnknown;
+  is_known ? Measure(q, layout, out) : out.Unknown();
 }
 
-constexpr string_view kSchemes[] = {"none", "per_tensor", "per_axis", "blockwise", "other"};
-
-void Scheme(const Subject& s, Reading& out) {
-  const auto& [none, per_tensor, per_axis, blockwise, other] = kSchemes;
-  if (const Quantization* affine = s.Affine(s.value))
-    return out.Text(affine->scales.count == 1 ? per_tensor : per_axis);
-  const Quantization* any = QuantizationOf(s);
-  if (!any || any->kind == QuantizationKind::kAffine) return out.Text(none);
-  out.Text(any->kind == QuantizationKind::kBlockwise ? blockwise : other);
+void SchemeName(const Query&, const QuantizationLayout& layout, Reading& out) {
+  out.Text(kSchemes[Index(layout.scheme)]);
+}
+void ScaleCount(const Query&, const QuantizationLayout& layout, Reading& out) { out.Number(layout.scale_count); }
+void ZeroPointCount(const Query&, const QuantizationLayout& layout, Reading& out) {
+  out.Number(layout.zero_point_count);
 }
 
-void Scales(const Subject& s, Reading& out) {
-  const Quantization* affine = s.Affine(s.value);
-  if (!affine) return;
-  out.is_list = affine->scales.count > 1;
-  for (const float scale : s.model[affine->scales]) out.Float(scale);
+void QuantizedAxis(const Query&, const QuantizationLayout& layout, Reading& out) {
+  if (layout.has_scales()) out.Number(layout.axis);
 }
 
-void ZeroPoints(const Subject& s, Reading& out) {
-  const Quantization* affine = s.Affine(s.value);
-  if (!affine) return;
-  out.is_list = affine->zero_points.count > 1;
-  for (const int64_t zero_point : s.model[affine->zero_points]) out.Number(zero_point);
+void BlockSize(const Query&, const QuantizationLayout& layout, Reading& out) {
+  if (layout.scheme == Scheme::kBlockwise) out.Number(layout.block_size);
 }
 
-void ScaleRatio(const Subject& s, Reading& out) {
-  const std::optional<float> scale = s.Scale(s.value);
-  const std::optional<float> other = s.Scale(s.other);
-  if (scale && other) out.Float(*scale / *other);
+void Scales(const Query& q, const QuantizationLayout& layout, Reading& out) {
+  out.is_list = layout.scale_count > 1;
+  out.items.reserve(layout.scale_count);
+  for (const float scale : q.node.Scales(q.of)) out.Float(scale);
 }
 
-// scale(of) * scale(with) / scale(first output), for each of the scales of `with`.
-void ProductScaleRatio(const Subject& s, Reading& out) {
-  const std::optional<float> scale = s.Scale(s.value);
-  const std::optional<float> result = s.Scale(s.Output(0));
-  const Quantization* other = s.Affine(s.other);
-  if (!scale || !result || !other) return;
-  out.is_list = other->scales.count > 1;
-  for (const float factor : s.model[other->scales]) out.Float(*scale * factor / *result);
+void ZeroPoints(const Query& q, const QuantizationLayout& layout, Reading& out) {
+  out.is_list = layout.zero_point_count > 1;
+  out.items.reserve(layout.zero_point_count);
+  for (const int64_t zero_point : q.node.ZeroPoints(q.of)) out.Number(zero_point);
 }
 
-// The scale ratio times the attribute `name`.
-void SlopeScaleRatio(const Subject& s, Reading& out) {
-  ScaleRatio(s, out);
-  if (out.items.empty()) return;
-  const std::optional<double> slope = s.NumberAttribute(s.name);
-  out.items[0] = slope ? Datum{Datum::Kind::kFloat, static_cast<float>(out.items[0].number * *slope)} : Datum{};
+void ScaleRatio(const Query& q, const QuantizationLayout&, Reading& out) {
+  const std::span<const float> own = q.node.Scales(q.of), other = q.node.Scales(q.with);
+  if (!own.empty() && !other.empty()) out.Float(own[0] / other[0]);
 }
 
-// Unlike those above, these take the scale and the zero point of an operand that has none as 0.
-
-float FirstScale(const Subject& s, ValueId of) { return s.Scale(of).value_or(0); }
-
-void FirstZeroPoint(const Subject& s, Reading& out) {
-  const Quantization* affine = s.Affine(s.value);
-  out.Number(affine && affine->zero_points.count > 0 ? s.model[affine->zero_points][0] : 0);
+void ProductScaleRatio(const Query& q, const QuantizationLayout&, Reading& out) {
+  const ValueId output = q.node.outputs().empty() ? kNoValue : q.node.outputs()[0];
+  if (q.node.QuantizationOf(output).scheme == Scheme::kUnknown) return out.Unknown();
+  const std::span<const float> own = q.node.Scales(q.of), other = q.node.Scales(q.with), result = q.node.Scales(output);
+  if (own.empty() || result.empty()) return;
+  out.is_list = other.size() > 1;
+  out.items.reserve(other.size());
+  for (const float factor : other) out.Float(own[0] * factor / result[0]);
 }
 
-void QuantizedAxisSize(const Subject& s, Reading& out) {
-  if (const Quantization* affine = s.Affine(s.value)) out.NumberOrUnknown(s.Size(s.value, affine->axis));
-}
-
-void ScaleTimes(const Subject& s, Reading& out) {
-  const std::optional<double> factor = s.NumberAttribute(s.name);
-  factor ? out.Number(*factor * FirstScale(s, s.value)) : out.Unknown();
-}
-
-// How far the scale of the operand "bias" is from the product of the scales of `of` and `with`.
-void BiasScaleError(const Subject& s, Reading& out) {
-  for (const auto& [schema, values] : GroupOperands(s.model, s.node, Side::kInputs)) {
-    if (!schema || schema->name != "bias" || values.empty() || values[0] == kNoValue) continue;
-    return out.Number(std::abs(double{FirstScale(s, s.value)} * FirstScale(s, s.other) - FirstScale(s, values[0])));
-  }
-}
-
-// The same, in steps of the first output.
-void RelativeBiasScaleError(const Subject& s, Reading& out) {
-  BiasScaleError(s, out);
-  const float step = FirstScale(s, s.Output(0));
-  for (Datum& error : out.items) error.number = step > 0 ? error.number / step : INFINITY;
+std::string ExplainScheme(const Query& q) {
+  constexpr string_view kPhrases[] = {"{of} is not quantized",
+                                      "{of} has one scale",
+                                      "{of} has a scale for each channel",
+                                      "{of} is quantized in blocks",
+                                      "{of} has a custom quantization",
+                                      ""};
+  return std::string(kPhrases[Index(q.node.QuantizationOf(q.of).scheme)]);
 }
 
 using enum Takes;
 using enum Gives;
-constexpr Reads kStorage = Reads::kStorage;
-constexpr Reads kScales = Reads::kScales;
+constexpr Names kNoName = Names::kNothing;
+constexpr string_view kRecord = "quantization";
 
 constexpr Fact kFacts[] = {
-    {"quantization", kOperand, kText, kStorage, Scheme, Names::kNothing, kSchemes},
-    {"scale_count", kOperand, kNumber, kStorage,
-     [](const Subject& s, Reading& out) { out.Number(s.Affine(s.value) ? s.Affine(s.value)->scales.count : 0); }},
-    {"zero_point_count", kOperand, kNumber, kStorage,
-     [](const Subject& s, Reading& out) { out.Number(s.Affine(s.value) ? s.Affine(s.value)->zero_points.count : 0); }},
-    {"quantized_axis", kOperand, kNumber, kStorage,
-     [](const Subject& s, Reading& out) {
-       if (const Quantization* affine = s.Affine(s.value)) out.Number(affine->axis);
-     }},
-    {"quantized_axis_from_end", kOperand, kNumber, kStorage,
-     [](const Subject& s, Reading& out) {
-       if (const Quantization* affine = s.Affine(s.value))
-         out.Number(int64_t{s.TypeOf(s.value).dims.count} - affine->axis);
-     }},
-    {"block_size", kOperand, kNumber, kStorage,
-     [](const Subject& s, Reading& out) {
-       const Quantization* any = QuantizationOf(s);
-       if (any && any->kind == QuantizationKind::kBlockwise) out.Number(any->block_size);
-     }},
-    {"scales", kOperand, kNumber, kScales, Scales},
-    {"zero_points", kOperand, kNumber, kScales, ZeroPoints},
-    {"scale_ratio", kTwoOperands, kNumber, kScales, ScaleRatio},
-    {"product_scale_ratio", kTwoOperands, kNumber, kScales, ProductScaleRatio},
-    {"slope_scale_ratio", kTwoOperands, kNumber, kScales, SlopeScaleRatio, Names::kAttribute},
-    {"first_scale", kOperand, kNumber, kScales,
-     [](const Subject& s, Reading& out) { out.Float(FirstScale(s, s.value)); }},
-    {"first_zero_point", kOperand, kNumber, kScales, FirstZeroPoint},
-    {"quantized_axis_size", kOperand, kNumber, kStorage, QuantizedAxisSize},
-    {"scale_times", kOperand, kNumber, kScales, ScaleTimes, Names::kAttribute},
-    {"scale_difference", kTwoOperands, kNumber, kScales,
-     [](const Subject& s, Reading& out) { out.Float(std::abs(FirstScale(s, s.value) - FirstScale(s, s.other))); }},
-    {"bias_scale_error", kTwoOperands, kNumber, kScales, BiasScaleError},
-    {"relative_bias_scale_error", kTwoOperands, kNumber, kScales, RelativeBiasScaleError},
+    {"quantization",
+     kOperand,
+     kText,
+     IfKnown<SchemeName>,
+     "the quantization of {of}",
+     "`none`, `per_tensor`, `per_axis`, `blockwise` or `other`.",
+     kNoName,
+     kRecord,
+     {},
+     kSchemes,
+     ExplainScheme},
+    {"scales", kOperand, kNumbers, IfKnown<Scales>, "the scale{s} of {of}",
+     "Its scale, or one for each index along its quantized axis.", kNoName, kRecord},
+    {"zero_points", kOperand, kNumbers, IfKnown<ZeroPoints>, "the zero point{s} of {of}", "The same for zero points.",
+     kNoName, kRecord},
+    {"scale_count", kOperand, kNumber, IfKnown<ScaleCount>, "the number of scales of {of}|{of} has {value} scale{s}",
+     "How many scales it has; 0 if it has none.", kNoName, kRecord},
+    {"zero_point_count", kOperand, kNumber, IfKnown<ZeroPointCount>,
+     "the number of zero points of {of}|{of} has {value} zero point{s}", "The same for zero points.", kNoName, kRecord},
+    {"quantized_axis", kOperand, kNumber, IfKnown<QuantizedAxis>, "the quantized axis of {of}",
+     "The axis that its scales run along.", kNoName, kRecord},
+    {"block_size", kOperand, kNumber, IfKnown<BlockSize>, "the block size of {of}",
+     "How many elements share a scale, if it is quantized in blocks.", kNoName, kRecord},
+    {"scale_ratio", kTwoOperands, kNumber, IfKnown<ScaleRatio>, "the scale of {of} over that of {with}",
+     "Its first scale over that of `with`.", kNoName, kRecord},
+    {"product_scale_ratio", kTwoOperands, kNumbers, IfKnown<ProductScaleRatio>,
+     "the scale of {of} times that of {with} over the output's",
+     "Its first scale times each of `with`'s, over the first output's.", kNoName, kRecord},
 };
 
 }  // namespace

@@ -7,26 +7,20 @@
 // A test compares a fact with limits. Rules and rewrites are made of tests.
 namespace oplens {
 
-// "filter", "inputs" or "outputs[1]".
+// "filter", "inputs", "outputs[1]" or "then_graph.inputs[1:][each]".
 struct OperandRef {
-  enum class Kind : uint8_t { kNamed, kInputs, kOutputs };
+  // The last three are found outside the node.
+  enum class Kind : uint8_t { kNamed, kInputs, kOutputs, kIntermediates, kFirstAccess, kGraphInputs, kGraphOutputs };
 
   std::string text;
   Kind kind = Kind::kNamed;
-  std::optional<uint32_t> position;
+  std::string name;  // Of the operand, or of the attribute that holds the graph.
+  int32_t first = 0;
+  int32_t step = 1;
+  bool is_single = false;     // Only the member `first`, and not all from there on.
+  bool follows_each = false;  // Only the member at the position that the rule's `each` has reached.
 
   bool operator==(const OperandRef&) const = default;
-};
-
-// A fact and what to take it of.
-struct Measure {
-  const Fact* fact = nullptr;
-  std::vector<OperandRef> of;  // Empty for the rule's `each`.
-  std::optional<OperandRef> with;
-  std::string name;
-  std::vector<int64_t> at;  // The items to pick from a list; negative from its end.
-
-  bool operator==(const Measure&) const = default;
 };
 
 // A boolean, number or text in a profile, or a list of them.
@@ -39,15 +33,84 @@ struct Literal {
   bool operator==(const Literal&) const = default;
 };
 
-enum class Relation : uint8_t { kIs, kIsNot, kIn, kNotIn, kMin, kMax, kAbove, kBelow, kMultipleOf };
-inline constexpr string_view kRelationKeys[] = {"is",  "is_not", "in",    "not_in",     "min",
-                                                "max", "above",  "below", "multiple_of"};
+// What a measure's further keys do, in the order in which they do it. The first three tell the fact what to see.
+enum class Key : uint8_t {
+  kIgnoring,
+  kBatch,
+  kOpen,
+  kSort,
+  kAt,
+  kSkip,
+  kFrom,
+  kTo,
+  kOnly,
+  kDefault,
+  kReduce,
+  kTimes,
+  kPlus,
+  kMinus,
+  kOver,
+  kRound
+};
+inline constexpr string_view kKeyNames[] = {"ignoring", "batch",   "open",   "sort",  "at",   "skip",  "from", "to",
+                                            "only",     "default", "reduce", "times", "plus", "minus", "over", "round"};
+
+struct Step;
+
+// A fact, what to take it of, and what to make of it.
+struct Measure {
+  // Null if the measure lacks the key, or gives another measure for it.
+  const Literal* Setting(Key key) const;
+  bool Has(Key key) const;
+
+  const Fact* fact = nullptr;
+  std::vector<OperandRef> of;  // Empty for the rule's `each`.
+  std::optional<OperandRef> with;
+  std::string name;
+  std::vector<Step> steps;  // Sorted by key.
+
+  bool operator==(const Measure&) const;
+};
+
+using Argument = std::variant<Literal, Measure>;
+
+struct Step {
+  Key key;
+  Argument argument;
+
+  bool operator==(const Step&) const = default;
+};
+
+inline bool Measure::operator==(const Measure&) const = default;
+inline bool Measure::Has(Key key) const { return std::ranges::count(steps, key, &Step::key) > 0; }
+inline const Literal* Measure::Setting(Key key) const {
+  const auto step = std::ranges::find(steps, key, &Step::key);
+  return step == steps.end() ? nullptr : std::get_if<Literal>(&step->argument);
+}
+
+enum class Relation : uint8_t {
+  kIs,
+  kIsNot,
+  kIn,
+  kNotIn,
+  kStartsWith,
+  kMin,
+  kMax,
+  kAbove,
+  kBelow,
+  kMultipleOf,
+  kBroadcastsTo,
+  kBroadcastsWith
+};
+inline constexpr string_view kRelationKeys[] = {
+    "is",  "is_not", "in",    "not_in",      "starts_with",   "min",
+    "max", "above",  "below", "multiple_of", "broadcasts_to", "broadcasts_with"};
 
 constexpr bool IsMembership(Relation relation) { return relation == Relation::kIn || relation == Relation::kNotIn; }
 
 struct Comparison {
   Relation relation;
-  std::variant<Literal, Measure> limit;
+  Argument limit;
 
   bool operator==(const Comparison&) const = default;
 };
@@ -59,5 +122,8 @@ struct Test {
   bool operator==(const Test&) const = default;
 };
 using Tests = std::vector<Test>;
+
+Datum ToDatum(const Literal::Item& item);
+Reading ToReading(const Literal& literal);
 
 }  // namespace oplens

@@ -1,16 +1,31 @@
 #include "core/support/facts/test_json.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
 #include "core/base/suggestion.h"
-#include "core/support/facts/evaluator.h"
+#include "core/support/facts/roles.h"
+#include "core/support/facts/wording.h"
 
 namespace oplens {
 namespace {
 
 using nlohmann::json;
+
+constexpr int kDeepest = 3;  // Of measures inside the keys of a measure.
+constexpr string_view kReductions[] = {"product", "sum", "min", "max", "count"};
+constexpr string_view kRoundings[] = {"up", "down"};
+constexpr string_view kBounds[] = {"begin", "end"};
+
+void ExpectMeasureKeys(const json& object, std::span<const string_view> further) {
+  std::vector<string_view> keys = {"fact", "of", "with", "name"};
+  keys.insert(keys.end(), std::begin(kKeyNames), std::end(kKeyNames));
+  keys.insert(keys.end(), further.begin(), further.end());
+  ExpectKeys(object, keys);
+}
 
 void CheckName(const Measure& measure, const Profile& profile) {
   const Fact& fact = *measure.fact;
@@ -20,6 +35,7 @@ void CheckName(const Measure& measure, const Profile& profile) {
   if (fact.names == Names::kFold) {
     ExpectAmong("fold", measure.name, std::vector<string_view>(profile.fold_names.begin(), profile.fold_names.end()));
   }
+  if (fact.names == Names::kBound) ExpectAmong("bound", measure.name, kBounds);
   if (fact.names == Names::kOption) {
     std::vector<string_view> options;
     for (const auto& [name, value] : profile.options) options.emplace_back(name);
@@ -30,31 +46,99 @@ void CheckName(const Measure& measure, const Profile& profile) {
 void CheckOperands(const Measure& measure, bool has_each) {
   const Fact& fact = *measure.fact;
   if (fact.takes == Takes::kNode && !measure.of.empty()) ThrowMalformed("the fact \"", fact.name, "\" takes no \"of\"");
-  if (fact.takes != Takes::kNode && measure.of.empty() && !has_each) {
+  if (fact.takes != Takes::kNode && fact.takes != Takes::kOperandOrNode && measure.of.empty() && !has_each) {
     ThrowMalformed("the fact \"", fact.name, "\" needs \"of\", or a rule with \"each\"");
   }
+  const auto follows_each = [](const OperandRef& ref) { return ref.follows_each; };
+  if (!has_each && std::ranges::any_of(measure.of, follows_each)) ThrowMalformed("[each] needs a rule with \"each\"");
   if (measure.with.has_value() != (fact.takes == Takes::kTwoOperands)) {
     ThrowMalformed("the fact \"", fact.name, measure.with ? "\" takes no" : "\" needs", " \"with\"");
   }
 }
 
-Measure ReadMeasure(const json& object, const Profile& profile, bool has_each) {
+bool GivesNumbers(const Measure& measure) {
+  const Gives gives = measure.fact->gives;
+  return gives == Gives::kNumber || gives == Gives::kNumbers || gives == Gives::kAnything || measure.Has(Key::kReduce);
+}
+
+void CheckStepLiteral(const Measure& measure, Key key, const json& value) {
+  const auto expect = [&](bool fits, string_view what) {
+    if (!fits) ThrowMalformed("\"", kKeyNames[Index(key)], "\" must be ", what);
+  };
+  const auto is_whole = [](const json& item) { return WholeNumber(item).has_value(); };
+  switch (key) {
+    case Key::kIgnoring:
+      return expect(std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_string)), "a list of attributes");
+    case Key::kSort:
+      return expect(value.is_boolean(), "true or false");
+    case Key::kAt:
+    case Key::kSkip: {
+      if (!value.is_string())
+        return expect(std::all_of(value.begin(), value.end(), is_whole), "a whole number or a list of them");
+      std::vector<string_view> roles;
+      for (const AxisRole& role : kAxisRoles) roles.push_back(role.name);
+      ExpectAmong("axis role", value.get<std::string>(), roles);
+      const bool is_window = std::ranges::count(measure.fact->needs_any_role, "strides") > 0;
+      const bool is_spatial = absl::StrContains("DHW", FindAxisRole(value.get<std::string>())->letters[0]);
+      return expect(absl::EndsWith(measure.fact->name, "shape") || (is_window && is_spatial), "a number for this fact");
+    }
+    case Key::kFrom:
+    case Key::kTo:
+      return expect(is_whole(value), "a whole number");
+    case Key::kDefault:
+      return expect(measure.fact->gives == Gives::kAnything ? !value.is_array() : value.is_number(), "a single number");
+    case Key::kReduce:
+    case Key::kRound:
+      expect(value.is_string(), "text");
+      return ExpectAmong(kKeyNames[Index(key)], value.get<std::string>(),
+                         key == Key::kReduce ? std::span<const string_view>(kReductions) : kRoundings);
+    default:
+      return expect(value.is_number(), "a number");
+  }
+}
+
+void CheckSteps(const Measure& measure) {
+  const Fact& fact = *measure.fact;
+  for (const auto& [key, argument] : measure.steps) {
+    const bool counts = key == Key::kReduce && std::get<Literal>(argument).items[0] == Literal::Item("count");
+    const bool takes_text = key == Key::kIgnoring || (key >= Key::kAt && key <= Key::kTo) || counts;
+    const bool fits = key == Key::kBatch || key == Key::kOpen ? fact.name == "shape"
+                      : key >= Key::kTimes                    ? GivesNumbers(measure)
+                                                              : takes_text || GivesNumbers({&fact});
+    if (!fits || (fact.gives == Gives::kBool && key != Key::kIgnoring)) {
+      ThrowMalformed("the fact \"", fact.name, "\" takes no \"", kKeyNames[Index(key)], "\"");
+    }
+  }
+  if (measure.Has(Key::kAt) + measure.Has(Key::kSkip) + (measure.Has(Key::kFrom) || measure.Has(Key::kTo)) > 1) {
+    ThrowMalformed(R"(items are picked by only one of "at", "skip", and "from" with "to")");
+  }
+}
+
+Measure ReadMeasure(const json& object, const Profile& profile, bool has_each, int depth = 1) {
+  if (depth > kDeepest) ThrowMalformed("measures may be nested at most ", kDeepest, " deep");
   const std::string name = TextAt(object, "fact");
   if (name.empty()) ThrowMalformed("a test needs a \"fact\"");
   Measure measure{FindFact(name), OperandRefsAt(object, "of"), std::nullopt, TextAt(object, "name")};
   if (!measure.fact) {
-    const std::string guess = DidYouMean(name, FactNames());
-    ThrowMalformed("unknown fact \"", name, "\"",
-                   guess.empty() ? R"(; an op's option is tested with {"fact": "attribute", "name": ...})" : guess);
+    ThrowMalformed("unknown fact \"", name, R"(" (an op's option is tested with {"fact": "attribute", "name": ...}))",
+                   DidYouMean(name, FactNames()));
   }
   if (Member(object, "with")) measure.with = ParseOperandRef(TextAt(object, "with"));
-  if (const json* at = Member(object, "at")) {
-    for (const json& index : *at) {
-      const std::optional<int64_t> position = WholeNumber(index);
-      if (!position) ThrowMalformed("\"at\" must be a whole number or a list of them");
-      measure.at.push_back(*position);
+  for (const string_view& key_name : kKeyNames) {
+    const json* value = Member(object, key_name.data());
+    if (!value) continue;
+    const auto key = static_cast<Key>(&key_name - kKeyNames);
+    if (!value->is_object() || !((key >= Key::kAt && key <= Key::kTo) || (key >= Key::kTimes && key <= Key::kOver))) {
+      CheckStepLiteral(measure, key, *value);
+      measure.steps.push_back({key, ParseLiteral(*value)});
+      continue;
     }
+    ExpectMeasureKeys(*value, {});
+    Measure inner = ReadMeasure(*value, profile, has_each, depth + 1);
+    if (!GivesNumbers(inner)) ThrowMalformed("\"", key_name, "\" needs a fact that gives numbers");
+    measure.steps.push_back({key, std::move(inner)});
   }
+  CheckSteps(measure);
   CheckName(measure, profile);
   CheckOperands(measure, has_each);
   return measure;
@@ -62,17 +146,20 @@ Measure ReadMeasure(const json& object, const Profile& profile, bool has_each) {
 
 void CheckLiteral(const Literal& literal, Relation relation) {
   const string_view key = kRelationKeys[Index(relation)];
-  if (IsMembership(relation) && !literal.is_list) ThrowMalformed("\"", key, "\" needs a list");
+  if ((IsMembership(relation) || relation >= Relation::kBroadcastsTo) && !literal.is_list)
+    ThrowMalformed("\"", key, "\" needs a list");
   for (const Literal::Item& item : literal.items) {
     if (relation >= Relation::kMin && !std::holds_alternative<double>(item)) {
       ThrowMalformed("\"", key, "\" needs a number");
+    }
+    if (relation == Relation::kStartsWith && (literal.is_list || !std::holds_alternative<std::string>(item))) {
+      ThrowMalformed("\"", key, "\" needs one text");
     }
   }
 }
 
 Test ParseTest(const json& object, const Profile& profile, bool has_each) {
-  ExpectKeys(object, {"fact", "of", "with", "name", "at", "is", "is_not", "in", "not_in", "min", "max", "above",
-                      "below", "multiple_of"});
+  ExpectMeasureKeys(object, kRelationKeys);
   Test test{ReadMeasure(object, profile, has_each)};
   for (const auto& [key, limit] : object.items()) {
     const string_view* found = std::ranges::find(kRelationKeys, string_view(key));
@@ -94,13 +181,11 @@ Test ParseTest(const json& object, const Profile& profile, bool has_each) {
 
 // "a, b or c".
 std::string LimitText(const Literal& literal, Relation relation) {
-  const bool is_choice = IsMembership(relation);
-  std::string text;
-  for (const Literal::Item& item : literal.items) {
-    const bool is_last = &item == &literal.items.back();
-    absl::StrAppend(&text, text.empty() ? "" : is_last && is_choice ? " or " : ", ", DatumText(ToDatum(item)));
-  }
-  return literal.is_list && !is_choice ? absl::StrCat("[", text, "]") : text;
+  std::vector<std::string> words;
+  words.reserve(literal.items.size());
+  for (const Literal::Item& item : literal.items) words.push_back(DatumText(ToDatum(item)));
+  return literal.is_list && !IsMembership(relation) ? absl::StrCat("[", absl::StrJoin(words, ", "), "]")
+                                                    : JoinWords(words, "or");
 }
 
 std::string FillPlaceholder(string_view placeholder, const Rule& rule) {
@@ -123,14 +208,30 @@ std::string FillPlaceholder(string_view placeholder, const Rule& rule) {
 }  // namespace
 
 OperandRef ParseOperandRef(std::string text) {
+  using enum OperandRef::Kind;
   OperandRef ref{std::move(text)};
-  const string_view side = string_view(ref.text).substr(0, ref.text.find('['));
-  if (side != "inputs" && side != "outputs") return ref;
-  ref.kind = side == "inputs" ? OperandRef::Kind::kInputs : OperandRef::Kind::kOutputs;
-  string_view index = string_view(ref.text).substr(side.size());
-  if (index.empty()) return ref;
-  if (!absl::ConsumeSuffix(&index, "]") || !absl::SimpleAtoi(index.substr(1), &ref.position.emplace())) {
-    ThrowMalformed("\"", ref.text, "\" is not an operand; write it as ", side, "[0]");
+  string_view rest = ref.text;
+  ref.follows_each = absl::ConsumeSuffix(&rest, "[each]");
+  string_view name = rest.substr(0, rest.find('['));
+  rest.remove_prefix(name.size());
+  ref.kind = name == "inputs"                         ? kInputs
+             : name == "outputs"                      ? kOutputs
+             : name == "intermediates"                ? kIntermediates
+             : name == "first_access"                 ? kFirstAccess
+             : absl::ConsumeSuffix(&name, ".inputs")  ? kGraphInputs
+             : absl::ConsumeSuffix(&name, ".outputs") ? kGraphOutputs
+                                                      : kNamed;
+  ref.name = std::string(name);
+  if (rest.empty()) return ref;
+  const bool is_closed = absl::ConsumeSuffix(&rest, "]");
+  const std::vector<string_view> parts = absl::StrSplit(rest.substr(1), ':');
+  ref.is_single = parts.size() == 1;
+  const bool is_range =
+      parts.size() == 2 || (parts.size() == 3 && ref.follows_each && absl::SimpleAtoi(parts[2], &ref.step));
+  if (!is_closed || !absl::SimpleAtoi(parts[0], &ref.first) || ref.step < 1 ||
+      (ref.is_single ? ref.follows_each : !is_range || !parts[1].empty())) {
+    ThrowMalformed("\"", ref.text, "\" is not an operand; write it as ", name, "[0], ", name, "[1:] or ", name,
+                   "[1::2][each]");
   }
   return ref;
 }
@@ -159,7 +260,7 @@ Literal ParseLiteral(const json& value) {
 }
 
 Measure ParseMeasure(const json& object, const Profile& profile, bool has_each) {
-  ExpectKeys(object, {"fact", "of", "with", "name", "at"});
+  ExpectMeasureKeys(object, {});
   return ReadMeasure(object, profile, has_each);
 }
 

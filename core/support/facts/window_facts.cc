@@ -1,168 +1,151 @@
-// Facts of the windows that convolutions and slices lay over a tensor. Images are [batch, height, width, channels].
-#include <cmath>
+// Facts of the windows that convolutions and pools slide over a tensor, and of slices.
+#include <absl/strings/match.h>
 
-#include "core/support/facts/sizes.h"
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/inference/rules/axes.h"
+#include "core/support/facts/roles.h"
+#include "core/support/facts/slices.h"
 
 namespace oplens {
 namespace {
 
-// Height or width, and the attributes that describe a window along it.
-struct Direction {
-  int64_t axis;
-  string_view stride;
-  string_view dilation;
-  string_view filter;
-};
-constexpr Direction kDirections[] = {{-3, "stride_h", "dilation_h_factor", "filter_height"},
-                                     {-2, "stride_w", "dilation_w_factor", "filter_width"}};
+constexpr string_view kSpatial = "DHW*";
 
-// Makes a [height, width] fact of a function of one direction.
-template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
-void HeightAndWidth(const Subject& s, Reading& out) {
+// A number for each spatial axis, NAN where it is unknown. Absent if not even their count is known.
+using PerAxis = std::optional<std::vector<double>>;
+
+double NumberOf(const Datum& datum) { return datum.is_number() ? datum.number : NAN; }
+
+void Give(const PerAxis& numbers, Reading& out) {
+  if (!numbers) return out.Unknown();
   out.is_list = true;
-  for (const Direction& direction : kDirections) out.NumberOrUnknown(Measure(s, direction));
+  for (const double number : *numbers) std::isnan(number) ? out.Unknown() : out.Number(number);
 }
 
-// An image of too low a rank has height 1, and width 1.
-std::optional<double> Extent(const Subject& s, ValueId image, const Direction& direction) {
-  if (image != kNoValue && s.TypeOf(image).has_rank && s.TypeOf(image).dims.count < -direction.axis) return 1;
-  return UnitBatchSize(s, image, direction.axis);
-}
+string_view Role(const NodeView& node, string_view role) { return RoleText(node.op().schema, role); }
 
-std::optional<double> OwnExtent(const Subject& s, const Direction& direction) { return Extent(s, s.value, direction); }
-
-// A pool states its window; a convolution's is that of its filter, the second input.
-std::optional<double> WindowExtent(const Subject& s, const Direction& direction) {
-  return s.Input(1) == kNoValue ? s.NumberAttribute(direction.filter) : Extent(s, s.Input(1), direction);
-}
-
-template <std::optional<double> (*Measure)(const Subject&, const Direction&)>
-void Area(const Subject& s, Reading& out) {
-  const std::optional<double> height = Measure(s, kDirections[0]);
-  const std::optional<double> width = Measure(s, kDirections[1]);
-  height&& width ? out.Number(*height * *width) : out.Unknown();
-}
-
-// The rows or columns that the node's padding adds to its first input, on both sides together.
-std::optional<double> Padding(const Subject& s, const Direction& direction) {
-  if (s.TextAttribute("padding") != "SAME") return 0;
-  const std::optional<double> size = Extent(s, s.Input(0), direction);
-  const std::optional<double> window = WindowExtent(s, direction);
-  const double stride = s.NumberAttribute(direction.stride).value_or(0);
-  if (!size || !window || stride <= 0) return std::nullopt;
-  const double span = (*window - 1) * s.NumberAttribute(direction.dilation).value_or(1) + 1;
-  return std::max(0.0, (std::ceil(*size / stride) - 1) * stride + span - *size);
-}
-
-// The stride, or 1 where the window takes only one position.
-std::optional<double> TakenStride(const Subject& s, const Direction& direction) {
-  return Extent(s, s.Output(0), direction) == 1 ? 1 : s.NumberAttribute(direction.stride);
-}
-
-// The extent that a convolution with SAME padding and the node's strides gives the image `of`.
-std::optional<double> StridedExtent(const Subject& s, const Direction& direction) {
-  const std::optional<int64_t> size = s.Size(s.value, direction.axis);
-  const double stride = s.NumberAttribute(direction.stride).value_or(0);
-  return size && stride > 0 ? std::optional(std::ceil(*size / stride)) : std::nullopt;
-}
-
-// The extent that a transposed convolution gives the image `of`, if it neither crops nor extends the result.
-std::optional<double> TransposedExtent(const Subject& s, const Direction& direction) {
-  const std::optional<double> size = Extent(s, s.value, direction);
-  const std::optional<double> window = WindowExtent(s, direction);
-  const std::optional<double> stride = s.NumberAttribute(direction.stride);
-  if (!size || !window || !stride) return std::nullopt;
-  return *size * *stride + (s.TextAttribute("padding") == "SAME" ? 0 : std::max(0.0, *window - *stride));
-}
-
-// From a resize's input to its output. With `align_corners` it is the gaps between pixels that multiply.
-std::optional<double> ResizeFactor(const Subject& s, const Direction& direction) {
-  const std::optional<double> before = Extent(s, s.Input(0), direction);
-  const std::optional<double> after = Extent(s, s.Output(0), direction);
-  if (!before || !after) return std::nullopt;
-  const double corner = s.NumberAttribute("align_corners").value_or(0);
-  if (corner != 0 && *after == 1) return 1;
-  return *before > corner ? (*after - corner) / (*before - corner) : INFINITY;
-}
-
-// Strided slices, whose inputs are the tensor, `begin`, `end` and `strides`.
-
-// For each axis, with unit strides: by how much the end lies past the tensor's.
-void SliceOverrun(const Subject& s, Reading& out) {
-  const auto begins = s.Integers(s.Input(1));
-  const auto ends = s.Integers(s.Input(2));
-  if (!begins || !ends || begins->size() != ends->size()) return out.Unknown();
-  out.is_list = true;
-  for (size_t axis = 0; axis < ends->size(); ++axis) {
-    const double begin = IsMasked(s, "begin_mask", axis) ? 0 : (*begins)[axis];
-    const double offset = s.NumberAttribute("offset").value_or(0) != 0 ? begin : 0;
-    const double end = IsMasked(s, "end_mask", axis) ? 0 : (*ends)[axis] + offset;
-    const std::optional<int64_t> size = s.Size(s.Input(0), axis);
-    size ? out.Number(end <= 0 ? end : end - *size) : out.Unknown();
+// The attribute that has this role, or the several, in a row.
+Reading RoleValue(NodeView& node, string_view role) {
+  Reading all;
+  const nlohmann::json* names = FindRole(node.op().schema, role);
+  if (!names) return all;
+  for (const nlohmann::json& name : *names) {
+    const Reading value = node.AttributeValue(name.get_ref<const std::string&>());
+    if (value.is_absent() && names->is_array()) all.Unknown();
+    all.items.insert(all.items.end(), value.items.begin(), value.items.end());
+    all.is_list |= value.is_list || names->is_array();
   }
+  return all;
 }
 
-// For each axis: where the slice begins, counted from the tensor's start.
-void SliceStarts(const Subject& s, Reading& out) {
-  const auto begins = s.Integers(s.Input(1));
-  if (!begins) return out.Unknown();
-  out.is_list = true;
-  for (size_t axis = 0; axis < begins->size(); ++axis) {
-    const double begin = IsMasked(s, "begin_mask", axis) ? 0 : (*begins)[axis];
-    const std::optional<int64_t> size = s.Size(s.Input(0), axis);
-    size ? out.Number(begin < 0 ? begin + *size : begin) : out.Unknown();
+// An axis that the tensor lacks has size 1.
+PerAxis SpatialSizes(NodeView& node, ValueId value) {
+  const string_view layout = value == kNoValue ? "" : LayoutOf(node, value);
+  if (layout.empty()) return std::nullopt;
+  const Type& type = node.TypeOf(value);
+  if (!type.has_rank && absl::StrContains(layout, '*')) return std::nullopt;
+  std::vector<double> sizes;
+  for (const int64_t from_end : AxesIn(layout, type.dims.count, kSpatial)) {
+    const std::optional<size_t> axis = inference::ToAxis(from_end, type.dims.count);
+    const Dim dim = axis ? node[type.dims][*axis] : type.has_rank ? Dim::Number(1) : Dim();
+    sizes.push_back(dim.is_number() ? dim.number() : NAN);
   }
+  return sizes;
 }
 
-// The number of elements from `begin` up to `end` on an axis. An absent bound is the axis's edge.
-double SliceLength(double size, std::optional<double> begin, std::optional<double> end, double stride) {
-  const double first = stride > 0 ? 0 : -1;
-  const double last = first + size;
-  const auto place = [&](double bound) { return std::clamp(bound < 0 ? bound + size : bound, first, last); };
-  const double from = begin ? place(*begin) : stride > 0 ? first : last;
-  const double to = end ? place(*end) : stride > 0 ? last : first;
-  return std::max(0.0, std::ceil((to - from) / stride));
-}
+PerAxis ImageSizes(NodeView& node) { return SpatialSizes(node, node.Operand(Role(node, "image"))); }
 
-// The shape of a strided slice whose bounds are taken axis by axis, as if it had no ellipsis and no new axes.
-void SlicedShape(const Subject& s, Reading& out) {
-  if (s.Input(0) == kNoValue || !s.TypeOf(s.Input(0)).has_rank) return out.Unknown();
-  const std::span<const Dim> dims = s.model[s.TypeOf(s.Input(0)).dims];
-  const auto begins = s.Integers(s.Input(1));
-  const auto ends = s.Integers(s.Input(2));
-  const auto strides = s.Integers(s.Input(3));
-  if (!begins || !ends || !strides) return out.Unknown();
-  if (std::min({begins->size(), ends->size(), strides->size()}) < dims.size()) return out.Unknown();
-  out.is_list = true;
-  for (size_t axis = 0; axis < dims.size(); ++axis) {
-    const auto bound = [&](string_view mask, const std::vector<int64_t>& bounds) {
-      return IsMasked(s, mask, axis) ? std::nullopt : std::optional<double>(bounds[axis]);
-    };
-    if (IsMasked(s, "shrink_axis_mask", axis)) continue;
-    const Dim dim = dims[axis];
-    const double stride = (*strides)[axis];
-    dim.is_number() && stride != 0
-        ? out.Number(SliceLength(dim.number(), bound("begin_mask", *begins), bound("end_mask", *ends), stride))
-        : out.Unknown();
+// The spatial items of an attribute with `per_axis` of them for each axis of the image, or for each spatial one.
+PerAxis Stated(NodeView& node, const Reading& value, size_t per_axis = 1) {
+  if (!value.is_list) return std::nullopt;
+  const ValueId image = node.Operand(Role(node, "image"));
+  const string_view layout = image == kNoValue ? "" : LayoutOf(node, image);
+  if (layout.empty() && !Role(node, "layout_attribute").empty()) return std::nullopt;
+  const bool has_all_axes = !absl::StrContains(layout, '*') && value.items.size() == layout.size() * per_axis;
+  std::vector<double> numbers;
+  for (size_t i = 0; i < value.items.size(); ++i) {
+    if (!has_all_axes || absl::StrContains(kSpatial, layout[i / per_axis])) numbers.push_back(NumberOf(value.items[i]));
   }
+  return numbers;
+}
+
+PerAxis WindowSize(NodeView& node) {
+  const Reading stated = RoleValue(node, "size");
+  return stated.is_absent() ? SpatialSizes(node, node.Operand(Role(node, "filter"))) : Stated(node, stated);
+}
+
+// Strides or dilations, which are 1 unless they are stated.
+PerAxis Factors(NodeView& node, string_view role) {
+  if (!FindRole(node.op().schema, "strides")) return std::nullopt;
+  if (const Reading stated = RoleValue(node, role); !stated.is_absent()) return Stated(node, stated);
+  PerAxis ones = WindowSize(node);
+  if (!ones) ones = ImageSizes(node);
+  if (ones) std::ranges::fill(*ones, 1);
+  return ones;
+}
+
+PerAxis Padding(NodeView& node) {
+  const Reading mode = RoleValue(node, "padding");
+  const PerAxis strides = Factors(node, "strides");
+  if (!strides || mode.is_unknown()) return std::nullopt;
+  const size_t count = strides->size();
+  std::vector<double> total(count);
+  if (mode.is_absent() || !absl::StartsWith(mode.items[0].text, "SAME")) {
+    const bool are_paired = FindRole(node.op().schema, "pad_pairs") != nullptr;
+    const Reading stated = RoleValue(node, are_paired ? "pad_pairs" : "pads");
+    if (FindRole(node.op().schema, "transposed") && node.FindAttribute("output_shape")) return std::nullopt;
+    if (stated.items.empty()) return total;
+    const PerAxis pads = Stated(node, stated, 2);
+    if (!pads || pads->size() != 2 * count) return std::nullopt;
+    for (size_t i = 0; i < 2 * count; ++i) total[are_paired ? i / 2 : i % count] += (*pads)[i];
+    return total;
+  }
+  // SAME pads so that the window takes one position for each stride that begins inside the tensor that it slides over.
+  const bool is_transposed = FindRole(node.op().schema, "transposed") && !node.outputs().empty();
+  const PerAxis sizes = is_transposed ? SpatialSizes(node, node.outputs()[0]) : ImageSizes(node);
+  const PerAxis window = WindowSize(node), dilations = Factors(node, "dilations");
+  for (const PerAxis* part : {&sizes, &window, &dilations}) {
+    if (!*part || (*part)->size() != count) return std::nullopt;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const double size = (*sizes)[i], stride = (*strides)[i];
+    const double span = ((*window)[i] - 1) * (*dilations)[i] + 1;
+    // With a stride of 1, the size makes no difference.
+    const double missing = stride == 1 ? span - 1 : (std::ceil(size / stride) - 1) * stride + span - size;
+    total[i] = !(stride > 0) ? NAN : missing < 0 ? 0 : missing;
+  }
+  return total;
+}
+
+void Bounds(const Query& q, Reading& out) { Give(SliceBounds(q.node, q.measure.name), out); }
+
+void Strides(const Query& q, Reading& out) {
+  Give(Role(q.node, "steps").empty() ? Factors(q.node, "strides") : SliceSteps(q.node), out);
 }
 
 using enum Takes;
-constexpr Gives kNumber = Gives::kNumber;
-constexpr Reads kTypes = Reads::kTypes;
+constexpr Gives kNumbers = Gives::kNumbers;
+constexpr Names kNoName = Names::kNothing;
+constexpr string_view kWindow[] = {"strides"};
+constexpr string_view kSlice[] = {"steps"};
+constexpr string_view kWindowOrSlice[] = {"strides", "steps"};
 
 constexpr Fact kFacts[] = {
-    {"image_size", kOperand, kNumber, kTypes, HeightAndWidth<OwnExtent>},
-    {"image_area", kOperand, kNumber, kTypes, Area<OwnExtent>},
-    {"window_area", kNode, kNumber, kTypes, Area<WindowExtent>},
-    {"window_padding", kNode, kNumber, kTypes, HeightAndWidth<Padding>},
-    {"taken_strides", kNode, kNumber, kTypes, HeightAndWidth<TakenStride>},
-    {"transposed_size", kOperand, kNumber, kTypes, HeightAndWidth<TransposedExtent>},
-    {"resize_factors", kNode, kNumber, kTypes, HeightAndWidth<ResizeFactor>},
-    {"strided_size", kOperand, kNumber, kTypes, HeightAndWidth<StridedExtent>},
-    {"slice_overrun", kNode, kNumber, Reads::kAnything, SliceOverrun},
-    {"slice_starts", kNode, kNumber, Reads::kAnything, SliceStarts},
-    {"sliced_shape", kNode, kNumber, Reads::kAnything, SlicedShape},
+    {"window_size", kNode, kNumbers, [](const Query& q, Reading& out) { Give(WindowSize(q.node), out); },
+     "the window's size{s}", "The size of its filter or pooling window along each spatial axis.", kNoName, "", kWindow},
+    {"strides", kNode, kNumbers, Strides, "the stride{s}",
+     "Its stride along each spatial axis; of a strided slice, along each axis of its input.", kNoName, "",
+     kWindowOrSlice},
+    {"dilations", kNode, kNumbers, [](const Query& q, Reading& out) { Give(Factors(q.node, "dilations"), out); },
+     "the dilation{s}", "Its dilation along each spatial axis.", kNoName, "", kWindow},
+    {"window_padding", kNode, kNumbers, [](const Query& q, Reading& out) { Give(Padding(q.node), out); }, "the padding",
+     "What its padding adds along each spatial axis, on both sides together.", kNoName, "", kWindow},
+    {"slice_bounds", kNode, kNumbers, Bounds, "the slice's {name}{s}",
+     "Where a strided slice has its `begin` or `end`, as `name` says, along each axis of its input: counted from the "
+     "start, and not clamped.",
+     Names::kBound, "", kSlice},
 };
 
 }  // namespace

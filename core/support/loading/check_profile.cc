@@ -1,6 +1,7 @@
 #include "core/base/json_fields.h"
 #include "core/base/suggestion.h"
 #include "core/support/facts/check_values.h"
+#include "core/support/facts/roles.h"
 #include "core/support/loading/profile_json.h"
 
 namespace oplens {
@@ -25,9 +26,9 @@ class OpVocabulary {
   }
 
   void Check(const OperandRef& ref) const {
-    if (ref.kind != OperandRef::Kind::kNamed || std::ranges::count(operands_, string_view(ref.text)) > 0) return;
-    const std::string guess = SuggestOrList(ref.text, operands_);
-    ThrowMalformed(lacks_, " operand \"", ref.text, "\"",
+    if (ref.kind != OperandRef::Kind::kNamed || std::ranges::count(operands_, string_view(ref.name)) > 0) return;
+    const std::string guess = SuggestOrList(ref.name, operands_);
+    ThrowMalformed(lacks_, " operand \"", ref.name, "\"",
                    guess.empty() ? "; name one by its position, as inputs[0]" : guess);
   }
 
@@ -55,18 +56,27 @@ class OpVocabulary {
 
 // The operands, attributes and tests that a rule, fold or lowering uses.
 struct UsedNames {
-  void Add(const OperandRef& ref) { operands.try_emplace(ref.text, &ref); }
+  void Add(const OperandRef& ref) {
+    operands.try_emplace(ref.text, &ref);
+    if (ref.kind >= OperandRef::Kind::kGraphInputs) attributes.insert(ref.name);
+  }
   void Add(const Measure& measure) {
     for (const OperandRef& ref : measure.of) Add(ref);
     if (measure.with) Add(*measure.with);
     if (measure.fact->names == Names::kAttribute) attributes.insert(measure.name);
+    if (const Literal* ignored = measure.Setting(Key::kIgnoring)) {
+      for (const Literal::Item& name : ignored->items) attributes.insert(std::get<std::string>(name));
+    }
+    for (const Step& step : measure.steps) Add(step.argument);
+    measures.push_back(&measure);
+  }
+  void Add(const Argument& argument) {
+    if (const Measure* measure = std::get_if<Measure>(&argument)) Add(*measure);
   }
   void Add(const Test& test) {
     tests.push_back(&test);
     Add(test.measure);
-    for (const Comparison& comparison : test.comparisons) {
-      if (const Measure* other = std::get_if<Measure>(&comparison.limit)) Add(*other);
-    }
+    for (const Comparison& comparison : test.comparisons) Add(comparison.limit);
   }
   void Add(const Lowering::Operand& operand) {
     if (const OperandRef* ref = std::get_if<OperandRef>(&operand)) Add(*ref);
@@ -79,13 +89,17 @@ struct UsedNames {
   absl::flat_hash_map<std::string, const OperandRef*> operands;
   absl::flat_hash_set<std::string> attributes;
   std::vector<const Test*> tests;
+  std::vector<const Measure*> measures;
 };
 
 // The ops that "*" stands for, as far as they have to be looked up for these names.
 std::vector<NamedOp> ListedOpsFor(const Profile& profile, const UsedNames& used) {
   const auto is_named = [](const auto& entry) { return entry.second->kind == OperandRef::Kind::kNamed; };
   std::vector<NamedOp> ops;
-  if (used.attributes.empty() && std::ranges::none_of(used.operands, is_named)) return ops;
+  const auto has_roles = [](const Measure* of) { return !of->fact->needs_any_role.empty() || PicksByRole(*of); };
+  if (used.attributes.empty() && std::ranges::none_of(used.operands, is_named) &&
+      std::ranges::none_of(used.measures, has_roles))
+    return ops;
   for (const string_view op : profile.ListedOps()) ops.push_back(FindQualifiedOp(op).value_or(NamedOp{}));
   return ops;
 }
@@ -106,6 +120,7 @@ void CheckSelector(const Profile& profile, const Selector& selector, UsedNames u
   } else {
     for (const NamedOp& op : ops) check_names(OpVocabulary(op));
   }
+  for (const Measure* measure : used.measures) CheckFits(profile, ops, selector.all_listed, *measure);
   for (const Test* test : used.tests) CheckTestValues(profile, ops, *test);
 }
 

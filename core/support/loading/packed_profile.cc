@@ -11,8 +11,13 @@ namespace oplens {
 namespace {
 
 // The members of each record, for both directions. `visit` is a Packer or an Unpacker.
-void Members(auto& visit, OperandRef& ref) { visit(ref.text, ref.kind, ref.position); }
-void Members(auto& visit, Measure& measure) { visit(measure.fact, measure.of, measure.with, measure.name, measure.at); }
+void Members(auto& visit, OperandRef& ref) {
+  visit(ref.text, ref.kind, ref.name, ref.first, ref.step, ref.is_single, ref.follows_each);
+}
+void Members(auto& visit, Measure& measure) {
+  visit(measure.fact, measure.of, measure.with, measure.name, measure.steps);
+}
+void Members(auto& visit, Step& step) { visit(step.key, step.argument); }
 void Members(auto& visit, Literal& literal) { visit(literal.items, literal.is_list); }
 void Members(auto& visit, Comparison& comparison) { visit(comparison.relation, comparison.limit); }
 void Members(auto& visit, Test& test) { visit(test.measure, test.comparisons); }

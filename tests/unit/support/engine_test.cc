@@ -65,7 +65,7 @@ TEST(Engine, EachAppliesWhenAndRequireToOneOperandAtATime) {
       "when": [{"fact": "type", "is": "int8"}], "require": [{"fact": "rank", "max": 1}],
       "says": "Rank at most {max}."}])");
   EXPECT_EQ(Trial(Add("int8[2]", "float32[2,2]"), profile).Rules(), "");
-  EXPECT_EQ(Trial(Add("float32[2,2,2]", "int8[2,2]"), profile).Messages(), "Rank at most 1; rank(y) is 2.");
+  EXPECT_EQ(Trial(Add("float32[2,2,2]", "int8[2,2]"), profile).Messages(), "Rank at most 1; \"y\" has 2 dimensions.");
 }
 
 TEST(Engine, NodesOfOneSignatureAreStillToldApartByScalesAndValues) {
@@ -106,8 +106,8 @@ TEST(Engine, ARefusalCanTakeTheWholeGraphWithIt) {
   sketch.Node("RELU", {"b"}, {"c:int16[1]"});
   const Trial trial(sketch.Finish(), WithRule(R"("ops": "*", "refuses": "graph",
                                                  "require": [{"fact": "bits", "of": "outputs", "max": 8}])"));
-  EXPECT_EQ(trial.Messages(0), "No; at node 0:1 (RELU), bits(output) is 16.");
-  EXPECT_EQ(trial.Messages(1), "No; bits(output) is 16.");
+  EXPECT_EQ(trial.Messages(0), "No; at node 0:1 (RELU), the output has 16-bit elements.");
+  EXPECT_EQ(trial.Messages(1), "No; the output has 16-bit elements.");
 }
 
 TEST(Engine, ANodeFallsWithTheGraphsThatItRunsEvenIfTheyRecurse) {

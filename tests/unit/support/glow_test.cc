@@ -67,7 +67,7 @@ TEST(Glow, BlamesTheLoweredNode) {
   for (const string_view value : {"x", "y", "z"}) sketch.Quantize(value, {1});
   const Trial trial = OnGlow(sketch.Finish());
   EXPECT_NE(trial.Messages(0).find("op is glow.IntLookupTable"), std::string::npos);
-  EXPECT_NE(trial.Messages(1).find("in CmpLTE, native_type(LHS) is Int8QTy"), std::string::npos);
+  EXPECT_NE(trial.Messages(1).find("in CmpLTE, \"LHS\" is Int8QTy"), std::string::npos);
   EXPECT_EQ(trial.Rules(2), "loadable-types");
 }
 

@@ -124,8 +124,12 @@ TEST(Load, NamesThatTheCatalogCannotKnowAreLeftAlone) {
 }
 
 TEST(Load, AWholeNumberMayHaveAPoint) {
-  EXPECT_EQ(Must(Requiring(R"("shape", "of": "input", "at": -1.0, "is": 1)"))->rules.back().rows[0][0].measure.at[0],
-            -1);
+  EXPECT_EQ(Must(Requiring(R"("shape", "of": "input", "at": -1.0, "is": 1)"))
+                ->rules.back()
+                .rows[0][0]
+                .measure.Setting(Key::kAt)
+                ->items[0],
+            Literal::Item(-1.0));
   EXPECT_EQ(Must(TryProfile(R"("versions": {"ADD": [1.0, 2e0]})"))->versions.at("tflite.ADD").max, 2);
   EXPECT_TRUE(Fails(TryProfile(R"("versions": {"ADD": 1.5})").status(), kInvalid, "the version of"));
 }
@@ -156,7 +160,7 @@ TEST(Load, AProfileStatesOnlyItsDifferences) {
   EXPECT_EQ(Trial(OneNode("ABS", {"x:float32[1]"}, {"y:float32[1]"}), profile).Rules(), "op-listed");
   EXPECT_EQ(Trial(OneNode("SOFTMAX", {"x:float32[1]"}, {"y:float32[1]"}, R"({"beta": 2.0})"), profile).Rules(), "");
   EXPECT_EQ(Trial(OneNode("CONCATENATION", {"x:float32[1]", "x"}, {"y:float32[2]"}), profile).Messages(),
-            "There must be 1 to 1 inputs; input_count is 2.");
+            "There must be 1 to 1 inputs; it has 2 inputs.");
   EXPECT_TRUE(Fails(TryProfile(R"("extends": "xnnpack", "remove_rules": ["softmax-bta"])").status(), kInvalid,
                     "did you mean \"softmax-beta\""));
 }

@@ -261,16 +261,16 @@ TEST(TfliteMicro, DoesNotSeeConstantsOutsideTheFlatBuffer) {
   EXPECT_EQ(failed(3), "outside-reshaped");
 }
 
-TEST(TfliteMicro, CannotTellWhichOfSomeBuffersAreOutside) {
+TEST(TfliteMicro, SeesEmbeddedConstantsThoughOtherDataIsOutside) {
   test::Sketch sketch("tflite");
-  sketch.builder().metadata().version = "3, with some buffers outside the FlatBuffer";
+  sketch.builder().metadata().has_data_outside = true;
   sketch.Input("x:float32[4]");
   sketch.Constant("w:float32[4]");
   const NodeId add = sketch.Node("ADD", {"x", "w"}, {"y:float32[4]"});
   sketch.Input("a:int16[16]");
   const NodeId custom = sketch.Node("custom::SignalRfft", {"a"}, {"b:int16[18]"}, R"({"T": 7, "fft_length": 16})");
   const auto model = sketch.Finish();
-  EXPECT_EQ(Failed(*model, add), "maybe-outside-constants?");
+  EXPECT_EQ(Failed(*model, add), "");
   EXPECT_EQ(Failed(*model, custom), "maybe-outside-options?");
 }
 

@@ -1,0 +1,204 @@
+#include "core/support/facts/node_view.h"
+
+#include "core/inference/infer_types.h"
+#include "core/ir/tensor_data.h"
+
+namespace oplens {
+namespace {
+
+void AddItem(const Model& model, AttributeKind kind, Word word, Reading& out) {
+  const auto add_element = [&](TypeId type) {
+    model[type].element == ElementType::kUnknown ? out.Unknown() : out.Text(Info(model[type].element).name);
+  };
+  switch (kind) {
+    case AttributeKind::kBool:
+      return out.Bool(word != 0);
+    case AttributeKind::kInt:
+      return out.Number(word);
+    case AttributeKind::kUint:
+      return out.Number(static_cast<uint64_t>(word));
+    case AttributeKind::kFloat:
+      return out.Float(ToDouble(word));
+    case AttributeKind::kDouble:
+      return out.Number(ToDouble(word));
+    case AttributeKind::kString:
+    case AttributeKind::kJson:
+      return out.Text(model[StringId(word)]);
+    case AttributeKind::kType:
+      return add_element(TypeId(word));
+    case AttributeKind::kTensor:
+      return add_element(model[ConstantId(word)].type);
+    default:
+      return out.Unknown();
+  }
+}
+
+}  // namespace
+
+string_view NativeType(const Subject& s, ValueId value) {
+  const QuantizationId quantization = s.model[value].quantization;
+  const bool is_quantized = quantization != kNoQuantization;
+  if (s.is_bare && is_quantized) return s.model[s.model[quantization].description];  // As BareNodes keeps it.
+  const ElementType element = s.TypeOf(value).element;
+  if (element == ElementType::kUnknown) return "";
+  for (const NativeTypeRow& row : s.profile.native_types) {
+    if (row.element != element) continue;
+    if (!row.format.empty() && !s.model.dialect().IsOrExtends(Dialect::Get(row.format))) continue;
+    // A question cannot say whether an operand is quantized, so there the first row stands.
+    if (!row.quantized || s.is_bare || row.quantized == is_quantized) return row.name;
+  }
+  return Info(element).name;
+}
+
+std::span<const Kernel> NodeView::Kernels() const {
+  return profile().kernels ? profile().kernels->Find(model_, op()) : std::span<const Kernel>();
+}
+
+std::span<const ValueId> NodeView::Operands(string_view name) const {
+  const OpSchema* schema = op().schema;
+  if (!schema) return {};
+  for (const Side side : {Side::kInputs, Side::kOutputs}) {
+    const std::vector<OperandSchema>& operands = side == Side::kInputs ? schema->inputs : schema->outputs;
+    bool has_fixed_place = true;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      has_fixed_place &= operands[i].arity != Arity::kVariadic;
+      if (operands[i].name != name) continue;
+      if (!has_fixed_place) return Groups(side)[i].values;
+      const std::span<const ValueId> all = side == Side::kInputs ? inputs() : outputs();
+      return i < all.size() ? all.subspan(i, 1) : all.first(0);
+    }
+  }
+  return {};
+}
+
+ValueId NodeView::Operand(string_view name) const {
+  const std::span<const ValueId> members = Operands(name);
+  return members.empty() ? kNoValue : members.front();
+}
+
+std::optional<uint64_t> NodeView::ElementCount(ValueId value) const {
+  return oplens::ElementCount(model_, subject_.TypeIdOf(value));
+}
+
+std::optional<uint64_t> NodeView::ByteSize(ValueId value) const { return DenseBytes(model_, subject_.TypeIdOf(value)); }
+
+bool NodeView::IsFolded(ValueId value, string_view fold) const {
+  const size_t bit = std::ranges::find(profile().fold_names, fold) - profile().fold_names.begin();
+  return !subject_.folds.empty() && (subject_.folds[Index(value)] >> bit & 1);
+}
+
+std::vector<string_view> NodeView::AttributeNames() const {
+  std::vector<string_view> names;
+  for (const Attribute& attribute : model_[model_[subject_.node].attributes]) names.push_back(model_[attribute.name]);
+  return names;
+}
+
+bool NodeView::Ignores(string_view attribute) const {
+  return ignored_ && std::ranges::any_of(ignored_->items,
+                                         [&](const Literal::Item& name) { return ToDatum(name).text == attribute; });
+}
+
+const Attribute* NodeView::FindAttribute(string_view name) {
+  if (Ignores(name)) return nullptr;
+  const Attribute* found = model_.FindAttribute(subject_.node, name);
+  if (is_question()) {
+    const std::span<const Attribute> given = model_[model_[subject_.node].attributes];
+    used_default_ |= std::ranges::none_of(given, [&](const Attribute& own) { return &own == found; });
+  }
+  return found;
+}
+
+Reading NodeView::AttributeValue(string_view name) {
+  Reading out;
+  if (const Attribute* attribute = FindAttribute(name)) {
+    out.is_list = attribute->is_list;
+    for (const Word word : model_.items(*attribute)) AddItem(model_, attribute->kind, word, out);
+  } else if (is_question() ? !op().schema || op().schema->FindAttribute(name)
+                           : op().gap != kEmptyString && model_[subject_.node].attributes.count == 0) {
+    out.Unknown();  // The node may have it all the same, unseen.
+  }
+  return out;
+}
+
+bool NodeView::IsSparse(ValueId value) {
+  Record(Reads::kStorage);
+  return IsConstant(value) && model_[model_[value].constant].sparsity != kNoSparsity;
+}
+
+QuantizationLayout NodeView::QuantizationOf(ValueId value) {
+  using enum QuantizationLayout::Scheme;
+  Record(Reads::kStorage);
+  if (value == kNoValue || model_[value].quantization == kNoQuantization) return {};
+  const Quantization& all = model_[model_[value].quantization];
+  if (all.kind == QuantizationKind::kBlockwise) return {.scheme = kBlockwise, .block_size = all.block_size};
+  if (all.kind == QuantizationKind::kOther) return {all.scale_tensor == kNoValue ? kOther : kUnknown};
+  if (all.scales.count == 0) return {};
+  return {all.scales.count == 1 ? kPerTensor : kPerAxis, all.axis, 0, all.scales.count, all.zero_points.count};
+}
+
+std::span<const float> NodeView::Scales(ValueId value) {
+  if (!QuantizationOf(value).has_scales()) return {};
+  Record(Reads::kScales);
+  return model_[model_[model_[value].quantization].scales];
+}
+
+std::span<const int64_t> NodeView::ZeroPoints(ValueId value) {
+  return Scales(value).empty() ? std::span<const int64_t>() : model_[model_[model_[value].quantization].zero_points];
+}
+
+std::optional<std::vector<int64_t>> NodeView::Integers(ValueId value) {
+  if (value == kNoValue || !IsConstant(value)) return std::nullopt;
+  Record(Reads::kAnything);
+  return ReadIntegers(model_, model_[value].constant);
+}
+
+// Runs the rules on a model that has just this node, and no shapes for its results.
+Reading NodeView::InferredShape(ValueId output) {
+  ModelBuilder builder(dialect());
+  const auto copy = [&](ValueId value, bool is_input) {
+    if (value == kNoValue) return value;
+    const Type& type = TypeOf(value);
+    std::vector<Dim> dims;
+    for (const Dim dim : model_[type.dims]) dims.push_back(dim.is_number() ? dim : Dim());
+    const bool is_parameter = type.element == ElementType::kInt32 || type.element == ElementType::kInt64;
+    const auto elements = is_input && is_parameter ? Integers(value) : std::nullopt;
+    if (!elements) {
+      return builder.AddValue({.type = is_input && type.has_rank ? builder.TensorType(type.element, dims)
+                                                                 : builder.TensorType(type.element)});
+    }
+    const TypeId wide = builder.TensorType(ElementType::kInt64, dims);
+    const ByteRange bytes = builder.AddBytes({reinterpret_cast<const char*>(elements->data()), 8 * elements->size()});
+    return builder.AddValue({.type = wide, .constant = builder.AddConstant({bytes, wide, kInModel})});
+  };
+  builder.AddGraph({});
+  std::vector<ValueId> operands, results;
+  for (const ValueId value : inputs()) operands.push_back(copy(value, true));
+  for (const ValueId value : outputs()) results.push_back(copy(value, false));
+  std::vector<Attribute> attributes;
+  for (const Attribute& attribute : model_[model_[subject_.node].attributes]) {
+    const AttributeKind kind = attribute.kind;
+    if (Ignores(model_[attribute.name])) continue;
+    if (kind > AttributeKind::kString) return {{Datum()}};
+    std::vector<Word> words;
+    for (const Word word : model_.items(attribute)) {
+      words.push_back(kind == AttributeKind::kString ? ToWord(builder.Intern(model_[StringId(word)])) : word);
+    }
+    const StringId name = builder.Intern(model_[attribute.name]);
+    attributes.push_back(attribute.is_list ? builder.ListAttribute(name, kind, words)
+                                           : Attribute{name, kind, false, words[0]});
+  }
+  builder.AddNode({.op = builder.AddOp({.version = op().version, .schema = op().schema}),
+                   .inputs = builder.AddOperands(operands),
+                   .outputs = builder.AddOperands(results),
+                   .attributes = builder.AddAttributes(attributes)});
+  InferValues(builder);
+  const size_t position = std::ranges::find(outputs(), output) - outputs().begin();
+  if (position == results.size() || !builder.model().type(results[position]).has_rank) return {{Datum()}};
+  Reading shape{.is_list = true};
+  for (const Dim dim : builder.model()[builder.model().type(results[position]).dims]) {
+    dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
+  }
+  return shape;
+}
+
+}  // namespace oplens
