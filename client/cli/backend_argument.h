@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "oplens/v1/support.pb.h"
@@ -7,16 +9,18 @@
 // --backend NAME|FILE. A file is read here and sent along, so that it works with a remote server too.
 namespace oplens::cli {
 
-// Whether the argument is the path of a profile rather than a name.
-bool IsProfilePath(string_view argument);
-
-absl::Status ReadProfileFile(const std::string& path, v1::ProfileFile& file);
+// The profile files that an argument names: itself, or members of a stack such as "my_npu.json+tflite-micro". Paths
+// are relative to `folder`.
+absl::StatusOr<std::vector<v1::ProfileFile>> ReadProfileFiles(const std::string& argument,
+                                                              const std::filesystem::path& folder = {});
 
 // For a request with `backend` and `profile`.
 template <typename Request>
 absl::Status SetBackend(const std::string& argument, Request& request) {
-  if (IsProfilePath(argument)) return ReadProfileFile(argument, *request.mutable_profile());
-  request.set_backend(argument);
+  OPLENS_TRY(files, ReadProfileFiles(argument));
+  if (files.size() > 1) return absl::InvalidArgumentError("a stack can have only one profile of your own");
+  if (files.empty() || files[0].name() != argument) request.set_backend(argument);
+  if (!files.empty()) *request.mutable_profile() = std::move(files[0]);
   return absl::OkStatus();
 }
 
@@ -24,11 +28,9 @@ absl::Status SetBackend(const std::string& argument, Request& request) {
 template <typename Request>
 absl::Status AddBackends(const std::vector<std::string>& arguments, Request& request) {
   for (const std::string& argument : arguments) {
-    if (IsProfilePath(argument)) {
-      OPLENS_RETURN_IF_ERROR(ReadProfileFile(argument, *request.add_profiles()));
-    } else {
-      request.add_backends(argument);
-    }
+    OPLENS_TRY(files, ReadProfileFiles(argument));
+    request.add_backends(argument);
+    for (v1::ProfileFile& file : files) *request.add_profiles() = std::move(file);
   }
   return absl::OkStatus();
 }

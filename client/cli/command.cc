@@ -10,6 +10,7 @@ namespace oplens::cli {
   X(Origins)               \
   X(Support)               \
   X(SupportOp)             \
+  X(Requires)              \
   X(Backends)              \
   X(Ops)                   \
   X(Check)                 \

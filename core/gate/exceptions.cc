@@ -1,5 +1,7 @@
 #include "core/gate/exceptions.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 
 #include "core/origins/node_origins.h"
@@ -11,6 +13,16 @@ template <typename T>
 void SortAndDeduplicate(std::vector<T>& items) {
   std::ranges::sort(items);
   items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+// A stack goes by its whole name or by its first backend's, each with or without releases.
+bool NamesCheck(string_view name, string_view check) {
+  const std::vector<string_view> named = absl::StrSplit(name, '+');
+  const std::vector<string_view> members = absl::StrSplit(check, '+');
+  const auto is_named = [](string_view one, string_view member) {
+    return one == member || one == member.substr(0, member.find('@'));
+  };
+  return std::ranges::mismatch(named, members, is_named).in1 == named.end();
 }
 
 }  // namespace
@@ -68,21 +80,21 @@ void ExceptionIndex::AddByOrigin(NodeId node, Positions& found) {
 
 std::vector<uint32_t> ExceptionIndex::Accepting(NodeId node, string_view check, string_view rule) {
   if (policy_.exceptions.empty()) return {};
-  const string_view name = model_[model_[node].name];
+  const string_view name = node == kNoNode ? "" : model_[model_[node].name];
   const auto accepts = [&](uint32_t position) {
     const Policy::Exception& exception = policy_.exceptions[position];
-    return (exception.backend.empty() || exception.backend == check ||
-            exception.backend == check.substr(0, check.find('@'))) &&
+    return (exception.backend.empty() || NamesCheck(exception.backend, check)) &&
            (exception.rule.empty() || exception.rule == rule) &&
-           (exception.op.empty() || NamesOp(exception.op, model_, model_.op(node))) &&
+           (exception.op.empty() || (node != kNoNode && NamesOp(exception.op, model_, model_.op(node)))) &&
            (exception.node.empty() || exception.node == name);
   };
   Positions found;
   if (const auto named = by_node_.find(name); named != by_node_.end()) found = named->second;
-  if (!by_origin_.empty()) AddByOrigin(node, found);
+  if (!by_origin_.empty() && node != kNoNode) AddByOrigin(node, found);
   std::erase_if(found, std::not_fn(accepts));
 
-  const auto [general, is_new] = general_by_kind_.try_emplace({std::string(check), std::string(rule), model_[node].op});
+  const OpId op = node == kNoNode ? OpId{UINT32_MAX} : model_[node].op;
+  const auto [general, is_new] = general_by_kind_.try_emplace({std::string(check), std::string(rule), op});
   if (is_new) std::ranges::copy_if(general_, std::back_inserter(general->second), accepts);
   found.insert(found.end(), general->second.begin(), general->second.end());
   SortAndDeduplicate(found);

@@ -17,7 +17,8 @@ class ExceptionIndex {
   // `ancestry` may be null. All must outlive this object.
   ExceptionIndex(const Model& model, const Policy& policy, const Ancestry* ancestry);
 
-  // Their positions in the policy, ascending. `check` is a backend's name, or a policy's key.
+  // Their positions in the policy, ascending. `check` is a backend's name, or a policy's key. A finding about
+  // the whole model has kNoNode.
   std::vector<uint32_t> Accepting(NodeId node, string_view check, string_view rule);
 
  private:

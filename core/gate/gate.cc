@@ -1,6 +1,7 @@
 #include "core/gate/gate.h"
 
 #include <absl/functional/function_ref.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -13,21 +14,73 @@
 namespace oplens {
 namespace {
 
+std::string OutcomeText(const SupportReport& report) {
+  const uint32_t taken = report.count(Verdict::kSupported);
+  const uint32_t all = taken + report.count(Verdict::kUnknown) + report.count(Verdict::kUnsupported);
+  switch (report.outcome()) {
+    case Outcome::kRuns:
+      return "runs wholly";
+    case Outcome::kFallsBack:
+      return absl::StrCat("runs, with ", all - taken, " of ", all, " nodes falling back");
+    case Outcome::kUnknown:
+      return "not known to run";
+    case Outcome::kWrongResults:
+      return "runs, but gives wrong results";
+    default:
+      return "does not run";
+  }
+}
+
+// A node that only fell back in the baseline does not excuse one that now stops the model.
+bool WasNoBetter(const Judgement& old, const Finding& refusal, bool only_falls_back) {
+  return only_falls_back ? old.effect != Outcome::kRuns : std::ranges::count(old.findings, refusal) > 0;
+}
+
+// A pattern such as "*" or "custom.*" names no op, but "Flex*" names a family.
+bool NamesAnOp(string_view pattern) { return !pattern.empty() && pattern != "*" && !absl::EndsWith(pattern, ".*"); }
+
+// Whether an exception that matches a finding is specific enough for what the finding does to the model.
+bool CanExcuse(const Policy::Exception& exception, const GateFinding& finding) {
+  if (!finding.report || finding.report->rule(finding.refusal).effect == Outcome::kFallsBack) return true;
+  const Model& model = finding.report->model();
+  if (finding.refusal.effect != Outcome::kFails) {
+    return NamesAnOp(exception.op) || !exception.rule.empty() || !exception.node.empty();
+  }
+  // The app may register a custom op, which mends nothing that is wrong with the file.
+  return finding.node != kNoNode && model.op(finding.node).domain != kEmptyString && NamesAnOp(exception.op) &&
+         finding.report->rule(finding.refusal).faults.empty();
+}
+
 class Gate {
  public:
   Gate(const Model& model, const Policy& policy, const Ancestry* ancestry)
       : model_(model), policy_(policy), exceptions_(model, policy, ancestry), used_(policy.exceptions.size()) {}
 
-  // `was_refused` tells the nodes that the backend did not take in the baseline either.
-  void CheckBackend(const SupportReport& report, absl::FunctionRef<bool(NodeId)> was_refused) {
-    Begin(report.profile().name,
-          absl::StrCat("takes ", report.count(Verdict::kSupported), " of ", model_.node_count(), " nodes"));
+  // `before` is null without a baseline. `old_node` pairs the nodes with the baseline's.
+  void CheckBackend(const SupportReport& report, const SupportReport* before,
+                    absl::FunctionRef<NodeId(NodeId)> old_node) {
+    Begin(report.stack().name, OutcomeText(report));
+    result_.checks.back().outcome = report.outcome();
+    for (const Reason& reason : report.model_reasons()) {
+      const auto is_same = [&](const Reason& old) { return old.finding == reason.finding && old.seen == reason.seen; };
+      const bool is_old = before && std::ranges::any_of(before->model_reasons(), is_same);
+      Add({.node = reason.node,
+           .standing = is_old ? Standing::kBaseline : Standing::kFailed,
+           .report = &report,
+           .refusal = reason.finding,
+           .message = reason.Message()});
+    }
     for (const NodeId node : model_.nodes()) {
-      const Outcome& outcome = report.outcome(node);
-      for (const Finding& refusal : outcome.findings) {
-        if (refusal.verdict != outcome.verdict) continue;  // What is unknown of a refused node does not matter.
-        const Standing standing = was_refused(node) ? Standing::kBaseline : Standing::kFailed;
-        Add({.node = node, .standing = standing, .report = &report, .refusal = refusal});
+      const Judgement& judgement = report.judgement(node);
+      for (const Finding& refusal : judgement.findings) {
+        const bool only_falls_back = report.rule(refusal).effect == Outcome::kFallsBack;
+        if (!judgement.RestsOn(refusal) || (only_falls_back && policy_.allow_fallback)) continue;
+        const NodeId old = before ? old_node(node) : kNoNode;
+        const bool is_old = old != kNoNode && WasNoBetter(before->judgement(old), refusal, only_falls_back);
+        Add({.node = node,
+             .standing = is_old ? Standing::kBaseline : Standing::kFailed,
+             .report = &report,
+             .refusal = refusal});
       }
     }
   }
@@ -38,7 +91,7 @@ class Gate {
     for (const SupportReport* report : reports) {
       if (report->profile().partitioning == Partitioning::kNone) continue;
       const size_t count = FormPartitions(*report).groups.size();
-      counts.push_back(absl::StrCat(count, " on ", report->profile().name));
+      counts.push_back(absl::StrCat(count, " on ", report->stack().name));
       if (count > most) {
         Add({.message = absl::StrCat("The model may have at most ", most, " partitions; it has ", counts.back(), ".")});
       }
@@ -102,7 +155,9 @@ class Gate {
     for (uint32_t i = 0; i < used_.size(); ++i) {
       if (!used_[i]) result_.unused_exceptions.push_back(i);
     }
-    std::ranges::stable_sort(result_.findings, {}, &GateFinding::standing);
+    std::ranges::stable_sort(result_.findings, {}, [](const GateFinding& finding) {
+      return std::pair(finding.standing, -static_cast<int>(finding.refusal.effect));
+    });
     return std::move(result_);
   }
 
@@ -113,13 +168,11 @@ class Gate {
 
   void Add(GateFinding finding) {
     finding.check = result_.checks.size() - 1;
-    if (finding.node != kNoNode) {
-      for (const uint32_t i :
-           exceptions_.Accepting(finding.node, result_.checks.back().name, RuleOf(result_, finding))) {
-        used_[i] = true;
-        finding.standing = Standing::kAccepted;
-        finding.exception = i;
-      }
+    for (const uint32_t i : exceptions_.Accepting(finding.node, result_.checks.back().name, RuleOf(result_, finding))) {
+      if (!CanExcuse(policy_.exceptions[i], finding) || (finding.node == kNoNode && !finding.report)) continue;
+      used_[i] = true;
+      finding.standing = Standing::kAccepted;
+      finding.exception = i;
     }
     ++result_.checks.back().counts[Index(finding.standing)];
     result_.findings.push_back(std::move(finding));
@@ -169,10 +222,10 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
   Gate gate(model, policy, ancestry);
   for (size_t i = 0; i < reports.size(); ++i) {
     OPLENS_RETURN_IF_ERROR(interrupt());
-    gate.CheckBackend(*reports[i], [&](NodeId node) {
+    gate.CheckBackend(*reports[i], baseline ? baseline->reports[i] : nullptr, [&](NodeId node) {
       const NodeId old = pairing ? pairing->OldOf(node) : kNoNode;
-      return old != kNoNode && baseline->reports[i]->verdict(old) != Verdict::kSupported &&
-             baseline->model[baseline->model.op(old).name] == model[model.op(node).name];
+      return old != kNoNode && baseline->model[baseline->model.op(old).name] == model[model.op(node).name] ? old
+                                                                                                           : kNoNode;
     });
   }
   if (policy.max_partitions) OPLENS_RETURN_IF_ERROR(gate.CheckPartitions(reports, *policy.max_partitions));
@@ -184,7 +237,7 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
 }
 
 string_view RuleOf(const GateResult& result, const GateFinding& finding) {
-  return finding.report ? finding.report->profile()[finding.refusal.rule].id : result.checks[finding.check].name;
+  return finding.report ? finding.report->rule(finding.refusal).id : result.checks[finding.check].name;
 }
 
 }  // namespace oplens

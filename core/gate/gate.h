@@ -15,6 +15,7 @@ struct GateCheck {
   std::string name;
   std::string summary;
   std::array<uint32_t, 3> counts{};  // By standing.
+  std::optional<Outcome> outcome;    // Of a backend.
 };
 
 struct GateFinding {
@@ -22,7 +23,7 @@ struct GateFinding {
   NodeId node = kNoNode;
   Standing standing = Standing::kFailed;
   uint32_t exception = 0;  // Of an accepted finding.
-  // A backend's rule, whose words are worked out when asked for; or else the policy's own, with `message`.
+  // A backend's rule, or else the policy's own. Without a `message`, the words are worked out when asked for.
   const SupportReport* report = nullptr;
   Finding refusal{};
   std::string message;

@@ -47,13 +47,15 @@ Policy::Exception ParseException(const json& entry) {
 }
 
 absl::StatusOr<Policy> FromJson(const json& document) {
-  std::vector<string_view> keys = {"$schema",       "description",     "backends",       "exceptions",
-                                   "forbidden_ops", "forbidden_types", "same_signature", "max_partitions"};
+  std::vector<string_view> keys = {"$schema",        "description",    "backends",
+                                   "exceptions",     "forbidden_ops",  "forbidden_types",
+                                   "same_signature", "max_partitions", "allow_fallback"};
   for (const ModelMeasure& measure : ModelMeasures()) keys.push_back(measure.key);
   ExpectKeys(document, keys);
 
   Policy policy{.backends = NamesAt(document, "backends"),
                 .forbidden_ops = NamesAt(document, "forbidden_ops"),
+                .allow_fallback = FlagAt(document, "allow_fallback").value_or(false),
                 .same_signature = FlagAt(document, "same_signature").value_or(false),
                 .max_partitions = CountAt(document, "max_partitions")};
   for (const std::string& name : NamesAt(document, "forbidden_types")) {

@@ -23,6 +23,7 @@ struct Policy {
   std::vector<Exception> exceptions;
   std::vector<std::string> forbidden_ops;
   std::vector<ElementType> forbidden_types;
+  bool allow_fallback = false;
   bool same_signature = false;
   std::optional<uint64_t> max_partitions;
   std::vector<std::pair<const ModelMeasure*, uint64_t>> limits;

@@ -1,4 +1,4 @@
-oplens_library(oplens_rules oplens_ir oplens_inference)
+oplens_library(oplens_rules oplens_validation)
 oplens_embed(oplens_rules ProfileFiles profiles/*.json profiles/*.jsonl)
 
 # The built-in profiles are read and checked once, by the build, and not by every command.
@@ -11,3 +11,8 @@ target_link_libraries(oplens_packed_profiles PRIVATE oplens_base)
 
 add_library(oplens_support INTERFACE)
 target_link_libraries(oplens_support INTERFACE oplens_rules oplens_packed_profiles)
+
+# For docs/tools/generate.
+add_executable(profile_reference EXCLUDE_FROM_ALL reference/main.cc)
+target_link_libraries(profile_reference PRIVATE oplens_support)
+set_target_properties(profile_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

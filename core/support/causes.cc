@@ -7,17 +7,21 @@ namespace oplens {
 std::vector<Cause> FindCauses(const SupportReport& report) {
   std::vector<Cause> causes;
   absl::flat_hash_map<Finding, size_t> positions;
+  absl::flat_hash_map<std::pair<uint8_t, RuleId>, uint32_t> followers;
   for (const NodeId node : report.model().nodes()) {
-    const Outcome& outcome = report.outcome(node);
-    for (const Finding& finding : outcome.findings) {
-      if (finding.verdict != outcome.verdict) continue;
+    const Judgement& judgement = report.judgement(node);
+    for (const Finding& finding : judgement.findings) {
+      if (finding.follows_another) ++followers[{finding.backend, finding.rule}];
+      if (!judgement.RestsOn(finding)) continue;
       const auto [position, is_new] = positions.try_emplace(finding, causes.size());
       if (is_new) causes.push_back({finding});
       causes[position->second].nodes.push_back(node);
     }
   }
+  for (Cause& cause : causes)
+    cause.follower_count = std::exchange(followers[{cause.finding.backend, cause.finding.rule}], 0);
   std::ranges::stable_sort(causes, std::greater(),
-                           [](const Cause& cause) { return std::pair(cause.finding.verdict, cause.nodes.size()); });
+                           [](const Cause& cause) { return std::pair(cause.finding.effect, cause.nodes.size()); });
   return causes;
 }
 

@@ -7,11 +7,11 @@ namespace oplens {
 // The nodes that have one finding.
 struct Cause {
   Finding finding;
-  std::vector<NodeId> nodes;  // In file order.
+  std::vector<NodeId> nodes;    // In file order.
+  uint32_t follower_count = 0;  // Of further nodes, which only fall with these.
 };
 
-// Refusals, then unknown verdicts, each by falling number of nodes. A rule that cannot be decided for a node is no
-// cause if another refuses that node anyway.
+// By effect, the worst first, and then by falling number of nodes.
 std::vector<Cause> FindCauses(const SupportReport& report);
 
 // The first `most` nodes that have as many different ops as can be, in file order.

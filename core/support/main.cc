@@ -30,6 +30,10 @@ absl::Status WriteSource(const char* path) {
     }
     infos.push_back(static_cast<const ProfileInfo&>(*profile));
     packed[profile->name] = PackProfile(*profile);
+    Profile unpacked = UnpackProfile(packed[profile->name]);
+    unpacked.kernels = profile->kernels;
+    if (unpacked != *profile)
+      return absl::InternalError("packed_profile.cc leaves out a member of a profile's records");
   }
   SortProfiles(infos);
 

@@ -6,9 +6,9 @@
 
 #include "core/base/suggestion.h"
 #include "core/ir/ir_text.h"
-#include "core/support/bare_nodes.h"
 #include "core/support/facts/check_values.h"
 #include "core/support/facts/test_json.h"
+#include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
 namespace {
@@ -34,14 +34,13 @@ absl::StatusOr<NamedOp> FindOp(const Profile& profile, string_view op) {
   return error;
 }
 
-ValueId AddOperand(BareNodes& nodes, const Profile& profile, string_view type) {
+ValueId AddOperand(ModelBuilder& builder, const Profile& profile, string_view type) {
   if (type.empty()) return kNoValue;
   const bool is_constant = absl::ConsumePrefix(&type, "const ");
-  const std::optional<ValueId> value = nodes.AddValue(type);
+  const std::optional<ValueId> value = AddValueOfType(builder, profile, type);
   if (!value) {
     ThrowMalformed("\"", type, "\" is not a type such as float32 or int8[1,4]", DidYouMean(type, profile.TypeNames()));
   }
-  ModelBuilder& builder = nodes.builder();
   if (is_constant) {
     const ConstantId constant =
         builder.AddConstant({.type = builder[*value].type, .file = kInModel, .encoding = Encoding::kOpaque});
@@ -51,23 +50,23 @@ ValueId AddOperand(BareNodes& nodes, const Profile& profile, string_view type) {
 }
 
 // Operands that the op needs and the question does not reach are there, with unknown types.
-std::vector<ValueId> AddOperands(BareNodes& nodes, const Profile& profile, const std::vector<std::string>& types,
+std::vector<ValueId> AddOperands(ModelBuilder& builder, const Profile& profile, const std::vector<std::string>& types,
                                  const std::vector<OperandSchema>* declared, string_view side) {
   std::vector<ValueId> values;
   values.reserve(types.size());
-  for (const std::string& type : types) values.push_back(AddOperand(nodes, profile, type));
+  for (const std::string& type : types) values.push_back(AddOperand(builder, profile, type));
   if (!declared) return values;
   const bool is_open = std::ranges::count(*declared, Arity::kVariadic, &OperandSchema::arity) > 0;
   if (!is_open && values.size() > declared->size()) {
     ThrowMalformed("the op has at most ", declared->size(), " ", side, ", not ", values.size());
   }
   for (size_t i = values.size(); i < declared->size() && (*declared)[i].arity != Arity::kOptional; ++i) {
-    values.push_back(nodes.builder().AddValue({}));
+    values.push_back(builder.AddValue({}));
   }
   return values;
 }
 
-Attribute ParseAttribute(BareNodes& nodes, const NamedOp& op, const OpSchema* schema, const std::string& name,
+Attribute ParseAttribute(ModelBuilder& builder, const NamedOp& op, const OpSchema* schema, const std::string& name,
                          const std::string& text) {
   const AttributeSchema* declared = schema ? schema->FindAttribute(name) : nullptr;
   if (schema && schema->has_signature && !declared) {
@@ -83,44 +82,54 @@ Attribute ParseAttribute(BareNodes& nodes, const NamedOp& op, const OpSchema* sc
     CheckAttributeValue({&op, 1}, name, item);
     reading.items.push_back(ToDatum(item));
   }
-  return nodes.MakeAttribute(declared ? declared->name : name, reading);
+  return MakeAttribute(builder, declared ? declared->name : name, reading);
 }
 
+// The opset that a question means if it names none.
 int VersionToAsk(const Profile& profile, const NamedOp& op, int version) {
   const auto opset = profile.opsets.find(op.domain);
   return version == 0 && opset != profile.opsets.end() ? opset->second.max : version;
 }
 
+std::shared_ptr<const Model> OneNodeModel(const Profile& profile, const NamedOp& op, const OpQuestion& question) {
+  const int version = VersionToAsk(profile, op, question.version);
+  const OpSchema* schema = op.dialect->FindOp(op.domain, op.name, version == 0 ? Dialect::kNewest : version);
+  const bool has_signature = schema && schema->has_signature;
+  ModelBuilder builder(*op.dialect);
+  const auto inputs =
+      AddOperands(builder, profile, question.inputs, has_signature ? &schema->inputs : nullptr, "inputs");
+  const auto outputs =
+      AddOperands(builder, profile, question.outputs, has_signature ? &schema->outputs : nullptr, "outputs");
+  std::vector<Attribute> attributes;
+  attributes.reserve(question.attributes.size());
+  for (const auto& [name, text] : question.attributes)
+    attributes.push_back(ParseAttribute(builder, op, schema, name, text));
+  const auto known = profile.versions.find(absl::StrCat(op.dialect->name(), ".", op.name));
+  const int oldest = std::max({1, schema ? schema->since : 0, known == profile.versions.end() ? 0 : known->second.min});
+  builder.AddGraph({.outputs = builder.AddOperands(outputs)});
+  builder.AddNode({.op = builder.AddOp({.domain = builder.Intern(op.domain),
+                                        .name = builder.Intern(op.name),
+                                        .version = version == 0 ? oldest : version,
+                                        .schema = schema}),
+                   .inputs = builder.AddOperands(inputs),
+                   .outputs = builder.AddOperands(outputs),
+                   .attributes = builder.AddAttributes(attributes)});
+  absl::StatusOr<std::shared_ptr<const Model>> model = std::move(builder).Finish();
+  if (!model.ok()) throw StatusError(model.status());
+  return *std::move(model);
+}
+
 }  // namespace
 
-absl::StatusOr<OpAnswer> JudgeOp(const Profile& profile, const OpQuestion& question) {
+absl::StatusOr<OpAnswer> JudgeOp(const Stack& stack, const OpQuestion& question) {
+  const Profile& profile = stack[stack.first()];
   OPLENS_TRY(op, FindOp(profile, question.op));
   return CatchStatus([&]() -> absl::StatusOr<OpAnswer> {
-    const int version = VersionToAsk(profile, op, question.version);
-    const OpSchema* schema = op.dialect->FindOp(op.domain, op.name, version == 0 ? Dialect::kNewest : version);
-    const bool has_signature = schema && schema->has_signature;
-    BareNodes nodes(*op.dialect, profile);
-    const auto inputs =
-        AddOperands(nodes, profile, question.inputs, has_signature ? &schema->inputs : nullptr, "inputs");
-    const auto outputs =
-        AddOperands(nodes, profile, question.outputs, has_signature ? &schema->outputs : nullptr, "outputs");
-    std::vector<Attribute> attributes;
-    attributes.reserve(question.attributes.size());
-    for (const auto& [name, text] : question.attributes) {
-      attributes.push_back(ParseAttribute(nodes, op, schema, name, text));
-    }
-
-    Subject subject = nodes.SubjectOf(nodes.AddNode(op, version, inputs, outputs, attributes));
-    subject.is_question = true;
-    const Op& record = subject.model.op(subject.node);
-    OpPlan plan(profile, subject.model, record);
-    if (question.version == 0) plan.versions = nullptr;
-    OpAnswer answer{QualifiedName(subject.model, record)};
-    Pacer pacer;
-    const JudgeOptions options{.lowers = op.dialect->name() != profile.lowers_to, .reasons = &answer.reasons};
-    answer.outcome = JudgeNode(subject, plan, pacer, options).outcome;
-    std::ranges::stable_sort(answer.reasons, std::greater(), &Reason::verdict);
-    return answer;
+    const std::shared_ptr<const Model> model = OneNodeModel(profile, op, question);
+    std::vector<Fault> faults;
+    if (std::optional<Fault> fault = CheckTypes(*model, NodeId{0})) faults.push_back(*std::move(fault));
+    OPLENS_TRY(report, Analyze(*model, stack, faults, NeverInterrupt, true));
+    return OpAnswer{model, std::move(report)};
   });
 }
 

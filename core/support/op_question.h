@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/judge/judge.h"
+#include "core/support/support.h"
 
 namespace oplens {
 
@@ -17,15 +17,14 @@ struct OpQuestion {
   int version = 0;  // An opset or operator version; 0 for the newest that the backend knows.
 };
 
+// The verdict on a model of that one node.
 struct OpAnswer {
-  std::string op;  // Qualified.
-  Outcome outcome;
-  std::vector<Reason> reasons;
+  std::shared_ptr<const Model> model;
+  SupportReport report;
 };
 
-// NotFound for an op, InvalidArgument for a type or attribute, that does not exist. The profile must outlive the
-// answer.
-absl::StatusOr<OpAnswer> JudgeOp(const Profile& profile, const OpQuestion& question);
+// NotFound for an op, InvalidArgument for a type or attribute, that does not exist.
+absl::StatusOr<OpAnswer> JudgeOp(const Stack& stack, const OpQuestion& question);
 
 // Splits "float32[1,4],int8" at the commas that are outside brackets.
 std::vector<std::string> SplitTypes(string_view list);

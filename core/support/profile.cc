@@ -41,30 +41,35 @@ std::vector<string_view> Profile::TypeNames() const {
   return names;
 }
 
+bool Profile::Lists(string_view op) const {
+  return ops.contains(op) || (kernels && kernels->HasAny(op) && !removed_ops.contains(op));
+}
+
 std::vector<string_view> Profile::ListedOps() const {
   std::set<string_view> listed(ops.begin(), ops.end());
   for (const string_view op : kernels ? kernels->Ops() : std::vector<string_view>()) {
-    if (kernels->HasAny(op)) listed.insert(op);
+    if (Lists(op)) listed.insert(op);
   }
   return {listed.begin(), listed.end()};
 }
 
 bool Profile::Uses(RuleId rule) const {
   if (rule == kVersionRule) return !versions.empty() || !opsets.empty();
-  if (rule == kLoweringRule) return !lowerings.empty();
+  if (rule == kLoweringRule) return !lowerings.empty() || !rewrites.empty();
   return rule != kBodyRule || needs_bodies;
 }
 
 absl::InlinedVector<std::string, 2> OpKeys(const Model& model, const Op& op) {
   absl::InlinedVector<std::string, 2> keys;
   const string_view domain = model[op.domain];
-  for (const Dialect* dialect = &model.dialect(); dialect; dialect = dialect->base()) {
+  for (const Dialect* dialect = &model.dialect(op); dialect; dialect = dialect->base()) {
     keys.push_back(absl::StrCat(dialect->name(), ".", domain, domain.empty() ? "" : ".", model[op.name]));
   }
   return keys;
 }
 
 std::string OpsText(const Profile& profile, const Selector& selector) {
+  if (selector.ops.empty() && !selector.all_listed) return "the model";
   const std::string prefix = profile.formats.size() == 1 ? profile.formats[0] + "." : "";
   std::string names = absl::StrJoin(selector.ops, ", ", [&](std::string* out, const std::string& op) {
     absl::StrAppend(out, absl::StripPrefix(op, prefix));

@@ -9,15 +9,14 @@
 
 #include "core/support/facts/kernel_table.h"
 #include "core/support/facts/test.h"
+#include "core/support/outcome.h"
 
 // A backend, as data. docs/custom-backends.md describes the JSON that these records mirror, and packed_profile.cc
 // lists their members again.
 namespace oplens {
 
-struct Pass;
-
-// From best to worst.
-enum class Verdict : uint8_t { kSupported, kUnknown, kUnsupported };
+struct PlacingKind;
+struct RewriteKind;
 
 // An index into Profile::rules. Every profile starts with the rules that the engine itself applies.
 enum class RuleId : uint32_t {};
@@ -25,12 +24,14 @@ inline constexpr RuleId kListedRule{0};    // "op-listed": the backend has the o
 inline constexpr RuleId kVersionRule{1};   // "op-version": it knows this version of it.
 inline constexpr RuleId kLoweringRule{2};  // "op-lowering": the profile knows what the node becomes.
 inline constexpr RuleId kBodyRule{3};      // "op-body": it takes the function or the nested graphs.
-inline constexpr uint32_t kEngineRuleCount = 4;
+inline constexpr RuleId kFaultRule{4};     // "file-fault": the profile knows what a fault of the file does.
+inline constexpr uint32_t kEngineRuleCount = 5;
 
 // Ops are named as QualifiedName spells them: "tflite.ADD", "onnx.com.microsoft.FusedConv".
 struct Selector {
   std::vector<std::string> ops;
   bool all_listed = false;  // Then `ops` are the exceptions.
+  bool unlisted_too = false;
   Tests when;
 
   bool operator==(const Selector&) const = default;
@@ -56,14 +57,22 @@ struct Rule : Selector {
   std::string id;
   std::string says;  // With its numbers filled in.
   std::string hint;
+  Tests hint_when;  // The hint is given only for a node of which these hold.
   UpstreamSource source;
   std::vector<OperandRef> each;
   std::vector<Tests> rows;  // One must hold: `require` is one row, `refuse` none.
   std::vector<Measure> shows;
-  const Pass* pass = nullptr;
+  std::vector<std::string> faults;       // In place of tests: the kinds of fault that break the rule.
+  const PlacingKind* placing = nullptr;  // In place of tests: a way of placing nodes.
+  uint32_t keep = 1;                     // For `largest_partitions`.
   Verdict otherwise = Verdict::kUnsupported;
+  Outcome effect = Outcome::kFallsBack;
+  Phase checked_at = Phase::kPrepare;
   Reach reach = Reach::kNode;
+  bool stands_for_unlisted = false;  // It is only about ops that are not listed, and says more than `op-listed`.
+  bool is_of_model = false;          // Its tests are made once, and no node is to blame.
 
+  bool has_tests() const { return faults.empty() && !placing; }
   bool operator==(const Rule&) const = default;
 };
 
@@ -75,6 +84,34 @@ struct Fold : Selector {
   bool operator==(const Fold&) const = default;
 };
 
+// The attributes of a new node, each with the facts of the old node that make up its value.
+using NewAttributes = std::vector<std::pair<std::string, std::vector<Measure>>>;
+
+// A change that the runtime makes to the graph. Its kind says which of the members after `if_taken` it reads.
+struct Rewrite : Selector {
+  // A neighbour in a chain of nodes.
+  struct Link : Selector {
+    bool is_optional = false;
+
+    bool operator==(const Link&) const = default;
+  };
+
+  std::string id;
+  std::string says;
+  const RewriteKind* kind = nullptr;
+  UpstreamSource source;
+  bool if_taken = false;  // It is made after judging, and only to nodes that the backend takes.
+  bool any_inputs = false;
+  std::vector<Link> before;  // From the selected node outwards.
+  std::vector<Link> after;
+  std::string into;  // The new node's op.
+  NewAttributes attributes;
+  ElementType from = ElementType::kUnknown;
+  ElementType to = ElementType::kUnknown;
+
+  bool operator==(const Rewrite&) const = default;
+};
+
 // What a node becomes.
 struct Lowering : Selector {
   // A type by name, or operands of the node that is being lowered.
@@ -84,7 +121,7 @@ struct Lowering : Selector {
     bool is_typed = false;  // Only typed steps are judged and lowered further; the others are just names.
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
-    std::vector<std::pair<std::string, std::vector<Measure>>> attributes;
+    NewAttributes attributes;
 
     bool operator==(const Step&) const = default;
   };
@@ -95,6 +132,8 @@ struct Lowering : Selector {
   Role role = Role::kMain;
   std::vector<Step> steps;
 
+  // Then it only says what the backend calls the node, and changes nothing.
+  bool is_label() const { return !steps.empty() && std::ranges::none_of(steps, &Step::is_typed); }
   bool operator==(const Lowering&) const = default;
 };
 
@@ -126,8 +165,10 @@ struct VersionRange {
 struct ProfileInfo {
   std::string name;  // "xnnpack@2.19".
   std::string description;
+  std::string describes;             // The runtime and its release, in a few words: "LiteRT 2.4".
   std::string released;              // "2025-03", which orders the releases of one backend.
   std::vector<std::string> formats;  // Each also stands for the formats that extend it.
+  bool is_on_request = false;        // It is left out where no backend is named.
 
   bool operator==(const ProfileInfo&) const = default;
 
@@ -144,12 +185,14 @@ struct Profile : ProfileInfo {
   bool HasNativeType(string_view type) const;
   // The element types and the native ones.
   std::vector<string_view> TypeNames() const;
-  // `ops` and those that have a kernel, sorted.
+  // Whether the op is among `ops` or has a kernel; and all such ops, sorted.
+  bool Lists(string_view op) const;
   std::vector<string_view> ListedOps() const;
   // False for one of the engine's rules that nothing in this profile brings into play.
   bool Uses(RuleId rule) const;
 
   absl::flat_hash_set<std::string> ops;
+  absl::flat_hash_set<std::string> removed_ops;             // Of those that have a kernel.
   absl::flat_hash_map<std::string, VersionRange> versions;  // By op.
   absl::flat_hash_map<std::string, VersionRange> opsets;    // By domain.
   std::vector<std::string> kernel_files;
@@ -157,6 +200,7 @@ struct Profile : ProfileInfo {
   absl::flat_hash_map<std::string, Literal> options;
   std::vector<Rule> rules;
 
+  std::vector<Rewrite> rewrites;
   std::vector<std::string> fold_names;
   std::vector<Fold> folds;
 
@@ -167,6 +211,12 @@ struct Profile : ProfileInfo {
   Partitioning partitioning = Partitioning::kDependencies;
   absl::flat_hash_set<std::string> ordered_ops;  // They have side effects, and so keep their order.
   bool needs_bodies = false;                     // A node is taken only with its function or nested graphs.
+  absl::flat_hash_set<std::string> whole_ops;    // Once such a node is taken, its graphs never run.
+
+  std::string fallback;  // The backend that gets the nodes which this one leaves.
+  // The last of the fallback's checks that a node still meets when this backend takes it; absent if it meets none.
+  std::optional<Phase> fallback_checks = Phase::kLoad;
+  std::string default_delegate;  // A backend that the runtime asks first unless it is told not to.
 
   bool operator==(const Profile&) const = default;
 };

@@ -1,61 +1,83 @@
 #pragma once
 
-#include "core/support/judge/judge.h"
-#include "core/support/pruning.h"
+#include "core/ir/bodies.h"
+#include "core/support/backend_run.h"
+#include "core/support/stack.h"
 
-// Will a backend take each node of a model, and if not, why not? See also partitions.h and op_question.h.
+// What happens to a model on a runtime: will it run, where does each node go, and why? See also place/partitions.h,
+// causes.h and op_question.h.
 namespace oplens {
 
-enum class OutcomeId : uint32_t {};
+// A finding in words. The rule has the id and the upstream source.
+struct Reason {
+  // The rule's sentence, then what was seen.
+  std::string Message() const;
 
-// The verdicts for one model on one backend. Immutable; the model and the profile must outlive it.
+  Finding finding;
+  const Profile* profile = nullptr;
+  const Rule* rule = nullptr;
+  std::string seen;  // "the input is 25 x 5 x 96"; may be empty.
+  string_view hint;  // The rule's, if it is true of this node.
+  NodeId node = kNoNode;
+};
+
+// The verdicts for one model on one stack of backends. Immutable; the model must outlive it.
 class SupportReport {
  public:
   const Model& model() const { return *model_; }
-  const Profile& profile() const { return *profile_; }
+  const Stack& stack() const { return stack_; }
+  // The backend that verdicts and partitions are about, and what it made of the model.
+  const Profile& profile() const { return stack_[stack_.first()]; }
+  const BackendRun& first_run() const { return runs_[stack_.first()]; }
+  const Rule& rule(const Finding& finding) const { return stack_[finding.backend][finding.rule]; }
 
-  const Outcome& outcome(NodeId node) const { return outcomes_[Index(outcome_id(node))]; }
-  Verdict verdict(NodeId node) const { return outcome(node).verdict; }
-  uint32_t count(Verdict verdict) const { return counts_[static_cast<size_t>(verdict)]; }
+  Outcome outcome() const { return outcome_; }
+  // One for each of the model's signatures.
+  std::span<const Outcome> signature_outcomes() const { return signature_outcomes_; }
+  // The graphs that run when a signature is called.
+  std::vector<GraphId> GraphsOf(const Signature& signature) const;
+  // Findings that no node is to blame for, or faults of which no backend says what they do. The worst come first.
+  std::span<const Reason> model_reasons() const { return model_reasons_; }
 
-  // For grouping nodes by cause: few outcomes serve all nodes. Some may be in use by none.
-  OutcomeId outcome_id(NodeId node) const { return node_outcomes_[Index(node)]; }
-  std::span<const Outcome> outcomes() const { return outcomes_; }
+  const Judgement& judgement(NodeId node) const { return judgements_[judgement_id(node)]; }
+  // For grouping nodes by cause: few judgements serve all nodes.
+  JudgementId judgement_id(NodeId node) const { return node_judgements_[Index(node)]; }
+  Verdict verdict(NodeId node) const { return judgement(node).verdict; }
+  // A graph that never runs counts for nothing, unless the runtime refuses to load it.
+  bool runs(GraphId graph) const { return runs_graph_[Index(graph)]; }
+  // Of the nodes in graphs that run.
+  uint32_t count(Verdict verdict) const { return counts_[Index(verdict)]; }
+  // The first backend of the stack that claims the node; null if it is left to one that the stack does not name.
+  const Profile* RunsOn(NodeId node) const;
 
-  // Every finding in words, definite failures first. Works them out anew, at some microseconds a node.
+  // Every finding in words, the worst first. Takes some microseconds a node.
   std::vector<Reason> Explain(NodeId node) const;
-
-  const OpPlan& plan(NodeId node) const { return plans_[Index(model()[node].op)]; }
-  // Whether one of the profile's folds yields the value.
-  bool IsFolded(ValueId value) const { return !folds_.empty() && folds_[Index(value)] != 0; }
-  // A node that the backend drops is supported, but runs nowhere and is in no partition.
-  const Pruning& pruning() const { return pruning_; }
-  // For taking facts of the node.
-  Subject SubjectOf(NodeId node) const {
-    return {.model = model(), .profile = profile(), .node = node, .folds = folds_, .pruning = &pruning_};
+  // The first backend's own nodes that it becomes, in order; empty if it stays as it is, or they are unknown.
+  std::vector<string_view> Becomes(NodeId node) const {
+    return first_run().Becomes(node, verdict(node) != Verdict::kUnsupported);
   }
 
  private:
   friend class Analysis;
 
-  SupportReport(const Model& model, const Profile& profile) : model_(&model), profile_(&profile), pruning_(model) {}
+  SupportReport(const Model& model, Stack stack) : model_(&model), stack_(std::move(stack)) {}
 
   const Model* model_;
-  const Profile* profile_;
-  Pruning pruning_;
-  std::vector<OpPlan> plans_;
-  std::vector<Outcome> outcomes_;
-  std::vector<OutcomeId> node_outcomes_;
-  std::vector<uint8_t> folds_;
+  Stack stack_;
+  std::vector<BackendRun> runs_;
+  Judgements judgements_;
+  std::vector<JudgementId> node_judgements_;
+  std::vector<Reason> model_reasons_;
+  CallGraph calls_;
+  std::vector<bool> runs_graph_;
+  Outcome outcome_ = Outcome::kRuns;
+  std::vector<Outcome> signature_outcomes_;
   std::array<uint32_t, 3> counts_{};
-  // The node on whose account a pass or the body rule refused another.
-  absl::flat_hash_map<std::pair<NodeId, RuleId>, NodeId> culprits_;
-  // The node that fails a rule which refuses a whole graph.
-  absl::flat_hash_map<std::pair<GraphId, RuleId>, NodeId> graph_culprits_;
 };
 
-// Fails as CheckFormat does if the profile does not take the model's format, or with the interrupt's error.
-absl::StatusOr<SupportReport> Analyze(const Model& model, const Profile& profile,
-                                      const Interrupt& interrupt = NeverInterrupt);
+// `faults` are the model's, from Validate. Fails as CheckFormat does if a profile does not take the model's format, or
+// with the interrupt's error. In a question, what the model leaves out is unknown rather than absent.
+absl::StatusOr<SupportReport> Analyze(const Model& model, const Stack& stack, std::span<const Fault> faults,
+                                      const Interrupt& interrupt = NeverInterrupt, bool is_question = false);
 
 }  // namespace oplens

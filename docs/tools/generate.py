@@ -1,6 +1,7 @@
-"""Writes the pages that are generated: the API reference from the .proto comments, and each backend's rules.
+"""Writes the pages that are generated: the API reference from the .proto comments, what a profile can name,
+and each backend's rules.
 
-Run `docs/tools/generate` after changing either; with --check it fails if a page is out of date instead.
+Run `docs/tools/generate` after changing any of these; with --check it fails if a page is out of date instead.
 """
 
 import json
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -85,22 +87,72 @@ def ask(*arguments: str) -> Any:
     return json.loads(subprocess.check_output([PROJECT / "build/bin/oplens", *arguments, "--json"]))
 
 
-def backend_rules(name: str) -> list[str]:
-    reply = ask("backends", name)
-    rules = ([f"`{r['id']}`", r["ops"], r["says"], r["hint"], r["source"]] for r in reply["rules"])
+def names(items: Iterable[str]) -> str:
+    return ", ".join(f"`{item}`" for item in items)
+
+
+def rule_table(rules: Iterable[Any]) -> str:
+    def effect(rule: Any) -> str:
+        return "rewrite" if rule["effect"] == "OUTCOME_UNSPECIFIED" else rule["effect"][8:].lower().replace("_", " ")
+
+    rows = ([f"`{r['id']}`", r["ops"], effect(r), r["says"], r["hint"], r["source"]] for r in rules)
+    return table(["Id", "Ops", "Effect", "Says", "Hint", "Upstream"], rows).replace("<", "&lt;")
+
+
+def release_changes(older: Any, newer: Any) -> Iterator[str]:
+    def demands(reply: Any) -> dict[str, Any]:
+        return {r["id"]: (r["ops"], r["effect"], r["says"]) for r in reply["rewrites"] + reply["rules"]}
+
+    own, other = demands(older), demands(newer)
+    yield f"## {older['backend']['name']}, against {newer['backend']['name']}"
+    for title, items in [
+        ("Lacks the ops", [op for op in newer["ops"] if op not in older["ops"]]),
+        ("Also has the ops", [op for op in older["ops"] if op not in newer["ops"]]),
+        ("Lacks the rules", [rule for rule in other if rule not in own]),
+    ]:
+        if items:
+            yield f"{title} {names(items)}."
+    if changed := [r for r in older["rewrites"] + older["rules"] if own[r["id"]] != other.get(r["id"])]:
+        yield rule_table(changed)
+
+
+def backend_rules(backend: str, releases: Sequence[str]) -> list[str]:
+    """The newest release in full, and then how each differs from the one after it."""
+    replies = [ask("backends", release) for release in releases]
+    newest = replies[0]
     return [
-        f"# {name}: ops and rules",
-        reply["backend"]["description"],
+        f"# {backend}: ops and rules",
+        f"`{releases[0]}`: {newest['backend']['description']}",
         "## Ops",
-        ", ".join(f"`{op}`" for op in reply["ops"]),
-        "## Rules",
-        table(["Rule", "Ops", "Demands", "Hint", "Upstream"], rules).replace("<", "&lt;"),
+        names(newest["ops"]),
+        "## Rewrites and rules",
+        rule_table(newest["rewrites"] + newest["rules"]),
+        *(part for newer, older in pairwise(replies) for part in release_changes(older, newer)),
+    ]
+
+
+def profile_reference() -> list[str]:
+    build = PROJECT / "build"
+    subprocess.run(["cmake", "--build", build, "--target", "profile_reference"], check=True, stdout=subprocess.DEVNULL)
+    known = json.loads(subprocess.check_output([build / "core/support/profile_reference"]))
+    rewrites = ([f"`{name}`", names(keys.replace("!", "").split()), does] for name, keys, does in known["rewrites"])
+    return [
+        "# Facts, rewrites and ways of placing",
+        "All that a [profile](custom-backends.md) can name, apart from the [kinds of fault](validation.md).",
+        "## Facts",
+        table(["`fact`", "Takes", "Gives"], ([f"`{name}`", *rest] for name, *rest in known["facts"])),
+        "## Rewrites",
+        table(["`do`", "Further keys", "Does"], rewrites),
+        "## Ways of placing",
+        table(["`pass`", "Does"], ([f"`{name}`", does] for name, does in known["passes"])),
     ]
 
 
 def main() -> int:
-    pages = {"api.md": api_reference()}
-    pages |= {f"backends/rules/{b['name']}.md": backend_rules(b["name"]) for b in ask("backends")["backends"]}
+    pages = {"api.md": api_reference(), "profile-reference.md": profile_reference()}
+    profiles = [backend["name"] for backend in ask("backends")["backends"]]
+    for backend, releases in groupby(profiles, lambda name: name.partition("@")[0]):
+        pages[f"backends/rules/{backend}.md"] = backend_rules(backend, list(releases))
     stale = []
     for name, parts in pages.items():
         path, text = PROJECT / "docs" / name, "\n\n".join([NOTICE, *parts]) + "\n"

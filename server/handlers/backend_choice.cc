@@ -1,50 +1,103 @@
 #include "server/handlers/backend_choice.h"
 
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
 #include "server/handlers/describe.h"
 
 namespace oplens {
 namespace {
 
-absl::StatusOr<ProfileHandle> Parse(Call& call, const v1::ProfileFile& file) {
+absl::StatusOr<SharedProfile> Parse(Call& call, const v1::ProfileFile& file) {
   return call.backends().Parse(file.contents(), file.name().empty() ? "the profile" : file.name(), call.interrupt());
 }
 
-absl::StatusOr<ProfileHandle> Find(Call& call, const std::string& name) {
-  absl::StatusOr<ProfileHandle> profile = call.backends().Find(name);
-  if (profile.ok() || !name.ends_with(".json")) return profile;
+absl::StatusOr<SharedProfile> Find(Call& call, string_view name) {
+  absl::StatusOr<SharedProfile> profile = call.backends().Find(name);
+  if (profile.ok() || !absl::EndsWith(name, ".json")) return profile;
   return absl::NotFoundError(
       absl::StrCat("no backend \"", name, "\"; send a profile's file as a ProfileFile, with its contents"));
 }
 
-}  // namespace
-
-absl::StatusOr<ProfileHandle> ChooseBackend(Call& call, const std::string& name, const v1::ProfileFile& file) {
-  if (file.name().empty() && file.contents().empty()) return Find(call, name);
-  if (!name.empty()) return absl::InvalidArgumentError("give either a backend's name or a profile, not both");
-  return Parse(call, file);
+absl::StatusOr<StackHandle> StackOf(Call& call, std::span<const SharedProfile> profiles) {
+  OPLENS_TRY(stack, Stack::Of(profiles, [&](string_view name) { return call.backends().Find(name); }));
+  return std::make_shared<const Stack>(std::move(stack));
 }
 
-absl::StatusOr<std::vector<ProfileHandle>> ChooseBackends(Call& call, const Repeated<std::string>& names,
-                                                          const Repeated<v1::ProfileFile>& files) {
+// The members of "A+B". A profile's own name may have a plus in it.
+std::vector<string_view> Members(Call& call, const std::string& name, const Repeated<v1::ProfileFile>& files) {
+  if (std::ranges::count(files, name, &v1::ProfileFile::name) > 0 || !absl::StrContains(name, '+') ||
+      call.backends().Find(name).ok()) {
+    return {name};
+  }
+  return absl::StrSplit(name, '+');
+}
+
+}  // namespace
+
+absl::StatusOr<StackHandle> ChooseBackend(Call& call, const std::string& name, const v1::ProfileFile& file) {
+  Repeated<std::string> names;
+  Repeated<v1::ProfileFile> files;
+  if (!file.name().empty() || !file.contents().empty()) *files.Add() = file;
+  if (!name.empty() || files.empty()) *names.Add() = name;
+  OPLENS_TRY(stacks, ChooseBackends(call, names, files));
+  if (stacks.size() > 1) return absl::InvalidArgumentError("give either a backend's name or a profile, not both");
+  return stacks.front();
+}
+
+absl::StatusOr<std::vector<StackHandle>> ChooseBackends(Call& call, const Repeated<std::string>& names,
+                                                        const Repeated<v1::ProfileFile>& files) {
   constexpr int kMostBackends = 32;
   if (names.size() + files.size() > kMostBackends) {
     return absl::InvalidArgumentError(absl::StrCat("a request may name at most ", kMostBackends, " backends"));
   }
-  std::vector<ProfileHandle> profiles;
-  for (int i = 0; i < names.size() + files.size(); ++i) {
-    OPLENS_TRY(profile, i < names.size() ? Find(call, names[i]) : Parse(call, files[i - names.size()]));
-    if (std::ranges::count(profiles, profile) == 0) profiles.push_back(std::move(profile));
+  std::vector<std::vector<SharedProfile>> choices;
+  absl::flat_hash_set<string_view> named_files;
+  for (const std::string& name : names) {
+    std::vector<SharedProfile>& members = choices.emplace_back();
+    for (const string_view member : Members(call, name, files)) {
+      const auto file =
+          std::ranges::find_if(files, [&](const auto& one) { return !member.empty() && one.name() == member; });
+      OPLENS_TRY(profile, file == files.end() ? Find(call, member) : Parse(call, *file));
+      members.push_back(std::move(profile));
+      if (file != files.end()) named_files.insert(member);
+    }
   }
-  return profiles;
+  for (const v1::ProfileFile& file : files) {
+    if (named_files.contains(file.name())) continue;
+    OPLENS_TRY(profile, Parse(call, file));
+    choices.push_back({std::move(profile)});
+  }
+  std::vector<StackHandle> stacks;
+  for (const std::vector<SharedProfile>& members : choices) {
+    OPLENS_TRY(stack, StackOf(call, members));
+    if (std::ranges::none_of(stacks, [&](const StackHandle& other) { return *other == *stack; }))
+      stacks.push_back(stack);
+  }
+  return stacks;
 }
 
-std::string CacheKeyOf(const Profile& profile) { return absl::StrCat(reinterpret_cast<uintptr_t>(&profile)); }
+std::string CacheKeyOf(const Stack& stack) {
+  std::string key = stack.name;
+  for (const auto& [profile, is_default] : stack.backends) {
+    absl::StrAppend(&key, is_default ? " ~" : " ", reinterpret_cast<uintptr_t>(profile.get()));
+  }
+  return key;
+}
 
-absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, ProfileHandle profile) {
-  return loaded.Derived<Verdicts>(CacheKeyOf(*profile), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
-    OPLENS_TRY(report, Analyze(loaded.model(), *profile, call.interrupt()));
-    return Verdicts{std::move(profile), std::move(report)};
+absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, const StackHandle& stack) {
+  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(),
+                                                        [&] { return Validate(loaded.model(), call.interrupt()); }));
+  return loaded.Derived<Verdicts>(CacheKeyOf(*stack), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
+    OPLENS_TRY(report, Analyze(loaded.model(), *stack, *faults, call.interrupt()));
+    return Verdicts{std::move(report)};
   });
+}
+
+v1::Outcome ToProto(Outcome outcome) {
+  constexpr v1::Outcome kOutcomes[] = {v1::OUTCOME_RUNS, v1::OUTCOME_FALLS_BACK, v1::OUTCOME_UNKNOWN,
+                                       v1::OUTCOME_WRONG_RESULTS, v1::OUTCOME_FAILS};
+  return kOutcomes[Index(outcome)];
 }
 
 v1::Verdict ToProto(Verdict verdict) {
@@ -63,8 +116,11 @@ void Describe(const Reason& reason, v1::Reason& out) {
   out.set_rule(reason.rule->id);
   SetText(out.mutable_message(), reason.Message());
   SetText(out.mutable_seen(), reason.seen);
-  out.set_verdict(ToProto(reason.verdict));
-  out.set_hint(reason.rule->hint);
+  out.set_verdict(ToProto(reason.finding.verdict));
+  out.set_effect(ToProto(reason.finding.effect));
+  out.set_follows_another(reason.finding.follows_another);
+  out.set_backend(reason.profile->name);
+  SetText(out.mutable_hint(), reason.hint);
 }
 
 }  // namespace oplens

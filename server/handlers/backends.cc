@@ -3,7 +3,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include "core/ir/ir_text.h"
 #include "core/support/op_question.h"
+#include "core/support/rewrite/rewrite_kinds.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
@@ -17,6 +19,7 @@ void Describe(const Profile& profile, const Rule& rule, v1::Rule& out) {
   out.set_says(rule.says);
   out.set_hint(rule.hint);
   out.set_source(rule.source.Text());
+  out.set_effect(ToProto(rule.otherwise == Verdict::kUnknown ? Outcome::kUnknown : rule.effect));
 }
 
 namespace handlers {
@@ -25,13 +28,14 @@ namespace {
 void DescribeBackend(const ProfileInfo& profile, v1::Backend& out) {
   out.set_name(profile.name);
   out.set_description(profile.description);
+  out.set_describes(profile.describes);
   for (const string_view format : profile.AllFormats()) SetText(out.add_formats(), format);
 }
 
 }  // namespace
 
 absl::Status CheckOpSupport(Call& call, const v1::CheckOpSupportRequest& request, v1::CheckOpSupportResponse& reply) {
-  OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
+  OPLENS_TRY(stack, ChooseBackend(call, request.backend(), request.profile()));
   OpQuestion question{.op = request.op(),
                       .inputs = {request.inputs().begin(), request.inputs().end()},
                       .outputs = {request.outputs().begin(), request.outputs().end()},
@@ -42,12 +46,14 @@ absl::Status CheckOpSupport(Call& call, const v1::CheckOpSupportRequest& request
     }
     question.attributes.emplace_back(absl::StrSplit(attribute, absl::MaxSplits('=', 1)));
   }
-  OPLENS_TRY(answer, JudgeOp(*profile, question));
-  SetText(reply.mutable_op(), answer.op);
-  reply.set_backend(profile->name);
-  reply.set_verdict(ToProto(answer.outcome.verdict));
-  for (const Reason& reason : answer.reasons) Describe(reason, *reply.add_reasons());
-  for (const string_view name : answer.outcome.becomes) SetText(reply.add_becomes(), name);
+  OPLENS_TRY(answer, JudgeOp(*stack, question));
+  constexpr NodeId kNode{0};
+  SetText(reply.mutable_op(), QualifiedName(*answer.model, answer.model->op(kNode)));
+  reply.set_backend(stack->name);
+  reply.set_verdict(ToProto(answer.report.verdict(kNode)));
+  reply.set_outcome(ToProto(answer.report.outcome()));
+  for (const Reason& reason : answer.report.Explain(kNode)) Describe(reason, *reply.add_reasons());
+  for (const string_view name : answer.report.Becomes(kNode)) SetText(reply.add_becomes(), name);
   FitInReply(reply);
   return absl::OkStatus();
 }
@@ -63,8 +69,16 @@ absl::Status ListBackends(Call& call, const v1::ListBackendsRequest& request, v1
 }
 
 absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::ListRulesResponse& reply) {
-  OPLENS_TRY(profile, ChooseBackend(call, request.backend(), request.profile()));
+  OPLENS_TRY(stack, ChooseBackend(call, request.backend(), request.profile()));
+  const Profile* profile = &(*stack)[stack->first()];
   if (request.page_token().empty()) {
+    for (const Rewrite& rewrite : profile->rewrites) {
+      v1::Rule& out = *reply.add_rewrites();
+      out.set_id(rewrite.id);
+      out.set_ops(OpsText(*profile, rewrite));
+      SetText(out.mutable_says(), rewrite.says.empty() ? rewrite.kind->does : rewrite.says);
+      out.set_source(rewrite.source.Text());
+    }
     DescribeBackend(*profile, *reply.mutable_backend());
     for (const string_view op : profile->ListedOps()) SetText(reply.add_ops(), op);
   }

@@ -17,12 +17,10 @@ struct Judged {
   GateResult result;
 };
 
-absl::StatusOr<std::vector<ProfileHandle>> BackendsOf(Call& call, const v1::CheckModelRequest& request,
-                                                      const Policy& policy) {
+absl::StatusOr<std::vector<StackHandle>> BackendsOf(Call& call, const v1::CheckModelRequest& request,
+                                                    const Policy& policy) {
   Repeated<std::string> names = request.backends();
-  for (const std::string& name : policy.backends) {
-    if (std::ranges::count(request.profiles(), name, &v1::ProfileFile::name) == 0) *names.Add() = name;
-  }
+  names.Add(policy.backends.begin(), policy.backends.end());
   return ChooseBackends(call, names, request.profiles());
 }
 
@@ -34,16 +32,16 @@ absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& reques
                Policy::Parse(request.policy(), request.policy_name().empty() ? "the policy" : request.policy_name()));
     judged.policy = std::move(policy);
   }
-  OPLENS_TRY(profiles, BackendsOf(call, request, judged.policy));
+  OPLENS_TRY(stacks, BackendsOf(call, request, judged.policy));
   std::vector<const SupportReport*> reports;
   std::vector<std::shared_ptr<const Verdicts>> old_verdicts;
   std::optional<Baseline> baseline;
   if (old) baseline.emplace(Baseline{old->model()});
-  for (const ProfileHandle& profile : profiles) {
-    OPLENS_TRY(verdicts, Judge(call, loaded, profile));
+  for (const StackHandle& stack : stacks) {
+    OPLENS_TRY(verdicts, Judge(call, loaded, stack));
     reports.push_back(&judged.verdicts.emplace_back(verdicts)->report);
     if (!old) continue;
-    const auto before = Judge(call, *old, profile);
+    const auto before = Judge(call, *old, stack);
     OPLENS_RETURN_IF_ERROR(About("the baseline", before.status()));
     baseline->reports.push_back(&old_verdicts.emplace_back(*before)->report);
   }
@@ -58,6 +56,7 @@ void DescribeChecks(const Judged& judged, v1::CheckModelResponse& out) {
     v1::Check& described = *out.add_checks();
     described.set_name(check.name);
     described.set_summary(check.summary);
+    if (check.outcome) described.set_outcome(ToProto(*check.outcome));
     described.set_failed_count(static_cast<int32_t>(check.counts[Index(Standing::kFailed)]));
     described.set_baseline_count(static_cast<int32_t>(check.counts[Index(Standing::kBaseline)]));
     described.set_accepted_count(static_cast<int32_t>(check.counts[Index(Standing::kAccepted)]));
@@ -77,18 +76,21 @@ void DescribeFinding(const Model& model, const Judged& judged, const GateFinding
   if (finding.standing == Standing::kAccepted) {
     out.set_accepted_because(judged.policy.exceptions[finding.exception].reason);
   }
+  if (finding.report) {
+    out.set_verdict(ToProto(finding.refusal.verdict));
+    out.set_effect(ToProto(finding.refusal.effect));
+    out.set_hint(finding.report->rule(finding.refusal).hint);
+  }
   if (finding.node == kNoNode) return;
   out.set_node(model.Address(finding.node));
   SetText(out.mutable_op(), model[model.op(finding.node).name]);
   SetText(out.mutable_name(), model[model[finding.node].name]);
   provenance.Describe(finding.node, *out.mutable_origins());
-  if (!finding.report) return;
-  out.set_verdict(ToProto(finding.refusal.verdict));
-  for (const Reason& reason : finding.report->Explain(finding.node)) {
-    if (reason.rule->id != out.rule() || !out.message().empty()) continue;
-    SetText(out.mutable_message(), reason.Message());
-    out.set_hint(reason.rule->hint);
-  }
+  if (!finding.report || !finding.message.empty()) return;
+  const std::vector<Reason> reasons = finding.report->Explain(finding.node);
+  const Reason& reason = *std::ranges::find(reasons, finding.refusal, &Reason::finding);
+  SetText(out.mutable_message(), reason.Message());
+  SetText(out.mutable_hint(), reason.hint);
 }
 
 }  // namespace

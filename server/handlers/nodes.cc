@@ -21,6 +21,17 @@ absl::StatusOr<std::shared_ptr<const SymbolTable>> Symbols(const Call& call, con
   return loaded.Derived<SymbolTable>("", call.interrupt(), [&] { return SymbolTable(loaded.model()); });
 }
 
+// Of the graph that the request's backend runs.
+absl::StatusOr<std::shared_ptr<const SymbolTable>> RewrittenSymbols(Call& call, const LoadedModel& loaded,
+                                                                    const v1::DumpModelRequest& request) {
+  OPLENS_TRY(stack, ChooseBackend(call, request.backend(), request.profile()));
+  OPLENS_TRY(verdicts, Judge(call, loaded, stack));
+  using Kept = std::pair<std::shared_ptr<const Verdicts>, SymbolTable>;  // The verdicts own that graph.
+  const auto make = [&] { return Kept(verdicts, SymbolTable(*verdicts->report.first_run().placement().graph.model)); };
+  OPLENS_TRY(kept, DerivedFrom<Kept>(call, loaded, *verdicts, make));
+  return std::shared_ptr<const SymbolTable>(kept, &kept->second);
+}
+
 v1::NodeKind KindOf(EntryKind kind) {
   switch (kind) {
     case EntryKind::kOperator:
@@ -174,7 +185,8 @@ absl::Status ListNodes(Call& call, const v1::ListNodesRequest& request, v1::List
 
 absl::Status DumpModel(Call& call, const v1::DumpModelRequest& request, v1::DumpModelResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
-  OPLENS_TRY(symbols, Symbols(call, *loaded));
+  const bool has_backend = !request.backend().empty() || request.has_profile();
+  OPLENS_TRY(symbols, has_backend ? RewrittenSymbols(call, *loaded, request) : Symbols(call, *loaded));
   const auto add = [&](uint32_t index) {
     size_t bytes = 0;
     ListEntry(*symbols, EntryId{index}, request.types(), [&](string_view line) {

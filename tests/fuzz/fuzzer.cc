@@ -34,7 +34,7 @@ void FuzzProfile(string_view text) {
   static const std::shared_ptr<const Model> model = Must(OpenBytes(TfliteSeeds()[0]));
   const auto profile = ParseProfile(text, "profile");
   if (!profile.ok()) return;
-  const auto report = Analyze(*model, **profile);
+  const auto report = Analyze(*model, {"", {{*profile}}}, {});
   for (const NodeId node : model->nodes()) {
     if (report.ok()) report->Explain(node);
   }

@@ -2,7 +2,7 @@
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/output/phrases.h"
-#include "client/cli/output/table.h"
+#include "client/cli/output/verdict_phrases.h"
 #include "client/cli/session.h"
 
 namespace oplens::cli {
@@ -19,17 +19,21 @@ void PrintOps(Terminal& out, const google::protobuf::RepeatedPtrField<std::strin
   if (!line.empty()) out.Line(line);
 }
 
+void PrintRule(Terminal& out, const v1::Rule& rule, const Cell& kind) {
+  out.EndLine().Write(rule.id(), Style::kBold).Line("  " + rule.ops(), Style::kFaint);
+  out.Write("  ").Write(kind.text, kind.style).Line(": " + rule.says());
+  if (!rule.hint().empty()) out.Line("  hint: " + rule.hint());
+  if (!rule.source().empty()) out.Line("  " + rule.source(), Style::kFaint);
+}
+
 void PrintRules(Terminal& out, const v1::ListRulesResponse& page) {
   if (page.has_backend()) {
     const std::string& description = page.backend().description();
     out.Write(page.backend().name(), Style::kBold).Line(description.empty() ? "" : ": " + description);
     PrintOps(out, page.ops());
   }
-  for (const v1::Rule& rule : page.rules()) {
-    out.EndLine().Write(rule.id(), Style::kBold).Line("  " + rule.ops(), Style::kFaint).Line("  " + rule.says());
-    if (!rule.hint().empty()) out.Line("  hint: " + rule.hint());
-    if (!rule.source().empty()) out.Line("  " + rule.source(), Style::kFaint);
-  }
+  for (const v1::Rule& rewrite : page.rewrites()) PrintRule(out, rewrite, "Rewrite");
+  for (const v1::Rule& rule : page.rules()) PrintRule(out, rule, EffectCell(rule.effect()));
 }
 
 class BackendsCommand final : public Command {

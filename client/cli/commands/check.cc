@@ -14,10 +14,8 @@ absl::Status AddPolicy(const std::string& path, v1::CheckModelRequest& request) 
   OPLENS_TRY(text, ReadSettingsFile(path));
   OPLENS_TRY(policy, Policy::Parse(text, path));
   for (const std::string& backend : policy.backends) {
-    if (!IsProfilePath(backend)) continue;
-    v1::ProfileFile& profile = *request.add_profiles();
-    OPLENS_RETURN_IF_ERROR(ReadProfileFile(std::filesystem::path(path).parent_path() / backend, profile));
-    profile.set_name(backend);
+    OPLENS_TRY(files, ReadProfileFiles(backend, std::filesystem::path(path).parent_path()));
+    for (v1::ProfileFile& file : files) *request.add_profiles() = std::move(file);
   }
   request.set_policy(std::move(text));
   request.set_policy_name(path);
@@ -47,7 +45,7 @@ absl::StatusOr<v1::CheckModelResponse> Report(Session& session, const Format& fo
 class CheckCommand final : public Command {
   Usage Describe() override {
     return {"check",
-            "The CI gate: exit 1 if a backend would not take a node, or a policy is broken",
+            "The CI gate: exit 1 if a model would not run wholly on a backend, or a policy is broken",
             {model_.Path(),
              {"--backend", "NAME|FILE", "A backend that must take every node; repeatable", &backends_},
              {"--baseline", "OLD", "Pass the nodes that were not taken in this model either", &baseline_},

@@ -1,3 +1,4 @@
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
@@ -26,14 +27,18 @@ std::string OpsText(const google::protobuf::RepeatedPtrField<v1::OpCount>& ops) 
 
 // What the node's one reason saw, unless that only repeats its op.
 std::string SeenText(const v1::NodeVerdict& node) {
-  const std::string seen = node.reasons().empty() ? "" : node.reasons(0).seen();
-  return absl::StartsWith(seen, "op is ") && absl::EndsWith(seen, "." + node.op()) ? "" : seen;
+  if (node.reasons().empty()) return "";
+  const v1::Reason& reason = node.reasons(0);
+  return reason.rule() == "op-listed" && absl::EndsWith(reason.seen(), "." + node.op()) ? "" : reason.seen();
 }
 
-void PrintCause(Terminal& out, const v1::Cause& cause) {
-  const Cell verdict = VerdictCell(cause.verdict());
-  out.EndLine().Write(verdict.text, verdict.style).Write(": " + OpsText(cause.ops()), Style::kBold);
-  out.Line("  [" + cause.rule().id() + "]", Style::kFaint).Line("  " + cause.rule().says());
+void PrintCause(Terminal& out, const v1::SupportSummary& summary, const v1::Cause& cause) {
+  const Cell effect = EffectCell(cause.effect());
+  const bool is_first = absl::StartsWith(summary.backend(), cause.backend());
+  out.EndLine().Write(effect.text, effect.style).Write(": " + OpsText(cause.ops()), Style::kBold);
+  if (cause.follower_count() > 0) out.Write(", and " + Count(cause.follower_count(), "node") + " with them");
+  out.Line(absl::StrCat("  [", is_first ? "" : cause.backend() + " ", cause.rule().id(), "]"), Style::kFaint);
+  out.Line("  " + cause.rule().says());
   {
     Table table(out, "  ");
     for (const v1::NodeVerdict& node : cause.examples()) {
@@ -85,26 +90,14 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
   }
 }
 
-// The layers of the ops that were fused into a node, or those ops themselves where they are in none.
-std::string LayersText(const v1::NodeVerdict& node) {
-  constexpr size_t kMostNamed = 3;
-  std::vector<string_view> layers;
-  for (const v1::Origin& origin : node.origins()) {
-    const string_view layer = origin.module().empty() ? origin.name() : origin.module();
-    if (std::ranges::count(layers, layer) > 0) continue;
-    if (layers.size() == kMostNamed) return absl::StrJoin(layers, ", ") + " and more";
-    layers.push_back(layer);
-  }
-  return layers.empty() ? "an unknown layer" : absl::StrJoin(layers, ", ");
-}
-
 void PrintBlame(Terminal& out, const v1::SupportSummary& summary) {
   if (summary.splitters().empty()) return;
   out.EndLine().Line("Layers that each split a partition in two", Style::kBold);
   {
     Table table(out, "  ");
     for (const v1::NodeVerdict& node : summary.splitters()) {
-      table.Add({Address(node), {node.op(), Style::kBold}, LayersText(node)});
+      table.Add(
+          {Address(node), {node.op(), Style::kBold}, node.origins().empty() ? "an unknown layer" : LayersText(node)});
     }
   }
   if (const int more = summary.splitter_count() - summary.splitters_size(); more > 0) {
@@ -112,8 +105,38 @@ void PrintBlame(Terminal& out, const v1::SupportSummary& summary) {
   }
 }
 
+// The conclusion comes first: "Does not run on tflite-micro@2026.10: EXP (0:7, in attention/softmax)".
 void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
-  out.Write(summary.backend(), Style::kBold).Line(" takes " + TakenText(summary));
+  const Cell outcome = OutcomeCell(summary.outcome());
+  std::string words(outcome.text);
+  words[0] = absl::ascii_toupper(words[0]);
+  out.Write(words, outcome.style).Write(" on ").Write(BackendText(summary), Style::kBold).Write(": ");
+  if (summary.outcome() < v1::OUTCOME_FALLS_BACK) {
+    out.Line(WorstCauseText(summary));
+  } else {
+    const bool names_fallback = summary.outcome() == v1::OUTCOME_FALLS_BACK && !summary.fallbacks().empty();
+    out.Line(absl::StrCat("it takes ", TakenText(summary),
+                          names_fallback ? "; the rest falls back to " + summary.fallbacks(0) : ""));
+  }
+  if (summary.never_run_count() > 0) {
+    out.Line("Not counted: " + Count(summary.never_run_count(), "node") + " in graphs that never run", Style::kFaint);
+  }
+  if (summary.signatures_size() < 2) return;
+  Table table(out, "  ");
+  for (const v1::SignatureSupport& signature : summary.signatures()) {
+    std::string taken =
+        absl::StrCat(Number(signature.supported_count()), " of ", Count(signature.node_count(), "node"));
+    if (signature.partition_count() > 0)
+      absl::StrAppend(&taken, ", in ", Count(signature.partition_count(), "partition"));
+    table.Add({{signature.name(), Style::kBold},
+               OutcomeCell(signature.outcome()),
+               signature.outcome() == v1::OUTCOME_FAILS ? "" : taken});
+  }
+}
+
+void PrintModelReasons(Terminal& out, const v1::SupportSummary& summary) {
+  if (summary.model_reasons().empty()) return;
+  PrintReasons(out.EndLine().Line("The model as a whole", Style::kBold), summary.model_reasons());
 }
 
 void PrintNode(Terminal& out, const v1::NodeVerdict& node) {
@@ -121,19 +144,25 @@ void PrintNode(Terminal& out, const v1::NodeVerdict& node) {
   out.Write(Address(node) + "  ").Write(verdict.text, verdict.style).Write("  ");
   out.Write(ChainText(node.op(), node.becomes()), Style::kBold);
   if (node.has_partition()) out.Write(absl::StrCat("  in partition ", node.partition()), Style::kFaint);
+  if (node.never_runs()) out.Write("  never runs", Style::kFaint);
   if (node.splits_partitions()) out.Write("  splits two partitions", Style::kWarning);
   out.EndLine();
   PrintReasons(out, node.reasons());
   if (node.verdict() != v1::VERDICT_SUPPORTED) out.Line("  from " + OriginsText(node.origins()), Style::kFaint);
 }
 
-void PrintComparison(Terminal& out, const v1::CompareBackendsResponse& reply) {
+void PrintComparison(Terminal& out, const v1::CompareBackendsResponse& reply, bool by_op) {
   {
     Table table(out);
     for (const v1::SupportSummary& backend : reply.backends()) {
-      table.Add({{backend.backend(), Style::kBold}, "takes " + TakenText(backend)});
+      const bool runs = backend.outcome() >= v1::OUTCOME_FALLS_BACK;
+      const std::string cause = WorstCauseText(backend);
+      table.Add({{BackendText(backend), Style::kBold},
+                 OutcomeCell(backend.outcome()),
+                 absl::StrCat(runs ? TakenText(backend) : "", runs && !cause.empty() ? "; not " : "", cause)});
     }
   }
+  if (!by_op) return;
   const std::string alignment = " " + std::string(reply.backends_size() + 1, 'r');
   Table table(out.EndLine(), "", alignment);
   std::vector<Cell> row = {{"op", Style::kFaint}, {"nodes", Style::kFaint}};
@@ -159,11 +188,12 @@ class SupportCommand final : public Command {
   Usage Describe() override {
     return {
         "support",
-        "Will a backend take each node; if not, why not?",
+        "Will a model run on a backend; if not, why not?",
         {model_.Path(),
          {"NODE", "", "Only this node: GRAPH:INDEX, or a name", &node_},
-         {"--backend", "NAME|FILE", "A profile, or a .json of your own. Several, or none, give a table", &backends_},
-         {"--all", "", "List every node with its verdict, not just the refusals by cause", &all_},
+         {"--backend", "NAME|FILE", "A profile, a .json of your own, or a stack A+B. Several, or none, give a table",
+          &backends_},
+         {"--all", "", "List every node with its verdict, not just the causes; in a table, every op", &all_},
          model_.Sources(),
          model_.Shapes()},
         {"support net.tflite --backend xnnpack", "support net.tflite 0:17 --backend my_npu.json", "support net.onnx"}};
@@ -182,6 +212,7 @@ class SupportCommand final : public Command {
       return session.ShowPages(request, [&](const v1::CheckSupportResponse& page) {
         if (page.has_summary() && node_.empty()) {
           PrintHeadline(out, page.summary());
+          PrintModelReasons(out, page.summary());
           out.EndLine();
         }
         for (const v1::NodeVerdict& node : page.nodes()) PrintNode(out, node);
@@ -191,7 +222,9 @@ class SupportCommand final : public Command {
     request.set_page_size(kPartitionsShown);
     return session.Show(request, [&](const v1::CheckSupportResponse& reply) {
       PrintHeadline(out, reply.summary());
-      for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, cause);
+      PrintModelReasons(out, reply.summary());
+      for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, reply.summary(), cause);
+      if (reply.summary().outcome() == v1::OUTCOME_FAILS) return;  // How it would be split is beside the point.
       PrintPartitions(out, reply);
       PrintBlame(out, reply.summary());
     });
@@ -202,15 +235,13 @@ class SupportCommand final : public Command {
       return absl::InvalidArgumentError(
           absl::StrCat("\"", node_, "\" is taken as a NODE, which needs exactly one --backend NAME"));
     }
-    if (all_ || model_.has_sources()) {
-      return absl::InvalidArgumentError("--all and --source need exactly one --backend");
-    }
+    if (model_.has_sources()) return absl::InvalidArgumentError("--source needs exactly one --backend");
     OPLENS_TRY(request, model_.NewRequest<v1::CompareBackendsRequest>(session));
     OPLENS_RETURN_IF_ERROR(AddBackends(backends_, request));
     if (session.json()) return session.WritePages(request).status();
     request.set_omit_nodes(true);
     OPLENS_TRY(reply, session.client().CallAll(request));
-    PrintComparison(session.out(), reply);
+    PrintComparison(session.out(), reply, all_ || !backends_.empty());
     return absl::OkStatus();
   }
 

@@ -7,7 +7,7 @@
 
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
-#include "client/cli/output/table.h"
+#include "client/cli/output/verdict_phrases.h"
 
 namespace oplens::cli {
 namespace {
@@ -26,7 +26,7 @@ std::string Headline(const v1::CheckModelResponse& reply) {
   return reply.passed() ? "passed" : "failed, with " + Count(FailedCount(reply), "finding");
 }
 
-// "takes 61 of 63 nodes (1 finding in the baseline too, 1 accepted)".
+// "runs, with 2 of 63 nodes falling back (1 finding in the baseline too, 1 accepted)".
 std::string CheckText(const v1::Check& check) {
   std::vector<std::string> excused;
   if (check.baseline_count() > 0) excused.push_back(Count(check.baseline_count(), "finding") + " in the baseline too");
@@ -39,7 +39,8 @@ std::string NodeText(const v1::Finding& finding) {
 }
 
 std::string MessageText(const v1::Finding& finding) {
-  return (finding.verdict() == v1::VERDICT_UNKNOWN ? "Unknown: " : "") + finding.message();
+  if (finding.effect() == v1::OUTCOME_UNSPECIFIED) return finding.message();
+  return absl::StrCat(EffectCell(finding.effect()).text, ": ", finding.message());
 }
 
 std::string Blame(const v1::Finding& finding) { return finding.node().empty() ? "" : OriginsText(finding.origins()); }

@@ -13,12 +13,12 @@ constexpr uint64_t kMostValues = 1024;
 
 // A question can state that an operand is constant, but not that it is not.
 void IsConstant(const Query& q, Reading& out) {
-  q.node.is_bare() && !q.node.IsConstant(q.of) ? out.Unknown() : out.Bool(q.node.IsConstant(q.of));
+  q.node.is_question() && !q.node.IsConstant(q.of) ? out.Unknown() : out.Bool(q.node.IsConstant(q.of));
 }
 
 // Null if the operand is none.
 const Constant* ConstantOf(const Query& q) {
-  if (!q.node.IsConstant(q.of) && !q.node.is_bare()) return nullptr;
+  if (!q.node.IsConstant(q.of) && !q.node.is_question()) return nullptr;
   const Model& model = q.node.Everything().model;
   return q.node.IsConstant(q.of) ? &model[model[q.of].constant] : nullptr;
 }

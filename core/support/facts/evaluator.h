@@ -16,9 +16,6 @@ struct DeferredRule {
   uint64_t applies = 0;  // Its `when` holds.
 };
 
-using Pacer = WorkMeter;
-using Residue = DeferredRule;
-
 // Applies tests to one node.
 class Evaluator : public Gauge {
  public:

@@ -62,10 +62,7 @@ struct Subject {
 
   // For each value, a bit for each of the profile's folds that yields it. Empty if there are none.
   std::span<const uint8_t> folds;
-  // The nodes that passes have dropped so far. Null if the node is bare.
-  const Pruning* pruning = nullptr;
-  // The node is only an op and types: a lowered node, or a question without a model.
-  bool is_bare = false;
+  // The node is only an op and types, and all else about it is unknown.
   bool is_question = false;
 };
 

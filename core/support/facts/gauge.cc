@@ -129,7 +129,7 @@ std::span<const ValueId> Gauge::Resolve(const OperandRef& ref) const {
 }
 
 bool Gauge::MayRead(Reads reads) {
-  if (!subject().is_bare) wanted_ = std::max(wanted_, reads);
+  if (!subject().is_question) wanted_ = std::max(wanted_, reads);
   return reads <= most_read_;
 }
 

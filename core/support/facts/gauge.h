@@ -17,7 +17,7 @@ class Gauge {
  public:
   // What would read more than `most_read` is unknown.
   Gauge(const Subject& subject, WorkMeter& meter, Reads most_read)
-      : node_(subject, meter), most_read_(subject.is_bare ? Reads::kTypes : most_read) {}
+      : node_(subject, meter), most_read_(subject.is_question ? Reads::kTypes : most_read) {}
 
   const Subject& subject() const { return node_.subject_; }
   // The operands that `ref` names; empty if the node has none such.

@@ -1,6 +1,6 @@
 // Facts of a node's surroundings.
 #include "core/ir/topology.h"
-#include "core/support/facts/neighbours.h"
+#include "core/support/facts/node_view.h"
 
 namespace oplens {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 template <void (*Measure)(const Subject&, ValueId, Reading&)>
 void InModel(const Query& q, Reading& out) {
   const Subject& subject = q.node.Everything();
-  if (!subject.is_bare) Measure(subject, q.of, out);
+  if (!subject.is_question) Measure(subject, q.of, out);
 }
 
 string_view OpName(const Model& model, NodeId node) { return node == kNoNode ? "" : model[model.op(node).name]; }
@@ -24,12 +24,6 @@ void GraphName(const Subject& s, ValueId, Reading& out) { out.Text(s.model[s.mod
 void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   out.is_list = true;
   for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
-}
-
-template <Neighbours (*Find)(const Subject&)>
-void NeighbourOps(const Subject& s, ValueId, Reading& out) {
-  out.is_list = true;
-  for (const NodeId node : Find(s)) out.Text(OpName(s.model, node));
 }
 
 using enum Takes;
@@ -49,8 +43,6 @@ constexpr Fact kFacts[] = {
     {"graph_index", kNode, kNumber, InModel<GraphIndex>, "the number of its graph|it is in graph {value}",
      "The number of its graph; the main one is 0."},
     {"graph_name", kNode, kText, InModel<GraphName>, "the name of its graph", "The name of its graph."},
-    {"sole_source_ops", kNode, kTexts, InModel<NeighbourOps<SoleSource>>, "the op{s} before it", "The ops before it."},
-    {"sole_reader_ops", kNode, kTexts, InModel<NeighbourOps<SoleReader>>, "the op{s} after it", "The ops after it."},
 };
 
 }  // namespace

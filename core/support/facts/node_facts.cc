@@ -26,7 +26,7 @@ void FormatVersion(const Query& q, Reading& out) {
 
 void ImportedOpset(const Query& q, Reading& out) {
   const std::vector<Metadata::Opset>& imports = q.node.metadata().opsets;
-  if (imports.size() > kMostImports || (q.node.is_bare() && !q.node.is_question())) return out.Unknown();
+  if (imports.size() > kMostImports) return out.Unknown();
   const auto found =
       std::ranges::find(imports, q.measure.name == "ai.onnx" ? "" : q.measure.name, &Metadata::Opset::domain);
   if (found != imports.end()) out.Number(found->version);

@@ -38,14 +38,16 @@ void AddItem(const Model& model, AttributeKind kind, Word word, Reading& out) {
 string_view NativeType(const Subject& s, ValueId value) {
   const QuantizationId quantization = s.model[value].quantization;
   const bool is_quantized = quantization != kNoQuantization;
-  if (s.is_bare && is_quantized) return s.model[s.model[quantization].description];  // As BareNodes keeps it.
+  // AddValueOfType keeps a native type as the name of a scheme.
+  const string_view scheme = is_quantized ? s.model[s.model[quantization].description] : "";
+  if (!scheme.empty() && s.profile.HasNativeType(scheme)) return scheme;
   const ElementType element = s.TypeOf(value).element;
   if (element == ElementType::kUnknown) return "";
   for (const NativeTypeRow& row : s.profile.native_types) {
     if (row.element != element) continue;
     if (!row.format.empty() && !s.model.dialect().IsOrExtends(Dialect::Get(row.format))) continue;
     // A question cannot say whether an operand is quantized, so there the first row stands.
-    if (!row.quantized || s.is_bare || row.quantized == is_quantized) return row.name;
+    if (!row.quantized || s.is_question || row.quantized == is_quantized) return row.name;
   }
   return Info(element).name;
 }

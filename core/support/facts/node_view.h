@@ -58,7 +58,6 @@ class NodeView {
   const Dialect& dialect() const { return model_.dialect(op()); }
   const Op& op() const { return model_.op(subject_.node); }
   bool is_question() const { return subject_.is_question; }
-  bool is_bare() const { return subject_.is_bare; }
   string_view operator[](StringId text) const { return model_[text]; }
   const Type& operator[](TypeId type) const { return model_[type]; }
   std::span<const Dim> operator[](Slice<Dim> dims) const { return model_[dims]; }

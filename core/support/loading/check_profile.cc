@@ -138,6 +138,16 @@ void CheckLowering(const Profile& profile, const Lowering& lowering) {
   CheckSelector(profile, lowering, std::move(used));
 }
 
+void CheckRewrite(const Profile& profile, const Rewrite& rewrite) {
+  if (!rewrite.into.empty()) MustFind(FindQualifiedOp(rewrite.into));
+  for (const auto* links : {&rewrite.before, &rewrite.after}) {
+    for (const Rewrite::Link& link : *links) CheckSelector(profile, link, {});
+  }
+  UsedNames used;
+  for (const auto& [name, measures] : rewrite.attributes) used.Add(measures);
+  CheckSelector(profile, rewrite, std::move(used));
+}
+
 }  // namespace
 
 void CheckAgainstCatalog(const Profile& profile) {
@@ -147,6 +157,9 @@ void CheckAgainstCatalog(const Profile& profile) {
   Within("\"ordered_ops\"", [&] {
     for (const std::string& op : profile.ordered_ops) MustFind(FindQualifiedOp(op));
   });
+  Within("\"whole_ops\"", [&] {
+    for (const std::string& op : profile.whole_ops) MustFind(FindQualifiedOp(op));
+  });
   Within("\"versions\"", [&] {
     for (const auto& [op, range] : profile.versions) MustFind(FindQualifiedOp(op));
   });
@@ -155,11 +168,15 @@ void CheckAgainstCatalog(const Profile& profile) {
     used.Add(rule.each);
     used.Add(rule.rows);
     used.Add(rule.shows);
+    used.Add(rule.hint_when);
     Within(absl::StrCat("rule \"", rule.id, "\""), [&] { CheckSelector(profile, rule, std::move(used)); });
   }
   for (const Fold& fold : profile.folds) {
     Within(absl::StrCat("fold \"", profile.fold_names[std::countr_zero(fold.bit)], "\""),
            [&] { CheckSelector(profile, fold, {}); });
+  }
+  for (const Rewrite& rewrite : profile.rewrites) {
+    Within(absl::StrCat("rewrite \"", rewrite.id, "\""), [&] { CheckRewrite(profile, rewrite); });
   }
   for (const Lowering& lowering : profile.lowerings) {
     Within(absl::StrCat("lowering of ", OpsText(profile, lowering)), [&] { CheckLowering(profile, lowering); });

@@ -28,22 +28,25 @@ void Patch(json& object, json& changes, const std::string& what) {
   }
 }
 
-void RemoveRules(json& rules, const json::array_t& ids) {
+// Rules and rewrites are removed alike.
+void RemoveById(json& profile, const json::array_t& ids) {
   for (const json& id : ids) {
-    std::vector<std::string> known;
-    for (const json& rule : rules) known.push_back(IdOf(rule));
     const std::string wanted = id.is_string() ? id.get<std::string>() : id.dump();
-    const auto found = std::ranges::find(known, wanted);
-    if (found == known.end()) {
-      ThrowMalformed("\"remove_rules\": no rule \"", wanted, "\"",
-                     DidYouMean(wanted, std::vector<string_view>(known.begin(), known.end())));
+    std::vector<std::string> known;
+    size_t removed = 0;
+    for (const char* key : {"rules", "rewrites"}) {
+      for (const json& entry : profile[key]) known.push_back(IdOf(entry));
+      removed += std::erase_if(profile[key].get_ref<json::array_t&>(),
+                               [&](const json& entry) { return IdOf(entry) == wanted; });
     }
-    rules.erase(found - known.begin());
+    if (removed > 0) continue;
+    ThrowMalformed("\"remove_rules\": no rule \"", wanted, "\"",
+                   DidYouMean(wanted, std::vector<string_view>(known.begin(), known.end())));
   }
 }
 
-void MergeRules(json& rules, json& changes) {
-  if (!changes.is_array()) ThrowMalformed("\"rules\" must be a list, not ", changes.type_name());
+void MergeById(json& rules, json& changes, const std::string& key) {
+  if (!changes.is_array()) ThrowMalformed("\"", key, "\" must be a list, not ", changes.type_name());
   absl::flat_hash_map<std::string, size_t> inherited;
   for (size_t i = 0; i < rules.size(); ++i) inherited[IdOf(rules[i])] = i;
   for (json& rule : changes) {
@@ -59,13 +62,16 @@ void MergeRules(json& rules, json& changes) {
 }  // namespace
 
 json MergeProfiles(json base, json changes) {
-  for (const char* own : {"name", "description", "released"}) base.erase(own);
-  RemoveRules(base["rules"], ArrayAt(changes, "remove_rules"));
-  if (base["rules"].is_null()) base["rules"] = json::array();
+  for (const char* own : {"name", "description", "describes", "released", "on_request"}) base.erase(own);
+  for (const char* key : {"rules", "rewrites"}) base.emplace(key, json::array());
+  RemoveById(base, ArrayAt(changes, "remove_rules"));
   for (const auto& [key, value] : changes.items()) {
-    if (key == "rules") {
-      MergeRules(base[key], value);
-    } else if (key == "ops" || key == "remove_ops" || key == "kernels" || key == "folds" || key == "ordered_ops") {
+    if (key == "rules" || key == "rewrites") {
+      MergeById(base[key], value, key);
+    } else if (value.is_null() && (key == "fallback" || key == "default_delegate")) {
+      base.erase(key);
+    } else if (key == "ops" || key == "remove_ops" || key == "kernels" || key == "folds" || key == "ordered_ops" ||
+               key == "whole_ops") {
       if (base[key].is_null()) base[key] = json::array();
       Append(base[key], value, key);
     } else if (key == "lowerings" && base.contains(key) && value.is_array()) {

@@ -5,7 +5,8 @@
 #include <set>
 
 #include "core/support/loading/profile_files.h"
-#include "core/support/pass.h"
+#include "core/support/place/placer.h"
+#include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
 namespace {
@@ -21,11 +22,19 @@ void Members(auto& visit, Step& step) { visit(step.key, step.argument); }
 void Members(auto& visit, Literal& literal) { visit(literal.items, literal.is_list); }
 void Members(auto& visit, Comparison& comparison) { visit(comparison.relation, comparison.limit); }
 void Members(auto& visit, Test& test) { visit(test.measure, test.comparisons); }
-void Members(auto& visit, Selector& selector) { visit(selector.ops, selector.all_listed, selector.when); }
+void Members(auto& visit, Selector& selector) {
+  visit(selector.ops, selector.all_listed, selector.unlisted_too, selector.when);
+}
 void Members(auto& visit, UpstreamSource& source) { visit(source.repo, source.commit, source.path, source.symbol); }
 void Members(auto& visit, Rule& rule) {
-  visit(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.source, rule.each, rule.rows, rule.shows,
-        rule.pass, rule.otherwise, rule.reach);
+  visit(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.hint_when, rule.source, rule.each, rule.rows,
+        rule.shows, rule.faults, rule.placing, rule.keep, rule.otherwise, rule.effect, rule.checked_at, rule.reach,
+        rule.stands_for_unlisted, rule.is_of_model);
+}
+void Members(auto& visit, Rewrite::Link& link) { visit(static_cast<Selector&>(link), link.is_optional); }
+void Members(auto& visit, Rewrite& rewrite) {
+  visit(static_cast<Selector&>(rewrite), rewrite.id, rewrite.says, rewrite.kind, rewrite.source, rewrite.if_taken,
+        rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into, rewrite.attributes, rewrite.from, rewrite.to);
 }
 void Members(auto& visit, Fold& fold) { visit(static_cast<Selector&>(fold), fold.bit, fold.taken); }
 void Members(auto& visit, Lowering::Step& step) {
@@ -36,11 +45,14 @@ void Members(auto& visit, Lowering& lowering) {
 }
 void Members(auto& visit, NativeTypeRow& row) { visit(row.name, row.element, row.quantized, row.format); }
 void Members(auto& visit, VersionRange& range) { visit(range.min, range.max); }
-void Members(auto& visit, ProfileInfo& info) { visit(info.name, info.description, info.released, info.formats); }
+void Members(auto& visit, ProfileInfo& info) {
+  visit(info.name, info.description, info.describes, info.released, info.formats, info.is_on_request);
+}
 void Members(auto& visit, Profile& profile) {
   visit(static_cast<ProfileInfo&>(profile), profile.ops, profile.versions, profile.opsets, profile.kernel_files,
         profile.options, profile.rules, profile.fold_names, profile.folds, profile.lowers_to, profile.native_types,
-        profile.lowerings, profile.partitioning, profile.ordered_ops, profile.needs_bodies);
+        profile.lowerings, profile.partitioning, profile.ordered_ops, profile.needs_bodies, profile.removed_ops,
+        profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate);
 }
 template <typename Value>
 void Members(auto& visit, std::pair<std::string, Value>& pair) {
@@ -75,7 +87,8 @@ class Packer {
     bytes_ += text;
   }
   void Put(const Fact*& fact) { PutCount(std::ranges::find(AllFacts(), fact) - AllFacts().begin()); }
-  void Put(const Pass*& pass) { (*this)(std::string(pass ? pass->name : "")); }
+  void Put(const PlacingKind*& kind) { PutCount(kind ? kind - PlacingKinds().data() + 1 : 0); }
+  void Put(const RewriteKind*& kind) { PutCount(kind - RewriteKinds().data()); }
   template <typename T>
   void Put(std::optional<T>& value) {
     PutCount(value.has_value());
@@ -141,9 +154,13 @@ class Unpacker {
     if (const size_t size = NextCount(); size > 0) text = std::string(NextBytes(size));
   }
   void Get(const Fact*& fact) { fact = facts_[NextCount()]; }
-  void Get(const Pass*& pass) { pass = FindPass(NextBytes(NextCount())); }
+  void Get(const PlacingKind*& kind) {
+    if (const size_t number = NextCount(); number > 0) kind = &PlacingKinds()[number - 1];
+  }
+  void Get(const RewriteKind*& kind) { kind = &RewriteKinds()[NextCount()]; }
   template <typename T>
   void Get(std::optional<T>& value) {
+    value.reset();
     if (NextCount() != 0) Get(value.emplace());
   }
   template <typename... T>

@@ -16,22 +16,28 @@ absl::StatusOr<const ProfileInfo*> FindProfile(std::span<const ProfileInfo> prof
   if (found == profiles.end()) found = std::ranges::find(profiles, name, &ProfileInfo::backend);
   if (found != profiles.end()) return &*found;
 
-  std::vector<string_view> names;
-  std::vector<string_view> spellings;
+  const string_view backend = name.substr(0, name.find('@'));
+  std::vector<string_view> backends;
+  std::vector<string_view> releases;
   for (const ProfileInfo& profile : profiles) {
-    names.emplace_back(profile.name);
-    spellings.insert(spellings.end(), {profile.backend(), profile.name});
+    if (backends.empty() || backends.back() != profile.backend()) backends.push_back(profile.backend());
+    if (profile.backend() == backend) releases.emplace_back(profile.name);
   }
-  const std::string choices = absl::StrCat("; there are ", absl::StrJoin(names, ", "));
+  // No release is suggested: a model that runs on another may not run on the one that was asked about.
+  if (!releases.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat("no profile describes \"", name, "\"; the known releases are ", absl::StrJoin(releases, ", ")));
+  }
+  const std::string choices = absl::StrCat("; there are ", absl::StrJoin(backends, ", "));
   if (name.empty()) return absl::InvalidArgumentError("no backend is named" + choices);
-  return absl::NotFoundError(absl::StrCat("no backend \"", name, "\"", choices, DidYouMean(name, spellings)));
+  return absl::NotFoundError(absl::StrCat("no backend \"", name, "\"", choices, DidYouMean(backend, backends)));
 }
 
 std::vector<const ProfileInfo*> NewestFor(std::span<const ProfileInfo> profiles, const Dialect& format) {
   std::vector<const ProfileInfo*> newest;
   for (const ProfileInfo& profile : profiles) {
     const bool is_older = !newest.empty() && newest.back()->backend() == profile.backend();
-    if (!is_older && profile.Takes(format)) newest.push_back(&profile);
+    if (!is_older && !profile.is_on_request && profile.Takes(format)) newest.push_back(&profile);
   }
   return newest;
 }

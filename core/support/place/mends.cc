@@ -13,13 +13,17 @@ std::vector<Mend> GroupByCause(const SupportReport& report) {
   const Model& model = report.model();
   std::vector<Mend> causes;
   std::map<std::pair<std::vector<RuleId>, string_view>, uint32_t> by_rules;
-  absl::flat_hash_map<std::pair<OutcomeId, OpId>, uint32_t> by_outcome;
+  absl::flat_hash_map<std::pair<JudgementId, OpId>, uint32_t> by_judgement;
   for (const NodeId node : model.nodes()) {
-    if (report.verdict(node) == Verdict::kSupported) continue;
-    uint32_t& cause = by_outcome.try_emplace({report.outcome_id(node), model[node].op}, kNoCause).first->second;
+    if (report.verdict(node) == Verdict::kSupported || !report.runs(model[node].graph)) continue;
+    uint32_t& cause = by_judgement.try_emplace({report.judgement_id(node), model[node].op}, kNoCause).first->second;
     if (cause == kNoCause) {
       std::vector<RuleId> rules;
-      for (const Finding& finding : report.outcome(node).findings) rules.push_back(finding.rule);
+      for (const Finding& finding : report.judgement(node).findings) {
+        const bool keeps_off = report.rule(finding).effect == Outcome::kFallsBack;
+        if (finding.backend == report.stack().first() && keeps_off) rules.push_back(finding.rule);
+      }
+      if (rules.empty()) continue;
       const string_view op = rules[0] == kListedRule ? model[model.op(node).name] : "";
       cause = by_rules.try_emplace({rules, op}, causes.size()).first->second;
       if (cause == causes.size()) causes.push_back({std::move(rules)});
@@ -77,15 +81,17 @@ Mends FindMends(const SupportReport& report, const Partitions& partitions) {
   }
   std::vector<int64_t> saved(causes.size());
   std::vector<uint32_t> runs;
-  for (const GraphId graph : model.graphs()) {
-    const Schedule schedule(report, graph);
-    const std::vector<uint8_t> taken = schedule.Taken(report);
+  const BackendRun& run = report.first_run();
+  for (const GraphId graph : run.placement().graph.model->graphs()) {
+    if (!run.placement().runs[Index(graph)]) continue;
+    const Schedule schedule(run.placement(), graph);
+    const std::vector<uint8_t> taken = schedule.Taken(run.placement());
     const uint32_t most = schedule.CountRuns(taken, runs);
     if (most > 1) FindSingleNodes(schedule, taken, runs, most, mends.single_nodes);
     std::vector<uint8_t> mended(taken.size());
     for (size_t i = 0; i < causes.size(); ++i) {
       for (uint32_t step = 0; step < schedule.size(); ++step) {
-        mended[step] = taken[step] || cause_of[Index(schedule.node(step))] == i;
+        mended[step] = taken[step] || cause_of[Index(run.FileAnchor(schedule.node(step)))] == i;
       }
       if (mended != taken) saved[i] += int64_t{most} - schedule.CountRuns(mended, runs);
     }
@@ -95,6 +101,7 @@ Mends FindMends(const SupportReport& report, const Partitions& partitions) {
     causes[i].partitions_saved = saved[i];
     mends.by_cause.push_back(std::move(causes[i]));
   }
+  for (NodeId& node : mends.single_nodes) node = run.FileAnchor(node);
   std::ranges::sort(mends.single_nodes);
   std::ranges::stable_sort(mends.by_cause, std::greater(), &Mend::partitions_saved);
   return mends;

@@ -1,17 +1,19 @@
 #include "core/support/place/partitions.h"
 
 #include "core/ir/tensor_data.h"
+#include "core/ir/topology.h"
 #include "core/support/place/schedule.h"
 
 namespace oplens {
 namespace {
 
-void Total(const SupportReport& report, Crossing& crossing) {
+void Total(const JudgedGraph& graph, Crossing& crossing) {
   std::ranges::sort(crossing.values);
   crossing.values.erase(std::unique(crossing.values.begin(), crossing.values.end()), crossing.values.end());
-  const Subject subject = report.SubjectOf(kNoNode);
+  const Model& model = *graph.model;
   for (const ValueId value : crossing.values) {
-    const std::optional<uint64_t> bytes = DenseBytes(report.model(), subject.TypeIdOf(value));
+    const TypeId initial = model[value].initial_type;
+    const std::optional<uint64_t> bytes = DenseBytes(model, initial == kUnknownType ? model[value].type : initial);
     const bool fits = bytes && *bytes <= UINT64_MAX - crossing.bytes;
     crossing.bytes += fits ? *bytes : 0;
     crossing.is_exact &= fits;
@@ -21,50 +23,63 @@ void Total(const SupportReport& report, Crossing& crossing) {
 }  // namespace
 
 Partitions FormPartitions(const SupportReport& report) {
-  const Model& model = report.model();
-  Partitions result{.of_node = std::vector<uint32_t>(model.node_count(), kNoPartition)};
-  if (report.profile().partitioning == Partitioning::kNone || report.count(Verdict::kSupported) == 0) return result;
+  const Model& file = report.model();
+  const BackendRun& run = report.first_run();
+  const Placement& placement = run.placement();
+  const Model& model = *placement.graph.model;
+  Partitions result{.of_node = std::vector(file.node_count(), kNoPartition)};
+  if (report.profile().partitioning == Partitioning::kNone) return result;
+  result.of_placed.assign(model.node_count(), kNoPartition);
   std::vector<uint32_t> runs;
   for (const GraphId graph : model.graphs()) {
-    const Schedule schedule(report, graph);
-    const std::vector<uint8_t> taken = schedule.Taken(report);
+    if (!placement.runs[Index(graph)]) continue;
+    const Schedule schedule(placement, graph);
+    const std::vector<uint8_t> taken = schedule.Taken(placement);
     const uint32_t before = result.groups.size();
-    result.groups.resize(before + schedule.CountRuns(taken, runs), {graph, kNoNode, NodeId{0}});
+    result.groups.resize(before + schedule.CountRuns(taken, runs), {kNoGraph, kNoNode, NodeId{0}});
     for (uint32_t step = 0; step < schedule.size(); ++step) {
       if (!taken[step]) continue;
-      const NodeId node = schedule.node(step);
-      Partition& partition = result.groups[result.of_node[Index(node)] = before + runs[step] - 1];
-      partition.first = std::min(partition.first, node);
-      partition.last = std::max(partition.last, node);
-      ++partition.node_count;
+      const uint32_t index = result.of_placed[Index(schedule.node(step))] = before + runs[step] - 1;
+      Partition& partition = result.groups[index];
+      run.ForEachSource(schedule.node(step), [&](NodeId node) {
+        partition.node_count += std::exchange(result.of_node[Index(node)], index) != index;
+        // With inlined calls, the range is that of the outermost graph.
+        if (file[node].graph < partition.graph) partition = {file[node].graph, node, node, partition.node_count};
+        if (file[node].graph != partition.graph) return;
+        partition.first = std::min(partition.first, node);
+        partition.last = std::max(partition.last, node);
+      });
     }
   }
   return result;
 }
 
 std::vector<Border> FindBorders(const SupportReport& report, const Partitions& partitions) {
-  const Model& model = report.model();
+  const JudgedGraph& placed = report.first_run().placement().graph;
+  const Model& model = *placed.model;
   std::vector<Border> borders(partitions.groups.size());
   if (borders.empty()) return borders;
   const auto cross = [&](ValueId value, uint32_t to) {
     if (value == kNoValue || model[value].constant != kNoConstant) return;
     const NodeId producer = model[value].producer;
-    const uint32_t from = producer == kNoNode ? kNoPartition : partitions.of_node[Index(producer)];
+    const uint32_t from = producer == kNoNode ? kNoPartition : partitions.of_placed[Index(producer)];
     if (from == to) return;
     // Weights that the backend unpacks for itself do not move when the model runs.
-    if (from != kNoPartition && to != kNoPartition && report.IsFolded(value)) return;
+    if (from != kNoPartition && to != kNoPartition && !placed.folds.empty() && placed.folds[Index(value)] != 0) return;
     if (from != kNoPartition) borders[from].out.values.push_back(value);
     if (to != kNoPartition) borders[to].in.values.push_back(value);
   };
   for (const NodeId node : model.nodes()) {
-    for (const ValueId value : report.pruning().Inputs(node)) cross(value, partitions.of_node[Index(node)]);
+    for (const ValueId value : model.inputs(node)) cross(value, partitions.of_placed[Index(node)]);
+    if (model.graph_count() == 1) continue;
+    for (const ValueId value : model.topology().captures(node)) cross(value, partitions.of_placed[Index(node)]);
   }
   for (const GraphId graph : model.graphs()) {
     for (const ValueId value : model[model[graph].outputs]) cross(value, kNoPartition);
   }
   for (Border& border : borders) {
-    Total(report, border.in);
-    Total(report, border.out);
+    Total(placed, border.in);
+    Total(placed, border.out);
   }
   return borders;
 }

@@ -3,7 +3,7 @@
 #include "core/support/support.h"
 
 // How a runtime groups the nodes that its backend takes, and what that costs. A node whose verdict is unknown counts
-// as not taken, and one that the backend drops counts as neither. All of it takes time linear in the model.
+// as not taken. All of it takes time linear in the model.
 namespace oplens {
 
 inline constexpr uint32_t kNoPartition = UINT32_MAX;
@@ -17,15 +17,17 @@ struct Partition {
 
 struct Partitions {
   std::vector<Partition> groups;  // Graph by graph, in the order in which they run.
-  std::vector<uint32_t> of_node;  // An index into `groups`, or kNoPartition.
+  // Indices into `groups`, or kNoPartition: for the file's nodes, and for those of the graph as it is placed.
+  std::vector<uint32_t> of_node;
+  std::vector<uint32_t> of_placed;
 };
 
-// No groups if the profile's runtime does not partition.
+// Of the stack's first backend, in the graphs that run. No groups if that backend does not partition.
 Partitions FormPartitions(const SupportReport& report);
 
 // The values that cross one way over a partition's border. Constants, which are handed over once, are left out.
 struct Crossing {
-  std::vector<ValueId> values;  // Ascending.
+  std::vector<ValueId> values;  // Of the placed graph, ascending.
   uint64_t bytes = 0;           // With the sizes that the runtime starts with.
   bool is_exact = true;         // False if the size of some value is unknown, and so not counted.
 };

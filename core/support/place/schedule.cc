@@ -4,29 +4,28 @@
 
 namespace oplens {
 
-Schedule::Schedule(const SupportReport& report, GraphId graph)
-    : first_(report.model()[graph].nodes.first), node_count_(report.model()[graph].nodes.count) {
-  if (!report.pruning().drops_any() && Link(report, node_count_)) return;
-  order_ = DependencyOrder(report.model(), graph);
-  std::erase_if(order_, [&](NodeId node) { return report.pruning().IsDropped(node); });
-  Link(report, order_.size());
+Schedule::Schedule(const Placement& placement, GraphId graph)
+    : first_((*placement.graph.model)[graph].nodes.first), node_count_((*placement.graph.model)[graph].nodes.count) {
+  if (Link(placement)) return;
+  order_ = DependencyOrder(*placement.graph.model, graph);
+  Link(placement);
 }
 
-bool Schedule::Link(const SupportReport& report, uint32_t count) {
-  const Model& model = report.model();
-  cpu_first_ = report.profile().partitioning == Partitioning::kCpuFirst;
-  const bool by_runs = report.profile().partitioning == Partitioning::kRuns;
-  std::vector<uint32_t> steps(order_.empty() ? 0 : node_count_, count);
+bool Schedule::Link(const Placement& placement) {
+  const Model& model = *placement.graph.model;
+  cpu_first_ = placement.graph.profile->partitioning == Partitioning::kCpuFirst;
+  const bool by_runs = placement.graph.profile->partitioning == Partitioning::kRuns;
+  std::vector<uint32_t> steps(order_.empty() ? 0 : node_count_);
   for (uint32_t step = 0; step < order_.size(); ++step) steps[Index(order_[step]) - first_] = step;
   starts_.assign(1, 0);
-  starts_.reserve(count + 1);
+  starts_.reserve(node_count_ + 1);
   earlier_.clear();
-  earlier_.reserve(count + count / 2);
+  earlier_.reserve(node_count_ + node_count_ / 2);
   bool is_sorted = true;
   std::optional<uint32_t> last_effect;
-  for (uint32_t step = 0; step < count; ++step) {
+  for (uint32_t step = 0; step < node_count_; ++step) {
     const NodeId id = node(step);
-    bool has_effect = by_runs || report.plan(id).is_ordered;
+    bool has_effect = by_runs || placement.graph.plan(id).is_ordered;
     const auto wait_for = [&](NodeId other) {
       const uint32_t position = Index(other) - first_;
       if (position >= node_count_) return;
@@ -40,7 +39,7 @@ bool Schedule::Link(const SupportReport& report, uint32_t count) {
       if (is_input) wait_for(model[value].producer);
     };
     if (!by_runs) {
-      for (const ValueId value : report.pruning().Inputs(id)) use(value, true);
+      for (const ValueId value : model.inputs(id)) use(value, true);
       for (const ValueId value : model.outputs(id)) use(value, false);
       for (const NodeId other : model[model[id].control_inputs]) wait_for(other);
       if (model.graph_count() > 1) {
@@ -54,9 +53,10 @@ bool Schedule::Link(const SupportReport& report, uint32_t count) {
   return is_sorted;
 }
 
-std::vector<uint8_t> Schedule::Taken(const SupportReport& report) const {
+std::vector<uint8_t> Schedule::Taken(const Placement& placement) const {
   std::vector<uint8_t> taken(size());
-  for (uint32_t step = 0; step < size(); ++step) taken[step] = report.verdict(node(step)) == Verdict::kSupported;
+  for (uint32_t step = 0; step < size(); ++step)
+    taken[step] = placement.claims[Index(node(step))] == Verdict::kSupported;
   return taken;
 }
 

@@ -1,17 +1,16 @@
 #pragma once
 
-#include "core/support/support.h"
+#include "core/support/place/placer.h"
 
 namespace oplens {
 
-// One graph's nodes in the order in which they can run, as steps 0, 1, ..., with what each must wait for. Those that
-// the backend drops are left out.
+// One graph's nodes in the order in which they can run, as steps 0, 1, ..., with what each must wait for.
 //
 // A runtime takes all the nodes of one side that are ready, then all those of the other, and so on, starting with the
 // side of the first node. So there are as many partitions as the most runs of taken nodes on any path.
 class Schedule {
  public:
-  Schedule(const SupportReport& report, GraphId graph);
+  Schedule(const Placement& placement, GraphId graph);
 
   uint32_t size() const { return starts_.size() - 1; }
   NodeId node(uint32_t step) const { return order_.empty() ? NodeId{first_ + step} : order_[step]; }
@@ -21,14 +20,14 @@ class Schedule {
   }
 
   // For each step, whether the backend takes it.
-  std::vector<uint8_t> Taken(const SupportReport& report) const;
+  std::vector<uint8_t> Taken(const Placement& placement) const;
   // For each step, the most runs of taken nodes on a path that ends with it: if it is taken, its partition, from 1.
   // Returns the number of partitions.
   uint32_t CountRuns(std::span<const uint8_t> taken, std::vector<uint32_t>& runs) const;
 
  private:
   // False if the order proves not to be topological.
-  bool Link(const SupportReport& report, uint32_t count);
+  bool Link(const Placement& placement);
 
   uint32_t first_;
   uint32_t node_count_;

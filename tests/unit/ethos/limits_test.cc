@@ -25,7 +25,7 @@ TEST(EthosU55, TakesInt32OnlyForSomeOpsAndWithoutAnActivation) {
 }
 
 TEST(EthosU55, NeedsShapes) {
-  EXPECT_EQ(Judge("RELU", {{"int8[?,4]"}}, "int8[?,4]"), "ok");
+  EXPECT_EQ(Judge("RELU", {{"int8[?,4]"}}, "int8[?,4]"), "empty-output?");
   EXPECT_EQ(Judge("RELU", {{"int8[1,?]"}}, "int8[1,?]"), "static-shape");
   EXPECT_EQ(Judge("MUL", {{"int8[4]"}, {"int8[]", {2}}}, "int8[4]"), "ok");
   EXPECT_EQ(Judge("MUL", {{"int8[4]"}, {"int8[]"}}, "int8[4]"), "scalar-input");

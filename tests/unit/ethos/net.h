@@ -11,7 +11,7 @@
 #include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
 #include "tests/support/scratch.h"
-#include "tests/support/sketch.h"
+#include "tests/unit/support/trial.h"
 
 // Small models to judge on Ethos-U55. tests/conformance compares the same cases with Vela itself.
 namespace oplens::test::ethos {
@@ -19,11 +19,11 @@ namespace oplens::test::ethos {
 // For each node, the rules that it fails, or "ok". One that cannot be decided ends in "?".
 inline std::vector<std::string> Findings(const Model& model) {
   const std::shared_ptr<const Profile> profile = Must(FindBuiltinProfile("ethos-u55"));
-  const SupportReport report = Must(Analyze(model, *profile));
+  const SupportReport report = Must(Analyze(model, Alone(profile), {}));
   std::vector<std::string> findings;
   for (const NodeId node : model.nodes()) {
     const std::string rules = absl::StrJoin(report.Explain(node), " ", [](std::string* out, const Reason& reason) {
-      absl::StrAppend(out, reason.rule->id, reason.verdict == Verdict::kUnknown ? "?" : "");
+      absl::StrAppend(out, reason.rule->id, reason.finding.verdict == Verdict::kUnknown ? "?" : "");
     });
     findings.push_back(rules.empty() ? "ok" : rules);
   }

@@ -5,10 +5,10 @@
 namespace oplens::test::ethos {
 namespace {
 
-TEST(EthosU55, RefusesAllOfAModelThatVelaRejects) {
+TEST(EthosU55, BlamesOnlyTheNodeThatVelaRejects) {
   Net net;
   net.Node("HARD_SWISH", {net.Node("RELU", {net.Add({"int16[4]"})}, "int16[4]")}, "int16[4]");
-  EXPECT_EQ(net.Judge(), (Strings{"8-bit-only", "8-bit-only"}));
+  EXPECT_EQ(net.Judge(), (Strings{"ok", "8-bit-only"}));
 }
 
 TEST(EthosU55, RejectsStoredShapesThatDoNotAddUp) {
@@ -27,7 +27,7 @@ TEST(EthosU55, RejectsAModelForALateLimitOnlyIfItTookTheNode) {
     net.Node("RESIZE_BILINEAR", {image, net.Add({"int32[2]", {1}})}, absl::StrFormat("int8[2,%d,%d,1]", size, size));
     return net.Judge();
   };
-  EXPECT_EQ(resize(4), Strings(2, "resize-batch"));
+  EXPECT_EQ(resize(4), (Strings{"ok", "resize-batch"}));
   EXPECT_EQ(resize(5), (Strings{"ok", "resize-factor"}));
 }
 
@@ -51,7 +51,7 @@ TEST(EthosU55, NeedsTheOptionsTableOfSomeOps) {
     file.Output(y);
     for (const int tensor : {x, y}) file.Quantize(tensor, {0.5}, {0});
     const auto model = Must(OpenBytes(file.Bytes()));
-    return Must(Analyze(*model, *Must(FindBuiltinProfile("ethos-u55")))).verdict(NodeId{0});
+    return Must(Analyze(*model, Alone(FindBuiltinProfile("ethos-u55")), {})).verdict(NodeId{0});
   };
   EXPECT_EQ(verdict("CONCATENATION", {{"axis", 0}}), Verdict::kSupported);
   EXPECT_EQ(verdict("CONCATENATION", {}), Verdict::kUnsupported);
@@ -94,7 +94,7 @@ TEST(EthosU55, CompilesNothingWithABoolInputOfAnyOp) {
     net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
     const std::string mask = net.Add({type});
     if (is_read) net.Node("custom::Mine", {mask}, "float32[4]");
-    return net.Judge()[0];
+    return net.Judge().back();
   };
   EXPECT_EQ(beside("bool[4]", true), "bool-at-border");
   EXPECT_EQ(beside("bool[]", true), "ok");
@@ -106,7 +106,7 @@ TEST(EthosU55, CompilesNothingWithAnInfiniteScaleRatioOnAnyOp) {
     Net net;
     const std::string x = net.Node("RELU", {net.Add({"int8[1,4]"})}, "int8[1,4]");
     net.sketch().Quantize(net.Node("L2_NORMALIZATION", {x}, "int8[1,4]"), {output_scale});
-    return net.Judge()[0];
+    return net.Judge()[1];
   };
   EXPECT_EQ(beside(0.5F), "ok");
   EXPECT_EQ(beside(1e-42F), "finite-scale-ratio");
@@ -191,7 +191,8 @@ TEST(EthosU55, DoubtsAnInputThatNothingWrites) {
   Net net;
   net.sketch().Value("unfed:int32[4]");
   net.Node("NEG", {"unfed"}, "int32[4]");
-  EXPECT_EQ(net.Judge()[0], "unwritten-input?");
+  const std::shared_ptr<const Model> model = net.sketch().Finish();
+  EXPECT_EQ(Trial(model, Alone(FindBuiltinProfile("ethos-u55")), Must(Validate(*model))).Rules(), "unwritten-input?");
 }
 
 TEST(EthosU55, SeesBuffersAfterTheFlatBufferButNotInOtherFiles) {

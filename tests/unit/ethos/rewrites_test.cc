@@ -52,7 +52,7 @@ TEST(EthosU55, AbsorbsBatchOpsAroundAConvolution) {
 std::vector<int> Placement(Net& net, const Strings& outputs) {
   const std::shared_ptr<const Model> model = net.sketch().Finish(outputs);
   const std::shared_ptr<const Profile> profile = Must(FindBuiltinProfile("ethos-u55"));
-  const SupportReport report = Must(Analyze(*model, *profile));
+  const SupportReport report = Must(Analyze(*model, Alone(profile), {}));
   const Partitions partitions = FormPartitions(report);
   std::vector<int> placement(partitions.of_node.begin(), partitions.of_node.end());
   for (const Border& border : FindBorders(report, partitions)) placement.push_back(std::ssize(border.in.values));
@@ -91,7 +91,7 @@ TEST(EthosU55, DropsAnUnusedNodeOnlyAfterReadingTheModel) {
   EXPECT_EQ(beside("COS", {{"float32[4]"}}, "float32[4]"), Strings(2, "ok"));
   EXPECT_EQ(beside("LOGICAL_NOT", {{"bool[4]"}}, "bool[4]"), Strings(2, "ok"));
   EXPECT_EQ(beside("TILE", {{"int8[4]"}, {"int32[1]"}}, "int8[8]"), Strings(2, "ok"));
-  EXPECT_EQ(beside("HARD_SWISH", {{"float32[4]"}}, "float32[4]"), Strings(2, "8-bit-only"));
+  EXPECT_EQ(beside("HARD_SWISH", {{"float32[4]"}}, "float32[4]"), (Strings{"8-bit-only", "ok"}));
 }
 
 TEST(EthosU55, TakesADynamicBatchAsOne) {

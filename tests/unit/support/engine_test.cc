@@ -138,7 +138,7 @@ TEST(Engine, StopsWhenInterrupted) {
   Sketch sketch("tflite");
   for (int i = 0; i < 20000; ++i) sketch.Node("RELU", {}, {});
   const auto stop = [] { return absl::CancelledError("enough"); };
-  EXPECT_TRUE(Fails(Analyze(*sketch.Finish(), *Must(TryProfile(R"("ops": [])")), stop).status(),
+  EXPECT_TRUE(Fails(Analyze(*sketch.Finish(), Alone(TryProfile(R"("ops": [])")), {}, stop).status(),
                     absl::StatusCode::kCancelled, "enough"));
 }
 
@@ -148,7 +148,7 @@ TEST(Question, WhatIsNotGivenIsUnknown) {
   const auto ask = [&](string_view inputs, const std::string& stride) {
     OpQuestion question{"CONV_2D", SplitTypes(inputs), {"int8"}};
     if (!stride.empty()) question.attributes = {{"stride_w", stride}};
-    return Must(JudgeOp(*profile, question)).outcome.verdict;
+    return Must(JudgeOp(Alone(profile), question)).report.verdict(NodeId{0});
   };
   EXPECT_EQ(ask("int8[1,2,2,1], const int8", "1"), Verdict::kSupported);
   EXPECT_EQ(ask("int8[1,2,2,1], const int8", "0"), Verdict::kUnsupported);
@@ -162,10 +162,10 @@ TEST(Question, WhatIsNotGivenIsUnknown) {
 TEST(Question, TyposAreErrors) {
   const auto profile = Must(TryProfile(R"("ops": ["ADD"])"));
   constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
-  EXPECT_TRUE(Fails(JudgeOp(*profile, {"SOFTMX"}).status(), absl::StatusCode::kNotFound, "\"SOFTMAX\""));
-  EXPECT_TRUE(Fails(JudgeOp(*profile, {"ADD", {"flaot32"}}).status(), kInvalid, "\"float32\""));
-  EXPECT_TRUE(Fails(JudgeOp(*profile, {"ADD", {"int8", "int8", "int8"}}).status(), kInvalid, "at most 2 inputs"));
-  EXPECT_TRUE(Fails(JudgeOp(*profile, {"ADD", {}, {}, {{"axis", "1"}}}).status(), kInvalid, "no attribute"));
+  EXPECT_TRUE(Fails(JudgeOp(Alone(profile), {"SOFTMX"}).status(), absl::StatusCode::kNotFound, "\"SOFTMAX\""));
+  EXPECT_TRUE(Fails(JudgeOp(Alone(profile), {"ADD", {"flaot32"}}).status(), kInvalid, "\"float32\""));
+  EXPECT_TRUE(Fails(JudgeOp(Alone(profile), {"ADD", {"int8", "int8", "int8"}}).status(), kInvalid, "at most 2 inputs"));
+  EXPECT_TRUE(Fails(JudgeOp(Alone(profile), {"ADD", {}, {}, {{"axis", "1"}}}).status(), kInvalid, "no attribute"));
 }
 
 }  // namespace

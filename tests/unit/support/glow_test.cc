@@ -7,8 +7,8 @@ namespace {
 Trial OnGlow(std::shared_ptr<const Model> model) { return {std::move(model), FindBuiltinProfile("glow-opencl")}; }
 
 Verdict Ask(const std::string& op, string_view inputs, string_view outputs) {
-  return Must(JudgeOp(*Must(FindBuiltinProfile("glow-opencl")), {op, SplitTypes(inputs), SplitTypes(outputs)}))
-      .outcome.verdict;
+  return Must(JudgeOp(Alone(FindBuiltinProfile("glow-opencl")), {op, SplitTypes(inputs), SplitTypes(outputs)}))
+      .report.verdict(NodeId{0});
 }
 
 TEST(Glow, JudgesItsOwnKindsByTypesWithoutLowering) {
@@ -66,7 +66,7 @@ TEST(Glow, BlamesTheLoweredNode) {
   sketch.Node("RESHAPE", {"raw:int8[1]"}, {"flat:int8[1]"});
   for (const string_view value : {"x", "y", "z"}) sketch.Quantize(value, {1});
   const Trial trial = OnGlow(sketch.Finish());
-  EXPECT_NE(trial.Messages(0).find("op is glow.IntLookupTable"), std::string::npos);
+  EXPECT_NE(trial.Messages(0).find("it has no glow.IntLookupTable"), std::string::npos);
   EXPECT_NE(trial.Messages(1).find("in CmpLTE, \"LHS\" is Int8QTy"), std::string::npos);
   EXPECT_EQ(trial.Rules(2), "loadable-types");
 }

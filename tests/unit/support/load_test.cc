@@ -115,7 +115,7 @@ TEST(Load, AValueThatCanNeverOccurIsAnError) {
     }
   }
   const OpQuestion question{.op = "CONV_2D", .attributes = {{"padding", "same"}}};
-  EXPECT_TRUE(Fails(JudgeOp(*Must(TryProfile(R"("ops": [])")), question).status(), kInvalid, R"(mean "SAME")"));
+  EXPECT_TRUE(Fails(JudgeOp(Alone(TryProfile(R"("ops": [])")), question).status(), kInvalid, R"(mean "SAME")"));
 }
 
 TEST(Load, NamesThatTheCatalogCannotKnowAreLeftAlone) {

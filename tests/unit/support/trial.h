@@ -14,25 +14,49 @@ inline absl::StatusOr<std::shared_ptr<const Profile>> TryProfile(string_view mem
   return ParseProfile(absl::StrCat(R"({"name": "npu", "formats": ["tflite"], )", members, "}"), "npu.json");
 }
 
+// One backend, without its fallbacks.
+inline Stack Alone(absl::StatusOr<SharedProfile> profile) {
+  const SharedProfile backend = Must(std::move(profile));
+  return {backend->name, {{backend}}};
+}
+
+// These backends, with their fallbacks among the built-in ones.
+inline Stack StackOf(const std::vector<absl::StatusOr<SharedProfile>>& profiles) {
+  std::vector<SharedProfile> named;
+  named.reserve(profiles.size());
+  for (const auto& profile : profiles) named.push_back(Must(profile));
+  return Must(Stack::Of(named, FindBuiltinProfile));
+}
+
 // A model, judged.
 struct Trial {
-  Trial(std::shared_ptr<const Model> judged, absl::StatusOr<std::shared_ptr<const Profile>> backend)
-      : model(std::move(judged)), profile(Must(std::move(backend))), report(Must(Analyze(*model, *profile))) {}
+  Trial(std::shared_ptr<const Model> judged, const Stack& stack, std::span<const Fault> faults = {})
+      : model(std::move(judged)), profile(stack.backends[0].profile), report(Must(Analyze(*model, stack, faults))) {}
+  // By one backend's rules alone.
+  Trial(std::shared_ptr<const Model> judged, absl::StatusOr<SharedProfile> backend)
+      : Trial(std::move(judged), Alone(std::move(backend))) {}
 
   // The ids of the rules that the node fails, with "?" after those that are undecided.
   std::string Rules(uint32_t node = 0) const {
-    return absl::StrJoin(report.outcome(NodeId{node}).findings, " ", [&](std::string* out, const Finding& finding) {
-      absl::StrAppend(out, (*profile)[finding.rule].id, finding.verdict == Verdict::kUnknown ? "?" : "");
+    return absl::StrJoin(report.judgement(NodeId{node}).findings, " ", [&](std::string* out, const Finding& finding) {
+      absl::StrAppend(out, report.rule(finding).id, finding.verdict == Verdict::kUnknown ? "?" : "");
     });
   }
   std::string Messages(uint32_t node = 0) const {
     return absl::StrJoin(report.Explain(NodeId{node}), "\n",
                          [](std::string* out, const Reason& reason) { *out += reason.Message(); });
   }
-  std::string Becomes(uint32_t node = 0) const { return absl::StrJoin(report.outcome(NodeId{node}).becomes, ", "); }
+  std::string Becomes(uint32_t node = 0) const { return absl::StrJoin(report.Becomes(NodeId{node}), ", "); }
+  // The graph that the first backend runs.
+  const Model& placed() const { return *report.first_run().placement().graph.model; }
+  std::string PlacedOps() const {
+    std::vector<string_view> ops;
+    for (const NodeId node : placed().nodes()) ops.push_back(placed()[placed().op(node).name]);
+    return absl::StrJoin(ops, " ");
+  }
 
   std::shared_ptr<const Model> model;
-  std::shared_ptr<const Profile> profile;
+  SharedProfile profile;
   SupportReport report;
 };
 

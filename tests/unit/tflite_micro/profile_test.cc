@@ -39,8 +39,8 @@ Operand Scaled(Operand operand, std::vector<float> scales, int64_t zero_point = 
 // The ids of the rules that a node fails, with "?" after those that are undecided.
 std::string Failed(const Model& model, NodeId node) {
   const auto profile = Must(FindBuiltinProfile("tflite-micro@2026.10"));
-  const SupportReport report = Must(Analyze(model, *profile));
-  return absl::StrJoin(report.outcome(node).findings, " ", [&](std::string* out, const Finding& finding) {
+  const SupportReport report = Must(Analyze(model, {"", {{profile}}}, {}));
+  return absl::StrJoin(report.judgement(node).findings, " ", [&](std::string* out, const Finding& finding) {
     absl::StrAppend(out, (*profile)[finding.rule].id, finding.verdict == Verdict::kUnknown ? "?" : "");
   });
 }

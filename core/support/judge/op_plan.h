@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/support/profile.h"
+
+namespace oplens {
+
+// The parts of a profile that concern one op.
+struct OpPlan {
+  OpPlan(const Profile& profile, const Model& model, const Op& op);
+
+  // Whether the selector's `ops` take in this op.
+  bool IsIn(const Selector& selector) const;
+
+  absl::InlinedVector<std::string, 2> keys;
+  bool is_native = false;  // The backend has it as it is.
+  bool is_listed = false;  // It has it, or the profile has a lowering for it.
+  bool is_ordered = false;
+  bool is_whole = false;
+  const VersionRange* versions = nullptr;
+  std::vector<RuleId> rules;
+  std::vector<const Fold*> folds;
+  std::vector<const Lowering*> lowerings;
+};
+
+// A plan for each op of a model. Rewrites only add ops, so one table serves all versions of the graph.
+class OpPlans {
+ public:
+  explicit OpPlans(const Profile& profile) : profile_(&profile) {}
+
+  // Makes those that are missing.
+  void Cover(const Model& model);
+
+  const OpPlan& operator[](OpId op) const { return plans_[Index(op)]; }
+  std::span<const OpPlan> all() const { return plans_; }
+
+ private:
+  const Profile* profile_;
+  std::vector<OpPlan> plans_;
+};
+
+}  // namespace oplens

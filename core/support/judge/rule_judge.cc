@@ -1,0 +1,130 @@
+#include "core/support/judge/rule_judge.h"
+
+#include "core/ir/ir_text.h"
+
+namespace oplens {
+
+// What holds for all nodes of one signature.
+struct RuleJudge::Shared {
+  JudgementId judgement = kNoFindings;
+  bool is_refused = false;  // By a rule that is about this very op, which says more than that the op is not listed.
+  std::vector<DeferredRule> deferred;  // Rules that look beyond the signature.
+};
+
+Finding RuleJudge::FindingOf(RuleId rule, Truth holds) const {
+  return Finding::Of(backend_, profile_, rule, holds == Truth::kFalse ? profile_[rule].otherwise : Verdict::kUnknown);
+}
+
+void RuleJudge::Note(RuleId rule, Truth holds, Shared& result) {
+  const bool stands_in = profile_[rule].stands_for_unlisted;
+  if (holds == Truth::kTrue || (stands_in && result.is_refused)) return;
+  result.judgement = judgements_.With(result.judgement, FindingOf(rule, holds));
+  result.is_refused |= holds == Truth::kFalse && (stands_in || !profile_[rule].all_listed);
+}
+
+RuleJudge::Shared RuleJudge::JudgeSignature(const JudgedGraph& graph, NodeId node, std::span<const RuleId> rules,
+                                            Reads most_read) {
+  Evaluator evaluator(graph.SubjectOf(node), meter_, most_read);
+  Shared result;
+  for (const RuleId rule : rules) {
+    const Truth holds = evaluator.Holds(profile_[rule]);
+    evaluator.TakeReads() > most_read ? result.deferred.push_back(evaluator.Reduce(rule)) : Note(rule, holds, result);
+  }
+  return result;
+}
+
+JudgementId RuleJudge::JudgeOp(const JudgedGraph& graph, OpId id, bool at_load) {
+  const OpPlan& plan = (*graph.plans)[id];
+  const Op& op = (*graph.model)[id];
+  const auto is_due = [&](RuleId rule) { return (profile_[rule].checked_at == Phase::kLoad) == at_load; };
+  JudgementId judgement = kNoFindings;
+  // A call stands or falls with its body.
+  const bool is_call = op.body != kNoGraph && profile_.needs_bodies;
+  if (is_due(kListedRule) && !plan.is_listed && !is_call) {
+    // `unlisted` speaks of the formats' ops. Of its own dialect, a profile lists all that the backend has.
+    const bool is_own = graph.model->dialect(op).name() == profile_.lowers_to;
+    judgement = judgements_.With(judgement, is_own ? Finding::Of(backend_, profile_, kListedRule, Verdict::kUnsupported)
+                                                   : FindingOf(kListedRule));
+  }
+  if (is_due(kVersionRule) && plan.versions && (op.version < plan.versions->min || op.version > plan.versions->max)) {
+    judgement = judgements_.With(judgement, FindingOf(kVersionRule));
+  }
+  return judgement;
+}
+
+std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at_load,
+                                               absl::FunctionRef<bool(NodeId)> skips) {
+  const Model& model = *graph.model;
+  struct OpChecks {
+    JudgementId judgement;
+    std::vector<RuleId> rules;
+  };
+  std::vector<OpChecks> ops;
+  for (const OpId op : model.ops()) {
+    meter_.Tick(profile_.rules.size());
+    ops.push_back({JudgeOp(graph, op, at_load)});
+    std::ranges::copy_if((*graph.plans)[op].rules, std::back_inserter(ops.back().rules), [&](RuleId id) {
+      const Phase phase = profile_[profile_[id].stands_for_unlisted ? kListedRule : id].checked_at;
+      return profile_[id].has_tests() && (phase == Phase::kLoad) == at_load;
+    });
+  }
+
+  std::vector<JudgementId> results(model.node_count(), kNoFindings);
+  std::vector<std::optional<Shared>> by_signature;
+  Evaluator evaluator(graph.SubjectOf(kNoNode), meter_);
+  for (const NodeId node : model.nodes()) {
+    meter_.Tick();
+    const OpChecks& op = ops[Index(model[node].op)];
+    if ((op.rules.empty() && op.judgement == kNoFindings) || skips(node)) continue;
+    Shared own;
+    if (!op.rules.empty()) {
+      const SignatureTable& signatures = graph.signatures();
+      by_signature.resize(signatures.is_quantized.size());
+      const uint32_t signature = signatures.of_node[Index(node)];
+      if (signature == kNoSignature) {
+        own = JudgeSignature(graph, node, op.rules, Reads::kAnything);
+      } else {
+        std::optional<Shared>& shared = by_signature[signature];
+        const Reads settled = signatures.is_quantized[signature] ? Reads::kStorage : Reads::kScales;
+        if (!shared) shared = JudgeSignature(graph, node, op.rules, settled);
+        own.judgement = shared->judgement;
+        own.is_refused = shared->is_refused;
+        evaluator.MoveTo(node, graph.folds);
+        for (const DeferredRule& deferred : shared->deferred) Note(deferred.rule, evaluator.Holds(deferred), own);
+      }
+    }
+    for (size_t i = 0; op.judgement != kNoFindings && i < judgements_[op.judgement].findings.size(); ++i) {
+      const Finding finding = judgements_[op.judgement].findings[i];
+      if (finding.rule != kListedRule || !own.is_refused) own.judgement = judgements_.With(own.judgement, finding);
+    }
+    results[Index(node)] = own.judgement;
+  }
+  return results;
+}
+
+std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault, WorkMeter& meter) {
+  const Profile& profile = *file.profile;
+  meter.Tick(profile.rules.size());
+  const auto fits = [&](RuleId id) {
+    const Rule& rule = profile[id];
+    if (std::ranges::count(rule.faults, fault.kind) == 0) return false;
+    if (fault.node == kNoNode) return rule.unlisted_too && rule.when.empty();
+    return file.plan(fault.node).IsIn(rule) &&
+           Evaluator(file.SubjectOf(fault.node), meter).When(rule.when) == Truth::kTrue;
+  };
+  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
+    if (fits(id)) return id;
+  }
+  return std::nullopt;
+}
+
+std::string SeenOfOp(const JudgedGraph& graph, OpId id, RuleId rule) {
+  const Op& op = (*graph.model)[id];
+  const VersionRange* known = (*graph.plans)[id].versions;
+  if (rule == kListedRule || !known) return absl::StrCat("it has no ", ToUtf8(QualifiedName(*graph.model, op)));
+  const bool is_newer = op.version > known->max;
+  return absl::StrCat("this is version ", op.version, ", and the ", is_newer ? "newest" : "oldest", " known is ",
+                      is_newer ? known->max : known->min);
+}
+
+}  // namespace oplens

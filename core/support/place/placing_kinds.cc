@@ -1,0 +1,84 @@
+// The ways in which one node's placement depends on others'.
+#include <numeric>
+
+#include "core/ir/topology.h"
+#include "core/support/place/placer.h"
+#include "core/support/place/schedule.h"
+
+namespace oplens {
+namespace {
+
+std::vector<NodeId> Consumers(const Model& model, NodeId node) {
+  std::vector<NodeId> consumers;
+  for (const ValueId output : model.outputs(node)) {
+    if (output != kNoValue) std::ranges::copy(model.topology().consumers(output), std::back_inserter(consumers));
+  }
+  return consumers;
+}
+
+std::vector<NodeId> Producers(const Model& model, NodeId node) {
+  std::vector<NodeId> producers;
+  for (const ValueId input : model.inputs(node)) {
+    if (input != kNoValue && model[input].producer != kNoNode) producers.push_back(model[input].producer);
+  }
+  return producers;
+}
+
+template <std::vector<NodeId> (*Neighbours)(const Model&, NodeId)>
+void Follow(Placer& placer, RuleId rule) {
+  for (const NodeId node : placer.Select(rule)) {
+    const std::vector<NodeId> neighbours = Neighbours(placer.model(), node);
+    const auto worst = std::ranges::max_element(neighbours, {}, [&](NodeId other) { return placer.claim(other); });
+    if (worst != neighbours.end() && placer.claim(*worst) != Verdict::kSupported) {
+      placer.Refuse(node, rule, placer.claim(*worst), *worst);
+    }
+  }
+}
+
+void FollowAnyConsumer(Placer& placer, RuleId rule) {
+  for (const NodeId node : placer.Select(rule)) {
+    Verdict best = Verdict::kUnsupported;
+    for (const NodeId consumer : Consumers(placer.model(), node)) best = std::min(best, placer.claim(consumer));
+    if (best != Verdict::kSupported) placer.Refuse(node, rule, best);
+  }
+}
+
+void KeepLargestPartitions(Placer& placer, RuleId rule) {
+  std::vector<uint32_t> partition_of;
+  for (const GraphId graph : placer.model().graphs()) {
+    const Schedule schedule(placer.placement(), graph);
+    const std::vector<uint8_t> taken = schedule.Taken(placer.placement());
+    std::vector<uint32_t> sizes(schedule.CountRuns(taken, partition_of) + 1);
+    bool is_certain = true;
+    for (uint32_t step = 0; step < schedule.size(); ++step) {
+      sizes[partition_of[step]] += taken[step];
+      is_certain &= placer.claim(schedule.node(step)) != Verdict::kUnknown;
+    }
+    std::vector<uint32_t> by_size(sizes.size());
+    std::iota(by_size.begin(), by_size.end(), 0);
+    std::ranges::stable_sort(by_size, std::greater(), [&](uint32_t partition) { return sizes[partition]; });
+    std::vector<bool> is_kept(sizes.size());
+    for (const uint32_t partition : by_size | std::views::take(placer.profile()[rule].keep)) is_kept[partition] = true;
+    for (uint32_t step = 0; step < schedule.size(); ++step) {
+      if (!taken[step] || is_kept[partition_of[step]]) continue;
+      placer.Refuse(schedule.node(step), rule, is_certain ? Verdict::kUnsupported : Verdict::kUnknown);
+    }
+  }
+}
+
+}  // namespace
+
+std::span<const PlacingKind> PlacingKinds() {
+  using enum PlacingKind::Stage;
+  static constexpr PlacingKind kKinds[] = {
+      {"follow_consumers", kNeighbours, Follow<Consumers>, "Refuses a node if a rule refuses one of its consumers."},
+      {"follow_producers", kNeighbours, Follow<Producers>, "Refuses a node if a rule refuses one of its producers."},
+      {"follow_any_consumer", kNeighbours, FollowAnyConsumer, "Refuses a node if rules refuse all its consumers."},
+      {"largest_partitions", kPartitions, KeepLargestPartitions,
+       "Keeps the `keep` partitions of each graph that have the most nodes, the earlier of equals, and refuses the "
+       "nodes of the others."},
+  };
+  return kKinds;
+}
+
+}  // namespace oplens

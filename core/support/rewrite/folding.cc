@@ -1,0 +1,87 @@
+// What a runtime computes before the first run.
+#include "core/ir/bodies.h"
+#include "core/ir/topology.h"
+#include "core/support/rewrite/rewrite_kinds.h"
+
+namespace oplens {
+namespace {
+
+// Those of the selected nodes that read only constants, or the results of others of them. Empty if there is none.
+std::vector<bool> FindFoldable(const Model& model, const std::vector<bool>& selected, bool any_inputs) {
+  std::vector<bool> foldable;
+  // A caller can feed an input that has a default, so that is no constant.
+  const auto is_constant = [&](ValueId id) {
+    if (id == kNoValue) return true;
+    const Value& value = model[id];
+    if (value.producer != kNoNode && !foldable.empty() && foldable[Index(value.producer)]) return true;
+    return value.constant != kNoConstant && !value.is_variable && !model.topology().is_graph_input(id);
+  };
+  const auto can_fold = [&](NodeId node) {
+    return selected[Index(node)] && !model.outputs(node).empty() &&
+           (any_inputs || std::ranges::all_of(model.inputs(node), is_constant)) && BodiesOf(model, node).empty();
+  };
+  if (std::ranges::none_of(model.nodes(), can_fold)) return foldable;
+  foldable.resize(model.node_count());
+  for (const GraphId graph : model.graphs()) {
+    for (const NodeId node : DependencyOrder(model, graph)) foldable[Index(node)] = can_fold(node);
+  }
+  return foldable;
+}
+
+// Only shapes, axes and the like have elements. No weights are read, so other results are known by their type alone.
+ConstantId AddResult(ModelBuilder& builder, TypeId type, const KnownElements* elements) {
+  if (!elements) return builder.AddConstant({.type = type, .file = kInModel, .encoding = Encoding::kOpaque});
+  const size_t width = Info(builder.model()[type].element).bits / CHAR_BIT;
+  std::string bytes;
+  const auto append = [&](auto number) { bytes.append(reinterpret_cast<const char*>(&number), width); };
+  std::ranges::for_each(elements->integers, append);
+  for (const double real : elements->reals) width == sizeof(float) ? append(static_cast<float>(real)) : append(real);
+  return builder.AddConstant({builder.AddBytes(bytes), type, kInModel});
+}
+
+}  // namespace
+
+void FoldConstants(Rewriter& rewriter, const Rewrite& rewrite) {
+  const std::vector<bool> selected = rewriter.Select(rewrite);
+  if (selected.empty()) return;
+  const std::vector<bool> foldable = FindFoldable(rewriter.model(), selected, rewrite.any_inputs);
+  if (foldable.empty()) return;
+  const KnownValues known = rewriter.InferValues();
+  rewriter.Rebuild([&](NodeId node) {
+    if (!foldable[Index(node)]) return rewriter.Keep(node);
+    ModelBuilder& builder = rewriter.builder();
+    for (const ValueId output : rewriter.model().outputs(node)) {
+      if (output == kNoValue || builder[output].constant != kNoConstant) continue;
+      const auto elements = known.find(output);
+      builder[output].constant =
+          AddResult(builder, builder[output].type, elements == known.end() ? nullptr : &elements->second);
+    }
+  });
+}
+
+std::vector<bool> MarkFolds(JudgedGraph& graph, WorkMeter& meter) {
+  std::vector<bool> is_taken;
+  if (std::ranges::all_of(graph.plans->all(), [](const OpPlan& plan) { return plan.folds.empty(); })) return is_taken;
+  const Model& model = *graph.model;
+  Evaluator evaluator(graph.SubjectOf(kNoNode), meter);
+  for (const NodeId node : model.nodes()) {
+    uint8_t bits = 0;
+    evaluator.MoveTo(node, graph.folds);
+    for (const Fold* fold : graph.plan(node).folds) {
+      if (evaluator.When(fold->when) != Truth::kTrue) continue;
+      bits |= fold->bit;
+      if (!fold->taken) continue;
+      is_taken.resize(model.node_count());
+      is_taken[Index(node)] = true;
+    }
+    if (bits == 0) continue;
+    graph.folds.resize(model.value_count());
+    for (const ValueId output : model.outputs(node)) {
+      if (output != kNoValue) graph.folds[Index(output)] = bits;
+    }
+  }
+  if (!graph.folds.empty()) graph.signature_table = std::make_shared<std::optional<SignatureTable>>();
+  return is_taken;
+}
+
+}  // namespace oplens
