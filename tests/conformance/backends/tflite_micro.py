@@ -15,6 +15,7 @@ from typing import Any
 
 import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth, isolated
+from harness.isolation import attempt
 from tflite_models import Bias, Draft, Recipe, custom, files
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count, items
 from tflite_models.inputs import FILLS, input_value
@@ -76,17 +77,24 @@ def outcome(runtime: Any, model: Any, data: bytes) -> Truth:
     return Truth(runs=False, error=error)
 
 
-def judge_alone(runtime: Any, model: Any, graph: int, index: int, name: str, op: Any) -> NodeTruth:
-    extract = Extract(model, graph, op, feeds_constants=name in NEED_POSITIVE_OPERANDS).model
-    alone = outcome(runtime, extract, files.serialize(extract))
-    return NodeTruth(graph, index, name, not alone.fails, alone.error)
+def judge_nodes_alone(runtime: Any, model: Any) -> list[NodeTruth]:
+    operators = list(files.operators(model))
+    extracts = [Extract(model, graph, op, name in NEED_POSITIVE_OPERANDS).model for graph, _, name, op in operators]
+    jobs = [(extract, files.serialize(extract)) for extract in extracts]
+    # Most nodes of a large model run, and a process for each would cost more than they do.
+    errors = isolated(lambda: [attempt(partial(invoke, runtime, *job, FILLS[0]))[1] for job in jobs]).value
+    nodes = []
+    for position, (graph, index, name, _) in enumerate(operators):
+        alone = Truth() if errors and not errors[position] else outcome(runtime, *jobs[position])
+        nodes.append(NodeTruth(graph, index, name, not alone.fails, alone.error))
+    return nodes
 
 
 def judge(runtime: Any, path: Path) -> Truth:
     model = files.read(path)
     whole = outcome(runtime, model, path.read_bytes())
     if whole.fails:
-        return replace(whole, nodes=[judge_alone(runtime, model, *operator) for operator in files.operators(model)])
+        return replace(whole, nodes=judge_nodes_alone(runtime, model))
     return Truth([NodeTruth(graph, index, name, True) for graph, index, name, _ in files.operators(model)])
 
 

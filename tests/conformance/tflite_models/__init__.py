@@ -67,6 +67,8 @@ def generate_large(random: Random, bias: Bias, nodes: int | None = None) -> byte
 
 def generate_edited(random: Random, bias: Bias) -> bytes:
     """A short network, or a small model with no unusual choice, edited once."""
+    # The backend's favourite types gain weight, so that most models are sound until they are edited.
+    bias = replace(bias, types={name: weight**3 for name, weight in bias.types.items()})
     if random.random() < 0.3:
         return edits.edit(random, generate_large(random, bias, nodes=3))
     return edits.edit(random, generate(random, replace(bias, oddness=0, max_ops=3, multi_node=0.5)))
