@@ -33,12 +33,17 @@ def indices(vector: Any) -> list[int]:
 
 def live_operators(subgraph: Any) -> set[int]:
     """Those that lead to a graph output, or to an operator without outputs. Vela drops the others."""
-    needed, live = set(indices(subgraph.outputs)), set()
-    for index, op in reversed(list(enumerate(subgraph.operators or []))):
-        if not indices(op.outputs) or needed.intersection(indices(op.outputs)):
-            live.add(index)
-            needed.update(indices(op.inputs))
-    return live
+    needed, live = set(indices(subgraph.outputs)), set[int]()
+    while True:  # The file may list them in any order.
+        found = {
+            index
+            for index, op in enumerate(subgraph.operators or [])
+            if not indices(op.outputs) or needed.intersection(indices(op.outputs))
+        }
+        if found == live:
+            return live
+        needed.update(*(indices(subgraph.operators[index].inputs) for index in found - live))
+        live = found
 
 
 def output_names(subgraph: Any, op: Any) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ def reasons_of(reply: Json) -> list[Json]:
 
 
 def is_misread(node: Json) -> bool:
-    return {reason.get("effect") for reason in node.get("reasons", [])} == {WRONG_RESULTS}
+    return {reason["effect"] for reason in node.get("reasons", [])} - {UNKNOWN} == {WRONG_RESULTS}
 
 
 def node_verdict(truth: NodeTruth, ours: Json) -> str:
