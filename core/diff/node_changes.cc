@@ -82,8 +82,8 @@ Changes NodeComparer::Compare(NodeId was, NodeId is) {
 bool NodeComparer::IsKnownAlike() const {
   const Node &was = old_model_[old_node_], &is = new_model_[new_node_];
   const std::optional<Alike>& alike = alike_[Index(is.op)];
-  return alike && alike->old_op == was.op && matching::IsSameRun(alike->old_attributes, was.attributes) &&
-         matching::IsSameRun(alike->new_attributes, is.attributes);
+  return alike && alike->old_op == was.op && matching::AreIdentical(old_model_, alike->old_attributes, was.attributes) &&
+         matching::AreIdentical(new_model_, alike->new_attributes, is.attributes);
 }
 
 // Whether it is the same op, in whatever version.

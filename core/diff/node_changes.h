@@ -15,7 +15,7 @@ class NodeComparer {
   Changes Compare(NodeId was, NodeId is);
 
  private:
-  // Readers let a node share its attributes with the previous one of its op, so most pairs repeat the last.
+  // A node often has the attributes of the previous one of its op, so most pairs repeat the last.
   struct Alike {
     OpId old_op;
     Slice<Attribute> old_attributes, new_attributes;

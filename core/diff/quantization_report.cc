@@ -159,15 +159,31 @@ class Reporter {
     result.note = ignores_weights_ ? "weights are left out" : "no float weights were found to match";
     for (const ValueId source : ignores_weights_ ? std::vector<ValueId>() : FindSources(node, weights)) {
       const absl::StatusOr<QuantizationReport::Error> error =
-          MeasureError(model_, weights, source_, source, interrupt_);
+          MeasureError(model_, weights, source_, source, WasNormalized(source), interrupt_);
       if (result.error && !(error.ok() && error->relative < result.error->relative)) continue;
       result.source = std::string(source_[source_[source].name]);
       result.note = std::string(error.status().message());
       if (error.ok()) result.error = *error;
+      if (error.ok() && error->is_fitted) result.note = "after folding the normalization";
+      if (error.ok() && error->exceeds_rounding) result.note = "more than rounding explains";
       constexpr double kPlainlyRight = 0.1;
       if (error.ok() && error->relative < kPlainlyRight) break;
     }
     return result;
+  }
+
+  // Whether a normalization followed the convolution that reads the float weights, and is gone. A quantizer folds it in.
+  bool WasNormalized(ValueId source) const {
+    const Topology& topology = source_.topology();
+    const auto is_folded = [&](NodeId node) {
+      const NodeId kept = counterparts_.nodes.NewOf(node);
+      return IsInClass(source_, node, "normalization") && (kept == kNoNode || !IsInClass(model_, kept, "normalization"));
+    };
+    return std::ranges::any_of(topology.consumers(source), [&](NodeId node) {
+      const std::span<const ValueId> results = source_.outputs(node);
+      return IsInClass(source_, node, "convolution") && !results.empty() && results[0] != kNoValue &&
+             std::ranges::any_of(topology.consumers(results[0]), is_folded);
+    });
   }
 
   // The float constants that the weights may have been made from, the likeliest first: the one whose name theirs

@@ -25,13 +25,15 @@ struct QuantizationReport {
   struct Error {
     double relative = 0;  // The norm of the error over that of the float weights.
     double largest = 0;
+    bool exceeds_rounding = false;  // On average it is more than one step.
+    bool is_fitted = false;         // To float weights that were first rescaled.
   };
   struct QuantizedWeights {
     NodeId node;
     std::string type;
     std::string source;  // The float constant's name.
     std::optional<Error> error;
-    std::string note;  // Why there is no error.
+    std::string note;  // Why there is no error, or how to read it.
   };
 
   // Of the nodes that compute, rather than move or convert values.

@@ -139,37 +139,59 @@ class ErrorMeter {
   }
 
   Error Measure(bool transposes) const {
-    const unsigned bits = Info(weights_.element).bits;
+    double errors = 0, norm = 0, largest = 0, steps = 0;
+    ForEachElement(transposes, [&](uint64_t index, double number, double scale) {
+      const double exact = floats_[index], error = number - exact;
+      errors += error * error;
+      norm += exact * exact;
+      steps += scale * scale;
+      largest = std::max(largest, std::abs(error));
+    });
+    const double relative = errors == 0 ? 0 : std::sqrt(errors / norm);
+    if (!std::isfinite(relative)) ThrowMalformed("the float weights are all zero, or some are not finite");
+    return {relative, largest, IsInteger(weights_.element) && errors > steps};
+  }
+
+  // By least squares, for each index of the first dimension.
+  void FitChannels(uint64_t channels) {
+    const uint64_t size = floats_.size() / channels;
+    std::vector<double> products(channels), squares(channels);
+    ForEachElement(false, [&](uint64_t index, double number, double) {
+      const double exact = floats_[index];
+      products[index / size] += number * exact;
+      squares[index / size] += exact * exact;
+    });
+    for (uint64_t i = 0; i < floats_.size(); ++i) {
+      if (squares[i / size] > 0) floats_[i] *= static_cast<float>(products[i / size] / squares[i / size]);
+    }
+  }
+
+ private:
+  // Gives `visit` each element's index among the floats, its dequantized number, and its scale.
+  template <typename Visit>
+  void ForEachElement(bool transposes, Visit visit) const {
+    const int bits = Info(weights_.element).bits;
     const bool rounds = stored_ != weights_.element;  // The file has floats, which the graph quantizes.
     const double lowest = Info(weights_.element).family == ElementFamily::kSigned ? -std::ldexp(0.5, bits) : 0;
     const double highest = lowest + std::ldexp(1, bits) - 1;
     const uint64_t rows = floats_.size() / columns_;
-    double errors = 0, norm = 0, largest = 0;
     uint64_t position = 0, row = 0, column = 0;
     ForEachBatch(model_, weights_.value, stored_, interrupt_, [&](std::span<const double> numbers) {
       for (double number : numbers) {
         const uint64_t index = scaling_.IndexAt(position++);
         const double scale = scaling_.scales[index], zero_point = scaling_.zero_points[index];
         if (rounds) number = std::clamp(std::nearbyint(number / scale) + zero_point, lowest, highest);
-        if (column < columns_) {
-          const double exact = floats_[transposes ? column * rows + row : row * columns_ + column];
-          const double error = (number - zero_point) * scale - exact;
-          errors += error * error;
-          norm += exact * exact;
-          largest = std::max(largest, std::abs(error));
-        }
-        if (++column == padded_columns_) column = 0, ++row;
+        if (column < columns_) visit(transposes ? column * rows + row : row * columns_ + column, (number - zero_point) * scale, scale);
+        if (++column < padded_columns_) continue;
+        column = 0;
+        ++row;
       }
     });
-    const double relative = errors == 0 ? 0 : std::sqrt(errors / norm);
-    if (!std::isfinite(relative)) ThrowMalformed("the float weights are all zero, or some are not finite");
-    return {relative, largest};
   }
 
- private:
   const Model& model_;
   const StoredWeights& weights_;
-  const std::vector<float> floats_;
+  std::vector<float> floats_;
   const Interrupt& interrupt_;
   ElementType stored_;
   Scaling scaling_;
@@ -179,12 +201,19 @@ class ErrorMeter {
 }  // namespace
 
 absl::StatusOr<Error> MeasureError(const Model& model, const StoredWeights& weights, const Model& float_model,
-                                   ValueId source, const Interrupt& interrupt) {
+                                   ValueId source, bool was_rescaled, const Interrupt& interrupt) {
   const absl::StatusOr<Error> measured = CatchStatus([&]() -> absl::StatusOr<Error> {
-    const ErrorMeter meter(model, weights, ReadFloats(float_model, source, interrupt), interrupt);
+    ErrorMeter meter(model, weights, ReadFloats(float_model, source, interrupt), interrupt);
     if (weights.packed_columns > 0) return meter.Measure(true);
     const std::span<const Dim> dims = model[model.type(weights.value).dims];
     const std::span<const Dim> float_dims = float_model[float_model.type(source).dims];
+    if (was_rescaled && !dims.empty() && std::ranges::equal(dims, float_dims)) {
+      if (const Error plain = meter.Measure(false); !plain.exceeds_rounding) return plain;
+      meter.FitChannels(dims[0].number());
+      Error fitted = meter.Measure(false);
+      fitted.is_fitted = true;
+      return fitted;
+    }
     const bool may_be_transposed = dims.size() == 2 && std::ranges::equal(dims, float_dims | std::views::reverse);
     const auto is_long = [](Dim dim) { return dim != Dim::Number(1); };
     if (!may_be_transposed &&

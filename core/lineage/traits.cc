@@ -17,6 +17,15 @@ uint64_t Remembered(std::vector<uint64_t>& known, uint32_t size, uint32_t index,
 
 }  // namespace
 
+bool AreIdentical(const Model& model, Slice<Attribute> one, Slice<Attribute> other) {
+  if (one.count != other.count) return false;
+  for (uint32_t i = 0; one.first != other.first && i < one.count; ++i) {
+    const Attribute &a = model[one][i], &b = model[other][i];
+    if (a.name != b.name || a.kind != b.kind || a.is_list != b.is_list || a.word != b.word) return false;
+  }
+  return true;
+}
+
 Traits::Traits(const Model& model, Calls calls)
     : Flow(model, calls), constants_(model), latest_options_(model.op_count()) {}
 
@@ -58,11 +67,11 @@ uint64_t Traits::AttributeHash(const Attribute& attribute) {
   return hash;
 }
 
-// Readers let a node share its attributes with the previous one of its op.
+// A node often has the attributes of the previous one of its op.
 uint64_t Traits::OptionsHash(NodeId node) {
   const Slice<Attribute> attributes = model()[node].attributes;
   std::optional<Options>& latest = latest_options_[Index(model()[node].op)];
-  if (latest && IsSameRun(latest->attributes, attributes)) return latest->hash;
+  if (latest && AreIdentical(model(), latest->attributes, attributes)) return latest->hash;
   uint64_t sum = 0;  // Since their order means nothing.
   ForEachAttribute(model(), node, [&](const Attribute& attribute) {
     if (!IsBookkeeping(model()[attribute.name])) sum += AttributeHash(attribute);

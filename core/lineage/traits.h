@@ -7,9 +7,9 @@
 
 namespace oplens::matching {
 
-inline bool IsSameRun(Slice<Attribute> one, Slice<Attribute> other) {
-  return one.count == other.count && (one.first == other.first || one.count == 0);
-}
+// Whether two nodes of one model have the very same records of attributes. Quick, and false for equal lists or tensors
+// that are stored apart.
+bool AreIdentical(const Model& model, Slice<Attribute> one, Slice<Attribute> other);
 
 // A flow, with hashes of its steps that mean the same in any model. Each is worked out when first asked for.
 class Traits : public Flow {

@@ -82,6 +82,25 @@ TEST(QuantizationReport, SaysWhatStayedFloatInTflite) {
   EXPECT_FALSE(DiffOf(build(true), build(false)).quantization);
 }
 
+TEST(QuantizationReport, AllowsForAFoldedBatchNormButNotForAWrongScale) {
+  using namespace onnx_file;
+  using onnx_file::Node;
+  const std::string head = Input("x:float32[1,2,1,2]") + Output("y");
+  const std::string weights = Initializer("w:float32[1,2,1,2]", {10, 20, 30, 40});
+  const std::string tripled = onnx_file::Model(
+      head + Initializer("w_quantized:int8[1,2,1,2]", {30, 60, 90, 120}) + Initializer("s:float32[]", {1}) +
+      Node("DequantizeLinear", {"w_quantized", "s"}, {"d"}) + Node("Conv", {"x", "d"}, {"y"}));
+  const auto measure = [&](const std::string& nodes) {
+    return DiffOf(onnx_file::Model(head + weights + nodes), tripled).quantization.value().quantized_weights.at(0);
+  };
+  const auto folded = measure(Initializer("k:float32[1]", {3}) + Node("Conv", {"x", "w"}, {"c"}) +
+                              Node("BatchNormalization", {"c", "k", "k", "k", "k"}, {"y"}));
+  EXPECT_THAT(folded.error.value().relative, DoubleNear(0, 1e-6));
+  const auto wrong = measure(Node("Conv", {"x", "w"}, {"y"}));
+  EXPECT_THAT(wrong.error.value().relative, DoubleNear(2, 1e-6));
+  EXPECT_EQ(wrong.note, "more than rounding explains");
+}
+
 TEST(QuantizationReport, DequantizesEachOnnxForm) {
   using namespace onnx_file;
   using onnx_file::Node;
