@@ -42,6 +42,10 @@ std::string AspectsText(const google::protobuf::RepeatedField<int>& aspects) {
   });
 }
 
+bool DiffersOnlyInWeights(const v1::LayerDifference& layer) {
+  return layer.added_count() + layer.removed_count() == 0 && layer.aspects_size() == 1 && layer.aspects(0) == v1::Change::ASPECT_WEIGHTS;
+}
+
 // A converter joins the names of all that it fused.
 string_view ShortName(const v1::DiffedNode& node) { return string_view(node.name()).substr(0, node.name().find(';')); }
 
@@ -108,7 +112,10 @@ void DiffReport::PrintSummary(const v1::DiffSummary& summary) {
 void DiffReport::PrintLayers(const v1::DiffSummary& summary) {
   if (summary.layer_count() < 2) return;
   PrintHeading("Layers");
-  const int64_t shown = Shown(summary.layers_size());
+  // Those that differ only in weights come last, and would bury the others.
+  int count = summary.layers_size();
+  while (count > 0 && !lists_all_ && DiffersOnlyInWeights(summary.layers(count - 1))) --count;
+  const int64_t shown = Shown(count > 0 ? count : summary.layers_size());
   Table table(out_, "  ");
   for (int i = 0; i < shown; ++i) {
     const v1::LayerDifference& layer = summary.layers(i);

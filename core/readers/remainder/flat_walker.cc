@@ -75,7 +75,10 @@ bool FlatWalker::WalkFlex(ByteRange custom, const Site& site) {
       return absl::OkStatus();
     });
     if (!walked.ok() && !absl::IsInvalidArgument(walked)) throw StatusError(walked);
-    if (!walked.ok()) return collector_.result.items.resize(count), false;
+    if (!walked.ok()) {
+collector_.result.items.resize(count);
+return false;
+}
     collector_.Add(site.In("custom_options"), Sort::kRawOptions,
                    absl::StrCat(image_.Bytes({custom.offset, start - custom.offset}),
                                 image_.Bytes({start + size, end - start - size})));

@@ -79,7 +79,11 @@ class TextWalker {
   }
 
   bool AtEnd() { return tokens_.current().type == Tokenizer::TYPE_END; }
-  bool Take(string_view symbol) { return tokens_.current().text == symbol && (tokens_.Next(), true); }
+  bool Take(string_view symbol) {
+if (tokens_.current().text != symbol) return false;
+tokens_.Next();
+return true;
+}
 
   google::protobuf::io::ArrayInputStream stream_;
   NoComplaints complaints_;
