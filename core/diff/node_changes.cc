@@ -31,6 +31,12 @@ std::string OpText(const Model& model, const Op& op) {
   return absl::StrCat(model[op.domain], op.domain == kEmptyString ? "" : ".", model[op.name]);
 }
 
+// Its short lists of int32 are quantized biases, and not shapes.
+bool ReadsOnlyTrainedValues(const Model& model, NodeId node) {
+  const OpSchema* schema = model.op(node).schema;
+  return schema && std::ranges::any_of(schema->inputs, NamesAScale, &OperandSchema::name);
+}
+
 bool IsReadEarly(const Model& model, NodeId node, ValueId value) {
   const NodeId producer = model[value].producer;
   return producer != kNoNode && producer >= node;
@@ -180,7 +186,7 @@ void NodeComparer::CompareInput(size_t position) {
   const size_t count = changes_.size();
   if (!values_.CompareOperands(was, is, name, changes_) || is == kNoValue) return;
   for (Change& change : std::span(changes_).subspan(count)) {
-    if (change.aspect == Aspect::kWeights && NamesAScale(change.subject)) change.is_setting = false;
+    if (change.is_setting && (NamesAScale(change.subject) || ReadsOnlyTrainedValues(new_model_, new_node_))) change.is_setting = false;
   }
   if (new_model_[is].constant != kNoConstant) {
     return CompareConstantNodes(old_model_[was].producer, new_model_[is].producer, name);
@@ -241,7 +247,9 @@ void NodeComparer::CompareOutputs() {
     const auto name = [&] { return news.size() == 1 ? "output" : absl::StrCat("output ", i); };
     if (olds[i] == kNoValue || news[i] == kNoValue) {
       values_.CompareOperands(olds[i], news[i], name, changes_);
-    } else if (run_in_file_order_) {  // Where a result can also have stored elements.
+    } else if (run_in_file_order_) {  // Where a result can also have stored elements, or another writer.
+      const bool is_shared = old_model_[olds[i]].producer != old_node_ || new_model_[news[i]].producer != new_node_;
+      if (is_shared) values_.CompareOperands(olds[i], news[i], name, changes_);
       values_.CompareWhole(olds[i], news[i], name, changes_);
     } else {
       values_.CompareRecords(olds[i], news[i], name, changes_);

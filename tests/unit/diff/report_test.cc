@@ -52,6 +52,18 @@ TEST(DiffReport, CountsAnAxisAsStructure) {
   EXPECT_THAT(Lines(Tower(1, "RELU"), Tower(2, "RELU", 0), weights), testing::ElementsAre(HasSubstr("[1] -> [0]")));
 }
 
+TEST(DiffReport, CountsAQuantizedBiasAsWeights) {
+  using namespace onnx_file;
+  const auto build = [](double bias) {
+    return onnx_file::Model(Initializer("b:int32[2]", {bias}) + Initializer("s:float32[]", {bias}) +
+                            onnx_file::Node("DequantizeLinear", {"b", "s"}, {"y"}) + Output("y"));
+  };
+  Aspects weights;
+  weights.Add(Change::Aspect::kWeights);
+  EXPECT_THAT(Lines(build(1), build(2), weights), testing::IsEmpty());
+  EXPECT_EQ(DiffOf(build(1), build(2)).nodes.at(0).group, Diff::Group::kQuantization);
+}
+
 // The float weights [[1, 2], [3, 4]] have the norm sqrt(30). Every form below dequantizes to [[1, 2], [3, 4.5]].
 void ExpectOneError(const std::string& float_bytes, const std::string& bytes) {
   const Diff diff = DiffOf(float_bytes, bytes);

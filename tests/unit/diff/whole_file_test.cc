@@ -123,6 +123,18 @@ TEST(WholeFile, TheOrderOfNodesCountsWhereTheRuntimeFollowsIt) {
   EXPECT_THAT(swapped(2), IsEmpty());
 }
 
+TEST(WholeFile, ItCountsWhichTensorANodeOverwrites) {
+  const auto build = [](int overwritten) {
+    TfliteFile file;
+    const int x = file.Input("x", "float32[2]");
+    const int a = file.Apply("ABS", {x}, "a", "float32[2]"), b = file.Apply("NEG", {x}, "b", "float32[2]");
+    file.Op("EXP", {x}, {overwritten});
+    file.Output(file.Apply("SUB", {a, b}, "y", "float32[2]"));
+    return file.Bytes();
+  };
+  EXPECT_THAT(Lines(build(1), build(2)), testing::Not(IsEmpty()));
+}
+
 TEST(WholeFile, RenamingAndReorderingAnOnnxModelChangeNothing) {
   using namespace onnx_file;
   const auto build = [](const std::string& prefix, bool reverses) {
