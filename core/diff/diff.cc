@@ -36,7 +36,7 @@ void CompareVerdicts(const Diff::Reports& reports, Diff::Entry& entry) {
   const Verdict was = entry.old_node == kNoNode ? Verdict::kSupported : reports.before.verdict(entry.old_node);
   const Verdict is = entry.new_node == kNoNode ? Verdict::kSupported : reports.after.verdict(entry.new_node);
   if (was == is) return;
-  Change change{Change::Aspect::kVerdict, reports.after.profile().name, VerdictText(reports.before, entry.old_node),
+  Change change{Change::Aspect::kVerdict, reports.after.stack().name, VerdictText(reports.before, entry.old_node),
                 VerdictText(reports.after, entry.new_node)};
   if (is != Verdict::kSupported) {
     const std::vector<Reason> reasons = reports.after.Explain(entry.new_node);

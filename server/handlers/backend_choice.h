@@ -8,7 +8,6 @@
 namespace oplens {
 
 using StackHandle = std::shared_ptr<const Stack>;
-using ProfileHandle = StackHandle;
 
 // A request gives a name, a stack such as "A+B", or a profile of its own, which a stack may refer to.
 absl::StatusOr<StackHandle> ChooseBackend(Call& call, const std::string& name, const v1::ProfileFile& file = {});

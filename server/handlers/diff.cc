@@ -107,7 +107,8 @@ void Summarize(const Diff& diff, const Model& new_model, Aspects ignored, v1::Di
     return static_cast<int32_t>(std::ranges::count(diff.nodes, kind, KindOf));
   };
   const bool has_other_partitions = out.old_coverage().partition_count() != out.new_coverage().partition_count();
-  out.set_different(!diff.empty() || (has_other_partitions && !ignored.Has(Change::Aspect::kVerdict)));
+  const bool has_other_outcome = out.old_coverage().outcome() != out.new_coverage().outcome();
+  out.set_different(!diff.empty() || ((has_other_partitions || has_other_outcome) && !ignored.Has(Change::Aspect::kVerdict)));
   out.set_added_count(count(v1::NodeDifference::KIND_ADDED));
   out.set_removed_count(count(v1::NodeDifference::KIND_REMOVED));
   out.set_changed_count(count(v1::NodeDifference::KIND_CHANGED));
@@ -123,10 +124,10 @@ void Summarize(const Diff& diff, const Model& new_model, Aspects ignored, v1::Di
 
 // One of the two models, with its verdicts if a backend was named.
 struct Version {
-  static absl::StatusOr<Version> Open(Call& call, const std::string& name, const ProfileHandle& profile) {
+  static absl::StatusOr<Version> Open(Call& call, const std::string& name, const StackHandle& stack) {
     OPLENS_TRY(loaded, call.Open(name));
-    if (!profile) return Version{loaded};
-    OPLENS_TRY(verdicts, Judge(call, *loaded, profile));
+    if (!stack) return Version{loaded};
+    OPLENS_TRY(verdicts, Judge(call, *loaded, stack));
     return Version{loaded, std::move(verdicts)};
   }
 
@@ -135,26 +136,27 @@ struct Version {
 };
 
 void DescribeCoverage(const SupportReport& report, v1::Coverage& out) {
-  out.set_backend(report.profile().name);
+  out.set_backend(report.stack().name);
+  out.set_outcome(ToProto(report.outcome()));
   out.set_node_count(static_cast<int32_t>(report.model().node_count()));
   out.set_supported_count(static_cast<int32_t>(report.count(Verdict::kSupported)));
   if (report.profile().partitioning == Partitioning::kNone) return;
   out.set_partition_count(static_cast<int32_t>(FormPartitions(report).groups.size()));
 }
 
-// It holds the profile, so that no other can take its address while that is in the key.
+// It holds the stack, so that no other can take its address while that is in the key.
 struct CachedDiff {
-  ProfileHandle profile;
+  StackHandle stack;
   Diff diff;
 };
 
 absl::StatusOr<CachedDiff> Compare(Call& call, const Version& before, const Version& after,
-                                   const ProfileHandle& profile, Aspects ignored) {
+                                   const StackHandle& stack, Aspects ignored) {
   std::optional<Diff::Reports> reports;
-  if (profile) reports.emplace(Diff::Reports{before.verdicts->report, after.verdicts->report});
+  if (stack) reports.emplace(Diff::Reports{before.verdicts->report, after.verdicts->report});
   OPLENS_TRY(diff, Diff::Between(before.loaded->model(), after.loaded->model(), reports ? &*reports : nullptr, ignored,
                                  call.interrupt()));
-  return CachedDiff{profile, std::move(diff)};
+  return CachedDiff{stack, std::move(diff)};
 }
 
 }  // namespace
@@ -168,23 +170,23 @@ absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::Di
     }
     ignored.Add(static_cast<Change::Aspect>(aspect));
   }
-  ProfileHandle profile;
+  StackHandle stack;
   if (!request.backend().empty() || request.has_profile()) {
     OPLENS_TRY(chosen, ChooseBackend(call, request.backend(), request.profile()));
-    profile = chosen;
+    stack = chosen;
   }
-  OPLENS_TRY(before, Version::Open(call, request.baseline(), profile));
-  OPLENS_TRY(after, Version::Open(call, request.model(), profile));
+  OPLENS_TRY(before, Version::Open(call, request.baseline(), stack));
+  OPLENS_TRY(after, Version::Open(call, request.model(), stack));
   const std::string key =
-      absl::StrCat(CacheKeyOf(*before.loaded), " ", reinterpret_cast<uintptr_t>(profile.get()), " ", ignored.bits());
+      absl::StrCat(CacheKeyOf(*before.loaded), " ", stack ? CacheKeyOf(*stack) : "", " ", ignored.bits());
   OPLENS_TRY(cached, after.loaded->Derived<CachedDiff>(key, call.interrupt(),
-                                                       [&] { return Compare(call, before, after, profile, ignored); }));
+                                                       [&] { return Compare(call, before, after, stack, ignored); }));
   const Diff& diff = cached->diff;
 
   size_t summary_bytes = 0;
   if (request.page_token().empty()) {
     v1::DiffSummary& summary = *reply.mutable_summary();
-    if (profile) {
+    if (stack) {
       DescribeCoverage(before.verdicts->report, *summary.mutable_old_coverage());
       DescribeCoverage(after.verdicts->report, *summary.mutable_new_coverage());
     }

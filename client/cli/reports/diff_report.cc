@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "client/cli/output/phrases.h"
+#include "client/cli/output/verdict_phrases.h"
 
 namespace oplens::cli {
 namespace {
@@ -92,6 +93,9 @@ void DiffReport::PrintSummary(const v1::DiffSummary& summary) {
   }
   out_.Line(headline, Style::kBold);
   if (summary.has_new_coverage()) {
+    const Cell before = OutcomeCell(summary.old_coverage().outcome()), now = OutcomeCell(summary.new_coverage().outcome());
+    out_.Write(absl::StrCat("On ", summary.new_coverage().backend(), " the new model ")).Write(now.text, now.style);
+    out_.Line(before.text == now.text ? ", as before" : absl::StrCat("; the old one ", before.text));
     const std::string was = CoverageText(summary.old_coverage()), is = CoverageText(summary.new_coverage());
     out_.Line(
         absl::StrCat(summary.new_coverage().backend(), " takes ", is, was == is ? ", as before" : "; before, " + was));

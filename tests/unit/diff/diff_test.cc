@@ -156,6 +156,7 @@ TEST(DiffCommand, ExitsOneOnADifferenceAndTwoOnAnError) {
   EXPECT_EQ(judged.status, 1);
   EXPECT_THAT(judged.out,
               HasSubstr("xnnpack@2.19 takes 1 of 2 nodes in 1 partition; before, 2 of 2 nodes in 1 partition"));
+  EXPECT_THAT(judged.out, HasSubstr("the new model runs in part; the old one runs\n"));
   EXPECT_THAT(judged.out, HasSubstr("supported -> unsupported"));
   const Finished missing = Oplens({"diff", "absent.tflite", after});
   EXPECT_EQ(missing.status, 2);
