@@ -21,7 +21,8 @@ Group GroupOf(const Change& change, bool is_quantized) {
   if (change.aspect == Aspect::kWeights && change.is_setting) return Group::kStructure;
   if (change.aspect == Aspect::kWeights) return NamesAScale(change.subject) ? Group::kQuantization : Group::kWeights;
   // Quantizing puts a conversion behind a constant, and changes element types and the versions that they need.
-  const bool follows = (change.aspect == Aspect::kInput && change.old_value.starts_with("constant ")) ||(change.aspect == Aspect::kType && ShapeOf(change.old_value) == ShapeOf(change.new_value)) ||
+  const bool follows = (change.aspect == Aspect::kInput && change.old_value.starts_with("constant ")) ||
+                       (change.aspect == Aspect::kType && ShapeOf(change.old_value) == ShapeOf(change.new_value)) ||
                        (change.aspect == Aspect::kOp && change.subject == "version");
   return change.aspect == Aspect::kQuantization || (is_quantized && follows) ? Group::kQuantization : Group::kStructure;
 }

@@ -88,7 +88,8 @@ Changes NodeComparer::Compare(NodeId was, NodeId is) {
 bool NodeComparer::IsKnownAlike() const {
   const Node &was = old_model_[old_node_], &is = new_model_[new_node_];
   const std::optional<Alike>& alike = alike_[Index(is.op)];
-  return alike && alike->old_op == was.op && matching::AreIdentical(old_model_, alike->old_attributes, was.attributes) &&
+  return alike && alike->old_op == was.op &&
+         matching::AreIdentical(old_model_, alike->old_attributes, was.attributes) &&
          matching::AreIdentical(new_model_, alike->new_attributes, is.attributes);
 }
 
@@ -186,7 +187,8 @@ void NodeComparer::CompareInput(size_t position) {
   const size_t count = changes_.size();
   if (!values_.CompareOperands(was, is, name, changes_) || is == kNoValue) return;
   for (Change& change : std::span(changes_).subspan(count)) {
-    if (change.is_setting && (NamesAScale(change.subject) || ReadsOnlyTrainedValues(new_model_, new_node_))) change.is_setting = false;
+    if (change.is_setting && (NamesAScale(change.subject) || ReadsOnlyTrainedValues(new_model_, new_node_)))
+      change.is_setting = false;
   }
   if (new_model_[is].constant != kNoConstant) {
     return CompareConstantNodes(old_model_[was].producer, new_model_[is].producer, name);

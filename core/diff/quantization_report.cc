@@ -172,12 +172,14 @@ class Reporter {
     return result;
   }
 
-  // Whether a normalization followed the convolution that reads the float weights, and is gone. A quantizer folds it in.
+  // Whether a normalization followed the convolution that reads the float weights, and is gone. A quantizer folds it
+  // in.
   bool WasNormalized(ValueId source) const {
     const Topology& topology = source_.topology();
     const auto is_folded = [&](NodeId node) {
       const NodeId kept = counterparts_.nodes.NewOf(node);
-      return IsInClass(source_, node, "normalization") && (kept == kNoNode || !IsInClass(model_, kept, "normalization"));
+      return IsInClass(source_, node, "normalization") &&
+             (kept == kNoNode || !IsInClass(model_, kept, "normalization"));
     };
     return std::ranges::any_of(topology.consumers(source), [&](NodeId node) {
       const std::span<const ValueId> results = source_.outputs(node);

@@ -27,7 +27,8 @@ struct StoredWeights {
 };
 
 // How far the weights are from a float constant with as many elements, as it is or transposed. An error says why that
-// is not known. With `was_rescaled`, each output channel of the float constant is first scaled to fit. Throws StatusError when interrupted.
+// is not known. With `was_rescaled`, each output channel of the float constant is first scaled to fit. Throws
+// StatusError when interrupted.
 absl::StatusOr<QuantizationReport::Error> MeasureError(const Model& model, const StoredWeights& weights,
                                                        const Model& float_model, ValueId source, bool was_rescaled,
                                                        const Interrupt& interrupt);

@@ -181,7 +181,8 @@ class ErrorMeter {
         const uint64_t index = scaling_.IndexAt(position++);
         const double scale = scaling_.scales[index], zero_point = scaling_.zero_points[index];
         if (rounds) number = std::clamp(std::nearbyint(number / scale) + zero_point, lowest, highest);
-        if (column < columns_) visit(transposes ? column * rows + row : row * columns_ + column, (number - zero_point) * scale, scale);
+        if (column < columns_)
+          visit(transposes ? column * rows + row : row * columns_ + column, (number - zero_point) * scale, scale);
         if (++column < padded_columns_) continue;
         column = 0;
         ++row;

@@ -108,7 +108,8 @@ void Summarize(const Diff& diff, const Model& new_model, Aspects ignored, v1::Di
   };
   const bool has_other_partitions = out.old_coverage().partition_count() != out.new_coverage().partition_count();
   const bool has_other_outcome = out.old_coverage().outcome() != out.new_coverage().outcome();
-  out.set_different(!diff.empty() || ((has_other_partitions || has_other_outcome) && !ignored.Has(Change::Aspect::kVerdict)));
+  out.set_different(!diff.empty() ||
+                    ((has_other_partitions || has_other_outcome) && !ignored.Has(Change::Aspect::kVerdict)));
   out.set_added_count(count(v1::NodeDifference::KIND_ADDED));
   out.set_removed_count(count(v1::NodeDifference::KIND_REMOVED));
   out.set_changed_count(count(v1::NodeDifference::KIND_CHANGED));
@@ -150,8 +151,8 @@ struct CachedDiff {
   Diff diff;
 };
 
-absl::StatusOr<CachedDiff> Compare(Call& call, const Version& before, const Version& after,
-                                   const StackHandle& stack, Aspects ignored) {
+absl::StatusOr<CachedDiff> Compare(Call& call, const Version& before, const Version& after, const StackHandle& stack,
+                                   Aspects ignored) {
   std::optional<Diff::Reports> reports;
   if (stack) reports.emplace(Diff::Reports{before.verdicts->report, after.verdicts->report});
   OPLENS_TRY(diff, Diff::Between(before.loaded->model(), after.loaded->model(), reports ? &*reports : nullptr, ignored,

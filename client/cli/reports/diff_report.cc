@@ -44,7 +44,8 @@ std::string AspectsText(const google::protobuf::RepeatedField<int>& aspects) {
 }
 
 bool DiffersOnlyInWeights(const v1::LayerDifference& layer) {
-  return layer.added_count() + layer.removed_count() == 0 && layer.aspects_size() == 1 && layer.aspects(0) == v1::Change::ASPECT_WEIGHTS;
+  return layer.added_count() + layer.removed_count() == 0 && layer.aspects_size() == 1 &&
+         layer.aspects(0) == v1::Change::ASPECT_WEIGHTS;
 }
 
 // A converter joins the names of all that it fused.
@@ -93,7 +94,8 @@ void DiffReport::PrintSummary(const v1::DiffSummary& summary) {
   }
   out_.Line(headline, Style::kBold);
   if (summary.has_new_coverage()) {
-    const Cell before = OutcomeCell(summary.old_coverage().outcome()), now = OutcomeCell(summary.new_coverage().outcome());
+    const Cell before = OutcomeCell(summary.old_coverage().outcome()),
+               now = OutcomeCell(summary.new_coverage().outcome());
     out_.Write(absl::StrCat("On ", summary.new_coverage().backend(), " the new model ")).Write(now.text, now.style);
     out_.Line(before.text == now.text ? ", as before" : absl::StrCat("; the old one ", before.text));
     const std::string was = CoverageText(summary.old_coverage()), is = CoverageText(summary.new_coverage());

@@ -76,9 +76,9 @@ bool FlatWalker::WalkFlex(ByteRange custom, const Site& site) {
     });
     if (!walked.ok() && !absl::IsInvalidArgument(walked)) throw StatusError(walked);
     if (!walked.ok()) {
-collector_.result.items.resize(count);
-return false;
-}
+      collector_.result.items.resize(count);
+      return false;
+    }
     collector_.Add(site.In("custom_options"), Sort::kRawOptions,
                    absl::StrCat(image_.Bytes({custom.offset, start - custom.offset}),
                                 image_.Bytes({start + size, end - start - size})));

@@ -80,10 +80,10 @@ class TextWalker {
 
   bool AtEnd() { return tokens_.current().type == Tokenizer::TYPE_END; }
   bool Take(string_view symbol) {
-if (tokens_.current().text != symbol) return false;
-tokens_.Next();
-return true;
-}
+    if (tokens_.current().text != symbol) return false;
+    tokens_.Next();
+    return true;
+  }
 
   google::protobuf::io::ArrayInputStream stream_;
   NoComplaints complaints_;

@@ -31,9 +31,10 @@ TEST(DiffReport, PutsStructureBeforeWeightsAndCanLeaveThemOut) {
   const std::string before = scratch.Write("old.tflite", Tower(1, "RELU"));
   const std::string after = scratch.Write("new.tflite", Tower(0.5, "TANH"));
   const Finished full = Oplens({"diff", before, after});
-  EXPECT_TRUE(Prints(full, 1,
-                     {"14 nodes changed (13 only in weights)", "option 1, weights 14",
-                      "Layers\n  block13  1 changed: option, weights\n  and 13 more layers", "and 3 more nodes (--all)"}));
+  EXPECT_TRUE(
+      Prints(full, 1,
+             {"14 nodes changed (13 only in weights)", "option 1, weights 14",
+              "Layers\n  block13  1 changed: option, weights\n  and 13 more layers", "and 3 more nodes (--all)"}));
   EXPECT_LT(full.out.find("RELU -> TANH"), full.out.find("block0/dense"));
   EXPECT_THAT(Oplens({"diff", before, after, "--all"}).out, HasSubstr("block12/dense"));
   EXPECT_TRUE(
