@@ -1,5 +1,6 @@
 #include "core/support/support.h"
 
+#include "core/support/facts/operand_scales.h"
 #include "core/support/loading/load_profile.h"
 
 namespace oplens {
@@ -38,7 +39,8 @@ class Analysis {
   }
 
   SupportReport Run(bool is_question) && {
-    JudgedGraph file{.model = &model_, .is_question = is_question};
+    if (!is_question) report_.with_scales_ = WithOperandScales(model_, interrupt_);
+    JudgedGraph file{.model = report_.with_scales_ ? report_.with_scales_.get() : &model_, .is_question = is_question};
     for (size_t backend = 0; backend < report_.stack_.backends.size(); ++backend) {
       file.profile = &report_.stack_[backend];
       file.plans = std::make_shared<OpPlans>(*file.profile);

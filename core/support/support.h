@@ -63,6 +63,7 @@ class SupportReport {
   SupportReport(const Model& model, Stack stack) : model_(&model), stack_(std::move(stack)) {}
 
   const Model* model_;
+  std::shared_ptr<const Model> with_scales_;  // From WithOperandScales. If set, it is what the backends judge.
   Stack stack_;
   std::vector<BackendRun> runs_;
   Judgements judgements_;
