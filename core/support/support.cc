@@ -137,6 +137,8 @@ class Analysis {
       const Truth holds = Evaluator(run.file().SubjectOf(NodeId{0}), meter_).Holds(profile[id], &seen);
       if (holds != Truth::kTrue) AddModelReason(judge.FindingOf(id, holds), std::move(seen));
     }
+    // A runtime that checks versions on loading goes through the file's table of codes. Others look up each node's.
+    if (profile[kVersionRule].checked_at != Phase::kLoad) return;
     if (is_op_used_.empty()) {
       is_op_used_.resize(model_.op_count());
       for (const NodeId node : model_.nodes()) is_op_used_[Index(model_[node].op)] = true;

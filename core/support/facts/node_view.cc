@@ -156,13 +156,14 @@ std::optional<std::vector<int64_t>> NodeView::Integers(ValueId value) {
 
 // Runs the rules on a model that has just this node, and no shapes for its results.
 Reading NodeView::InferredShape(ValueId output) {
+  constexpr uint64_t kMostParameters = 128;  // The rules look at no longer constant.
   ModelBuilder builder(dialect());
   const auto copy = [&](ValueId value, bool is_input) {
     if (value == kNoValue) return value;
     const Type& type = TypeOf(value);
     std::vector<Dim> dims;
     for (const Dim dim : model_[type.dims]) dims.push_back(dim.is_number() ? dim : Dim());
-    const bool is_parameter = type.element == ElementType::kInt32 || type.element == ElementType::kInt64;
+    const bool is_parameter = IsInteger(type.element) && ElementCount(value) <= kMostParameters;
     const auto elements = is_input && is_parameter ? Integers(value) : std::nullopt;
     if (!elements) {
       return builder.AddValue({.type = is_input && type.has_rank ? builder.TensorType(type.element, dims)

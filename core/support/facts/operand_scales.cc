@@ -24,7 +24,7 @@ struct Role {
   Place value;
   Place scale;
   Place zero_point;
-  std::optional<int64_t> axis;
+  std::optional<int32_t> axis;
 };
 
 std::vector<Role> RolesOf(const OpSchema* schema) {
@@ -41,7 +41,7 @@ std::vector<Role> RolesOf(const OpSchema* schema) {
   };
   for (const auto& [name, role] : scales->items()) {
     roles.push_back({place(name), place(role.at("scale")), place(role.at("zero_point"))});
-    if (role.contains("axis")) roles.back().axis = role.at("axis").get<int64_t>();
+    if (role.contains("axis")) roles.back().axis = role.at("axis").get<int32_t>();
   }
   return roles;
 }
