@@ -160,7 +160,7 @@ constexpr Fact kFacts[] = {
     {"values", kOperand, kNumbers, Values, "the value{s} of {of}",
      "The elements of a constant that has at most 1,024. Of a larger one: the `min`, the `max`, or one `at` its "
      "start."},
-    {"axes", kTwoOperands, kNumbers, Axes, "the axes that {of} lists|{of} lists axis {value}",
+    {"axes", kTwoOperands, kNumbers, Axes, "the list of axes in {of}",
      "A constant's elements as axes of `with`: not negative and, unless `sort` is false, sorted and each once."},
     {.name = "channel_sums",
      .takes = kOperand,

@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include <cmath>
 #include <limits>
@@ -76,6 +77,20 @@ Truth RelateAll(const Reading& reading, Relation relation, const Limits& limits,
     all = std::min(all, any);
   }
   return all;
+}
+
+// States a shape once, with all that follows from it: "the input is 5 x 8, so its height is 5 and its width is 8".
+std::string JoinNotes(const std::vector<std::string>& notes) {
+  std::vector<std::pair<string_view, std::vector<std::string>>> groups;
+  for (const std::string& note : notes) {
+    const std::pair<string_view, string_view> parts = absl::StrSplit(note, absl::MaxSplits(", so ", 1));
+    auto group = std::ranges::find_if(groups, [&](const auto& known) { return known.first == parts.first; });
+    if (group == groups.end()) group = groups.insert(group, {parts.first, {}});
+    if (!parts.second.empty()) group->second.emplace_back(parts.second);
+  }
+  return absl::StrJoin(groups, "; ", [](std::string* out, const auto& group) {
+    absl::StrAppend(out, group.first, group.second.empty() ? "" : ", so ", JoinWords(group.second, "and"));
+  });
 }
 
 }  // namespace
@@ -199,7 +214,7 @@ Truth Evaluator::Holds(const Rule& rule, std::string* seen) {
   Truth all = Truth::kTrue;
   ForEachTurn(rule, [&](uint64_t) { all = std::min(all, HoldsOnce(rule)); });
   notes_ = nullptr;
-  if (seen) *seen = absl::StrJoin(notes, "; ");
+  if (seen) *seen = JoinNotes(notes);
   return all;
 }
 

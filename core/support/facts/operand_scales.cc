@@ -53,13 +53,16 @@ class Attacher {
   void Attach(NodeId node, const Role& role) {
     const ValueId value = At(node, role.value), scale = At(node, role.scale);
     if (value == kNoValue || scale == kNoValue) return;
-    const Source source{scale, At(node, role.zero_point), AxisOf(node, role, value), Integer(node, "block_size").value_or(0)};
+    const Source source{scale, At(node, role.zero_point), AxisOf(node, role, value),
+                        Integer(node, "block_size").value_or(0)};
     // Exporters give a QuantizeLinear and its DequantizeLinear the same operands, so most are read once.
     const auto [known, is_new] = by_source_.try_emplace(source);
     if (is_new) known->second = builder_.AddQuantization(Read(source));
     const QuantizationId earlier = model_[value].quantization;
-    const bool agrees = earlier == kNoQuantization || earlier == known->second || AreEqual(model_[earlier], model_[known->second]);
-    builder_[value].quantization = agrees ? known->second : builder_.AddQuantization(Unknown(scale, "scales that differ between nodes"));
+    const bool agrees =
+        earlier == kNoQuantization || earlier == known->second || AreEqual(model_[earlier], model_[known->second]);
+    builder_[value].quantization =
+        agrees ? known->second : builder_.AddQuantization(Unknown(scale, "scales that differ between nodes"));
   }
 
  private:
@@ -72,7 +75,8 @@ class Attacher {
 
   std::optional<int32_t> Integer(NodeId node, string_view name) const {
     const Attribute* attribute = model_.FindAttribute(node, name);
-    const bool fits = attribute && !attribute->is_list && attribute->kind == AttributeKind::kInt && std::in_range<int32_t>(attribute->word);
+    const bool fits = attribute && !attribute->is_list && attribute->kind == AttributeKind::kInt &&
+                      std::in_range<int32_t>(attribute->word);
     return fits ? std::optional<int32_t>(attribute->word) : std::nullopt;
   }
 
@@ -93,10 +97,12 @@ class Attacher {
     if (block_size > 0 && axis) {
       return {QuantizationKind::kBlockwise, *axis, block_size, {}, {}, scale, zero_point};
     }
-    if (model_[scale].constant == kNoConstant || (zero_point != kNoValue && model_[zero_point].constant == kNoConstant)) {
+    if (model_[scale].constant == kNoConstant ||
+        (zero_point != kNoValue && model_[zero_point].constant == kNoConstant)) {
       return Unknown(scale, "scales computed at run time");
     }
-    const auto scales = model_.type(scale).dims.count > 1 ? std::nullopt : ReadNumbers(model_, model_[scale].constant, kMostScales);
+    const auto scales =
+        model_.type(scale).dims.count > 1 ? std::nullopt : ReadNumbers(model_, model_[scale].constant, kMostScales);
     if (!scales || scales->empty() || (scales->size() > 1 && !axis)) return Unknown(scale, "scales that were not read");
     const auto points = zero_point == kNoValue ? std::vector<double>(scales->size())
                                                : ReadNumbers(model_, model_[zero_point].constant, kMostScales);

@@ -92,6 +92,8 @@ TEST(Wording, NamesNoFact) {
        R"("x" is 25 x 5 x 96, so the product of its sizes from axis 1 on is 480)"},
       {R"("shape", "of": "y", "is": {"fact": "shape", "of": "output"})",
        R"("y" is a vector of 4; the output is a scalar)"},
+      {R"("shape", "of": "x", "at": "height", "is": {"fact": "shape", "of": "x", "at": "width"})",
+       R"("x" is 25 x 5 x 96, so its height is 25 and its width is 5)"},
       {R"("rank", "of": "y", "is": 2)", R"("y" has 1 dimension)"},
       {R"("is_constant", "of": "y", "is": true)", R"("y" is not constant)"},
       {R"("present", "of": "inputs[2]", "is": true)", "input 2 is missing"},
