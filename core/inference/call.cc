@@ -259,8 +259,9 @@ std::string Call::ListText(std::span<const Term> terms) {
     AppendDim(*text, types().holder(), types().symbols().IsHidden(term.dim()) ? Dim() : term.dim());
   };
   const bool is_long = terms.size() > kMostShown;
-  return absl::StrCat("[", absl::StrJoin(is_long ? terms.first(kMostShown) : terms, ",", append),
-                      is_long ? ",...]" : "]");
+  const std::string items = absl::StrJoin(is_long ? terms.first(kMostShown) : terms, ",", append);
+  walker_.builder().Spend(items.size());
+  return absl::StrCat("[", items, is_long ? ",...]" : "]");
 }
 
 string_view Call::NameOf(string_view parameter) const {

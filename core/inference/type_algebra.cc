@@ -85,7 +85,11 @@ TypeId TypeAlgebra::WithOpenSizes(TypeId stored, TypeId signature) {
   return builder_.InternType(type, dims);
 }
 
-std::string TypeAlgebra::Text(TypeId type) { return TypeText(model_, WithoutHiddenNames(type)); }
+std::string TypeAlgebra::Text(TypeId type) {
+  std::string text = TypeText(model_, WithoutHiddenNames(type));
+  builder_.Spend(text.size());  // The file chooses how long a size's name is.
+  return text;
+}
 
 TypeId TypeAlgebra::Both(TypeId a, TypeId b) {
   if (a == b || a == kUnknownType || b == kUnknownType) return a == kUnknownType ? b : a;

@@ -1,6 +1,7 @@
 #include "core/inference/walker.h"
 
 #include "core/inference/call.h"
+#include "core/ir/tensor_data.h"
 #include "core/ir/topology.h"
 
 namespace oplens::inference {
@@ -22,13 +23,16 @@ bool IsPlain(const Attribute& attribute) {
 Walker::Walker(const Model& model, ModelBuilder& builder, Purpose purpose)
     : builder_(builder),
       model_(model),
+      purpose_(purpose),
       facts_(model, builder, purpose),
       ops_(model_.op_count()),
       graphs_(model_.graph_count()),
       budget_(kBudgetForAnyModel + kBudgetPerValue * model_.value_count()) {}
 
 void Walker::InferAll() {
-  Prepare(kMainGraph, graphs_[Index(kMainGraph)]);
+  GraphState& main = graphs_[Index(kMainGraph)];
+  // A check can go in the file's order, since every value starts with its stored type.
+  purpose_ == Purpose::kFillIn ? Prepare(kMainGraph, main) : void(main.order.emplace());
   VisitNodes(kMainGraph);
   // The visit that was skipped might have had other types.
   if (!skipped_a_run_) facts_.PublishInnerTypes();
@@ -78,7 +82,23 @@ void Walker::VisitNodes(GraphId graph) {
   const std::vector<NodeId>& order = *graphs_[Index(graph)].order;
   for (const NodeId node : order) Visit(node);
   if (!order.empty()) return;
-  for (const NodeId node : model_.nodes(graph)) Visit(node);
+  for (const NodeId node : model_.nodes(graph)) {
+    if (purpose_ == Purpose::kFillIn || !IsConfirmed(node)) Visit(node);
+  }
+}
+
+// Whether the node repeats its op's precedent, stored result and all, so that a check has nothing to learn from it.
+bool Walker::IsConfirmed(NodeId node) const {
+  const Node& record = model_[node];
+  const Precedent& precedent = ops_[Index(record.op)].precedent;
+  if (!precedent.is_fixed || record.outputs.count != 1 || record.inputs.count != precedent.inputs.size()) return false;
+  const Slice<Attribute> theirs = model_[precedent.node].attributes;
+  if (record.attributes.first != theirs.first || record.attributes.count != theirs.count) return false;
+  const TypeId* key = precedent.inputs.data();
+  for (const ValueId input : model_[record.inputs]) {
+    if (InputKey(input) != *key++ || facts_.trust(input) != Trust::kAll) return false;
+  }
+  return facts_.type(model_[record.outputs].front()) == precedent.result;
 }
 
 std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> inputs, Trust trust, Reach reach) {
@@ -157,6 +177,7 @@ void Walker::ApplyRules(NodeId node, Precedent& precedent, Trust trust) {
       std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
     precedent.node = node;
     precedent.result = results.front().type;
+    precedent.is_fixed = ElementCount(facts_.types().holder(), precedent.result).has_value();
     if (plan.elements.empty()) precedent.stated_element = facts_.types().Element(facts_.type(model_.outputs(node)[0]));
     precedent.inputs.clear();
     for (const ValueId input : model_.inputs(node)) precedent.inputs.push_back(InputKey(input));

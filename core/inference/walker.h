@@ -45,6 +45,7 @@ class Walker {
     NodeId node = kNoNode;
     absl::InlinedVector<TypeId, 4> inputs;
     TypeId result = kUnknownType;
+    bool is_fixed = false;                      // Every size of the result is a number.
     std::optional<ElementType> stated_element;  // Of the result, where the op leaves that to the file.
   };
   struct OpState {
@@ -63,6 +64,7 @@ class Walker {
   void VisitCall(NodeId node, Trust trust);
   void ApplyRules(NodeId node, Precedent& precedent, Trust trust);
   void RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, Trust trust);
+  bool IsConfirmed(NodeId node) const;
   bool HasRules(NodeId node) const;
   const Plan& PlanOf(NodeId node);
   bool Follows(NodeId node, const Precedent& precedent);
@@ -72,6 +74,7 @@ class Walker {
   ModelBuilder& builder_;
   const Model& model_;
   std::optional<ElementCodes> element_codes_;
+  const Purpose purpose_;
   Facts facts_;
   std::vector<OpState> ops_;
   std::vector<GraphState> graphs_;

@@ -95,7 +95,8 @@ OPLENS_FAULT_KINDS(OPLENS_CONSTANT)
 
 template <typename... Parts>
 [[gnu::cold, gnu::noinline]] Fault MakeFault(const FaultKind& kind, NodeId node, ValueId value, const Parts&... parts) {
-  return {kind.name, node, value, absl::StrCat(parts...)};
+  constexpr size_t kLongestMessage = 2000;  // A model may have a fault in every node.
+  return {kind.name, node, value, absl::StrCat(parts...).substr(0, kLongestMessage)};
 }
 
 // Text from the file, as a message quotes it.

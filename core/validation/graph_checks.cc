@@ -56,14 +56,15 @@ class GraphChecker {
     bool in_order = true;
     for (const NodeId node : model_.nodes(graph)) {
       context_.Poll(Index(node));
-      bool may_be_early = has_nested_graphs_ || model_[node].control_inputs.count > 0;
+      // Whether it may read what it, or a later node, makes.
+      bool reads_ahead = has_nested_graphs_ || model_[node].control_inputs.count > 0;
       for (const ValueId input : model_.inputs(node)) {
         if (input == kNoValue || model_[input].producer < node) continue;
-        may_be_early |= model_[input].producer != kNoNode;
+        reads_ahead |= model_[input].producer != kNoNode;
         if (model_[input].producer == kNoNode && !IsGiven(input)) NoteUndefined(node, input);
       }
-      if (may_be_early && in_order) ForEachDependency(node, [&](NodeId other, ValueId) { in_order &= other < node; });
-      if (rules_.nodes_write_tensors) CheckWrites(node);
+      if (reads_ahead && in_order) ForEachDependency(node, [&](NodeId other, ValueId) { in_order &= other < node; });
+      if (rules_.nodes_write_tensors) CheckWrites(node, reads_ahead);
     }
     if (!in_order && !CheckCycles(graph) && rules_.nodes_are_ordered) CheckOrder(graph);
     CheckOutputs(graph);
@@ -134,14 +135,17 @@ class GraphChecker {
     }
   }
 
-  void CheckWrites(NodeId node) {
+  void CheckWrites(NodeId node, bool reads_ahead) {
+    absl::flat_hash_set<ValueId> inputs;
     for (const ValueId output : model_.outputs(node)) {
       if (output == kNoValue || model_[output].is_variable) continue;
       const Value& value = model_[output];
+      if (value.producer == node && !reads_ahead && !IsGiven(output)) continue;
+      if (inputs.empty()) inputs.insert(model_.inputs(node).begin(), model_.inputs(node).end());
       const auto note = [&](const FaultKind& kind, const auto&... what) {
         context_.Add(kind, node, output, "it writes ", context_.Name(output), ", which ", what...);
       };
-      if (std::ranges::count(model_.inputs(node), output) > 0) {
+      if (inputs.contains(output)) {
         note(faults::kInPlace, "it also reads");
       } else if (value.constant != kNoConstant && model_[value.constant].bytes.size > 0) {
         note(faults::kWrittenConstant, "is a constant");

@@ -99,7 +99,8 @@ class NodeChecker {
       return context_.Add(faults::kDeprecatedOp, node, kNoValue, op.schema->name, " is deprecated since opset ",
                           op.schema->since, ", and the model imports ", op.version);
     }
-    if (!op.schema->has_signature) return;
+    constexpr size_t kMostOperands = 1024;  // Of a function, each of whose calls would cost that much.
+    if (!op.schema->has_signature || op.schema->inputs.size() + op.schema->outputs.size() > kMostOperands) return;
     const size_t faults_before = context_.faults.size();
     CheckOperands(node, Side::kInputs);
     CheckOperands(node, Side::kOutputs);
@@ -152,7 +153,8 @@ class NodeChecker {
                             noun, "s as ", name, ", but it has ", group.values.size());
       }
       // A reader leaves out an operand that it cannot find, and says so itself.
-      const bool needs_all = *needed > 0 && (is_input || group.schema->arity == Arity::kOne);
+      const bool needs_all = group.schema->arity == Arity::kOne ||
+                             (group.schema->arity == Arity::kVariadic && is_input && !group.schema->type.empty());
       const bool is_omitted =
           needs_all && model_[node].gap == kEmptyString && std::ranges::count(group.values, kNoValue) > 0;
       if (group.values.size() < *needed || is_omitted) {

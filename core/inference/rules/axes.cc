@@ -45,7 +45,12 @@ std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank) {
 
 std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank) {
   for (const Term axis : axes) CheckedAxis(call, axis, rank);
-  return ToAxes(axes, rank);
+  std::optional<Integers> result = ToAxes(axes, rank);
+  // One that is out of range has been the node's misfit already.
+  if (!result && rank > 0 && rank <= kHighestRank && ToIntegers(axes)) {
+    call.Misfit(faults::kParameterValue, "the axes ", call.ListText(axes), " name one axis twice");
+  }
+  return result;
 }
 
 std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank) {
@@ -64,6 +69,16 @@ bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed
   call.Misfit(faults::kParameterValue, call.NameOf(parameter), " has ", length, length == 1 ? " item" : " items",
               " and needs ", needed, ": ", call.Describe(0));
   return false;
+}
+
+void CheckIndex(Call& call, Term index, Term size, size_t axis) {
+  if (!index.is_integer() || !size.is_integer() || ToAxis(index, size.integer())) return;
+  call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
+}
+
+void NoteWrongPorts(Call& call, string_view name, const Graph& graph, size_t inputs, size_t outputs) {
+  call.Note(faults::kSubgraphPorts, name, " takes ", graph.inputs.count, " and returns ", graph.outputs.count,
+            ", but the node passes ", inputs, " and expects ", outputs, outputs == 1 ? " value" : " values");
 }
 
 void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b) {

@@ -18,7 +18,7 @@ std::optional<size_t> CountOfAxes(Term axis, size_t rank);
 // Absent if any is unknown, out of range or repeated.
 std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank);
 std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank);
-// As ToAxis and ToAxes, and an axis that is known to be out of range is a misfit.
+// As ToAxis and ToAxes, and an axis that is out of range or repeated is a misfit.
 std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank);
 std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank);
 // The parameter `axes`, or else the first `count` axes.
@@ -28,6 +28,10 @@ std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank);
 inline bool Differ(Term a, Term b) { return a.is_integer() && b.is_integer() && a.integer() != b.integer(); }
 // Whether a parameter has as many items as it must. If not, that is a misfit.
 bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed);
+// A misfit if the index is outside this axis of the first operand, which has this size.
+void CheckIndex(Call& call, Term index, Term size, size_t axis);
+// For the graph of the attribute `name`, which should have had these numbers of inputs and outputs.
+void NoteWrongPorts(Call& call, string_view name, const Graph& graph, size_t inputs, size_t outputs);
 // A misfit unless the shapes broadcast against each other.
 void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b);
 

@@ -19,8 +19,7 @@ GraphId CheckedGraph(Call& call, string_view name, size_t inputs, size_t outputs
   const Graph& record = call.model()[graph];
   // Further inputs may have initializers, as old exporters list those.
   if (record.inputs.count < inputs || record.outputs.count != outputs) {
-    call.Note(faults::kSubgraphPorts, name, " has ", record.inputs.count, " inputs and ", record.outputs.count,
-              " outputs, but the node needs ", inputs, " and ", outputs);
+    NoteWrongPorts(call, name, record, inputs, outputs);
   }
   return graph;
 }

@@ -1,5 +1,8 @@
 // Rules that give nothing, and only say when a node's operands contradict each other.
 
+#include <algorithm>
+#include <functional>
+
 #include "core/inference/rules/axes.h"
 
 namespace oplens::inference {
@@ -9,9 +12,10 @@ void Broadcastable(Call& call) {
   const std::optional<Terms> a = call.Shape(0), b = call.Shape(1);
   if (!a || !b) return;
   CheckBroadcast(call, *a, *b);
-  if (call.Has("keeps_rank") && b->size() > a->size()) {
-    call.Misfit(faults::kOperandRank, call.Describe(1),
-                ", which has more axes than it can apply to: ", call.Describe(0));
+  if (!call.Has("onto")) return;
+  const auto grows = [](Term size, Term other) { return size == 1 && Differ(size, other); };
+  if (b->size() > a->size() || !std::equal(b->rbegin(), b->rend(), a->rbegin(), [&](Term other, Term size) { return !grows(size, other); })) {
+    call.Misfit(faults::kOperandShapes, call.Describe(1), ", which does not broadcast to what it applies to: ", call.Describe(0));
   }
 }
 
@@ -40,11 +44,66 @@ void Calls(Call& call) {
   const Graph& callee = call.model()[graph];
   const int64_t outputs = call.Int("outputs", static_cast<int64_t>(call.result_count()));
   if (callee.inputs.count == call.operand_count() && callee.outputs.count == outputs) return;
-  call.Note(faults::kSubgraphPorts, name, " has ", callee.inputs.count, " inputs and ", callee.outputs.count,
-            " outputs, but the node needs ", call.operand_count(), " and ", outputs);
+  NoteWrongPorts(call, name, callee, call.operand_count(), outputs);
 }
 
-constexpr NamedRule kRules[] = {
+// No item of the parameter `items` is negative; with `positive`, all are above 0.
+void NotNegative(Call& call) {
+  const bool positive = call.Has("positive");
+  for (const Term item : call.List("items").value_or(Terms())) {
+    if (!item.is_number() || item.real() > 0 || (item.real() == 0 && !positive)) continue;
+    call.Misfit(faults::kParameterValue, call.NameOf("items"), " holds ", item.real(), ", but must ", positive ? "be positive" : "not be negative");
+  }
+}
+
+// Just one of the parameters `first` and `second` has items.
+void OneOf(Call& call) {
+  const auto is_given = [&](string_view name) -> std::optional<bool> {
+    if (!call.Has(name)) return false;
+    const std::optional<Terms> items = call.List(name);
+    return items ? std::optional(!items->empty()) : std::nullopt;
+  };
+  const std::optional<bool> first = is_given("first");
+  if (!first || first != is_given("second")) return;
+  call.Misfit(faults::kParameterValue, "it needs either ", call.NameOf("first"), " or ", call.NameOf("second"), ", but has ", *first ? "both" : "neither");
+}
+
+// Each index picks one element of the data, along `axis`, at its own position along the other axes.
+void ElementIndices(Call& call) {
+  const std::optional<Terms> data = call.Shape(0), indices = call.Shape(1);
+  if (!data || !indices) return;
+  if (data->size() != indices->size()) return call.Misfit(faults::kOperandRank, call.Describe(0), ", but ", call.Describe(1));
+  const std::optional<size_t> axis = CheckedAxis(call, call.Int("axis"), data->size());
+  if (!axis) return;
+  for (size_t other = 0; other < data->size(); ++other) {
+    if (other == *axis || !Differ((*data)[other], (*indices)[other]) || IsAtMost((*indices)[other], (*data)[other])) continue;
+    call.Misfit(faults::kOperandShapes, call.Describe(1), ", longer along axis ", other, " than what it indexes: ", call.Describe(0));
+  }
+  for (const Term index : call.Whole(1).elements) CheckIndex(call, index, (*data)[*axis], *axis);
+}
+
+// Each row of the indices picks one slice of the data. A third operand has a new slice for each.
+void SliceIndices(Call& call) {
+  const std::optional<Terms> data = call.Shape(0), indices = call.Shape(1);
+  if (!data || !indices || indices->empty() || !indices->back().is_integer()) return;
+  const int64_t first = call.Int("batch_dims"), depth = indices->back().integer();
+  if (first < 0 || first > std::ssize(*data)) return;
+  if (depth > std::ssize(*data) - first) {
+    return call.Misfit(faults::kOperandShapes, call.Describe(1), ", which indexes ", depth, " axes, but ", call.Describe(0));
+  }
+  const Terms elements = call.Whole(1).elements;
+  for (size_t i = 0; depth > 0 && i < elements.size(); ++i) {
+    const size_t axis = first + i % depth;
+    CheckIndex(call, elements[i], (*data)[axis], axis);
+  }
+  const std::optional<Terms> updates = call.Shape(2);
+  const Terms wanted = Joined({std::span(*indices).first(indices->size() - 1), std::span(*data).subspan(first + depth)});
+  if (updates && !std::ranges::equal(*updates, wanted, std::not_fn(Differ))) {
+    call.Misfit(faults::kOperandShapes, call.Describe(2), ", but the slices that it replaces are ", call.ListText(wanted));
+  }
+}
+
+constexpr NamedRule kRules[] = {{"not_negative", NotNegative}, {"one_of", OneOf}, {"element_indices", ElementIndices}, {"slice_indices", SliceIndices}, 
     {"calls", Calls}, {"broadcastable", Broadcastable}, {"has_axis", HasAxis}, {"per_axis", PerAxis}};
 
 }  // namespace

@@ -5,14 +5,6 @@
 namespace oplens::inference {
 namespace {
 
-void CheckIndices(Call& call, Term size, size_t axis) {
-  if (!size.is_integer()) return;
-  for (const Term index : call.Whole(1).elements) {
-    if (!index.is_integer() || ToAxis(index, size.integer())) continue;
-    return call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
-  }
-}
-
 void Gather(Call& call) {
   const std::optional<Terms> data = call.Shape(0);
   const std::optional<Terms> indices = call.Shape(1);
@@ -21,7 +13,7 @@ void Gather(Call& call) {
   const std::optional<size_t> shared = axis ? CountOfAxes(call.Int("batch_dims"), indices->size()) : std::nullopt;
   if (!shared) return;
   const std::span<const Term> sizes = *data;
-  CheckIndices(call, sizes[*axis], *axis);
+  for (const Term index : call.Whole(1).elements) CheckIndex(call, index, sizes[*axis], *axis);
   call.Give(Joined({sizes.first(*axis), std::span(*indices).subspan(*shared), sizes.subspan(*axis + 1)}));
   if (*shared > 0) return;
   call.Compute([&](Tensors operands, Integers index, size_t) {
@@ -40,11 +32,7 @@ void GatherSlices(Call& call) {
   std::optional<Terms> indices = call.Shape(1);
   if (!data || !indices || indices->empty()) return;
   const Term used = indices->back() + call.Int("batch_dims");
-  if (!used.is_integer() || used.integer() < 0) return;
-  if (used.integer() > std::ssize(*data)) {
-    return call.Misfit(faults::kOperandShapes, call.Describe(1), ", which indexes ", used.integer(), " axes, but ",
-                       call.Describe(0));
-  }
+  if (!used.is_integer() || used.integer() < 0 || used.integer() > std::ssize(*data)) return;
   indices->pop_back();
   call.Give(Joined({*indices, std::span(*data).subspan(used.integer())}));
 }

@@ -182,8 +182,8 @@ void Concat(Call& call) {
   for (size_t i = 0; !result && i < call.operand_count(); i += stride) result = call.Shape(i);
   const std::optional<size_t> axis = result ? ToAxis(call.Int("axis", 1), result->size()) : std::nullopt;
   if (result && !IsEmpty(*result) && call.Has("axis")) CheckedAxis(call, call.Int("axis"), result->size());
+  if (result && !IsEmpty(*result) && (axis || result->empty())) CheckAlike(call, stride, axis);
   if (!axis) return;
-  if (!IsEmpty(*result)) CheckAlike(call, stride, axis);
   Terms ends;
   for (size_t i = 0; i < call.operand_count(); i += stride) {
     const Terms shape = call.Shape(i).value_or(Terms(result->size()));

@@ -79,7 +79,7 @@ void Reduce(Call& call) {
   const bool all = axes && axes->empty();
   if (all && call.Int("noop_with_empty_axes")) return call.Give(shape);
   if (!shape) return all && !keep ? call.Give(Terms()) : void();
-  if (axes) CheckedAxes(call, *axes, shape->size());
+  for (const Term axis : axes.value_or(Terms())) CheckedAxis(call, axis, shape->size());
   const std::optional<AxisSet> reduced = all ? ~AxisSet() : axes ? ToAxisSet(*axes, shape->size()) : std::nullopt;
   if (!reduced) return ReduceUnknownAxes(call, *shape, axes, keep);
 

@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <functional>
 #include <tuple>
 
 #include "core/inference/rules/axes.h"
@@ -29,6 +30,15 @@ class Bindings {
   std::optional<std::string> Objection(string_view pattern, const Terms& sizes) {
     std::optional<std::string> objection;
     ForEachItem(pattern, sizes, [&](string_view item, const std::optional<Terms>& run) {
+      if (const auto bound = runs_.find(item); item != "_" && bound != runs_.end() && bound->second) {
+        const Terms& wanted = *bound->second;
+        if (!std::ranges::equal(*run, wanted, std::not_fn(Differ))) {
+          objection = run->size() == 1 && wanted.size() == 1
+                          ? absl::StrCat(run->front().integer(), " should be ", wanted.front().integer())
+                          : absl::StrCat(call_.ListText(*run), " should be ", call_.ListText(wanted));
+        }
+        return;
+      }
       const Term size = Product(*run);
       if (absl::ConsumeSuffix(&item, "*?")) {
         const Term factor = Evaluate(item);
@@ -76,7 +86,7 @@ class Bindings {
 
  private:
   void Bind(string_view name, const std::optional<Terms>& run) {
-    if (name.empty() || absl::ascii_isdigit(name.front())) return;
+    if (name.empty() || absl::ascii_isdigit(name.front()) || name.find_first_of("#+-*/") != string_view::npos) return;
     std::optional<Terms>& bound = runs_[name];
     if (!bound) bound = run;
     if (run && run->size() == 1 && bound->size() == 1) bound->front() = Better(bound->front(), run->front());
@@ -190,7 +200,11 @@ void Einsum(Call& call) {
   const std::string equation = absl::StrReplaceAll(call.Text("equation"), {{" ", ""}, {kEllipsis, "."}});
   const std::vector<string_view> sides = absl::StrSplit(equation, "->");
   const std::vector<string_view> operands = absl::StrSplit(sides.front(), ',');
-  if (sides.size() > 2 || operands.size() != call.operand_count()) return;
+  if (equation.empty()) return;
+  if (sides.size() > 2 || operands.size() != call.operand_count()) {
+    return call.Misfit(faults::kParameterValue, "the equation ", Quoted(call.Text("equation")), " is not one for ",
+                       call.operand_count(), call.operand_count() == 1 ? " operand" : " operands");
+  }
   Subscripts subscripts;
   for (size_t i = 0; i < operands.size(); ++i) {
     const std::optional<Terms> shape = call.Shape(i);

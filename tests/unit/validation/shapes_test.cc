@@ -81,6 +81,10 @@ TEST(Misfits, Parameters) {
   EXPECT_THAT(Of("ReduceSum", {"2,3", "=2"}), kParameter);
   EXPECT_THAT(Of("Unsqueeze", {"2,3", "=3"}), kParameter);
   EXPECT_THAT(Of("Pad", {"2,3", "=1,1"}), Only("parameter-value at 0:0: pads has 2 items and needs 4"));
+  EXPECT_THAT(Of("Unsqueeze", {"2,3", "=3,-1"}), kParameter);
+  EXPECT_THAT(Of("ReduceSum", {"2,3", "=1,-1"}), Sound());
+  EXPECT_THAT(Of("Expand", {"1", "=-1"}), kParameter);
+  EXPECT_THAT(Of("Resize", {"2,3"}), kParameter);
   EXPECT_THAT(Of("Tile", {"2,3", "=2"}), kParameter);
   EXPECT_THAT(Of("Slice", {"2,3", "=0", "=1", "=0", "=0"}), kParameter);
   EXPECT_THAT(Of("TopK", {"2,3", "=4"}, "", {"a", "b"}), kParameter);
@@ -89,7 +93,21 @@ TEST(Misfits, Parameters) {
   EXPECT_THAT(Of("Gather", {"2,3", "=2"}), Only("index-range"));
 }
 
+TEST(Misfits, Indices) {
+  EXPECT_THAT(Of("GatherElements", {"3", "=2,-3"}), Sound());
+  EXPECT_THAT(Of("GatherElements", {"3", "=3"}), Only("index-range"));
+  EXPECT_THAT(Of("GatherElements", {"3,3", "=1"}), kRank);
+  EXPECT_THAT(Of("ScatterElements", {"3,3", "int64[1,4]", "1,4"}), kShapes);
+  EXPECT_THAT(Of("ScatterElements", {"3,3", "int64[1,2]", "2,1"}), kShapes);
+  EXPECT_THAT(Of("GatherND", {"2,3", "=1,3"}), Only("index-range"));
+  EXPECT_THAT(Of("GatherND", {"2,3", "int64[4,3]"}), kShapes);
+  EXPECT_THAT(Of("ScatterND", {"2,3", "int64[4,1]", "4,3"}), Sound());
+  EXPECT_THAT(Of("ScatterND", {"2,3", "int64[4,1]", "4,2"}), kShapes);
+}
+
 TEST(Misfits, Layers) {
+  EXPECT_THAT(Of("LayerNormalization", {"n,4,5", "1,5"}), Sound());
+  EXPECT_THAT(Of("LayerNormalization", {"n,1,5", "4,5"}), kShapes);
   EXPECT_THAT(Of("Conv", {"n,4,8,8", "6,2,3,3", "6"}, Int("group", 2)), Sound());
   EXPECT_THAT(Of("Conv", {"n,4,8,8", "6,2,3,3"}), kShapes);
   EXPECT_THAT(Of("Conv", {"n,2,8,8", "6,2,3,3", "5"}), kShapes);

@@ -122,6 +122,13 @@ TEST(TfliteShapes, FollowFromTheInputsAndNotFromWhatIsStored) {
   EXPECT_THAT(faults("float32[?,3]"), Only("stored-size-misfit at 0:1"));
 }
 
+TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
+  TfliteFile file;
+  int x = file.Input("x", "float32[2]");
+  for (const char* type : {"float32[2]", "float32[2]", "float32[3]", "float32[2]"}) x = file.Apply("RELU", {x}, "y", type);
+  EXPECT_THAT(FaultsOf(file.Bytes()), Only("recorded-shape at 0:2"));
+}
+
 TEST(TfliteSubgraphs, MustFitTheirCallers) {
   const auto faults = [](int callee, int inputs) {
     TfliteFile file;
