@@ -14,8 +14,10 @@ void Broadcastable(Call& call) {
   CheckBroadcast(call, *a, *b);
   if (!call.Has("onto")) return;
   const auto grows = [](Term size, Term other) { return size == 1 && Differ(size, other); };
-  if (b->size() > a->size() || !std::equal(b->rbegin(), b->rend(), a->rbegin(), [&](Term other, Term size) { return !grows(size, other); })) {
-    call.Misfit(faults::kOperandShapes, call.Describe(1), ", which does not broadcast to what it applies to: ", call.Describe(0));
+  if (b->size() > a->size() ||
+      !std::equal(b->rbegin(), b->rend(), a->rbegin(), [&](Term other, Term size) { return !grows(size, other); })) {
+    call.Misfit(faults::kOperandShapes, call.Describe(1),
+                ", which does not broadcast to what it applies to: ", call.Describe(0));
   }
 }
 
@@ -52,7 +54,8 @@ void NotNegative(Call& call) {
   const bool positive = call.Has("positive");
   for (const Term item : call.List("items").value_or(Terms())) {
     if (!item.is_number() || item.real() > 0 || (item.real() == 0 && !positive)) continue;
-    call.Misfit(faults::kParameterValue, call.NameOf("items"), " holds ", item.real(), ", but must ", positive ? "be positive" : "not be negative");
+    call.Misfit(faults::kParameterValue, call.NameOf("items"), " holds ", item.real(), ", but must ",
+                positive ? "be positive" : "not be negative");
   }
 }
 
@@ -65,19 +68,23 @@ void OneOf(Call& call) {
   };
   const std::optional<bool> first = is_given("first");
   if (!first || first != is_given("second")) return;
-  call.Misfit(faults::kParameterValue, "it needs either ", call.NameOf("first"), " or ", call.NameOf("second"), ", but has ", *first ? "both" : "neither");
+  call.Misfit(faults::kParameterValue, "it needs either ", call.NameOf("first"), " or ", call.NameOf("second"),
+              ", but has ", *first ? "both" : "neither");
 }
 
 // Each index picks one element of the data, along `axis`, at its own position along the other axes.
 void ElementIndices(Call& call) {
   const std::optional<Terms> data = call.Shape(0), indices = call.Shape(1);
   if (!data || !indices) return;
-  if (data->size() != indices->size()) return call.Misfit(faults::kOperandRank, call.Describe(0), ", but ", call.Describe(1));
+  if (data->size() != indices->size())
+    return call.Misfit(faults::kOperandRank, call.Describe(0), ", but ", call.Describe(1));
   const std::optional<size_t> axis = CheckedAxis(call, call.Int("axis"), data->size());
   if (!axis) return;
   for (size_t other = 0; other < data->size(); ++other) {
-    if (other == *axis || !Differ((*data)[other], (*indices)[other]) || IsAtMost((*indices)[other], (*data)[other])) continue;
-    call.Misfit(faults::kOperandShapes, call.Describe(1), ", longer along axis ", other, " than what it indexes: ", call.Describe(0));
+    if (other == *axis || !Differ((*data)[other], (*indices)[other]) || IsAtMost((*indices)[other], (*data)[other]))
+      continue;
+    call.Misfit(faults::kOperandShapes, call.Describe(1), ", longer along axis ", other,
+                " than what it indexes: ", call.Describe(0));
   }
   for (const Term index : call.Whole(1).elements) CheckIndex(call, index, (*data)[*axis], *axis);
 }
@@ -89,7 +96,8 @@ void SliceIndices(Call& call) {
   const int64_t first = call.Int("batch_dims"), depth = indices->back().integer();
   if (first < 0 || first > std::ssize(*data)) return;
   if (depth > std::ssize(*data) - first) {
-    return call.Misfit(faults::kOperandShapes, call.Describe(1), ", which indexes ", depth, " axes, but ", call.Describe(0));
+    return call.Misfit(faults::kOperandShapes, call.Describe(1), ", which indexes ", depth, " axes, but ",
+                       call.Describe(0));
   }
   const Terms elements = call.Whole(1).elements;
   for (size_t i = 0; depth > 0 && i < elements.size(); ++i) {
@@ -97,14 +105,18 @@ void SliceIndices(Call& call) {
     CheckIndex(call, elements[i], (*data)[axis], axis);
   }
   const std::optional<Terms> updates = call.Shape(2);
-  const Terms wanted = Joined({std::span(*indices).first(indices->size() - 1), std::span(*data).subspan(first + depth)});
+  const Terms wanted =
+      Joined({std::span(*indices).first(indices->size() - 1), std::span(*data).subspan(first + depth)});
   if (updates && !std::ranges::equal(*updates, wanted, std::not_fn(Differ))) {
-    call.Misfit(faults::kOperandShapes, call.Describe(2), ", but the slices that it replaces are ", call.ListText(wanted));
+    call.Misfit(faults::kOperandShapes, call.Describe(2), ", but the slices that it replaces are ",
+                call.ListText(wanted));
   }
 }
 
-constexpr NamedRule kRules[] = {{"not_negative", NotNegative}, {"one_of", OneOf}, {"element_indices", ElementIndices}, {"slice_indices", SliceIndices}, 
-    {"calls", Calls}, {"broadcastable", Broadcastable}, {"has_axis", HasAxis}, {"per_axis", PerAxis}};
+constexpr NamedRule kRules[] = {
+    {"not_negative", NotNegative},   {"one_of", OneOf},    {"element_indices", ElementIndices},
+    {"slice_indices", SliceIndices}, {"calls", Calls},     {"broadcastable", Broadcastable},
+    {"has_axis", HasAxis},           {"per_axis", PerAxis}};
 
 }  // namespace
 

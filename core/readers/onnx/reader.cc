@@ -62,6 +62,7 @@ void ReadHeader(ProtoReader part, ModelBuilder& builder, Opsets& opsets) {
   string_view producer;
   string_view release;
   int graphs = 0;
+  bool has_ir_version = false;  // Runtimes take a stated 0.
   bool has_training_info = false;
   while (part.Next()) {
     const uint32_t field = part.field();
@@ -82,6 +83,7 @@ void ReadHeader(ProtoReader part, ModelBuilder& builder, Opsets& opsets) {
       metadata.opsets.push_back(opsets.Import(part.Message()));
     }
     if (field == model_field::kGraph && ++graphs > 1) ThrowMalformed("the file holds more than one main graph");
+    has_ir_version |= field == model_field::kIrVersion;
     has_training_info |= field == model_field::kTrainingInfo;
   }
   if (graphs == 0) ThrowMalformed("the file is cut off or damaged: it has no graph");
@@ -93,7 +95,7 @@ void ReadHeader(ProtoReader part, ModelBuilder& builder, Opsets& opsets) {
           MakeFault(faults::kNoOpset, kNoNode, kNoValue, "the file imports no opset, and may be cut off"));
     }
   }
-  if (ir_version == 0)
+  if (!has_ir_version)
     builder.NoteFault(MakeFault(faults::kNoIrVersion, kNoNode, kNoValue, "the file states no IR version"));
   metadata.producer = std::string(absl::StripAsciiWhitespace(absl::StrCat(producer, " ", release)));
   metadata.format_version = ir_version;

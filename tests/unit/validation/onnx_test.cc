@@ -27,6 +27,7 @@ std::string AsInitializer(const std::string& tensor) { return Field(5, tensor); 
 TEST(OnnxFaults, Header) {
   const std::string graph = Field(7, kInput + Relu());
   EXPECT_THAT(FaultsOf(Field(1, 8) + graph + Opset("", 21)), Sound());
+  EXPECT_THAT(FaultsOf(Field(1, int64_t{0}) + graph + Opset("", 21)), Sound());
   EXPECT_THAT(FaultsOf(graph + Opset("", 21)), Only("no-ir-version: "));
   EXPECT_THAT(FaultsOf(Field(1, 8) + graph), Only("no-opset: "));
 }

@@ -125,7 +125,8 @@ TEST(TfliteShapes, FollowFromTheInputsAndNotFromWhatIsStored) {
 TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
   TfliteFile file;
   int x = file.Input("x", "float32[2]");
-  for (const char* type : {"float32[2]", "float32[2]", "float32[3]", "float32[2]"}) x = file.Apply("RELU", {x}, "y", type);
+  for (const char* type : {"float32[2]", "float32[2]", "float32[3]", "float32[2]"})
+    x = file.Apply("RELU", {x}, "y", type);
   EXPECT_THAT(FaultsOf(file.Bytes()), Only("recorded-shape at 0:2"));
 }
 
