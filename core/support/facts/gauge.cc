@@ -38,6 +38,13 @@ std::span<const ValueId> FirstAccess(const Subject& s) {
   return accessed.first(std::min<size_t>(1, accessed.size()));
 }
 
+// The inputs of the node that computes the first input.
+std::span<const ValueId> ProducerInputs(const Subject& s) {
+  const std::span<const ValueId> inputs = s.model.inputs(s.node);
+  const NodeId producer = inputs.empty() || inputs[0] == kNoValue ? kNoNode : s.model[inputs[0]].producer;
+  return producer == kNoNode ? std::span<const ValueId>() : s.model.inputs(producer);
+}
+
 // An item that the list lacks is `missing`, or is left out.
 void Pick(const Reading& positions, const std::optional<Datum>& missing, Reading& reading) {
   Items picked;
@@ -115,12 +122,13 @@ Reading ToReading(const Literal& literal) {
 
 std::span<const ValueId> Gauge::Resolve(const OperandRef& ref) const {
   using enum OperandRef::Kind;
-  const std::span<const ValueId> all = ref.kind == kNamed           ? node_.Operands(ref.name)
-                                       : ref.kind == kInputs        ? node_.inputs()
-                                       : ref.kind == kOutputs       ? node_.outputs()
-                                       : ref.kind == kIntermediates ? subject().model.intermediates(subject().node)
-                                       : ref.kind == kFirstAccess   ? FirstAccess(subject())
-                                                                    : Ports(subject(), ref);
+  const std::span<const ValueId> all = ref.kind == kNamed            ? node_.Operands(ref.name)
+                                       : ref.kind == kInputs         ? node_.inputs()
+                                       : ref.kind == kOutputs        ? node_.outputs()
+                                       : ref.kind == kIntermediates  ? subject().model.intermediates(subject().node)
+                                       : ref.kind == kFirstAccess    ? FirstAccess(subject())
+                                       : ref.kind == kProducerInputs ? ProducerInputs(subject())
+                                                                     : Ports(subject(), ref);
   if (ref.first == 0 && !ref.is_single && !ref.follows_each) return all;
   const std::optional<size_t> first = inference::ToAxis(ref.first, all.size());
   const size_t at = first.value_or(all.size()) + (ref.follows_each ? each_.member * ref.step : 0);

@@ -25,7 +25,8 @@ void Bits(const Query& q, Reading& out) {
 
 void Rank(const Query& q, Reading& out) {
   const Type& type = q.node.TypeOf(q.of);
-  type.has_rank ? out.Number(type.dims.count) : out.Unknown();
+  const Literal* open = q.measure.Setting(Key::kOpen);
+  type.has_rank ? out.Number(type.dims.count) : out.items.push_back(open ? ToDatum(open->items[0]) : Datum());
 }
 
 void Shape(const Query& q, Reading& out) {

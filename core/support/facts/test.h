@@ -9,8 +9,17 @@ namespace oplens {
 
 // "filter", "inputs", "outputs[1]" or "then_graph.inputs[1:][each]".
 struct OperandRef {
-  // The last three are found outside the node.
-  enum class Kind : uint8_t { kNamed, kInputs, kOutputs, kIntermediates, kFirstAccess, kGraphInputs, kGraphOutputs };
+  // The last four are found outside the node.
+  enum class Kind : uint8_t {
+    kNamed,
+    kInputs,
+    kOutputs,
+    kIntermediates,
+    kFirstAccess,
+    kProducerInputs,
+    kGraphInputs,
+    kGraphOutputs
+  };
 
   std::string text;
   Kind kind = Kind::kNamed;

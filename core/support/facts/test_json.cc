@@ -102,9 +102,10 @@ void CheckSteps(const Measure& measure) {
   for (const auto& [key, argument] : measure.steps) {
     const bool counts = key == Key::kReduce && std::get<Literal>(argument).items[0] == Literal::Item("count");
     const bool takes_text = key == Key::kIgnoring || (key >= Key::kAt && key <= Key::kTo) || counts;
-    const bool fits = key == Key::kBatch || key == Key::kOpen ? fact.name == "shape"
-                      : key >= Key::kTimes                    ? GivesNumbers(measure)
-                                                              : takes_text || GivesNumbers({&fact});
+    const bool fits = key == Key::kBatch || key == Key::kOpen
+                          ? fact.name == "shape" || (key == Key::kOpen && fact.name == "rank")
+                      : key >= Key::kTimes ? GivesNumbers(measure)
+                                           : takes_text || GivesNumbers({&fact});
     if (!fits || (fact.gives == Gives::kBool && key != Key::kIgnoring)) {
       ThrowMalformed("the fact \"", fact.name, "\" takes no \"", kKeyNames[Index(key)], "\"");
     }
@@ -218,6 +219,7 @@ OperandRef ParseOperandRef(std::string text) {
              : name == "outputs"                      ? kOutputs
              : name == "intermediates"                ? kIntermediates
              : name == "first_access"                 ? kFirstAccess
+             : name == "producer.inputs"              ? kProducerInputs
              : absl::ConsumeSuffix(&name, ".inputs")  ? kGraphInputs
              : absl::ConsumeSuffix(&name, ".outputs") ? kGraphOutputs
                                                       : kNamed;

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_join.h>
 
+#include <map>
+
 #include "core/base/json_fields.h"
 #include "core/support/loading/packed_profile.h"
 #include "core/support/loading/profile_json.h"
@@ -12,11 +14,11 @@ namespace {
 
 using nlohmann::json;
 
-string_view BuiltinText(const std::string& name) {
+string_view BuiltinText(const std::string& name, string_view key) {
   if (const std::optional<string_view> text = ProfileFile(name + ".json")) return *text;
   const absl::StatusOr<const ProfileInfo*> newest = FindProfile(BuiltinProfiles(), name);
-  if (!newest.ok()) ThrowMalformed("\"extends\": ", newest.status().message());
-  return BuiltinText((*newest)->name);
+  if (!newest.ok()) ThrowMalformed("\"", key, "\": ", newest.status().message());
+  return BuiltinText((*newest)->name, key);
 }
 
 // The profile, laid over all that it extends.
@@ -24,8 +26,14 @@ json Resolve(json document, int depth = 0) {
   constexpr int kMostBases = 32;
   if (!document.is_object()) ThrowMalformed("expected an object, found ", document.type_name());
   if (depth > kMostBases) ThrowMalformed("\"extends\" goes round in a circle");
+  std::map<std::string, json> others;
+  CopyLikeEntries(document, [&](const std::string& name) -> const json& {
+    if (!others.contains(name)) others[name] = Resolve(json::parse(BuiltinText(name, "like")), depth + 1);
+    return others[name];
+  });
   json base = json::object();
-  if (Member(document, "extends")) base = Resolve(json::parse(BuiltinText(TextAt(document, "extends"))), depth + 1);
+  if (Member(document, "extends"))
+    base = Resolve(json::parse(BuiltinText(TextAt(document, "extends"), "extends")), depth + 1);
   return MergeProfiles(std::move(base), std::move(document));
 }
 

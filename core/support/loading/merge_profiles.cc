@@ -59,7 +59,39 @@ void MergeById(json& rules, json& changes, const std::string& key) {
   }
 }
 
+// The entry of that id under `key`, with all that it would take from its own profile spelled out.
+json Detached(const json& profile, const char* key, const std::string& id) {
+  const json::array_t& entries = ArrayAt(profile, key);
+  const auto found = std::ranges::find(entries, id, IdOf);
+  if (found == entries.end())
+    ThrowMalformed("\"like\": ", TextAt(profile, "name"), " has no \"", id, "\" among its ", key);
+  json entry = *found;
+  if (Member(entry, "source") && Member(profile, "source") && !Member(entry["source"], "repo")) {
+    entry["source"].insert(profile["source"].begin(), profile["source"].end());
+  }
+  return entry;
+}
+
 }  // namespace
+
+void CopyLikeEntries(json& document, absl::FunctionRef<const json&(const std::string&)> resolve) {
+  json op_sets = json::object();
+  for (const char* key : {"rules", "rewrites"}) {
+    if (ArrayAt(document, key).empty()) continue;
+    for (json& entry : document[key]) {
+      if (!entry.is_object() || !Member(entry, "like")) continue;
+      const json& other = resolve(TextAt(entry, "like"));
+      json copy = Detached(other, key, IdOf(entry));
+      entry.erase("like");
+      Patch(copy, entry, IdOf(entry));
+      entry = std::move(copy);
+      if (const json* sets = Member(other, "op_sets")) op_sets.update(*sets);
+    }
+  }
+  if (op_sets.empty()) return;
+  if (Member(document, "op_sets")) Patch(op_sets, document["op_sets"], "op_sets");
+  document["op_sets"] = std::move(op_sets);
+}
 
 json MergeProfiles(json base, json changes) {
   for (const char* own : {"name", "description", "describes", "released", "on_request"}) base.erase(own);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <nlohmann/json_fwd.hpp>
 
 #include "core/support/profile.h"
@@ -9,6 +11,10 @@ namespace oplens {
 
 // Lays a profile over the one that it extends.
 nlohmann::json MergeProfiles(nlohmann::json base, nlohmann::json changes);
+
+// Fills in each rule and rewrite that is `like` the one of its id in another profile. `resolve` gives that, by its
+// name.
+void CopyLikeEntries(nlohmann::json& document, absl::FunctionRef<const nlohmann::json&(const std::string&)> resolve);
 
 // Checks all that needs no catalog.
 Profile ProfileFromJson(const nlohmann::json& document);

@@ -38,6 +38,11 @@ void Placer::Refuse(NodeId node, RuleId rule, Verdict verdict, NodeId culprit) {
       {node, Finding::Of(backend_, profile(), rule, std::min(verdict, profile()[rule].otherwise)), culprit});
 }
 
+void Placer::Restate(NodeId node, RuleId rule) {
+  placement_.judgements[Index(node)] =
+      judgements_.With(kNoFindings, Finding::Of(backend_, profile(), rule, Verdict::kUnsupported));
+}
+
 void Placer::Apply(const Refusal& refusal) {
   const auto& [node, finding, culprit] = refusal;
   JudgementId& id = placement_.judgements[Index(node)];

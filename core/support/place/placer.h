@@ -40,6 +40,8 @@ class Placer {
   // Takes effect once all rules of this stage have had their turn, so that none sees another's work. `culprit` is the
   // other node that is to blame, if any.
   void Refuse(NodeId node, RuleId rule, Verdict verdict, NodeId culprit = kNoNode);
+  // Gives a node that is refused this rule as its only reason, at once.
+  void Restate(NodeId node, RuleId rule);
 
  private:
   struct Refusal {

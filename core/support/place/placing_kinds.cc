@@ -1,6 +1,9 @@
 // The ways in which one node's placement depends on others'.
 #include <numeric>
 
+#include "core/ir/bodies.h"
+#include "core/ir/operands.h"
+#include "core/ir/tensor_data.h"
 #include "core/ir/topology.h"
 #include "core/support/place/placer.h"
 #include "core/support/place/schedule.h"
@@ -66,6 +69,46 @@ void KeepLargestPartitions(Placer& placer, RuleId rule) {
   }
 }
 
+// Whether it could be a shape, or a part of one. A longer result, such as a range of positions, is data.
+bool HasSizeOfShape(const Model& model, ValueId value) {
+  constexpr uint64_t kMostElements = 100;
+  return ElementCount(model, model[value].type).value_or(kMostElements + 1) <= kMostElements;
+}
+
+// The sizes of tensors are known on the CPU, so a refused node that reads only sizes fetches nothing from the device.
+void NameShapeArithmetic(Placer& placer, RuleId rule) {
+  const Model& model = placer.model();
+  std::vector<bool> is_size(model.value_count());
+  std::vector<bool> is_arithmetic(model.node_count());
+  const auto holds_sizes = [&](ValueId value) { return value != kNoValue && is_size[Index(value)]; };
+  const auto is_at_hand = [&](ValueId value) {
+    return value == kNoValue || is_size[Index(value)] || model[value].constant != kNoConstant;
+  };
+  const auto is_on_cpu = [&](ValueId value) {
+    return value == kNoValue || model[value].producer == kNoNode ||
+           placer.claim(model[value].producer) == Verdict::kUnsupported;
+  };
+  for (const GraphId graph : model.graphs()) {
+    for (const NodeId node : DependencyOrder(model, graph)) {
+      const std::span<const ValueId> inputs = model.inputs(node);
+      const std::span<const ValueId> outputs = model.outputs(node);
+      const bool measures = IsInClass(model, node, "shape");
+      const bool computes = placer.claim(node) == Verdict::kUnsupported && std::ranges::any_of(inputs, holds_sizes) &&
+                            std::ranges::all_of(inputs, is_at_hand) && BodiesOf(model, node).empty();
+      for (const ValueId output : outputs) {
+        if (output != kNoValue) is_size[Index(output)] = measures || (computes && HasSizeOfShape(model, output));
+      }
+      // To measure a tensor on the CPU, the runtime would first copy all of it there.
+      is_arithmetic[Index(node)] =
+          std::ranges::any_of(outputs, holds_sizes) &&
+          std::ranges::all_of(inputs, [&](ValueId input) { return is_at_hand(input) || is_on_cpu(input); });
+    }
+  }
+  for (const NodeId node : placer.Select(rule)) {
+    if (is_arithmetic[Index(node)] && placer.claim(node) == Verdict::kUnsupported) placer.Restate(node, rule);
+  }
+}
+
 }  // namespace
 
 std::span<const PlacingKind> PlacingKinds() {
@@ -74,6 +117,10 @@ std::span<const PlacingKind> PlacingKinds() {
       {"follow_consumers", kNeighbours, Follow<Consumers>, "Refuses a node if a rule refuses one of its consumers."},
       {"follow_producers", kNeighbours, Follow<Producers>, "Refuses a node if a rule refuses one of its producers."},
       {"follow_any_consumer", kNeighbours, FollowAnyConsumer, "Refuses a node if rules refuse all its consumers."},
+      {"shape_arithmetic", kNeighbours, NameShapeArithmetic,
+       "Refuses no further node. A refused one that only computes sizes from shapes and constants gets this rule as "
+       "its "
+       "only reason, since leaving it to the CPU costs no copy from the device."},
       {"largest_partitions", kPartitions, KeepLargestPartitions,
        "Keeps the `keep` partitions of each graph that have the most nodes, the earlier of equals, and refuses the "
        "nodes of the others."},

@@ -4,8 +4,14 @@
 namespace oplens {
 
 void InsertCasts(Rewriter& rewriter, const Rewrite& rewrite) {
-  const std::vector<bool> selected = rewriter.Select(rewrite);
+  std::vector<bool> selected = rewriter.Select(rewrite);
   if (selected.empty()) return;
+  const Model& before = rewriter.model();
+  const auto is_cast = [&](ValueId value) { return value != kNoValue && before.type(value).element == rewrite.from; };
+  for (const NodeId node : before.nodes()) {
+    if (selected[Index(node)]) selected[Index(node)] = std::ranges::any_of(before.inputs(node), is_cast);
+  }
+  if (std::ranges::count(selected, true) == 0) return;
   // The cast of each value, so that neighbours which are both cast need none between them.
   absl::flat_hash_map<std::pair<GraphId, ValueId>, ValueId> casts;
   rewriter.Rebuild([&](NodeId id) {

@@ -21,7 +21,8 @@ std::span<const RewriteKind> RewriteKinds() {
        "A node whose float inputs are all dequantized, and whose results are all quantized again, reads and writes "
        "the quantized tensors."},
       {"cast", InsertCasts, "from! to! into!",
-       "A node's operands of the type `from` get the type `to`, through new nodes of the op `into`."},
+       "If a node has an input of the type `from`, all its operands of that type get the type `to`, through new nodes "
+       "of the op `into`."},
   };
   return kKinds;
 }
