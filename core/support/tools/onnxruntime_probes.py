@@ -14,7 +14,7 @@ import onnxruntime
 from kernel_rows import ANY_LATER_OPSET, OPSET, Row, merge, opset_set
 from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
-from onnxruntime_registry import PROVIDER, Op, catalog_type
+from onnxruntime_registry import PROVIDER, Op, catalog_type, kernel_types
 
 Case = dict[str, str]  # A value for each type variable, and for what else the body depends on.
 
@@ -29,6 +29,16 @@ PROBED_OPS = {
     # Their kernels limit the type of a result, which files seldom record. Probes tie the limit to the inputs.
     *(("com.microsoft", name) for name in ("GridSample", "MatMulInteger16")),
     ("", "SimplifiedLayerNormalization"),
+}
+
+# The runtime tries an op's body before casts, and these bodies fail for some float16 nodes. Their rows therefore hold
+# all that loads, and the profile's rewrite "float16-casts" leaves the same ops out.
+FAILING_FLOAT16_BODIES = {
+    "Attention",
+    "LayerNormalization",
+    "LinearAttention",
+    "MeanVarianceNormalization",
+    "RMSNormalization",
 }
 
 # The attributes and optional operands that change which types a body takes. "" leaves an attribute unset.
@@ -52,6 +62,7 @@ SHAPES = {
 }
 # The runtime has no such tensors, which a rule of the profile says.
 SKIPPED_TYPES = ("complex",)
+FLOAT16 = "tensor(float16)"
 HOST_OPSET = 17  # For ops of other domains.
 HOST_IR_VERSION = 9
 
@@ -135,9 +146,13 @@ def starts(model: bytes) -> bool:
     return True
 
 
-def loads(graph: onnx.GraphProto, domain: str, opset: int, ir_version: int = HOST_IR_VERSION) -> bool:
+def make_model(graph: onnx.GraphProto, domain: str, opset: int, ir_version: int = HOST_IR_VERSION) -> bytes:
     imports = [helper.make_opsetid(*item) for item in ({"": HOST_OPSET} | {domain: opset}).items()]
-    return starts(helper.make_model(graph, ir_version=ir_version, opset_imports=imports).SerializeToString())
+    return bytes(helper.make_model(graph, ir_version=ir_version, opset_imports=imports).SerializeToString())
+
+
+def loads(graph: onnx.GraphProto, domain: str, opset: int, ir_version: int = HOST_IR_VERSION) -> bool:
+    return starts(make_model(graph, domain, opset, ir_version))
 
 
 def identity_graph() -> onnx.GraphProto:
@@ -170,8 +185,28 @@ def table_row(row: Row, all_choices: dict[str, list[str]]) -> Row:
     return result
 
 
+def widened(case: Case, schema: Any) -> Case | None:
+    """The case as it is between casts. None if it gets none, as it has no float16 input."""
+    if all(case.get(formal.typeStr) != FLOAT16 for formal in operands(schema.inputs, case)):
+        return None
+    return {key: "tensor(float)" if value == FLOAT16 else value for key, value in case.items()}
+
+
+def without_casts(op: Op, schema: Any, taken: list[Case]) -> list[Case]:
+    """Leaves out the cases that only reach a kernel between casts, since the profile's rewrites insert those."""
+    if not schema.domain and schema.name in FAILING_FLOAT16_BODIES:
+        return taken
+    kernels = kernel_types(op, schema)
+
+    def has_kernel(case: Case | None) -> bool:
+        types = {key: catalog_type(value) for key, value in (case or {}).items() if "(" in value}
+        return bool(case) and any(all(types[key] in kernel[key] for key in types.keys() & kernel) for kernel in kernels)
+
+    return [case for case in taken if has_kernel(case) or not has_kernel(widened(case, schema))]
+
+
 def probed_rows(op: Op) -> list[Row]:
-    """Return the cases that load, whether through a kernel, casts or the op's body."""
+    """Return the cases that load, through a kernel or the op's body."""
     rows = []
     for schema, opsets in op.versions():
         all_choices = choices(schema)
@@ -179,6 +214,6 @@ def probed_rows(op: Op) -> list[Row]:
         graphs = [make_graph(schema, case) for case in cases]
         for opset in opsets:
             taken = [case for case, graph in zip(cases, graphs, strict=True) if loads(graph, schema.domain, opset)]
-            points = [{key: frozenset([value]) for key, value in case.items()} for case in taken]
+            points = [{key: frozenset([v]) for key, v in case.items()} for case in without_casts(op, schema, taken)]
             rows += [table_row(row | {OPSET: opset_set([opset])}, all_choices) for row in merge(points)]
     return rows

@@ -11,8 +11,6 @@ from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 
 PROVIDER = "CPUExecutionProvider"
 OPEN_END = 2**31 - 1
-# The casts that the runtime inserts name their type by number, which older versions of Cast do not take.
-FIRST_OPSET_WITH_CASTS = 6
 CATALOG_WORDS = {"float": "float32", "double": "float64", "seq": "sequence", "sparse_tensor": "sparse"}
 
 
@@ -21,6 +19,10 @@ def catalog_type(runtime_type: str) -> str:
     words = [CATALOG_WORDS.get(word, word) for word in re.findall(r"\w+,?", runtime_type) if word != "tensor"]
     text = "<".join(words).replace(",<", ",")
     return text + ">" * text.count("<")
+
+
+def qualified_name(domain: str, name: str) -> str:
+    return ".".join(filter(None, ["onnx", domain, name]))
 
 
 @dataclass
@@ -57,18 +59,6 @@ def serves(kernel: Any, schema: Any) -> bool:
     return bool(first <= schema.since_version <= (first if last == OPEN_END else last))
 
 
-def float16_rows(types: Row, schema: Any) -> Iterator[Row]:
-    """A node that has a float16 input and no kernel gets casts, on all its float16 operands, and runs in float32."""
-    allowed = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}
-    cast = {name for name in types if "float32" in types[name] and "tensor(float16)" in allowed.get(name, ())}
-    inputs = {name for formal in schema.inputs for name in (formal.typeStr, formal.name)}
-    widened = {name: types[name] | {"float16"} for name in cast}
-    if cast <= inputs:
-        yield types | widened
-    else:
-        yield from (types | widened | {name: frozenset(["float16"])} for name in cast & inputs)
-
-
 def without_idle_limits(types: Row, schema: Any) -> Row:
     """Drop the limits on results that every valid node meets, so that a verdict need not know their types."""
     inputs = {formal.typeStr for formal in schema.inputs}
@@ -77,14 +67,14 @@ def without_idle_limits(types: Row, schema: Any) -> Row:
     return {name: taken for name, taken in types.items() if name not in idle}
 
 
+def kernel_types(op: Op, schema: Any) -> list[Row]:
+    kernels = (kernel for kernel in op.kernels if serves(kernel, schema))
+    return [{name: frozenset(map(catalog_type, texts)) for name, texts in k.type_constraints.items()} for k in kernels]
+
+
 def registered_rows(op: Op) -> list[Row]:
-    """Return the cases that the op's kernels take, as they are or between casts."""
-    rows = []
-    for schema, opsets in op.versions():
-        for kernel in (kernel for kernel in op.kernels if serves(kernel, schema)):
-            types = {name: frozenset(map(catalog_type, texts)) for name, texts in kernel.type_constraints.items()}
-            for opset in opsets:
-                has_casts = schema.domain or opset >= FIRST_OPSET_WITH_CASTS
-                cases = [types, *(float16_rows(types, schema) if has_casts else [])]
-                rows += [without_idle_limits(case, schema) | {OPSET: opset_set([opset])} for case in cases]
-    return rows
+    return [
+        without_idle_limits(types, schema) | {OPSET: opset_set(opsets)}
+        for schema, opsets in op.versions()
+        for types in kernel_types(op, schema)
+    ]

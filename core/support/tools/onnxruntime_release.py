@@ -8,11 +8,15 @@ from pathlib import Path
 import onnxruntime
 from kernel_rows import Json, merge, to_json
 from onnxruntime_probes import PROBED_OPS, newest_ir_version, newest_opsets, probed_rows
-from onnxruntime_registry import read_ops, registered_rows
+from onnxruntime_registry import qualified_name, read_ops, registered_rows
 from onnxruntime_schemas import catalog_keys, schema_differences
 
 PROFILES = Path(__file__).parent.parent / "profiles"
 BACKEND = "onnxruntime-cpu"
+
+
+def installed_release() -> str:
+    return str(onnxruntime.__version__.rpartition(".")[0])
 
 
 def installed_table(opsets: dict[str, int]) -> dict[str, Json]:
@@ -21,7 +25,7 @@ def installed_table(opsets: dict[str, int]) -> dict[str, Json]:
         rows = probed_rows(op) if (domain, name) in PROBED_OPS else registered_rows(op)
         if rows:
             kernels = to_json(merge([catalog_keys(row, op) for row in rows]), op.newest_opset)
-            table[".".join(filter(None, ["onnx", domain, name]))] = {"kernels": kernels} | schema_differences(op)
+            table[qualified_name(domain, name)] = {"kernels": kernels} | schema_differences(op)
     return table
 
 
@@ -44,6 +48,7 @@ def write_profile(release: str, released: str, later: list[str], opsets: dict[st
     generated = {
         "name": f"{BACKEND}@{release}",
         "description": f"ONNX Runtime {release}'s CPU provider on x86-64",
+        "describes": f"ONNX Runtime {release}",
         "released": released,
         **({"extends": base["name"]} if base else {}),
         "source": {"repo": "microsoft/onnxruntime", "commit": commit[1]},
@@ -51,8 +56,8 @@ def write_profile(release: str, released: str, later: list[str], opsets: dict[st
         "opsets": dict(sorted((dropped | opsets).items())),
     }
     kept = path.read_text().partition("\n\n")[2] if path.exists() else '  "rules": [\n    IR_VERSION\n  ]\n}\n'
-    kept = kept.replace("IR_VERSION", '{"id": "ir-version", "require": [{"fact": "ir_version", "max": 0}]}')
-    kept = re.sub(r'(?<="ir_version", "max": )\d+', str(newest_ir_version()), kept, count=1)
+    kept = kept.replace("IR_VERSION", '{"id": "ir-version", "require": [{"fact": "format_version", "max": 0}]}')
+    kept = re.sub(r'(?<="format_version", "max": )\d+', str(newest_ir_version()), kept, count=1)
     path.write_text("{\n" + "".join(f'  "{key}": {json.dumps(v)},\n' for key, v in generated.items()) + "\n" + kept)
 
 
@@ -62,7 +67,7 @@ def main() -> None:
     parser.add_argument("later", nargs="*", help="the later releases, newest first")
     args = parser.parse_args()
     onnxruntime.set_default_logger_severity(4)
-    release = onnxruntime.__version__.rpartition(".")[0]
+    release = installed_release()
     opsets = newest_opsets()
     write_table(release, args.later, opsets)
     write_profile(release, args.released, args.later, opsets)

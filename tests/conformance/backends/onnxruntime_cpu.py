@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from harness import ModelFiles, ModelSet, NodeTruth, Oracle, Profile, Truth
+from harness import ModelFiles, ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
 
 NO_KERNEL = re.compile(
     r"Could not find an implementation for \S+ node with name '(.+?)'|find kernel for \S+ \(node:'(.+?)'"
@@ -37,6 +37,19 @@ def session_options() -> Any:
     return options
 
 
+def errors_of_runs(session: Any, feeds: list[dict[str, Any]]) -> list[str]:
+    """Empty if any run succeeds."""
+    errors = []
+    for feed in feeds:
+        try:
+            session.run(None, feed)
+        except Exception as error:  # The runtime's errors share no narrower base class.
+            errors.append(str(error))
+        else:
+            return []
+    return errors
+
+
 def run(session: Any, model: Any) -> tuple[bool | None, str]:
     """Returns Truth's `runs` and `error`."""
     from onnx_models import inputs
@@ -45,15 +58,12 @@ def run(session: Any, model: Any) -> tuple[bool | None, str]:
         feeds = [*inputs.feeds(model)]
     except Exception as error:
         return None, f"no inputs can be made up: {error}"
-    errors = []
-    for feed in feeds:
-        try:
-            session.run(None, feed)
-        except Exception as error:  # The runtime's errors share no narrower base class.
-            errors.append(str(error))
-        else:
-            return True, ""
-    if any(map(BINDING_FAULT.search, errors)):
+    if inputs.has_open_ranks(model):  # Some kernels abort on a rank that was guessed wrong.
+        result = isolated(partial(errors_of_runs, session, feeds))
+        errors = [result.error] if result.value is None else result.value
+    else:
+        errors = errors_of_runs(session, feeds)
+    if not errors or any(map(BINDING_FAULT.search, errors)):
         return True, ""
     is_guesswork = inputs.has_open_ranks(model) or inputs.feeds_parameters(model)
     return (None if is_guesswork and not all(map(NOT_IMPLEMENTED.search, errors)) else False), errors[0]

@@ -16,7 +16,9 @@ def small_model(random: Random) -> ModelFiles:
 def operator_model(random: Random) -> ModelFiles:
     """One of the standard's tests, mostly with an edit."""
     model = standard_tests.make_model(random)
-    return ModelFiles((edits.edited(model, random) if random.random() < 0.85 else model).SerializeToString())
+    if random.random() < 0.85:
+        model = edits.edited(model, random, edits.NODE_EDITS)
+    return ModelFiles(model.SerializeToString())
 
 
 def large_model(random: Random) -> ModelFiles:

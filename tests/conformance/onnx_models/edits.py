@@ -265,14 +265,19 @@ EDITS: dict[Edit, float] = {
     **{header: 1, name_nodes: 1, rename_value: 1.5, shuffle: 1, delete_node: 3, change_operands: 4, replace_op: 4},
     **{add_output: 1, list_weights_as_inputs: 0.5, change_weight: 4, change_parameter: 3},
 }
+# Those that bear on a single node.
+NODE_EDITS: dict[Edit, float] = {
+    **{port_type: 1, port_shape: 3, precision: 2, change_attribute: 5, set_attribute: 5, opset: 2},
+    **{change_operands: 1, replace_op: 1, change_weight: 3, change_parameter: 4},
+}
 
 
-def edited(model: ModelProto, random: Random) -> ModelProto:
+def edited(model: ModelProto, random: Random, edits: dict[Edit, float] = EDITS) -> ModelProto:
     """A copy with one edit, which its doc string names."""
     while True:
         copy = ModelProto()
         copy.CopyFrom(model)
-        edit = random.choices(list(EDITS), list(EDITS.values()))[0]
+        edit = random.choices(list(edits), list(edits.values()))[0]
         try:
             edit(copy, random)
         except (IndexError, ValueError):

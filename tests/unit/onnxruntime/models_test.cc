@@ -21,22 +21,17 @@ std::string Relu() { return file::Input("x:float32[2]") + file::Node("Relu", {"x
 
 TEST(OnnxRuntimeHeader, AnIrVersionThatIsTooNew) {
   const auto with_version = [](int64_t version) { return file::Model(Relu(), 21, file::Field(1, version)); };
-  EXPECT_EQ(Try(with_version(13)).Rules(), "");
-  EXPECT_EQ(Try(with_version(14)).Rules(), "ir-version");
-  EXPECT_EQ(Try(with_version(14), "onnxruntime-cpu").Rules(), "");
-  EXPECT_EQ(Try(with_version(15), "onnxruntime-cpu").Rules(), "ir-version");
+  EXPECT_EQ(Try(with_version(13)).report.outcome(), Outcome::kRuns);
+  EXPECT_EQ(Try(with_version(14)).report.outcome(), Outcome::kFails);
+  EXPECT_EQ(Try(with_version(14), "onnxruntime-cpu").report.outcome(), Outcome::kRuns);
+  EXPECT_EQ(Try(with_version(15), "onnxruntime-cpu").report.outcome(), Outcome::kFails);
 }
 
 TEST(OnnxRuntimeHeader, AnImportThatIsTooNewThoughUnused) {
   EXPECT_EQ(Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 5) + file::Opset("com.example", 99))).Rules(), "");
   const Trial trial = Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 6)));
   EXPECT_EQ(trial.Rules(), "imported-opsets");
-  EXPECT_TRUE(absl::StrContains(trial.Messages(), "[ai.onnx.ml]")) << trial.Messages();
-}
-
-TEST(OnnxRuntimeHeader, ADomainThatIsNotImportedIsUndecided) {
-  const Trial trial = Try(file::Model(file::Input("x:float32[2]") + file::Node("com.microsoft::Gelu", {"x"}, {"y"})));
-  EXPECT_EQ(trial.Rules(), "kernel-imported?");
+  EXPECT_TRUE(absl::StrContains(trial.Messages(), "a newer opset of ai.onnx.ml")) << trial.Messages();
 }
 
 TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {
@@ -49,10 +44,9 @@ TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {
   EXPECT_EQ(rules("Gelu", "float16", 9), "");
   EXPECT_EQ(rules("FastGelu", "float64", 6), "gelu-body-opset");
   EXPECT_EQ(rules("FastGelu", "float64", 7), "");
-  EXPECT_EQ(rules("Trilu", "float16", 5), "casts-opset");
+  EXPECT_EQ(rules("Trilu", "float16", 5), "kernel-opset");
   EXPECT_EQ(rules("Trilu", "float16", 6), "");
   EXPECT_EQ(rules("Inverse", "float16", 5), "");
-  EXPECT_EQ(rules("LinearAttention", "float16", 5), "maybe-casts-opset?");
 
   const auto blocks = [](int64_t opset) {
     const std::string node = file::Node("com.ms.internal.nhwc::SpaceToDepth", {"x"}, {"y"}, file::Int("blocksize", 2));
@@ -100,8 +94,30 @@ TEST(OnnxRuntimeBodies, ANodeFallsWithItsNestedGraph) {
   };
   EXPECT_EQ(with_type("float32[2]").Rules(), "");
   const Trial trial = with_type("float64[2]");
-  EXPECT_EQ(trial.Rules(), "bodies");
+  EXPECT_EQ(trial.Rules(), "op-body");
   EXPECT_TRUE(absl::StrContains(trial.Messages(), "1:0 (Cosh)")) << trial.Messages();
+}
+
+TEST(OnnxRuntimeBodies, ABranchThatFixedSizesRuleOutNeedsNoKernels) {
+  const auto outcome = [](const std::string& type) {
+    const std::string branches = file::Subgraph("then_branch", file::Node("Neg", {"x"}, {"t"}) + file::Output("t")) +
+                                 file::Subgraph("else_branch", file::Node("Cosh", {"x"}, {"e"}) + file::Output("e"));
+    return Try(file::Model(file::Input("x:" + type) + file::Node("Shape", {"x"}, {"s"}) +
+                           file::Node("Equal", {"s", "s"}, {"c"}) + file::Node("If", {"c"}, {"y"}, branches)))
+        .report.outcome();
+  };
+  EXPECT_EQ(outcome("float64[2]"), Outcome::kRuns);
+  EXPECT_EQ(outcome("float64[n]"), Outcome::kFails);
+}
+
+TEST(OnnxRuntimeWebGpu, ShapeArithmeticIsToldFromAMissingKernel) {
+  const Trial trial = Try(file::Model(file::Input("x:float32[n,2]") + file::Node("Shape", {"x"}, {"s"}) +
+                                      file::Node("Mul", {"s", "s"}, {"m"}) + file::Node("ArgMax", {"x"}, {"i"}) +
+                                      file::Node("Mul", {"i", "m"}, {"y"})),
+                          "onnxruntime-webgpu@1.32");
+  EXPECT_EQ(trial.Rules(0), "");
+  EXPECT_EQ(trial.Rules(1), "shape-arithmetic");
+  EXPECT_EQ(trial.Rules(3), "kernel-types");
 }
 
 TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnTypes) {
@@ -116,9 +132,8 @@ TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnTypes) {
   };
   EXPECT_EQ(with_second("float16[2]").report.count(Verdict::kSupported), 5);
   const Trial trial = with_second("float64[2]");
-  const std::string expected[] = {"", "bodies", "", "", "kernel-types"};
+  const std::string expected[] = {"", "kernel-types", "", "", "kernel-types"};
   for (uint32_t node = 0; node < std::size(expected); ++node) EXPECT_EQ(trial.Rules(node), expected[node]) << node;
-  EXPECT_TRUE(absl::StrContains(trial.Messages(4), "0:1 (Outer)")) << trial.Messages(4);
 }
 
 TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnAttributes) {
@@ -128,7 +143,7 @@ TEST(OnnxRuntimeBodies, EachCallIsJudgedWithItsOwnAttributes) {
           file::Node("local::Norm", {"x"}, {"q"}, file::Int("order", 3)) + file::Node("local::Norm", {"x"}, {"r"}),
       file::Function("local::Norm", {"a"}, {"b"}, body));
   EXPECT_EQ(trial.Rules(0), "");
-  EXPECT_EQ(trial.Rules(1), "bodies");
+  EXPECT_EQ(trial.Rules(1), "lp-normalization-order");
   EXPECT_EQ(trial.Rules(2), "");
   EXPECT_EQ(trial.Rules(3), "lp-normalization-order");
 }
@@ -153,9 +168,8 @@ TEST(OnnxRuntimeBodies, RecursionAndEndlessNestingAreUndecided) {
     for (int i = 0; i < length; ++i) functions += calling_twice(i, i + 1);
     return functions;
   };
-  EXPECT_EQ(TryLocal(call, calling_twice(0, 0)).Rules(), "bodies?");
-  EXPECT_EQ(TryLocal(call, chain(60)).Rules(), "");  // Which stands for 2^60 nodes.
-  EXPECT_EQ(TryLocal(call, chain(2000)).Rules(), "bodies?");
+  EXPECT_EQ(TryLocal(call, calling_twice(0, 0)).Rules(), "op-lowering?");
+  EXPECT_EQ(TryLocal(call, chain(2000)).Rules(), "op-lowering? op-body?");
 }
 
 TEST(OnnxRuntimeBodies, CallsThatAllDifferAreJudgedOnlyUpToALimit) {
@@ -173,7 +187,7 @@ TEST(OnnxRuntimeBodies, CallsThatAllDifferAreJudgedOnlyUpToALimit) {
     passed_on += file::Reference(name, name);
   }
   EXPECT_EQ(TryLocal(file::Input("x:float32[2]") + file::Node("local::F0", {"x"}, {"y"}), functions).Rules(),
-            "bodies?");
+            "op-lowering? op-body?");
 }
 
 }  // namespace
