@@ -97,7 +97,7 @@ std::string JoinNotes(const std::vector<std::string>& notes) {
 
 Reading Evaluator::Read(const Measure& measure) {
   node_.used_default_ = false;
-  Reading all = Gauge::Read(measure);
+  Reading all = Take(measure);
   if (node_.used_default_) all.Unknown();
   return all;
 }

@@ -161,7 +161,7 @@ bool Gauge::AskFact(const Measure& measure, const Slot& slot, Reading& out) {
   return true;
 }
 
-Reading Gauge::Read(const Measure& measure) {
+Reading Gauge::Take(const Measure& measure) {
   Reading all;
   ForEachReading(measure, [&](const Slot&, const Reading& reading) {
     all.is_list |= reading.is_list || !all.items.empty();
@@ -170,13 +170,13 @@ Reading Gauge::Read(const Measure& measure) {
   return all;
 }
 
-Reading Gauge::Read(const Argument& argument) {
+Reading Gauge::Take(const Argument& argument) {
   const Literal* literal = std::get_if<Literal>(&argument);
-  return literal ? ToReading(*literal) : Read(std::get<Measure>(argument));
+  return literal ? ToReading(*literal) : Take(std::get<Measure>(argument));
 }
 
 Reading Gauge::Positions(const Argument& argument, const Measure& measure, const Slot& slot, size_t length) {
-  Reading positions = Read(argument);
+  Reading positions = Take(argument);
   if (AreNumbers(positions)) return positions;
   const AxisRole* role = std::holds_alternative<Literal>(argument) ? FindAxisRole(positions.items[0].text) : nullptr;
   // A window's facts list only the spatial axes.
@@ -193,11 +193,11 @@ void Gauge::ApplySteps(const Measure& measure, const Slot& slot, Reading& readin
   for (const auto& [key, argument] : measure.steps) {
     if (key < Key::kSort || reading.is_unknown()) continue;
     if (reading.is_absent()) {
-      if (key == Key::kDefault) reading = Read(argument);
+      if (key == Key::kDefault) reading = Take(argument);
       continue;
     }
     const bool picks = key == Key::kAt || key == Key::kSkip;
-    const Reading given = picks ? Positions(argument, measure, slot, reading.items.size()) : Read(argument);
+    const Reading given = picks ? Positions(argument, measure, slot, reading.items.size()) : Take(argument);
     if (given.is_unknown() || (key == Key::kOnly && !AreNumbers(reading)) || (picks && !AreNumbers(given))) {
       reading = UnknownReading();
     } else if (given.is_absent()) {

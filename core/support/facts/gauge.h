@@ -23,7 +23,7 @@ class Gauge {
   // The operands that `ref` names; empty if the node has none such.
   std::span<const ValueId> Resolve(const OperandRef& ref) const;
   // The readings of all the measure's operands, joined.
-  Reading Read(const Measure& measure);
+  Reading Take(const Measure& measure);
 
  protected:
   // Visits an absent operand too.
@@ -55,7 +55,7 @@ class Gauge {
 
   // The fact's own answer. Returns false if an operand that it needs is absent.
   bool AskFact(const Measure& measure, const Slot& slot, Reading& out);
-  Reading Read(const Argument& argument);
+  Reading Take(const Argument& argument);
   // Records that something wants to read this much.
   bool MayRead(Reads reads);
 

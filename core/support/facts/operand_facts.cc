@@ -123,7 +123,7 @@ constexpr Fact kFacts[] = {
      "Whether its shape is that of `with`, going by the names of open dimensions."},
     {"is_dynamic", kOperand, kBool, IsDynamic, "{of} has a dynamic shape|{of} has a fixed shape",
      "Whether its shape may change."},
-    {"dynamic_axes", kOperand, kNumbers, DynamicAxes, "the dynamic axes of {of}|{of} is dynamic along axis {value}",
+    {"dynamic_axes", kOperand, kNumbers, DynamicAxes, "the list of dynamic axes of {of}",
      "The axes whose size may change."},
 };
 

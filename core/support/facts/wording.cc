@@ -112,10 +112,10 @@ std::string Wording::Fill(string_view phrase, const Measure& measure, const Slot
 
 std::string Wording::ArgumentText(const Argument& argument) {
   const Measure* measure = std::get_if<Measure>(&argument);
-  if (!measure) return ValueText(gauge_.Read(argument), false);
+  if (!measure) return ValueText(gauge_.Take(argument), false);
   Slot slot = measure->fact->takes == Takes::kNode ? Slot{} : gauge_.each_;
   gauge_.ForEachSlot(measure->of, [&](const Slot& named) { slot = named; });
-  const std::string noun = Inflect(Noun(*measure, slot, false), gauge_.Read(argument).items.size() > 1);
+  const std::string noun = Inflect(Noun(*measure, slot, false), gauge_.Take(argument).items.size() > 1);
   return !measure->steps.empty() && measure->steps.back().key >= Key::kTimes ? absl::StrCat("(", noun, ")") : noun;
 }
 
@@ -123,9 +123,9 @@ std::string Wording::ArgumentText(const Argument& argument) {
 std::string Wording::PicksText(const Measure& measure, string_view one, string_view many) {
   std::string text;
   for (const auto& [key, argument] : measure.steps) {
-    if (key == Key::kSort && gauge_.Read(argument).items[0].number != 0) text += " in ascending order";
+    if (key == Key::kSort && gauge_.Take(argument).items[0].number != 0) text += " in ascending order";
     if (key < Key::kAt || key > Key::kTo) continue;
-    const Reading positions = gauge_.Read(argument);
+    const Reading positions = gauge_.Take(argument);
     if (positions.items.empty()) continue;
     const std::string where =
         positions.items[0].kind == Kind::kText
