@@ -12,6 +12,7 @@ import math
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -189,7 +190,8 @@ def run_error(model: Any, start: Callable[[], Any]) -> str:
         interpreter = start()
         for details in interpreter.get_input_details():
             if (value := input_value(model, details["index"], fill)) is not None:
-                interpreter.tensor(details["index"])().reshape(-1).view("uint8")[:] = value
+                with suppress(ValueError):  # Its shape may differ from the stored one, if a node also writes it.
+                    interpreter.set_tensor(details["index"], value.view(details["dtype"]).reshape(details["shape"]))
         try:
             interpreter.invoke()
             return ""
@@ -215,8 +217,9 @@ def judge(lite: Any, path: Path) -> Truth:
         return placed
     if not has_fixed_sizes(model):
         return replace(placed, runs=None, error=error)
-    # A partition behind a tensor of run-time size is prepared in the first run.
-    return replace(Truth(failed_node(model, error)) if DELEGATE in error else placed, runs=False, error=error)
+    # Any of the delegate's nodes may be what fails, unless the error names a built-in kernel.
+    blames_kernel = "Node number" in error and DELEGATE not in error
+    return replace(placed if blames_kernel else Truth(failed_node(model, error)), runs=False, error=error)
 
 
 def load_oracle(interpreter_module: str) -> Oracle:

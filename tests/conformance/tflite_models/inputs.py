@@ -13,12 +13,13 @@ FILLS = (0, 1, 100)
 
 
 def input_value(model: Any, index: int, fill: int) -> Any:
-    """The bytes for a tensor of the main graph: its sample if the file has one. None if it holds no numbers."""
+    """The bytes for a tensor of the main graph: its sample if the file has one. None if it needs none."""
     import numpy
 
     tensor = model.subgraphs[0].tensors[index]
     code = STRUCT_CODES.get(files.enum_names("TensorType").get(tensor.type, ""))
-    if not code or not element_count(tensor):
+    stored = model.buffers[tensor.buffer].data
+    if not code or not element_count(tensor) or (stored is not None and len(stored)):
         return None
     if fill and tensor.quantization and (zero_points := items(tensor.quantization.zeroPoint)):
         fill = min(zero_points[0] + fill, 255 if code == "B" else 127)
