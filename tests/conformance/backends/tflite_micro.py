@@ -72,7 +72,7 @@ def outcome(runtime: Any, model: Any, data: bytes) -> Truth:
         if not result.error:
             return Truth()
         error = f"{result.log} {result.error}".strip()
-        if "failed to allocate" in result.error:
+        if "failed to allocate" in result.error or result.error == "SIGALRM":
             return Truth(starts=False, error=error)
     return Truth(runs=False, error=error)
 

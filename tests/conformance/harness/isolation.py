@@ -25,6 +25,8 @@ class JobResult(Generic[T]):
 
 
 def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> JobResult[T]:
+    # A job that another has started must not outlive it.
+    seconds = min(timeout_seconds, signal.getitimer(signal.ITIMER_REAL)[0] or timeout_seconds)
     sys.stdout.flush()
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as reply:
         if (child := os.fork()) == 0:
@@ -32,7 +34,7 @@ def isolated(job: Callable[[], T], timeout_seconds: int = 60) -> JobResult[T]:
                 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
-                signal.alarm(timeout_seconds)
+                signal.setitimer(signal.ITIMER_REAL, seconds)
                 pickle.dump(attempt(job), reply)
                 reply.flush()
                 sys.stdout.flush()

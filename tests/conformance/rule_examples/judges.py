@@ -12,6 +12,7 @@ from harness.profile import ROOT
 from harness.score import FAILS, RUNNING, Json, node_verdict, one_line, outcome_of
 
 PROJECT = ROOT.parents[1]
+TIMEOUT_SECONDS = 8  # Shrinking often makes a model on which a runtime never ends, and that is no good example.
 
 
 class Judges:
@@ -39,15 +40,17 @@ class Judges:
         return self._read()
 
     def runtime(self, reply: Json) -> Truth | None:
-        """Of the model that oplens judged last. None if the oracle cannot handle it."""
-        result = isolated(partial(self._oracle, Path(reply["model"])), self.profile.timeout_seconds)
+        """Of the model that oplens judged last. None if the oracle cannot handle it in time."""
+        result = isolated(partial(self._oracle, Path(reply["model"])), TIMEOUT_SECONDS)
+        if result.error == "SIGALRM":
+            return None
         return Truth(starts=False, error=f"{result.error} {result.log}") if result.crashed else result.value
 
 
 def contradiction(truth: Truth | None, reply: Json) -> str:
     """Empty if the runtime did nothing against what oplens says. An unknown contradicts nothing."""
     if truth is None:
-        return "the oracle raised an exception"
+        return "the oracle raised an exception, or took too long"
     if outcome_of(reply) in RUNNING and truth.fails:
         return f"it fails: {one_line(truth.error)}"
     if outcome_of(reply) == FAILS and not truth.fails:

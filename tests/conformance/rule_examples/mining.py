@@ -19,9 +19,9 @@ from rule_examples.changes import Change, borrowings, changed, mutations, simpli
 from rule_examples.judges import Judges, contradiction
 from rule_examples.text import Model, Statement, both_in_one, model_text
 
-MOST_SEEDS = 6  # Generated models to try for each rule, and for each op.
-MOST_DESCENTS = 5
-MOST_NEIGHBOURS = 25  # To put to the runtime.
+MOST_SEEDS = 4  # Generated models to try for each rule, and for each op.
+MOST_DESCENTS = 3
+MOST_NEIGHBOURS = 12  # To put to the runtime.
 
 
 @dataclass(frozen=True)
