@@ -1,4 +1,4 @@
-oplens_library(oplens_cli oplens_client oplens_service)
+oplens_library(oplens_cli oplens_client oplens_service re2::re2)
 add_executable(oplens main.cc)
 target_link_libraries(oplens PRIVATE oplens_cli CLI11::CLI11)
 target_compile_definitions(oplens PRIVATE OPLENS_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@ namespace oplens::cli {
   X(Nodes)                 \
   X(Dump)                  \
   X(Origins)               \
+  X(Layers)                \
   X(Support)               \
   X(SupportOp)             \
   X(Requires)              \

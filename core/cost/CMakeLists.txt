@@ -1,1 +1,1 @@
-oplens_library(oplens_cost oplens_summary)
+oplens_library(oplens_cost oplens_summary oplens_inference)

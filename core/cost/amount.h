@@ -1,33 +1,41 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
 namespace oplens {
 
-// A count that may be unknown. Arithmetic with an unknown amount, or that passes 63 bits, gives an unknown one.
+// A count, or a lower bound on one. A sum with a lower bound, or that passes 63 bits, is a lower bound.
 class Amount {
  public:
-  constexpr Amount(uint64_t count = 0) : count_(count > INT64_MAX ? kUnknown : count) {}
-  constexpr Amount(std::optional<uint64_t> count) : Amount(count.value_or(kUnknown)) {}
-  static constexpr Amount Unknown() { return {kUnknown}; }
+  constexpr Amount(uint64_t count = 0) : bits_(count > kMost ? kMost | kInexact : count) {}
+  constexpr Amount(std::optional<uint64_t> count) : Amount(count ? Amount(*count) : Unknown()) {}
+  static constexpr Amount AtLeast(uint64_t count) {
+    Amount bound(count);
+    bound.bits_ |= kInexact;
+    return bound;
+  }
+  static constexpr Amount Unknown() { return AtLeast(0); }
 
-  constexpr bool is_known() const { return count_ != kUnknown; }
-  constexpr std::optional<uint64_t> value() const { return is_known() ? std::optional(count_) : std::nullopt; }
+  constexpr bool is_known() const { return bits_ <= kMost; }
+  constexpr std::optional<uint64_t> value() const { return is_known() ? std::optional(bits_) : std::nullopt; }
+  constexpr uint64_t least() const { return bits_ & kMost; }
 
   constexpr Amount& operator+=(Amount other) {
-    return *this = is_known() && other.is_known() ? Amount(count_ + other.count_) : Unknown();
+    const uint64_t sum = least() + other.least();
+    return *this = is_known() && other.is_known() ? Amount(sum) : AtLeast(sum);
   }
-  constexpr Amount& operator*=(Amount other) {
-    uint64_t product = 0;
-    const bool known = is_known() && other.is_known() && !__builtin_mul_overflow(count_, other.count_, &product);
-    return *this = known ? Amount(product) : Unknown();
+  friend constexpr Amount Larger(Amount a, Amount b) {
+    const uint64_t larger = std::max(a.least(), b.least());
+    return a.is_known() && b.is_known() ? Amount(larger) : AtLeast(larger);
   }
   constexpr bool operator==(const Amount&) const = default;
 
  private:
-  static constexpr uint64_t kUnknown = UINT64_MAX;
-  uint64_t count_;
+  static constexpr uint64_t kMost = INT64_MAX;
+  static constexpr uint64_t kInexact = kMost + 1;
+  uint64_t bits_;
 };
 
 }  // namespace oplens

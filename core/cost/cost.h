@@ -2,16 +2,15 @@
 
 #include <vector>
 
-#include "core/cost/amount.h"
-#include "core/ir/model.h"
+#include "core/cost/macs.h"
 
 // What it takes to store and to run a model. docs/cost.md defines each figure.
 namespace oplens {
 
 struct Cost {
-  Amount parameters;      // Elements of constants.
+  Amount parameters;      // Elements of constants and variables.
   Amount constant_bytes;  // Their stored size.
-  Amount macs;            // Multiply-accumulates, those of any graph that is called included.
+  Formula macs;           // Multiply-accumulates, those of any graph that is called included.
 
   Cost& operator+=(const Cost& other) {
     parameters += other.parameters;
@@ -21,15 +20,46 @@ struct Cost {
   }
 };
 
-// By node. A constant counts for the first node that reads it, so that sums over nodes count it once.
-std::vector<Cost> NodeCosts(const Model& model);
+// Why figures are not numbers. A list is empty if its figure is one.
+struct CostGaps {
+  std::vector<CostGap> parameters;
+  std::vector<CostGap> macs;  // Also empty for a formula that is complete.
+  std::vector<CostGap> activations;
+};
+
+// For MACs alone, MacCounter needs no table.
+class NodeCosts {
+ public:
+  explicit NodeCosts(const Model& model);
+
+  // Weights count for the first node that reads them, so that sums over nodes count them once.
+  const Cost& operator[](NodeId node) const { return nodes_[Index(node)]; }
+  // As ModelCost gives it, which is not the sum over nodes if some run others, or do not run.
+  const Formula& model_macs() const { return model_macs_; }
+  CostGaps GapsOf(const Model& model, NodeId node) const;
+
+ private:
+  std::vector<Cost> nodes_;
+  Formula model_macs_;
+  absl::flat_hash_map<NodeId, Obstacle> parameter_obstacles_;
+};
+
+// Of one run through an entry point.
+struct RunCost {
+  const Signature* signature = nullptr;
+  Amount parameters;
+  Formula macs;
+  Amount peak_activation_bytes;
+  CostGaps gaps;
+  std::string how_to_fix_shapes;  // Empty if no input is open.
+};
 
 struct ModelCost {
   explicit ModelCost(const Model& model);
 
-  Amount parameters;             // Of all graphs.
-  Amount macs;                   // Of one run of the main graph.
-  Amount peak_activation_bytes;  // Of the main graph, run in file order.
+  RunCost whole;              // The parameters of all entry points, and one run through the first.
+  std::vector<RunCost> runs;  // For each entry point, in the order of EntryPoints.
+  Amount variable_bytes;      // Of weights that are kept outside the graph.
 };
 
 }  // namespace oplens

@@ -126,15 +126,18 @@ class Gate {
     }
   }
 
-  absl::Status CheckLimit(const ModelMeasure& measure, uint64_t most) {
-    const std::optional<uint64_t> amount = measure.of(model_);
-    if (!amount) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("cannot check ", measure.key, ": the number of ", measure.unit, " is unknown", measure.remedy));
+  // A lower bound can break a limit, but not keep it.
+  absl::Status CheckLimit(const ModelMeasure& measure, const Measurable& subject, uint64_t most) {
+    const auto [amount, why_unknown, scope] = measure.of(subject);
+    if (!amount.is_known() && amount.least() <= most) {
+      return absl::FailedPreconditionError(ToUtf8(
+          absl::StrCat("cannot check ", measure.key, ": the number of ", measure.unit, " is unknown: ", why_unknown)));
     }
-    Begin(measure.key, absl::StrCat(*amount, " ", measure.unit, "; at most ", most));
-    if (*amount > most) {
-      Add({.message = absl::StrCat("The model may have at most ", most, " ", measure.unit, "; it has ", *amount, ".")});
+    const std::string has = absl::StrCat(amount.is_known() ? "" : "at least ", amount.least());
+    Begin(measure.key, ToUtf8(absl::StrCat(has, " ", measure.unit, scope, "; at most ", most)));
+    if (amount.least() > most) {
+      Add({.message =
+               absl::StrCat("The model may have at most ", most, " ", measure.unit, "; it has ", has, scope, ".")});
     }
     return absl::OkStatus();
   }
@@ -208,7 +211,7 @@ class Gate {
 
 absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
                                    const Policy& policy, const std::optional<Baseline>& baseline,
-                                   const Ancestry* ancestry, const Interrupt& interrupt) {
+                                   const Ancestry* ancestry, const Measurable* measurable, const Interrupt& interrupt) {
   if (policy.same_signature && !baseline) return absl::InvalidArgumentError("same_signature needs a baseline");
   std::optional<Pairing> pairing;
   const auto refuses_any = [&](const SupportReport* report) {
@@ -231,7 +234,8 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
   if (policy.max_partitions) OPLENS_RETURN_IF_ERROR(gate.CheckPartitions(reports, *policy.max_partitions));
   if (!policy.forbidden_ops.empty()) OPLENS_RETURN_IF_ERROR(gate.CheckOps());
   if (!policy.forbidden_types.empty()) gate.CheckTypes();
-  for (const auto& [measure, most] : policy.limits) OPLENS_RETURN_IF_ERROR(gate.CheckLimit(*measure, most));
+  for (const auto& [measure, most] : policy.limits)
+    OPLENS_RETURN_IF_ERROR(gate.CheckLimit(*measure, *measurable, most));
   if (policy.same_signature) gate.CheckSignature(baseline->model);
   return std::move(gate).Finish();
 }

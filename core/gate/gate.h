@@ -43,10 +43,12 @@ struct Baseline {
 };
 
 // `reports` are the model's on each backend, and must outlive the result. `ancestry` is null without source files.
+// `measurable` may be null if the policy has no limits.
 // Fails if the policy demands something that cannot be checked, or nothing at all.
 absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportReport* const> reports,
                                    const Policy& policy, const std::optional<Baseline>& baseline,
-                                   const Ancestry* ancestry, const Interrupt& interrupt = NeverInterrupt);
+                                   const Ancestry* ancestry, const Measurable* measurable,
+                                   const Interrupt& interrupt = NeverInterrupt);
 
 // The id of the rule that a finding is about.
 string_view RuleOf(const GateResult& result, const GateFinding& finding);

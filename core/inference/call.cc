@@ -240,7 +240,7 @@ std::string Call::Text(string_view name) {
 }
 
 GraphId Call::Graph(string_view name) {
-  const Attribute* attribute = FindAttribute(name);
+  const Attribute* attribute = FindAttribute(NameOf(name));
   const bool is_graph = attribute && attribute->kind == AttributeKind::kGraph && !attribute->is_list;
   spoiled_ |= !is_graph;
   return is_graph ? GraphId(attribute->word) : kNoGraph;
@@ -305,9 +305,9 @@ void Call::GiveWhole(size_t result, Argument whole) {
   target.elements = std::move(whole.elements);
 }
 
-void Call::GiveElements(const Terms& elements) {
+void Call::GiveElements(const Terms& elements, size_t result) {
   looked_at_elements_ = true;
-  if (!spoiled_) results_[targets_.front()].elements = elements;
+  if (!spoiled_) results_[targets_[result]].elements = elements;
 }
 
 void Call::Compute(Cell cell, size_t result) {

@@ -40,7 +40,10 @@ class Call {
   NodeId node() const { return node_; }
 
   size_t operand_count() const { return operands_.size(); }
-  TypeId OperandType(size_t operand) const { return facts_.type(Operand(operand)); }
+  TypeId OperandType(size_t operand) const {
+    const TypeId type = facts_.type(Operand(operand));
+    return operand == 0 && step_->reads_handle ? facts_.types().Member(type) : type;
+  }
   std::optional<Terms> Shape(size_t operand = 0) { return types().Shape(OperandType(operand)); }
   // Its type with its elements.
   Argument Whole(size_t operand);
@@ -94,7 +97,7 @@ class Call {
   // Computes the elements of a result whose shape was given, if it is small and the operands' are known.
   void Compute(Cell cell, size_t result = 0);
   // The same for a result that does not depend on the operands' elements.
-  void GiveElements(const Terms& elements);
+  void GiveElements(const Terms& elements, size_t result = 0);
 
  private:
   struct Result {

@@ -170,6 +170,8 @@ void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elem
 }
 
 void Facts::Publish(ValueId value, TypeId type, Trust trust) {
+  const bool is_handle = types_.Kind(type) == TypeKind::kTensor && types_.Member(type) != kUnknownType;
+  if (is_handle) type = types_.WithMember(type, kUnknownType);
   if (model_[value].graph == kMainGraph) {
     builder_[value].type = type;
   } else if (const auto [entry, is_new] = inner_.try_emplace(value, Visits{type, trust}); !is_new) {

@@ -8,7 +8,7 @@
 
 namespace oplens {
 
-// Sizes for inputs of the main graph, by name.
+// Sizes for inputs of the main graph or of a signature, by name.
 using InputShapes = std::map<std::string, std::vector<int64_t>>;
 
 // Fixes the inputs' shapes, then fills in the types that the file leaves out, as far as the catalog's rules go.

@@ -15,7 +15,7 @@ absl::StatusOr<ValueId> FindInput(const Model& model, string_view name) {
   std::vector<string_view> names;
   std::vector<ValueId> values;
   const auto add = [&](string_view candidate, ValueId value) {
-    if (Index(value) >= model.value_count() || model[value].graph != kMainGraph) return;  // Nothing is checked yet.
+    if (Index(value) >= model.value_count()) return;  // Nothing is checked yet.
     names.push_back(candidate);
     values.push_back(value);
   };
@@ -23,7 +23,11 @@ absl::StatusOr<ValueId> FindInput(const Model& model, string_view name) {
     if (Index(input) < model.value_count()) add(model[model[input].name], input);
   }
   for (const Signature& signature : model.metadata().signatures) {
-    for (const Signature::Port& port : signature.inputs) add(port.name, port.value);
+    for (const Signature::Port& port : signature.inputs) {
+      if (Index(port.value) >= model.value_count()) continue;
+      add(port.name, port.value);
+      if (model[port.value].graph != kMainGraph) add(model[model[port.value].name], port.value);
+    }
   }
   if (const auto found = std::ranges::find(names, name); found != names.end()) return values[found - names.begin()];
 

@@ -34,6 +34,7 @@ Step ParseStep(const json& step) {
   return {.rule = step.contains("rule") ? FindRule(Text(step["rule"])) : nullptr,
           .fold = step.contains("fold") ? FindFold(Text(step["fold"])) : nullptr,
           .operands = Texts(step, "of"),
+          .reads_handle = step.value("held", false),
           .results = Texts(step, "for"),
           .conditions = Members(step, "when", ParseSetting),
           .parameters = Members(step, "with", ParseSetting),
@@ -60,14 +61,18 @@ Plan::Element ElementOf(const OpSchema& schema, const OperandSchema& output) {
 }  // namespace
 
 Plan::Plan(const OpSchema& schema) {
-  if (std::ranges::any_of(schema.outputs, [](const OperandSchema& output) { return !output.type.empty(); })) {
+  const auto is_typed = [](const OperandSchema& output) { return !output.type.empty(); };
+  const auto is_typed_by_node = [&](const OperandSchema& output) {
+    return schema.FindAttribute(output.type) != nullptr;
+  };
+  if (std::ranges::any_of(schema.outputs, is_typed) && std::ranges::none_of(schema.outputs, is_typed_by_node)) {
     for (const OperandSchema& output : schema.outputs) elements.push_back(ElementOf(schema, output));
   }
   const json* section = schema.Section("shape");
   if (!section) return;
   for (const json& step : *section) {
-    ExpectKeys(step,
-               {"since", "before", "when", "rule", "of", "for", "with", "element", "type", "fold", "match", "give"});
+    ExpectKeys(step, {"since", "before", "when", "rule", "of", "held", "for", "with", "element", "type", "fold",
+                      "match", "give"});
     if (schema.since >= step.value("since", 0) && schema.since < step.value("before", INT_MAX)) {
       steps.push_back(ParseStep(step));
     }

@@ -23,6 +23,7 @@ struct Step {
   Rule rule = nullptr;
   Fold fold = nullptr;
   std::vector<string_view> operands;
+  bool reads_handle = false;  // The first operand stands for what it holds.
   std::vector<string_view> results;
   ByName<Setting> conditions;
   ByName<Setting> parameters;
@@ -43,7 +44,7 @@ struct Plan {
   // Throws StatusError for a mistake in the entry.
   explicit Plan(const OpSchema& schema);
 
-  std::vector<Element> elements;  // Empty if the op states no types, which leaves them to the file.
+  std::vector<Element> elements;  // Empty if the op leaves the types to the file, or to its attributes.
   std::vector<Step> steps;
 };
 

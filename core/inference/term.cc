@@ -95,6 +95,10 @@ Term operator/(Term a, Term b) {
   return symbols->Collect(std::move(quotient));
 }
 
+Term DivideDown(Term a, Term b) {
+  return a.is_symbol() && b.is_integer() && b.integer() > 1 ? a.symbols()->RoundedQuotient(a, b.integer()) : a / b;
+}
+
 Term Product(std::span<const Term> terms) {
   Term product = 1;
   for (const Term term : terms) product = product * term;
@@ -152,6 +156,26 @@ Term Symbols::NewClipped(Term limit) {
 bool Symbols::IsClipped(Term size, Term limit) const {
   const auto found = size.is_symbol() ? limits_.find(size.name()) : limits_.end();
   return found != limits_.end() && found->second == limit;
+}
+
+Term Symbols::RoundedQuotient(Term dividend, int64_t divisor) {
+  // With the constant brought between 0 and the divisor, equal quotients get one name, and none is negative.
+  const int64_t constant = Expand(dividend)[{}];
+  const int64_t wholes = constant / divisor - (constant % divisor < 0 ? 1 : 0);
+  const Term sizes = dividend - constant, remainder = Term(constant) - Term(wholes) * divisor;
+  if (const Term exact = sizes / divisor; exact.is_known()) return exact + wholes;
+  const Term rest = sizes + remainder;
+  if (!rest.is_symbol() || IsHidden(rest.dim()) || !IsAtMost(0, rest)) return {};
+  if (const auto inner = quotients_.find(sizes.name()); inner != quotients_.end()) {  // Strides multiply.
+    const auto [first_dividend, first_divisor] = inner->second;
+    return DivideDown(first_dividend + remainder * first_divisor, Term(first_divisor) * divisor) + wholes;
+  }
+  const string_view name = builder_.model()[rest.name()];
+  if (name.size() > kLongestName) return {};
+  const StringId quotient =
+      builder_.Intern(absl::StrCat(IsWord(name) ? std::string(name) : absl::StrCat("(", name, ")"), "//", divisor));
+  quotients_.try_emplace(quotient, rest, divisor);
+  return Term(*this, quotient) + wholes;
 }
 
 Polynomial Symbols::Expand(Term term) const {

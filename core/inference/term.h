@@ -56,6 +56,8 @@ Term operator-(Term a, Term b);
 Term operator*(Term a, Term b);
 // Integers round towards zero. Symbols must divide exactly.
 Term operator/(Term a, Term b);
+// For a >= 0 and a number b > 0. A quotient that is not exact becomes a size of its own: `(height+1)//2`.
+Term DivideDown(Term a, Term b);
 Term Product(std::span<const Term> terms);
 // Rounds a real number towards zero.
 Term ToInteger(Term term);
@@ -83,6 +85,8 @@ class Symbols {
   // For the size of a slice that ends at `limit`, or sooner if the tensor does. It is zero only if `limit` is.
   Term NewClipped(Term limit);
   bool IsClipped(Term size, Term limit) const;
+  // `dividend` is a symbol, and `divisor` is positive.
+  Term RoundedQuotient(Term dividend, int64_t divisor);
   bool IsHidden(Dim dim) const { return dim.is_named() && hidden_.contains(dim.name()); }
 
   // `term` is an integer or a symbol.
@@ -95,6 +99,7 @@ class Symbols {
   ModelBuilder& builder_;
   absl::flat_hash_set<StringId> hidden_;
   absl::flat_hash_map<StringId, Term> limits_;
+  absl::flat_hash_map<StringId, std::pair<Term, int64_t>> quotients_;  // The dividend and divisor of each.
   std::map<Polynomial, StringId> names_;
   absl::flat_hash_map<StringId, const Polynomial*> meanings_;
 };

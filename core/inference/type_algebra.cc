@@ -59,6 +59,12 @@ TypeId TypeAlgebra::Tensor(ElementType element, const std::optional<Terms>& shap
   return builder_.TensorType(element, dims);
 }
 
+TypeId TypeAlgebra::WithMember(TypeId id, TypeId member) {
+  Type type = model_[id];
+  type.member = member;
+  return builder_.InternType(type, CopyDims(model_, type));
+}
+
 TypeId TypeAlgebra::WithoutShape(TypeId id) {
   if (id == kUnknownType) return id;
   const Type type = model_[id];

@@ -38,6 +38,7 @@ class TypeAlgebra {
 
   TypeId Tensor(ElementType element, const std::optional<Terms>& shape = std::nullopt);
   TypeId Container(TypeKind kind, TypeId member) { return builder_.InternType({.kind = kind, .member = member}, {}); }
+  TypeId WithMember(TypeId type, TypeId member);
   TypeId WithoutShape(TypeId type);
   TypeId WithoutHiddenNames(TypeId type);
   // Gives each unknown dimension of a tensor a new hidden name.

@@ -34,8 +34,23 @@ void Walker::InferAll() {
   // A check can go in the file's order, since every value starts with its stored type.
   purpose_ == Purpose::kFillIn ? Prepare(kMainGraph, main) : void(main.order.emplace());
   VisitNodes(kMainGraph);
+  if (purpose_ == Purpose::kFillIn) InferOtherEntries();
   // The visit that was skipped might have had other types.
   if (!skipped_a_run_) facts_.PublishInnerTypes();
+}
+
+void Walker::InferOtherEntries() {
+  for (const Signature& signature : model_.metadata().signatures) {
+    const bool is_new = signature.graph != kMainGraph && !graphs_[Index(signature.graph)].order;
+    if (is_new && model_[signature.graph].kind == GraphKind::kTopLevel)
+      Run(signature.graph, {}, Trust::kAll, Reach::kRuns);
+  }
+  if (!model_.dialect().Setting("runs_on_demand")) return;
+  // What only trains or saves a model has shapes too, but must not widen those of the functions that serve it.
+  for (GraphState& state : graphs_) state.is_settled = state.order.has_value();
+  for (const GraphId graph : model_.graphs()) {
+    if (!graphs_[Index(graph)].order) Run(graph, {}, Trust::kAll, Reach::kNeverRuns);
+  }
 }
 
 void Walker::InferOtherTopLevelGraphs() {
@@ -103,6 +118,7 @@ bool Walker::IsConfirmed(NodeId node) const {
 
 std::vector<Argument> Walker::Run(GraphId graph, std::span<const Argument> inputs, Trust trust, Reach reach) {
   GraphState& state = graphs_[Index(graph)];
+  if (state.is_settled) return {};
   if (!state.order) Prepare(graph, state);
   if (state.running || state.cost > budget_ || depth_ >= 2 * builder_.limits().nesting) {
     skipped_a_run_ = true;

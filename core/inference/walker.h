@@ -18,7 +18,7 @@ class Walker {
   // `builder` has the model's types under the same ids. To fill in, it is the model's own.
   Walker(const Model& model, ModelBuilder& builder, Purpose purpose);
 
-  // The main graph, and all that it runs.
+  // The main graph, and all that it runs. To fill in, also the other ways into the model.
   void InferAll();
   // The graphs that stand beside the main one, each from its own inputs.
   void InferOtherTopLevelGraphs();
@@ -54,10 +54,13 @@ class Walker {
   };
   struct GraphState {
     bool running = false;
+    bool is_settled = false;                   // No further visit counts.
     std::optional<std::vector<NodeId>> order;  // Empty if it is the file's.
     uint64_t cost = 0;
   };
 
+  // The graphs of the other signatures, and the functions that nothing has called.
+  void InferOtherEntries();
   void Prepare(GraphId graph, GraphState& state) const;
   void VisitNodes(GraphId graph);
   void Visit(NodeId node);

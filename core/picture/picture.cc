@@ -47,7 +47,8 @@ std::string Counted(uint64_t count, string_view noun) {
 
 std::string SizeText(const Size& size) {
   std::string text = Counted(size.nodes, "node");
-  for (const auto& [amount, noun] : {std::pair(size.cost.parameters, "param"), std::pair(size.cost.macs, "MAC")}) {
+  for (const auto& [amount, noun] :
+       {std::pair(size.cost.parameters, "param"), std::pair(size.cost.macs.amount(), "MAC")}) {
     if (amount.value() > 0) absl::StrAppend(&text, " · ", Counted(*amount.value(), noun));
   }
   return text;

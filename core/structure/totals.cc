@@ -27,16 +27,14 @@ void SumGroups(const Hierarchy& tree, const Table& table, std::vector<Sum>& grou
 
 }  // namespace
 
-Sizes::Sizes(const Hierarchy& tree, std::shared_ptr<const std::vector<Cost>> costs) : costs_(std::move(costs)) {
+Sizes::Sizes(const Hierarchy& tree, std::shared_ptr<const NodeCosts> costs) : costs_(std::move(costs)) {
   SumGroups(tree, *this, groups_);
-  // The work of the other graphs is already in that of the nodes which run them.
-  Amount& macs = groups_[tree.group_index(tree.root())].cost.macs = 0;
-  for (const NodeId node : tree.model().nodes(kMainGraph)) macs += (*costs_)[Index(node)].macs;
+  groups_[tree.group_index(tree.root())].cost.macs = costs_->model_macs();
 }
 
 Size Sizes::Of(const Hierarchy& tree, MemberId member) const {
   if (tree.is_group(member)) return groups_[tree.group_index(member)];
-  return tree.is_node(member) ? Size{1, (*costs_)[Index(member)]} : Size();
+  return tree.is_node(member) ? Size{1, (*costs_)[NodeOf(member)]} : Size();
 }
 
 Tallies::Tallies(const Hierarchy& tree, const SupportReport& report) : partitions_(FormPartitions(report).of_node) {

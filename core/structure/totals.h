@@ -14,13 +14,12 @@ struct Size {
 
 class Sizes {
  public:
-  // `costs` are as NodeCosts gives them.
-  Sizes(const Hierarchy& tree, std::shared_ptr<const std::vector<Cost>> costs);
+  Sizes(const Hierarchy& tree, std::shared_ptr<const NodeCosts> costs);
 
   Size Of(const Hierarchy& tree, MemberId member) const;
 
  private:
-  std::shared_ptr<const std::vector<Cost>> costs_;
+  std::shared_ptr<const NodeCosts> costs_;
   std::vector<Size> groups_;
 };
 

@@ -61,10 +61,4 @@ void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out) {
   for (const OpCount& count : counts) Describe(count, *out.Add());
 }
 
-void Describe(const Cost& cost, v1::Cost& out) {
-  if (const auto known = cost.parameters.value()) out.set_parameters(static_cast<int64_t>(*known));
-  if (const auto known = cost.constant_bytes.value()) out.set_constant_bytes(static_cast<int64_t>(*known));
-  if (const auto known = cost.macs.value()) out.set_macs(static_cast<int64_t>(*known));
-}
-
 }  // namespace oplens

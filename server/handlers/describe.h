@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/cost/cost.h"
 #include "core/summary/overview.h"
 #include "oplens/v1/model.pb.h"
 #include "server/handlers/call.h"
@@ -20,7 +19,6 @@ enum class Detail : uint8_t { kInList, kWhole };
 void Describe(const Model& model, ValueId value, Detail detail, v1::Value& out);
 void Describe(const Model& model, Slice<ValueId> values, Repeated<v1::Value>& out);
 void Describe(const StorageSize& size, v1::Storage& out);
-void Describe(const Cost& cost, v1::Cost& out);
 void Describe(const OpCount& count, v1::OpCount& out);
 void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out);
 

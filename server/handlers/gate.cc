@@ -1,6 +1,7 @@
 #include "core/gate/gate.h"
 #include "oplens/v1/gate.pb.h"
 #include "server/handlers/backend_choice.h"
+#include "server/handlers/costs.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
@@ -45,8 +46,19 @@ absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& reques
     OPLENS_RETURN_IF_ERROR(About("the baseline", before.status()));
     baseline->reports.push_back(&old_verdicts.emplace_back(*before)->report);
   }
-  OPLENS_TRY(result,
-             RunGate(loaded.model(), reports, judged.policy, baseline, provenance.ancestry(), call.interrupt()));
+  std::optional<Measurable> measurable;
+  std::shared_ptr<const ModelCost> cost;
+  std::shared_ptr<const std::vector<Fault>> faults;
+  if (!judged.policy.limits.empty()) {
+    OPLENS_TRY(costed, CostedModel::Open(call, request, loaded));
+    OPLENS_TRY(totals, costed.Totals(call));
+    OPLENS_TRY(found, FaultsOf(call, loaded));
+    cost = totals;
+    faults = found;
+    measurable.emplace(Measurable{costed.model(), *cost, *faults, costed.AssumedText()});
+  }
+  OPLENS_TRY(result, RunGate(loaded.model(), reports, judged.policy, baseline, provenance.ancestry(),
+                             measurable ? &*measurable : nullptr, call.interrupt()));
   judged.result = std::move(result);
   return judged;
 }

@@ -1,8 +1,7 @@
-#include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
-#include "core/ir/tensor_data.h"
 #include "core/validation/validate.h"
 #include "oplens/v1/model.pb.h"
+#include "server/handlers/costs.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
@@ -92,39 +91,24 @@ void DescribeTotals(const Overview& overview, v1::Model& out) {
   Describe(overview.op_counts, *out.mutable_op_counts());
 }
 
-void DescribeCost(const ModelCost& cost, v1::Cost& out) {
-  if (const auto known = cost.parameters.value()) out.set_parameters(static_cast<int64_t>(*known));
-  if (const auto known = cost.macs.value()) out.set_macs(static_cast<int64_t>(*known));
-  if (const auto known = cost.peak_activation_bytes.value())
-    out.set_peak_activation_bytes(static_cast<int64_t>(*known));
-}
-
-// The shapes that the file starts its dynamic inputs with; none if more than their batch is open.
-Repeated<v1::InputShape> StoredBatch(const Model& model) {
-  Repeated<v1::InputShape> shapes;
-  for (const ValueId input : model[model[kMainGraph].inputs]) {
-    if (input == kNoValue || ElementCount(model, model[input].type)) continue;
-    const std::span<const Dim> open = model[model.type(input).dims],
-                               stored = model[model[model[input].initial_type].dims];
-    if (open.empty() || stored.empty() || !std::ranges::equal(open.subspan(1), stored.subspan(1))) return {};
-    v1::InputShape& shape = *shapes.Add();
-    SetText(shape.mutable_name(), model[model[input].name]);
-    for (const Dim dim : stored) shape.add_dims(dim.number());
+absl::Status DescribeCost(Call& call, const CostedModel& costed, v1::Model& out) {
+  const Model& model = costed.model();
+  OPLENS_TRY(cost, costed.Totals(call));
+  Describe(model, cost->whole, *out.mutable_cost());
+  for (const auto& [input, dims] : costed.assumed()) {
+    v1::InputShape& shape = *out.add_cost_input_shapes();
+    SetText(shape.mutable_name(), input);
+    shape.mutable_dims()->Add(dims.begin(), dims.end());
   }
-  return shapes;
-}
-
-absl::Status DescribeCost(Call& call, const v1::GetModelRequest& request, const LoadedModel* loaded, v1::Model& out) {
-  Repeated<v1::InputShape> shapes;
-  if (request.input_shapes().empty()) shapes = StoredBatch(loaded->model());
-  // Opening it with those fails only if its inputs cannot be told apart by name, or the call is over.
-  if (const auto fixed = shapes.empty() ? loaded : call.Open(request.model(), shapes).value_or(loaded);
-      fixed != loaded) {
-    loaded = fixed;
-    *out.mutable_cost_input_shapes() = std::move(shapes);
+  out.mutable_cost()->set_assumed_shapes(costed.AssumedText());
+  if (cost->runs.size() > 1 && cost->whole.signature) {
+    SetText(out.mutable_cost()->mutable_signature(), cost->whole.signature->name);
   }
-  OPLENS_TRY(cost, loaded->Derived<ModelCost>("", call.interrupt(), [&] { return ModelCost(loaded->model()); }));
-  DescribeCost(*cost, *out.mutable_cost());
+  for (const RunCost& run : cost->runs) {
+    if (!run.signature) continue;
+    const auto position = static_cast<int>(run.signature - model.metadata().signatures.data());
+    Describe(model, run, *out.mutable_signatures(position)->mutable_cost());
+  }
   return absl::OkStatus();
 }
 
@@ -143,10 +127,10 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribeMetadata(model, reply);
   DescribeFiles(model, reply);
   DescribeTotals(*overview, reply);
-  OPLENS_TRY(faults, loaded->Derived<std::vector<Fault>>("", call.interrupt(),
-                                                         [&] { return Validate(model, call.interrupt()); }));
+  OPLENS_TRY(faults, FaultsOf(call, *loaded));
   DescribeFaults(model, *faults, reply);
-  OPLENS_RETURN_IF_ERROR(DescribeCost(call, request, loaded, reply));
+  OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
+  OPLENS_RETURN_IF_ERROR(DescribeCost(call, costed, reply));
   FitInReply(reply);
   return absl::OkStatus();
 }

@@ -1,4 +1,3 @@
-#include "core/cost/cost.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 #include "core/search/node_filter.h"
@@ -6,6 +5,7 @@
 #include "core/summary/summary.h"
 #include "oplens/v1/node.pb.h"
 #include "server/handlers/backend_choice.h"
+#include "server/handlers/costs.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/paging.h"
@@ -146,9 +146,11 @@ absl::Status GetNode(Call& call, const v1::GetNodeRequest& request, v1::Node& re
   OPLENS_TRY(node, loaded->model().FindNode(request.node()));
   OPLENS_TRY(symbols, Symbols(call, *loaded));
   DescribeInFull(*symbols, symbols->Of(node), Detail::kWhole, reply);
-  OPLENS_TRY(costs,
-             loaded->Derived<std::vector<Cost>>("", call.interrupt(), [&] { return NodeCosts(loaded->model()); }));
-  Describe((*costs)[Index(node)], *reply.mutable_cost());
+  OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
+  OPLENS_TRY(costs, costed.ByNode(call));
+  Describe((*costs)[node], *reply.mutable_cost());
+  Describe(costed.model(), costs->GapsOf(costed.model(), node), *reply.mutable_cost());
+  reply.mutable_cost()->set_assumed_shapes(costed.AssumedText());
   FitInReply(reply);
   return absl::OkStatus();
 }

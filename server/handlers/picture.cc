@@ -92,7 +92,7 @@ void NoteOrigins(const Repeated<v1::Origin>& origins, Note note) {
 
 absl::Status ExportModel(Call& call, const v1::ExportModelRequest& request, v1::ExportModelResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
-  OPLENS_TRY(structure, Structure::Open(call, *loaded, request.backend(), request.profile()));
+  OPLENS_TRY(structure, Structure::Open(call, request, *loaded));
   OPLENS_RETURN_IF_ERROR(Check(request, structure));
   const Paint paint{structure.tallies.get(), request.coloring() == v1::COLORING_PARTITIONS};
   OPLENS_TRY(made, loaded->Derived<Export>(KeyOf(request), call.interrupt(),

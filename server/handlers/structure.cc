@@ -11,16 +11,16 @@
 
 namespace oplens {
 
-absl::StatusOr<Structure> Structure::Open(Call& call, const LoadedModel& loaded, const std::string& backend,
-                                          const v1::ProfileFile& profile) {
+absl::StatusOr<Structure> Structure::Open(Call& call, const LoadedModel& loaded, const CostedModel& costed,
+                                          const std::string& backend, const v1::ProfileFile& profile) {
   OPLENS_TRY(tree, loaded.Derived<Hierarchy>("", call.interrupt(), [&] { return Hierarchy(loaded.model()); }));
-  OPLENS_TRY(costs, loaded.Derived<std::vector<Cost>>("", call.interrupt(), [&] { return NodeCosts(loaded.model()); }));
+  OPLENS_TRY(costs, costed.ByNode(call));
   OPLENS_TRY(sizes, loaded.Derived<Sizes>("", call.interrupt(), [&] { return Sizes(*tree, costs); }));
-  if (backend.empty() && profile.ByteSizeLong() == 0) return Structure{tree, sizes};
+  if (backend.empty() && profile.ByteSizeLong() == 0) return Structure{tree, sizes, costed.AssumedText()};
   OPLENS_TRY(chosen, ChooseBackend(call, backend, profile));
   OPLENS_TRY(verdicts, Judge(call, loaded, chosen));
   OPLENS_TRY(tallies, DerivedFrom<Tallies>(call, loaded, *verdicts, [&] { return Tallies(*tree, verdicts->report); }));
-  return Structure{tree, sizes, verdicts, tallies};
+  return Structure{tree, sizes, costed.AssumedText(), verdicts, tallies};
 }
 
 absl::StatusOr<View> Structure::Scope(const v1::ScopeChoice& choice, int32_t default_fill) const {
@@ -43,10 +43,20 @@ void SetShortText(std::string* field, string_view bytes) {
   *field = Abridge(ToUtf8(Abridge(bytes, kMostBytes)), kMostBytes);
 }
 
+constexpr size_t kLongestInView = 200;
+constexpr size_t kLongestInPath = 2000;
+
+void DropLongFormulas(size_t longest, v1::Member& member) {
+  v1::Cost& cost = *member.mutable_totals()->mutable_cost();
+  if (cost.macs_formula().size() > longest) cost.clear_macs_formula();
+  if (cost.macs_at_least().size() > longest) cost.clear_macs_at_least();
+}
+
 void DescribeTotals(const Structure& structure, MemberId member, v1::Totals& out) {
   const auto [nodes, cost] = structure.sizes->Of(*structure.tree, member);
   out.set_node_count(static_cast<int32_t>(nodes));
   Describe(cost, *out.mutable_cost());
+  if (cost.macs != 0) out.mutable_cost()->set_assumed_shapes(structure.assumed_shapes);
   if (!structure.tallies) return;
   const Tally tally = structure.tallies->Of(*structure.tree, member);
   out.set_unsupported_count(static_cast<int32_t>(tally.unsupported));
@@ -78,6 +88,7 @@ void DescribeView(const Structure& structure, const View& view, Reply& reply) {
   for (const View::Box& box : view.boxes) {
     v1::Member& out = *reply.add_members();
     DescribeMember(structure, box.member, LabelOf(tree, view, box), out);
+    DropLongFormulas(kLongestInView, out);
     if (box.parent != View::kTop) out.set_parent(reply.members(box.parent).id());
     out.set_open(box.is_open);
     out.set_outside(box.is_outside);
@@ -99,12 +110,13 @@ void DescribeView(const Structure& structure, const View& view, Reply& reply) {
 
 absl::Status ListScope(Call& call, const v1::ListScopeRequest& request, v1::ListScopeResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
-  OPLENS_TRY(structure, Structure::Open(call, *loaded, request.backend(), request.profile()));
+  OPLENS_TRY(structure, Structure::Open(call, request, *loaded));
   OPLENS_TRY(view, structure.Scope(request.choice(), 0));
   DescribeView(structure, view, reply);
   const Hierarchy& tree = *structure.tree;
   for (MemberId member = view.scope; member != kNoMember; member = tree.parent(member)) {
     DescribeMember(structure, member, LabelOf(tree, member, tree.parent(member)), *reply.add_path());
+    DropLongFormulas(kLongestInPath, *reply.mutable_path()->rbegin());
   }
   std::reverse(reply.mutable_path()->pointer_begin(), reply.mutable_path()->pointer_end());
   return absl::OkStatus();
@@ -113,7 +125,7 @@ absl::Status ListScope(Call& call, const v1::ListScopeRequest& request, v1::List
 absl::Status GetNeighborhood(Call& call, const v1::GetNeighborhoodRequest& request,
                              v1::GetNeighborhoodResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
-  OPLENS_TRY(structure, Structure::Open(call, *loaded, request.backend(), request.profile()));
+  OPLENS_TRY(structure, Structure::Open(call, request, *loaded));
   OPLENS_TRY(view, structure.Neighborhood(request));
   DescribeView(structure, view, reply);
   return absl::OkStatus();

@@ -4,14 +4,20 @@
 #include "core/structure/view.h"
 #include "oplens/v1/structure.pb.h"
 #include "server/handlers/backend_choice.h"
+#include "server/handlers/costs.h"
 
 namespace oplens {
 
 // A model's hierarchy with its sums, for any reply that shows a part of it. Good until the call ends.
 struct Structure {
-  // The backend and the profile may both be empty.
-  static absl::StatusOr<Structure> Open(Call& call, const LoadedModel& loaded, const std::string& backend,
-                                        const v1::ProfileFile& profile);
+  // For a request with `model`, `input_shapes`, `backend` and `profile`. The last two may both be empty.
+  template <typename Request>
+  static absl::StatusOr<Structure> Open(Call& call, const Request& request, const LoadedModel& loaded) {
+    OPLENS_TRY(costed, CostedModel::Open(call, request, loaded));
+    return Open(call, loaded, costed, request.backend(), request.profile());
+  }
+  static absl::StatusOr<Structure> Open(Call& call, const LoadedModel& loaded, const CostedModel& costed,
+                                        const std::string& backend, const v1::ProfileFile& profile);
 
   absl::StatusOr<View> Scope(const v1::ScopeChoice& choice, int32_t default_fill) const;
   // For a request with `node` and `depth`.
@@ -25,6 +31,7 @@ struct Structure {
 
   std::shared_ptr<const Hierarchy> tree;
   std::shared_ptr<const Sizes> sizes;
+  std::string assumed_shapes;
   std::shared_ptr<const Verdicts> verdicts;  // These two are null without a backend.
   std::shared_ptr<const Tallies> tallies;
 };

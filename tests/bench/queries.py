@@ -54,6 +54,7 @@ ANALYSES = [
     Query("nodes {model}", task=LIST),
     JSON_LISTING,
     Query("nodes {model} {node}", "GetNode", {"node": "{node}"}),
+    Query("layers {model}", "ListLayers", {"top": 20}),
     Query("origins {model}", "ListOrigins"),
     Query("origins {model} --source {other}", "ListOrigins", {"sources": ["{other}"]}),
     SUPPORT,

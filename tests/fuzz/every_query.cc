@@ -53,6 +53,12 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
   ask(handlers::ListNodes, [](auto& request) { request.mutable_filter()->set_origin("a"); }).IgnoreError();
   ask(handlers::GetNode, [](auto& request) { request.set_node("a"); }).IgnoreError();
   ask(handlers::GetNode, [](auto& request) { request.set_node("0:0"); }).IgnoreError();
+  ask(handlers::ListLayers).IgnoreError();
+  ask(handlers::ListLayers, [&](auto& request) {
+    request.add_sources(other);
+    request.add_kernels()->set_node("0:0");
+    request.add_kernels()->set_op("Gelu");
+  }).IgnoreError();
   ask(handlers::ListOrigins).IgnoreError();
   ask(handlers::ListOrigins, [&](auto& request) { request.add_sources(other); }).IgnoreError();
   ask(handlers::DiffModels, [&](auto& request) { request.set_baseline(other); }).IgnoreError();

@@ -27,7 +27,7 @@ void FuzzModel(string_view bytes) {
   if (!model.ok()) return;
   const SymbolTable symbols(**model);
   for (const EntryId entry : IdRange<EntryId>(0, symbols.size())) ListEntry(symbols, entry, true, [](string_view) {});
-  NodeCosts(**model);
+  const NodeCosts costs(**model);
 }
 
 void FuzzProfile(string_view text) {

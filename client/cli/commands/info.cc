@@ -1,6 +1,7 @@
 #include <absl/strings/str_join.h>
 
 #include "client/cli/model_argument.h"
+#include "client/cli/output/cost_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/table.h"
 
@@ -24,11 +25,15 @@ void Section(Terminal& out, string_view heading, const Items& items, AddRow add_
 
 void AddValue(Table& table, const v1::Value& value) { table.Add({value.name(), value.type(), ValueNotes(value)}); }
 
-void AddSignature(Table& table, const v1::Signature& signature) {
+void AddSignature(Table& table, const v1::Signature& signature, bool with_cost) {
   const std::string name = signature.graph_name().empty() ? "" : absl::StrCat(" (", signature.graph_name(), ")");
   table.Add({absl::StrCat(signature.name(), " runs graph ", signature.graph(), name)});
   for (const v1::Value& input : signature.inputs()) table.Add({"  in", input.label(), input.type()});
   for (const v1::Value& output : signature.outputs()) table.Add({"  out", output.label(), output.type()});
+  if (!with_cost) return;
+  table.Add({"  cost", "parameters", ParametersText(signature.cost())});
+  table.Add({"  cost", "MACs", MacsText(signature.cost())});
+  table.Add({"  cost", "activations", ActivationsText(signature.cost())});
 }
 
 void AddOpCount(Table& table, const v1::OpCount& op) {
@@ -45,6 +50,21 @@ void AddFile(Table& table, const v1::RelatedFile& file) {
   table.Add({file.name(), file.problem().empty() ? Cell(Bytes(file.bytes())) : Cell(file.problem(), Style::kBad)});
 }
 
+void AddCost(Table& table, const v1::Cost& cost) {
+  std::vector<std::string> explained;
+  const auto add = [&](string_view name, v1::Figure figure, const std::string& text, string_view scope) {
+    table.Add({{name, Style::kFaint}, absl::StrCat(text, text == "unknown" ? "" : scope)});
+    for (const std::string& line : GapLines(cost, figure)) {
+      if (std::ranges::count(explained, line) > 0) continue;
+      table.Add({"", {explained.emplace_back(line), Style::kFaint}});
+    }
+  };
+  const std::string scope = ScopeText(cost);
+  add("parameters", v1::FIGURE_PARAMETERS, ParametersText(cost), "");
+  add("MACs", v1::FIGURE_MACS, MacsText(cost), scope);
+  add("activations", v1::FIGURE_ACTIVATIONS, ActivationsText(cost), " at peak" + scope);
+}
+
 void PrintFacts(Terminal& out, const v1::Model& model) {
   Table table(out, "  ");
   const auto add = [&](string_view name, const std::string& value, Style style = Style::kPlain) {
@@ -58,15 +78,7 @@ void PrintFacts(Terminal& out, const v1::Model& model) {
   add("description", model.description());
   if (model.constant_count() > 0)
     add("constants", absl::StrCat(Number(model.constant_count()), ", ", StorageText(model.constants())));
-  const v1::Cost& cost = model.cost();
-  add("parameters", cost.has_parameters() ? Number(cost.parameters()) : "unknown");
-  std::string at;
-  for (const v1::InputShape& shape : model.cost_input_shapes()) {
-    absl::StrAppend(&at, at.empty() ? ", for " : " ", shape.name(), "=", absl::StrJoin(shape.dims(), ","));
-  }
-  add("MACs", cost.has_macs() ? Number(cost.macs()) + at : "unknown");
-  add("activations",
-      cost.has_peak_activation_bytes() ? Bytes(cost.peak_activation_bytes()) + " at peak" + at : "unknown");
+  AddCost(table, model.cost());
   if (model.recorded_origin_count() > 0) add("origins", "recorded for " + Count(model.recorded_origin_count(), "node"));
   if (model.partial_node_count() > 0) add("partly known", Count(model.partial_node_count(), "node"), Style::kWarning);
   for (const std::string& warning : model.warnings()) add("warning", warning, Style::kWarning);
@@ -102,7 +114,9 @@ void Print(Terminal& out, const std::string& path, const v1::Model& model) {
   PrintFacts(out, model);
   Section(out, "Inputs", model.inputs(), AddValue);
   Section(out, "Outputs", model.outputs(), AddValue);
-  Section(out, "Signatures", model.signatures(), AddSignature);
+  Section(out, "Signatures", model.signatures(), [&](Table& table, const v1::Signature& signature) {
+    AddSignature(table, signature, model.signatures_size() > 1);
+  });
   Section(out, "Ops", model.op_counts(), AddOpCount, INT_MAX, "r");
   Section(out, "External data", model.external_files(), AddFile);
   Section(out, "Attached files", model.attachments(), AddFile);

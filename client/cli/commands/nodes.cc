@@ -3,6 +3,7 @@
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
+#include "client/cli/output/cost_phrases.h"
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/table.h"
@@ -40,16 +41,23 @@ void PrintValues(Terminal& out, string_view heading, const Values& values, bool 
   }
 }
 
+void PrintCost(Terminal& out, const v1::Cost& cost) {
+  if (cost.has_parameters() && cost.parameters() == 0 && cost.has_macs() && cost.macs() == 0) return;
+  const bool is_assumed = cost.macs() > 0 && !cost.assumed_shapes().empty();
+  out.Line(absl::StrCat(ParametersText(cost), cost.parameters() == 1 ? " parameter, " : " parameters, ", MacsText(cost),
+                        cost.macs() == 1 ? " MAC" : " MACs", is_assumed ? ", for " + cost.assumed_shapes() : ""),
+           Style::kFaint);
+  for (const v1::Figure figure : {v1::FIGURE_PARAMETERS, v1::FIGURE_MACS}) {
+    for (const std::string& line : GapLines(cost, figure)) out.Line("  " + line, Style::kFaint);
+  }
+}
+
 void PrintDetail(Terminal& out, const v1::Node& node) {
   out.Write(Address(node) + "  ").Write(node.qualified_op(), Style::kBold).Line("  " + node.name());
   for (const std::string& comment : node.comments()) out.Line("partly known: " + comment, Style::kWarning);
   if (node.truncated()) out.Line("too large to show whole", Style::kWarning);
   if (!node.classes().empty()) out.Line(absl::StrJoin(node.classes(), ", "), Style::kFaint);
-  if (const v1::Cost& cost = node.cost(); cost.parameters() > 0 || cost.macs() > 0) {
-    out.Line(absl::StrCat(cost.has_parameters() ? Count(cost.parameters(), "parameter") : "unknown parameters", ", ",
-                          cost.has_macs() ? Count(cost.macs(), "MAC") : "unknown MACs"),
-             Style::kFaint);
-  }
+  PrintCost(out, node.cost());
   PrintValues(out, "Inputs", node.inputs(), true);
   if (!node.control_inputs().empty()) {
     out.EndLine().Line("Runs after", Style::kBold).Line("  " + absl::StrJoin(node.control_inputs(), ", "));

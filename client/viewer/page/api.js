@@ -3,12 +3,14 @@
 /**
  * @typedef {{graph: number, index: number, op: string, name: string}} NodeRef
  * @typedef {{name: string, value: string}} Field
- * @typedef {{parameters?: string, constantBytes?: string, macs?: string}} Cost
+ * @typedef {{figure: string, node: string, op: string, reason: string, remedy: string}} CostGap
+ * @typedef {{parameters?: string, constantBytes?: string, macs?: string, macsFormula?: string, macsAtLeast?: string,
+ *   parametersAtLeast?: string, assumedShapes?: string, gaps?: CostGap[]}} Cost
  * @typedef {{name: string, type: string, label: string, producer: string, quantization?: {text: string},
  *   constant?: {storedBytes: string}}} Value
  * @typedef {{name: string, evidence: string, module: string, moduleClass: string, file: string, line: number,
  *   node?: NodeRef}} Origin
- * @typedef {NodeRef & {inputs: Value[], outputs: Value[], attributes: Field[], comments: string[]}} GraphNode
+ * @typedef {NodeRef & {inputs: Value[], outputs: Value[], attributes: Field[], comments: string[], cost?: Cost}} GraphNode
  * @typedef {{rule: string, message: string, hint: string}} Reason
  * @typedef {NodeRef & {verdict: string, reasons: Reason[], becomes: string[], partition?: number}} NodeVerdict
  * @typedef {{op: string, count: number}} OpCount
@@ -17,7 +19,7 @@
  *   partitionCount?: number, causes: Cause[]}} SupportSummary
  * @typedef {{kind: string, says: string, count: number, examples: {message: string, node: string}[]}} FaultGroup
  * @typedef {{format: string, producer: string, fileBytes: string, nodeCount: number, graphCount: number,
- *   inputs: Value[], outputs: Value[], opCounts: OpCount[], warnings: string[], faults: FaultGroup[]}} Model
+ *   inputs: Value[], outputs: Value[], opCounts: OpCount[], warnings: string[], faults: FaultGroup[], cost?: Cost}} Model
  * @typedef {{nodeCount: number, cost?: Cost, unsupportedCount: number, unknownCount: number}} Totals
  * @typedef {{id: string, kind: string, label: string, name: string, op: string, type: string, outside: boolean,
  *   totals: Totals}} Member

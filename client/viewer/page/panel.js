@@ -15,14 +15,23 @@ function some(items, show) {
   return [...items.slice(0, MOST_ITEMS).map(show), ...rest];
 }
 
-/** @param {Totals} totals @returns {[string, string | false][]} */
+/** @param {{cost?: Cost}} subject @returns {[string, string | false][]} */
 function costRows({ cost = {} }) {
-  /** @param {string | undefined} value @param {(value: string) => string} show */
-  const known = (value, show) => (value === undefined ? "unknown" : value !== "0" && show(value));
+  /** @param {string} value */
+  const figure = (value) => (/^\d+$/.test(value) ? number(value) : value);
+  /** @param {string | undefined} value @param {(value: string) => string} show @param {string} [least] */
+  const known = (value, show, least) => {
+    if (value) return value !== "0" && show(value);
+    return least && least !== "0" ? `at least ${show(least)}` : "unknown";
+  };
+  const macs = known(cost.macs ?? cost.macsFormula, figure, cost.macsAtLeast);
+  const gap = cost.gaps?.find((it) => it.figure !== "FIGURE_ACTIVATIONS");
   return [
-    ["Parameters", known(cost.parameters, number)],
+    ["Parameters", known(cost.parameters, figure, cost.parametersAtLeast)],
     ["Weights", known(cost.constantBytes, bytes)],
-    ["Multiply-accumulates", known(cost.macs, number)],
+    ["Multiply-accumulates", macs],
+    ["For", (macs && cost.assumedShapes) || false],
+    ["Unknown because", gap ? `${gap.node} ${gap.op}: ${gap.reason}${gap.remedy && "; "}${gap.remedy}` : false],
   ];
 }
 
@@ -113,7 +122,7 @@ async function nodePanel(id, backend, actions) {
   const bodies = scope.members.filter((member) =>
     scope.edges.some((edge) => edge.kind === "EDGE_KIND_CALL" && edge.target === member.id),
   );
-  const costs = costRows(scope.members[0].totals);
+  const costs = costRows(node);
   const name = h("div.faint.small.clip", node.name);
   name.title = name.textContent ?? "";
   return [
@@ -192,7 +201,7 @@ async function modelPanel(model) {
     ["File", bytes(model.fileBytes)],
     ["Nodes", number(model.nodeCount)],
     ["Graphs", model.graphCount > 1 && number(model.graphCount)],
-    ...costRows(path[0].totals),
+    ...costRows({ cost: { ...path[0].totals.cost, gaps: model.cost?.gaps } }),
   ]);
   const keys = table([
     ["Search", "/"],

@@ -1,6 +1,7 @@
 // Ops that run nested graphs.
 
 #include "core/inference/rules/axes.h"
+#include "core/ir/bodies.h"
 
 namespace oplens::inference {
 namespace {
@@ -152,7 +153,51 @@ void Map(Call& call) {
   }
 }
 
-constexpr NamedRule kRules[] = {{"branch", Branch}, {"loop", Loop}, {"scan", Scan}, {"map", Map}};
+Arguments WholeOperands(Call& call) {
+  Arguments operands;
+  for (size_t i = 0; i < call.operand_count(); ++i) operands.push_back(call.Whole(i));
+  return operands;
+}
+
+// Hands its operands to a graph, and gives what that returns.
+void CallGraph(Call& call) {
+  const Arguments outputs = call.Run(call.Graph("graph"), WholeOperands(call), call.result_count(), Reach::kRuns);
+  for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, outputs[i]);
+}
+
+// The same with any one of the node's graphs.
+void CallOne(Call& call) {
+  const Model& model = call.model();
+  if (std::ranges::count(model[model[call.node()].attributes], AttributeKind::kReference, &Attribute::kind) > 0) return;
+  const Arguments inputs = WholeOperands(call);
+  Arguments agreed;
+  for (const GraphId graph : BodiesOf(model, call.node())) {
+    const Arguments outputs = call.Run(graph, inputs, call.result_count());
+    if (agreed.empty()) agreed = outputs;
+    for (size_t i = 0; i < call.result_count(); ++i)
+      agreed[i].type = call.types().Either(agreed[i].type, outputs[i].type);
+  }
+  for (size_t i = 0; i < call.result_count() && !agreed.empty(); ++i) call.GiveWhole(i, {agreed[i].type});
+}
+
+// Every operand is carried through `body` for as long as `cond` holds.
+void While(Call& call) {
+  Arguments inputs;
+  for (size_t i = 0; i < call.operand_count(); ++i) inputs.push_back({call.OperandType(i)});
+  Iterate(call, inputs, {.first_input = 0, .first_output = 0, .count = inputs.size()});
+  call.Run(call.Graph("cond"), inputs, 0);
+  for (size_t i = 0; i < std::min(call.result_count(), inputs.size()); ++i) call.GiveWhole(i, inputs[i]);
+}
+
+// Gives whichever operand arrives. One that a loop sends back is not inferred yet, so only its recorded type counts.
+void Merge(Call& call) {
+  TypeId type = call.OperandType(0);
+  for (size_t i = 1; i < call.operand_count(); ++i) type = call.types().Either(type, call.OperandType(i));
+  call.GiveWhole(0, {type});
+}
+
+constexpr NamedRule kRules[] = {{"call", CallGraph}, {"call_one", CallOne}, {"while", While}, {"merge", Merge},
+                                {"branch", Branch},  {"loop", Loop},        {"scan", Scan},   {"map", Map}};
 
 }  // namespace
 

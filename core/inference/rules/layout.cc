@@ -112,7 +112,8 @@ void Squeeze(Call& call) {
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     const Term size = (*shape)[axis];
     // Without axes all ones go. Runtimes disagree on whether an empty list means the same.
-    if (axes->empty() && (!size.is_integer() || (size == 1 && call.Has("axes")))) return;
+    if (axes->empty() && (!size.is_integer() || (size == 1 && call.Has("axes") && !call.Has("empty_means_all"))))
+      return;
     if (axes->empty() ? size != 1 : !(*dropped)[axis]) result.push_back(size);
   }
   call.Give(result);

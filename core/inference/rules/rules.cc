@@ -73,7 +73,7 @@ constexpr std::pair<string_view, Fold> kFolds[] = {
 
 Rule FindRule(string_view name) {
   for (const auto family : {MathRules, LayoutRules, IndexRules, SliceRules, WindowRules, PatternRules, SourceRules,
-                            ContainerRules, ControlRules, FitRules}) {
+                            ContainerRules, ControlRules, HandleRules, FitRules}) {
     for (const NamedRule& candidate : family()) {
       if (candidate.name == name) return candidate.rule;
     }

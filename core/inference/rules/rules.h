@@ -23,6 +23,7 @@ std::span<const NamedRule> PatternRules();
 std::span<const NamedRule> SourceRules();
 std::span<const NamedRule> ContainerRules();
 std::span<const NamedRule> ControlRules();
+std::span<const NamedRule> HandleRules();
 std::span<const NamedRule> FitRules();
 
 }  // namespace oplens::inference

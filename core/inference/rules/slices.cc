@@ -87,7 +87,11 @@ void SliceAxes(Call& call) {
   }
   if (std::ranges::count(steps, Term(0)) > 0) call.Misfit(faults::kParameterValue, "a step is 0");
   Cuts cuts = WholeAxes(*shape);
-  for (size_t i = 0; i < axes->size(); ++i) cuts[(*axes)[i]] = CutAxis((*shape)[(*axes)[i]], from[i], to[i], steps[i]);
+  for (size_t i = 0; i < axes->size(); ++i) {
+    // Backwards "to the end" takes nothing by the specification, and all that is left in ONNX Runtime.
+    const bool is_disputed = IsAtMost(steps[i], -1) && (to[i] == INT32_MAX || to[i] == INT64_MAX);
+    cuts[(*axes)[i]] = is_disputed ? Cut{Term(), Term()} : CutAxis((*shape)[(*axes)[i]], from[i], to[i], steps[i]);
+  }
   GiveSlice(call, cuts, Counts(cuts));
 }
 

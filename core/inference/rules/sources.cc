@@ -34,9 +34,19 @@ void ShapeOf(Call& call) {
   call.GiveElements(Terms(shape->begin() + start, shape->begin() + end));
 }
 
+void ShapeOfEach(Call& call) {
+  for (size_t i = 0; i < call.result_count(); ++i) {
+    const std::optional<Terms> shape = call.Shape(i);
+    call.Give(i, {shape ? Term(std::ssize(*shape)) : Term()});
+    if (shape) call.GiveElements(*shape, i);
+  }
+}
+
+// Of its elements, or with `counts_axes` its rank.
 void SizeOf(Call& call) {
   call.Give(Terms());
-  if (const std::optional<Terms> shape = call.Shape()) call.GiveElements({Product(*shape)});
+  const std::optional<Terms> shape = call.Shape();
+  if (shape) call.GiveElements({call.Has("counts_axes") ? Term(std::ssize(*shape)) : Product(*shape)});
 }
 
 void BroadcastShapes(Call& call) {
@@ -84,8 +94,9 @@ void Range(Call& call) {
   call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });
 }
 
-constexpr NamedRule kRules[] = {{"constant", ConstantValue},           {"shape", ShapeOf}, {"size", SizeOf},
-                                {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}};
+constexpr NamedRule kRules[] = {
+    {"constant", ConstantValue},           {"shape", ShapeOf}, {"shapes", ShapeOfEach}, {"size", SizeOf},
+    {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}};
 
 }  // namespace
 

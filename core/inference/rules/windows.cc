@@ -42,7 +42,7 @@ void CheckPositive(Call& call, string_view parameter) {
 }
 
 // `filters` has the kernel's sizes from its third axis on.
-std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filters) {
+std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filters, bool is_pool = false) {
   Terms kernel;
   for (const int64_t size : call.Ints("kernel_shape")) kernel.emplace_back(size);
   if (kernel.empty() && filters && filters->size() > 2) kernel.assign(filters->begin() + 2, filters->end());
@@ -72,14 +72,16 @@ std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filte
                   absl::StartsWith(padding, "SAME"), padding == "VALID"};
   for (size_t i = 0; i < count; ++i) {
     const bool padded_twice = (windows.same_padding || windows.valid_padding) && (pads[i] != 0 || pads[count + i] != 0);
-    const Term size = strides[i] < 1 || padded_twice ? Term() : input[i + (channels_last ? 1 : 2)];
+    // ONNX Runtime pads a pool as if its window were not dilated.
+    const bool is_disputed = is_pool && windows.same_padding && dilations[i] != 1 && kernel[i] != 1;
+    const Term size = strides[i] < 1 || padded_twice || is_disputed ? Term() : input[i + (channels_last ? 1 : 2)];
     windows.axes.push_back({size, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i]});
   }
   return windows;
 }
 
 Term CountWindows(Call& call, const Windows& windows, const Window& window, bool is_pool) {
-  if (windows.same_padding) return DivideUp(window.size, window.stride);
+  if (windows.same_padding) return DivideDown(window.size + window.stride - 1, window.stride);
   const Term slack = window.size + (window.before + window.after - window.extent);
   if (slack.is_integer() && slack.integer() < 0) {
     // Short of a whole stride, implementations round up to one window; a pool may also have none.
@@ -89,7 +91,7 @@ Term CountWindows(Call& call, const Windows& windows, const Window& window, bool
     }
     return {};
   }
-  const Term whole = slack / window.stride + 1;
+  const Term whole = DivideDown(slack, window.stride) + 1;
   if (call.Int("ceil_mode") == 0) return whole;
   const Term rounded_up = DivideUp(slack, window.stride) + 1;
   if (windows.valid_padding) return IfEqual(whole, rounded_up);
@@ -99,7 +101,7 @@ Term CountWindows(Call& call, const Windows& windows, const Window& window, bool
 }
 
 void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
-  const std::optional<Windows> windows = ReadWindows(call, filters);
+  const std::optional<Windows> windows = ReadWindows(call, filters, is_pool);
   if (!windows) return;
   Terms sizes;
   for (const Window& window : windows->axes) sizes.push_back(CountWindows(call, *windows, window, is_pool));
@@ -109,6 +111,51 @@ void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
 
 void Convolution(Call& call) { Slide(call, call.Shape(1), false); }
 void Pool(Call& call) { Slide(call, std::nullopt, true); }
+
+// As TensorFlow states windows: each list has an item for every axis of the input, and filters are [..., in, out].
+void SlideByLayout(Call& call) {
+  const bool is_pool = call.operand_count() == 1;
+  const std::string layout = call.Text("data_format"), padding = call.Text("padding");
+  const Integers strides = call.Ints("strides");
+  const size_t rank = strides.size();
+  if (rank < 3 || rank > kHighestRank || layout.size() != rank) return;
+  const Terms input = call.Shape().value_or(Terms(rank));
+  const Terms kernel = (is_pool ? call.List("ksize") : call.Shape(1)).value_or(Terms(rank));
+  const Integers dilations = call.Ints("dilations", Integers(rank, 1));
+  const Integers pads = padding == "EXPLICIT" ? call.Ints("explicit_paddings") : Integers(2 * rank, 0);
+  if (input.size() != rank || kernel.size() != rank || dilations.size() != rank || pads.size() != 2 * rank) return;
+
+  const bool channels_last = layout.back() == 'C';
+  const size_t first = channels_last ? 1 : 2, channel = channels_last ? rank - 1 : 1;
+  const Windows windows{input.front(), input[channel], channels_last, padding == "SAME", padding == "VALID"};
+  Terms sizes;
+  for (size_t axis = first; axis < first + rank - 2; ++axis) {
+    const Term extent = (kernel[is_pool ? axis : axis - first] - 1) * dilations[axis] + 1;
+    const Window window{strides[axis] < 1 ? Term() : input[axis], extent, strides[axis], pads[2 * axis],
+                        pads[2 * axis + 1]};
+    sizes.push_back(CountWindows(call, windows, window, is_pool));
+  }
+  // A pool may also slide over the channels.
+  const Term kept = kernel[channel] == 1 && strides[channel] == 1 ? input[channel] : Term();
+  const Term made = call.Has("depthwise") ? kernel[rank - 2] * kernel.back() : kernel.back();
+  call.Give(windows.Shape(is_pool ? kept : made, sizes));
+}
+
+// Moves blocks of the axes after the first into the batch, or with `to_space` back.
+void Blocks(Call& call) {
+  std::optional<Terms> shape = call.Shape();
+  const std::optional<Terms> blocks = call.List("block_shape");
+  if (!shape || !blocks || blocks->size() >= shape->size()) return;
+  const Terms pads = call.List("pads").value_or(Terms(2 * blocks->size()));
+  if (pads.size() != 2 * blocks->size()) return;
+  const bool to_space = call.Has("to_space");
+  for (size_t i = 0; i < blocks->size(); ++i) {
+    const Term size = (*shape)[i + 1], block = (*blocks)[i], pad = pads[2 * i] + pads[2 * i + 1];
+    (*shape)[i + 1] = AsSize(to_space ? size * block - pad : (size + pad) / block);
+    shape->front() = AsSize(to_space ? shape->front() / block : shape->front() * block);
+  }
+  call.Give(shape);
+}
 
 // Without filters it undoes a pool.
 void TransposedConvolution(Call& call) {
@@ -191,6 +238,8 @@ void Resize(Call& call) {
 
 constexpr NamedRule kRules[] = {{"convolution", Convolution},
                                 {"pool", Pool},
+                                {"windows", SlideByLayout},
+                                {"blocks", Blocks},
                                 {"transposed_convolution", TransposedConvolution},
                                 {"resize", Resize}};
 

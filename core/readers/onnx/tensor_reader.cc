@@ -1,5 +1,6 @@
 #include "core/readers/onnx/tensor_reader.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 
 #include <iterator>
@@ -65,6 +66,12 @@ uint16_t CountElements(ProtoReader message, uint32_t field) {
   return count <= UINT16_MAX ? static_cast<uint16_t>(count) : 0;
 }
 
+// Exporters and editing scripts write these for every unknown size, so two of them are not one name.
+bool MeansAnySize(string_view name) {
+  return std::ranges::any_of(std::array{"", "?", "*", "-1", "none", "null", "unk", "unknown", "dynamic"},
+                             [&](const char* word) { return absl::EqualsIgnoreCase(name, word); });
+}
+
 uint64_t ParseByteCount(string_view text, string_view tensor) {
   uint64_t count = 0;
   if (!absl::SimpleAtoi(text, &count)) {
@@ -96,8 +103,8 @@ void TensorReader::ReadShape(ProtoReader message) {
     Dim& dim = dims_.emplace_back();
     for (ProtoReader part = message.Message(); part.Next();) {
       if (part.field() == dim_field::kNumber) dim = Dim::Number(part.Int());
-      // Exporters write "?" for any unknown size, so two of those are not one name.
-      if (part.field() == dim_field::kName && part.String() != "?") dim = Dim::Named(builder_.Intern(part.String()));
+      if (part.field() == dim_field::kName && !MeansAnySize(part.String()))
+        dim = Dim::Named(builder_.Intern(part.String()));
     }
   }
 }

@@ -35,6 +35,7 @@ enum : FieldId {
   kIsVariable,
   kSparsity,
   kShapeSignature,
+  kHasRank,
   kExternalBuffer = 10,  // In TFLite.
   kCompression = 10,     // In Circle.
 };

@@ -72,7 +72,10 @@ class GraphReader {
     read_tensors(tensors.size());
   }
 
-  void Finish() { operator_reader_.AddUnusedCodes(); }
+  void Finish() {
+    operator_reader_.AddUnusedCodes();
+    tensor_reader_.Finish();
+  }
 
  private:
   Slice<ValueId> ReadPorts(const Table& subgraph, FieldId field) {

@@ -28,9 +28,21 @@ void TensorReader::Read(const Table& tensor, GraphId graph) {
   }
   value.is_variable = tensor.Get<uint8_t>(tensor_field::kIsVariable) != 0;
   const ValueId id = builder_.AddValue(value);
+  const bool has_dims = builder_.model()[value.type].dims.count > 0;
+  const bool has_rank = (!has_dims || !states_ranks_) && tensor.Get<uint8_t>(tensor_field::kHasRank) != 0;
+  states_ranks_ |= has_rank;
+  has_any_dims_ |= has_dims;
+  if (!has_dims && !has_rank && value.constant == kNoConstant) rankless_.push_back(id);
   if (element == ElementType::kUnknown) {
     gaps_[id] = builder_.Intern(absl::StrCat("it uses tensor type ", int{type_number}, ", which the catalog lacks"));
   }
+}
+
+void TensorReader::Finish() {
+  // Older converters never write `has_rank`, and their scalars look the same. A file without a single dimension could
+  // be of either age, and is taken for a newer one if it has signatures.
+  if (!states_ranks_ && (has_any_dims_ || file_.root.Children(model_field::kSignatures).size() == 0)) return;
+  for (const ValueId id : rankless_) builder_[id].type = builder_.TensorType(builder_.model().type(id).element);
 }
 
 TypeId TensorReader::ReadType(ElementType element, Scalars<int32_t> shape) {

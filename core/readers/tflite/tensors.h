@@ -13,6 +13,8 @@ class TensorReader {
   TensorReader(const ModelFile& file, const DialectEncoding& dialect);
 
   void Read(const Table& tensor, GraphId graph);
+  // Tells unknown ranks from scalars, once all tensors are read.
+  void Finish();
 
   // Why a node that uses the value is only partially known, if it is.
   StringId Gap(ValueId value) const {
@@ -36,6 +38,9 @@ class TensorReader {
   absl::flat_hash_map<ValueId, StringId> gaps_;
   absl::flat_hash_map<uint32_t, uint32_t> external_buffers_;  // From id to position.
   std::vector<ConstantId> by_buffer_;                         // The converter gives equal weights one buffer.
+  std::vector<ValueId> rankless_;                             // Those with no dimensions, and without `has_rank`.
+  bool states_ranks_ = false;
+  bool has_any_dims_ = false;
   std::vector<Dim> dims_;
   TypeId previous_type_ = kUnknownType;  // That of `dims_`.
 };

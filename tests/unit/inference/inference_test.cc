@@ -307,15 +307,25 @@ TEST(InputShapes, AreRefusedWithTheReason) {
   EXPECT_TRUE(fails({{"list", {1}}}, "not a tensor"));
 }
 
-TEST(InputShapes, ChangeNothingElseInADialectWithoutRules) {
-  Sketch sketch("tensorflow");
-  const ValueId input = sketch.Input("x:float32[?,4]");
-  sketch.Node("Relu", {"x"}, {"y:float32[?,4]"});
-  ModelBuilder& builder = sketch.builder();
-  builder[kMainGraph].inputs = builder.AddOperands(std::array{input});
-  ASSERT_TRUE(InferTypes(builder, {{"x", {2, 4}}}).ok());
-  EXPECT_EQ(TypeText(builder.model(), builder[input].type), "float32[2,4]");
-  EXPECT_EQ(TypeText(builder.model(), builder[sketch.Value("y")].type), "float32[?,4]");
+TEST(InputShapes, NamesThatMeanAnySizeAreNotOneSize) {
+  const std::string model = Model(Input("x:float32[None,None,unk,unk]") + Node("Relu", {"x"}, {"y"}));
+  EXPECT_EQ(Inferred(model)["y"], "float32[?,?,?,?]");
+  EXPECT_EQ(Inferred(model, {{"x", {1, 2, 3, 4}}})["y"], "float32[1,2,3,4]");
+}
+
+TEST(Rules, AStrideOverANamedSizeGivesARoundedQuotient) {
+  const std::string halve = Ints("kernel_shape", {3}) + Ints("strides", {2}) + Ints("pads", {1, 1});
+  const Inferred inferred(Model(Input("x:float32[1,1,n]") + Node("MaxPool", {"x"}, {"half"}, halve) +
+                                Node("MaxPool", {"half"}, {"quarter"}, halve)));
+  EXPECT_EQ(inferred["half"], "float32[1,1,(n+1)//2]");
+  EXPECT_EQ(inferred["quarter"], "float32[1,1,(n+3)//4]");
+}
+
+TEST(Rules, WhereRuntimesDisagreeTheSizeIsUnknown) {
+  EXPECT_EQ(Result("Slice", {"float32[8]", "=-1", "=2147483647", "=0", "=-1"}), "float32[?]");
+  EXPECT_EQ(Result("MaxPool", {"float32[1,1,8]"},
+                   Ints("kernel_shape", {3}) + Ints("dilations", {2}) + Text("auto_pad", "SAME_UPPER")),
+            "float32[1,1,?]");
 }
 
 // Nodes of one op, with operands and attributes that pay no heed to its schema's intent.

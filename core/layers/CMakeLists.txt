@@ -1,0 +1,2 @@
+oplens_library(oplens_layers oplens_structure oplens_lineage)
+oplens_embed(oplens_layers LayerFiles runtime_kernels.json)
