@@ -34,6 +34,7 @@ absl::Status InferTypes(ModelBuilder& builder, const InputShapes& input_shapes) 
   if (builder.model().graph_count() == 0) return absl::OkStatus();  // Finishing the model reports that.
   return CatchStatus([&]() -> absl::Status {
     OPLENS_RETURN_IF_ERROR(inference::FixInputShapes(builder, input_shapes));
+    builder.metadata().has_given_shapes |= !input_shapes.empty();
     const string_view when = dialect.TextSetting("infers_types");
     if (when == "always" || (when == "for_input_shapes" && !input_shapes.empty())) {
       if (dialect.Setting("scalars_may_be_unranked")) ForgetScalarShapes(builder);

@@ -218,6 +218,7 @@ struct Metadata {
   std::string version;            // Of the format, or the kind of container.
   int64_t format_version = 0;     // ONNX: the IR version. TFLite: the schema version. 0 if the file states none.
   bool has_data_outside = false;  // Some constants or options lie outside the FlatBuffer.
+  bool has_given_shapes = false;  // The caller, not the file, fixed the shapes of some inputs.
   std::vector<Opset> opsets;
   std::vector<Property> properties;
   std::vector<Attachment> attachments;

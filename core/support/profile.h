@@ -69,9 +69,11 @@ struct Rule : Selector {
   Outcome effect = Outcome::kFallsBack;
   Phase checked_at = Phase::kPrepare;
   Reach reach = Reach::kNode;
+  bool takes_none = false;  // It fails the model, and the backend claims none of the nodes in its reach either.
   bool stands_for_unlisted = false;  // It is only about ops that are not listed, and says more than `op-listed`.
   bool is_of_model = false;          // Its tests are made once, and no node is to blame.
 
+  bool keeps_off() const { return effect == Outcome::kFallsBack || takes_none; }
   bool has_tests() const { return faults.empty() && !placing; }
   bool operator==(const Rule&) const = default;
 };

@@ -26,6 +26,10 @@ void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
 }
 
+void IsSameTensor(const Query& q, Reading& out) {
+  if (!q.node.Everything().is_question) out.Bool(q.of == q.with);
+}
+
 using enum Takes;
 using enum Gives;
 
@@ -34,6 +38,8 @@ constexpr Fact kFacts[] = {
      "{of} is an input of the graph|{of} is no input of the graph", "Whether it is an input of its graph."},
     {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput>,
      "{of} is an output of the graph|{of} is no output of the graph", "Whether it is an output of its graph."},
+    {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}",
+     "Whether it and `with` are one tensor."},
     {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}",
      "The op that computes it; empty if none does."},
     {"consumer_ops", kOperand, kTexts, InModel<ConsumerOps>, "the op{s} reading {of}",

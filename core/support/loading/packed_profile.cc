@@ -29,7 +29,7 @@ void Members(auto& visit, UpstreamSource& source) { visit(source.repo, source.co
 void Members(auto& visit, Rule& rule) {
   visit(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.hint_when, rule.source, rule.each, rule.rows,
         rule.shows, rule.faults, rule.placing, rule.keep, rule.otherwise, rule.effect, rule.checked_at, rule.reach,
-        rule.stands_for_unlisted, rule.is_of_model);
+        rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
 }
 void Members(auto& visit, Rewrite::Link& link) { visit(static_cast<Selector&>(link), link.is_optional); }
 void Members(auto& visit, Rewrite& rewrite) {

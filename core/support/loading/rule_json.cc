@@ -30,7 +30,7 @@ Outcome ProfileReader::DefaultEffect() const {
 void ProfileReader::ReadCheck(const json& object, Rule& rule) {
   ExpectKeys(object, {"id",     "ops",        "except",  "unlisted", "each", "when",      "require",
                       "one_of", "refuse",     "faults",  "pass",     "keep", "shows",     "otherwise",
-                      "effect", "checked_at", "refuses", "says",     "hint", "hint_when", "source"});
+                      "effect", "checked_at", "refuses", "takes_none", "says",     "hint", "hint_when", "source"});
   const json* require = Member(object, "require");
   const json::array_t& rows = ArrayAt(object, "one_of");
   const std::string pass = TextAt(object, "pass");
@@ -61,6 +61,8 @@ void ProfileReader::ReadCheck(const json& object, Rule& rule) {
   for (const json& shown : ArrayAt(object, "shows")) rule.shows.push_back(ParseMeasure(shown, profile_, has_each));
   rule.otherwise = VerdictAt(object, "otherwise");
   rule.reach = static_cast<Rule::Reach>(ChoiceAt(object, "refuses", {"node", "graph", "model"}));
+  rule.takes_none = FlagAt(object, "takes_none").value_or(false);
+  if (rule.takes_none && rule.reach == Rule::Reach::kNode) ThrowMalformed(R"("takes_none" needs "refuses")");
   rule.stands_for_unlisted = FlagAt(object, "unlisted").value_or(false);
   // An op that the backend lacks can still keep it from taking the model at all.
   rule.unlisted_too |= rule.reach == Rule::Reach::kModel || rule.stands_for_unlisted || !rule.faults.empty();

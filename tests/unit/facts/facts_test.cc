@@ -52,6 +52,8 @@ TEST(Facts, OfAQuantizedConvolution) {
                 {R"("is_graph_input", "of": "inputs")", "true,false"},
                 {R"("is_graph_output", "of": "output")", "false"},
                 {R"("producer_op", "of": ["input", "output"])", "empty,CONV_2D"},
+                {R"("is_same_tensor", "of": "inputs", "with": "input")", "true,false"},
+                {R"("has_given_shapes")", "false"},
                 {R"("consumer_ops", "of": "output")", "RELU"},
                 {R"("consumer_count", "of": "output")", "1"},
                 {R"("graph_index")", "0"},
