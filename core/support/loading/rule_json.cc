@@ -28,9 +28,9 @@ Outcome ProfileReader::DefaultEffect() const {
 }
 
 void ProfileReader::ReadCheck(const json& object, Rule& rule) {
-  ExpectKeys(object, {"id",     "ops",        "except",  "unlisted", "each", "when",      "require",
-                      "one_of", "refuse",     "faults",  "pass",     "keep", "shows",     "otherwise",
-                      "effect", "checked_at", "refuses", "takes_none", "says",     "hint", "hint_when", "source"});
+  ExpectKeys(object, {"id",      "ops",        "except", "unlisted", "each",      "when",      "require", "one_of",
+                      "refuse",  "faults",     "pass",   "keep",     "shows",     "otherwise", "effect",  "checked_at",
+                      "refuses", "takes_none", "says",   "hint",     "hint_when", "source"});
   const json* require = Member(object, "require");
   const json::array_t& rows = ArrayAt(object, "one_of");
   const std::string pass = TextAt(object, "pass");
