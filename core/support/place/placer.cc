@@ -10,7 +10,7 @@ Verdict ClaimOf(const Judgement& judgement, uint8_t backend, const Profile& prof
   Verdict claim = Verdict::kSupported;
   for (const Finding& finding : judgement.findings) {
     if (finding.backend != backend) continue;
-    if (profile.partitioning == Partitioning::kNone || profile[finding.rule].effect == Outcome::kFallsBack) {
+    if (profile.partitioning == Partitioning::kNone || profile[finding.rule].keeps_off()) {
       claim = std::max(claim, finding.verdict);
     }
   }
@@ -51,11 +51,10 @@ void Placer::Apply(const Refusal& refusal) {
   placement_.claims[Index(node)] = std::max(claim(node), ClaimOf(judgements_[id], backend_, profile()));
 }
 
-// A failure is not spread: the model does not run at all, and the other nodes keep their verdicts.
+// A failure is not spread unless the rule says so: the model does not run at all, and the other nodes keep their
+// verdicts.
 void Placer::SpreadRefusals() {
-  const auto spreads = [](const Rule& rule) {
-    return rule.reach != Rule::Reach::kNode && rule.effect == Outcome::kFallsBack;
-  };
+  const auto spreads = [](const Rule& rule) { return rule.reach != Rule::Reach::kNode && rule.keeps_off(); };
   if (std::ranges::none_of(profile().rules, spreads)) return;
 
   // Ordered, so that definite failures come last and keep the blame.

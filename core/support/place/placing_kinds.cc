@@ -46,6 +46,19 @@ void FollowAnyConsumer(Placer& placer, RuleId rule) {
   }
 }
 
+void FollowGraph(Placer& placer, RuleId rule) {
+  const Model& model = placer.model();
+  std::vector<Verdict> worst(model.graph_count(), Verdict::kSupported);
+  for (const NodeId node : model.nodes()) {
+    Verdict& of_graph = worst[Index(model[node].graph)];
+    of_graph = std::max(of_graph, placer.claim(node));
+  }
+  for (const NodeId node : placer.Select(rule)) {
+    const Verdict verdict = worst[Index(model[node].graph)];
+    if (verdict > placer.claim(node)) placer.Refuse(node, rule, verdict);
+  }
+}
+
 void KeepLargestPartitions(Placer& placer, RuleId rule) {
   std::vector<uint32_t> partition_of;
   for (const GraphId graph : placer.model().graphs()) {
@@ -121,6 +134,7 @@ std::span<const PlacingKind> PlacingKinds() {
        "Refuses no further node. A refused one that only computes sizes from shapes and constants gets this rule as "
        "its "
        "only reason, since leaving it to the CPU costs no copy from the device."},
+      {"follow_graph", kRegions, FollowGraph, "Refuses a node if a rule refuses any node of its graph."},
       {"largest_partitions", kPartitions, KeepLargestPartitions,
        "Keeps the `keep` partitions of each graph that have the most nodes, the earlier of equals, and refuses the "
        "nodes of the others."},

@@ -71,6 +71,27 @@ TEST(Outcomes, OnlyTheLargestPartitionsStay) {
   EXPECT_EQ(FormPartitions(trial.report).groups.size(), 1);
 }
 
+TEST(Outcomes, AFailureMayAlsoKeepEveryNodeOff) {
+  const Trial trial(Chain({"ABS", "RELU", "ABS"}),
+                    Delegate(Refusing("RELU", R"("effect": "fails", "refuses": "model", "takes_none": true)")));
+  EXPECT_EQ(trial.report.outcome(), kFails);
+  EXPECT_EQ(trial.report.count(Verdict::kSupported), 0);
+  EXPECT_TRUE(FormPartitions(trial.report).groups.empty());
+  const std::vector<Cause> causes = FindCauses(trial.report);
+  ASSERT_EQ(causes.size(), 1);
+  EXPECT_EQ(causes[0].nodes, std::vector{NodeId{1}});
+}
+
+TEST(Outcomes, NodesThatFollowTheirGraphDoNotEnlargeAPartition) {
+  const auto profile = Delegate(R"({"id": "largest", "pass": "largest_partitions", "says": "No."},
+                                   {"id": "whole", "ops": ["ABS"], "pass": "follow_graph", "says": "No."})");
+  EXPECT_EQ(Trial(Chain({"ABS", "ABS", "RELU"}), profile).report.outcome(), kRuns);
+  const Trial trial(Chain({"ABS", "ABS", "RELU", "COS", "RELU", "RELU"}), profile);
+  EXPECT_EQ(trial.Rules(0), "whole");
+  EXPECT_EQ(trial.Rules(2), "largest");
+  EXPECT_EQ(trial.Rules(4), "");
+}
+
 TEST(Outcomes, ARuleOnUnlistedOpsSpeaksInsteadOfOpListed) {
   const auto profile = Cpu(R"({"id": "odd", "ops": "*", "unlisted": true, "refuse": true, "says": "No.",
                                "when": [{"fact": "op", "in": ["ABS", "RELU"]}]})");
