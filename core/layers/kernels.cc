@@ -46,11 +46,12 @@ class Placer {
       if (places_[i].node != kNoNode) Take(i, AnchorBefore(places_[i].node, kernels_[i].op));
     }
     for (size_t i = 1; i < kernels_.size(); ++i) {
-      if (places_[i].node == kNoNode) TakeByOrder(i, FusedAfter(i));
+      if (places_[i].node != kNoNode || IsListedIn("serve_next", kernels_[i])) continue;
+      TakeByOrder(i, IsListedIn("serve_previous", kernels_[i]) ? places_[i - 1].node : FusedAfter(i));
     }
     // A runtime converts a layout just before the kernel that needs it.
     for (size_t i = kernels_.size(); i-- > 1;) {
-      if (places_[i - 1].node == kNoNode && ConvertsLayout(kernels_[i - 1])) TakeByOrder(i - 1, places_[i].node);
+      if (places_[i - 1].node == kNoNode && IsListedIn("serve_next", kernels_[i - 1])) TakeByOrder(i - 1, places_[i].node);
     }
     MarkRepeats();
     return std::move(places_);
@@ -70,8 +71,11 @@ class Placer {
     return found == names.end() ? kNoNode : found->second;
   }
 
-  static bool ConvertsLayout(const TimedKernel& kernel) {
-    return std::ranges::count(ArrayAt(RuntimeKernels(), "convert_layout"), nlohmann::json(kernel.op)) > 0;
+  // ONNX Runtime numbers a name that is taken.
+  static string_view Unnumbered(string_view name) { return name.substr(0, name.rfind("_token_")); }
+
+  static bool IsListedIn(const char* list, const TimedKernel& kernel) {
+    return std::ranges::count(ArrayAt(RuntimeKernels(), list), nlohmann::json(std::string(Unnumbered(kernel.name)))) > 0;
   }
 
   string_view OpOf(NodeId node) const { return model_[model_.op(node).name]; }
@@ -95,8 +99,8 @@ class Placer {
     }
     string_view name = absl::StripPrefix(kernel.name, "fused ");
     if (const NodeId node = Find(nodes_, name); node != kNoNode) return node;
-    // ONNX Runtime numbers a name that is taken, and calls a node that has none by its op and position.
-    name = name.substr(0, name.rfind("_token_"));
+    name = Unnumbered(name);
+    // ONNX Runtime calls a node that has no name by its op and position.
     if (string_view rest = name; !kernel.op.empty() && absl::ConsumePrefix(&rest, kernel.op)) {
       size_t position = 0;
       if (rest.empty()) return kNoNode;

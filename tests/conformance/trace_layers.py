@@ -2,7 +2,8 @@
 
     trace_layers.py build/bin/oplens MODEL[:INPUT_SHAPE]...
 
-Every input gets INPUT_SHAPE, such as 1,3,224,224, and is all ones. The truth comes from the optimised graphs that the
+Every input gets INPUT_SHAPE, such as 1,3,224,224, or else 2 for each open size, and
+ is all ones. The truth comes from the optimised graphs that the
 runtime saves, which oplens does not see: a kernel stands for the original nodes between its inputs and its outputs. Its
 time belongs to the layer of the convolution or product among those, or else to that of any of them. A layout conversion
 belongs to a kernel on either side of it. Exits 1 if less than 95% of a model's time lands right.
@@ -38,8 +39,12 @@ def session(model, folder, level, profile=False):
 
 def kernel_events(runner, shape):
     types = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(int32)": np.int32}
+    inputs = {
+        port.name: np.ones(shape or [size if isinstance(size, int) else 2 for size in port.shape], types[port.type])
+        for port in runner.get_inputs()
+    }
     for _ in range(5):
-        runner.run(None, {port.name: np.ones(shape or port.shape, types[port.type]) for port in runner.get_inputs()})
+        runner.run(None, inputs)
     return [event for event in json.loads(Path(runner.end_profiling()).read_text()) if event["name"].endswith(SUFFIX)]
 
 
@@ -72,13 +77,16 @@ def original_nodes(node, producers, kept):
 
 def right_nodes(original, fused, final):
     """By kernel name. `fused` is the graph before layouts change, and `final` the one that runs."""
-    producers = {value: (i, node.input) for i, node in enumerate(original.node) for value in node.output}
+    producers = {value: (i, node.input) for i, node in enumerate(original.node) if node.input for value in node.output}
     kept = {value for node in fused.node for value in node.output} | {tensor.name for tensor in fused.initializer}
     right = {}
     for node in fused.node:
         region = original_nodes(node, producers, kept)
         heavy = {i for i in region if original.node[i].op_type in MULTIPLYING}
         right[node.name] = right[node.output[0] + "_nchwc"] = heavy or region
+    for node in reversed(fused.node):  # One whose results are all new is a part of what reads them.
+        readers = [it for it in fused.node if set(it.input) & set(node.output)]
+        right[node.name] = right[node.name] or set().union(*(right[it.name] for it in readers))
     for node in final.node:
         if node.op_type.startswith("Reorder"):
             beside = [it for it in final.node if set(it.output) & set(node.input) or set(it.input) & set(node.output)]
@@ -97,14 +105,16 @@ def score(binary, model, shape, folder):
     placed = layers_of(binary, model, folder, list({event["name"]: event for event in events}.values()))
     right = right_nodes(original, fused, final)
     # Each node's own layer, by a trace that names every node as the file does.
-    own = layers_of(binary, model, folder, [{"name": node.name + SUFFIX} for node in original.node])
+    names = [(node.name or node.output[0]) + SUFFIX for node in original.node]
+    own = layers_of(binary, model, folder, [{"name": name} for name in names])
     tally = Counter()
     for name, time in times.items():
-        wanted = {own[original.node[i].name + SUFFIX]["name"] for i in right.get(name.removesuffix(SUFFIX), ())}
+        wanted = {own[names[i]]["name"] for i in right.get(name.removesuffix(SUFFIX), ())}
         outcome = "not placed" if name not in placed else "right" if placed[name]["name"] in wanted else "wrong"
+        outcome = outcome if wanted else "without a truth"
         tally[outcome] += time / times.total()
     print(
-        f"{model}: {len(times)} kernels;", ", ".join(f"{tally[it]:.1%} {it}" for it in ("right", "wrong", "not placed"))
+        f"{model}: {len(times)} kernels;", ", ".join(f"{tally[it]:.1%} {it}" for it in ("right", "wrong", "not placed", "without a truth"))
     )
     return tally["right"] >= NEEDED
 

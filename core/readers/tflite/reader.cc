@@ -111,8 +111,8 @@ void Read(FileImage& image, ModelBuilder& builder) {
   if (file.subgraphs.size() == 0) ThrowMalformed("the model has no subgraph");
   GraphReader graphs(file);
   for (uint32_t i = 0; i < file.subgraphs.size(); ++i) graphs.Read(file.subgraphs[i]);
-  graphs.Finish();
   ReadMetadata(file);
+  graphs.Finish();
   const uint32_t version = file.root.Get<uint32_t>(model_field::kVersion);
   if (const nlohmann::json* wanted = builder.model().dialect().Setting("schema_version");
       wanted && wanted->is_number() && *wanted != version) {

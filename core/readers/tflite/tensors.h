@@ -13,7 +13,7 @@ class TensorReader {
   TensorReader(const ModelFile& file, const DialectEncoding& dialect);
 
   void Read(const Table& tensor, GraphId graph);
-  // Tells unknown ranks from scalars, once all tensors are read.
+  // Tells unknown ranks from scalars, once all tensors and the metadata are read.
   void Finish();
 
   // Why a node that uses the value is only partially known, if it is.
