@@ -51,7 +51,8 @@ class Placer {
     }
     // A runtime converts a layout just before the kernel that needs it.
     for (size_t i = kernels_.size(); i-- > 1;) {
-      if (places_[i - 1].node == kNoNode && IsListedIn("serve_next", kernels_[i - 1])) TakeByOrder(i - 1, places_[i].node);
+      if (places_[i - 1].node == kNoNode && IsListedIn("serve_next", kernels_[i - 1]))
+        TakeByOrder(i - 1, places_[i].node);
     }
     MarkRepeats();
     return std::move(places_);
@@ -75,7 +76,8 @@ class Placer {
   static string_view Unnumbered(string_view name) { return name.substr(0, name.rfind("_token_")); }
 
   static bool IsListedIn(const char* list, const TimedKernel& kernel) {
-    return std::ranges::count(ArrayAt(RuntimeKernels(), list), nlohmann::json(std::string(Unnumbered(kernel.name)))) > 0;
+    return std::ranges::count(ArrayAt(RuntimeKernels(), list), nlohmann::json(std::string(Unnumbered(kernel.name)))) >
+           0;
   }
 
   string_view OpOf(NodeId node) const { return model_[model_.op(node).name]; }

@@ -22,6 +22,7 @@ import onnxruntime as ort
 
 NEEDED = 0.95
 MULTIPLYING = {"Conv", "ConvTranspose", "Gemm", "MatMul", "MatMulInteger", "ConvInteger"}
+OUTCOMES = ("right", "wrong", "not placed", "without a truth")
 SUFFIX = "_kernel_time"
 BITS = 50  # A double adds this many powers of two exactly.
 
@@ -113,9 +114,7 @@ def score(binary, model, shape, folder):
         outcome = "not placed" if name not in placed else "right" if placed[name]["name"] in wanted else "wrong"
         outcome = outcome if wanted else "without a truth"
         tally[outcome] += time / times.total()
-    print(
-        f"{model}: {len(times)} kernels;", ", ".join(f"{tally[it]:.1%} {it}" for it in ("right", "wrong", "not placed", "without a truth"))
-    )
+    print(f"{model}: {len(times)} kernels;", ", ".join(f"{tally[it]:.1%} {it}" for it in OUTCOMES))
     return tally["right"] >= NEEDED
 
 

@@ -41,7 +41,8 @@ void TensorReader::Read(const Table& tensor, GraphId graph) {
 void TensorReader::Finish() {
   // Older converters never write `has_rank`, and their scalars look the same. A file without a single dimension could
   // be of either age, and is taken for a newer one if it has the metadata that those write.
-  const bool is_newer = std::ranges::count(builder_.metadata().properties, "CONVERSION_METADATA", &Metadata::Property::name) > 0;
+  const bool is_newer =
+      std::ranges::count(builder_.metadata().properties, "CONVERSION_METADATA", &Metadata::Property::name) > 0;
   if (!states_ranks_ && (has_any_dims_ || !is_newer)) return;
   for (const ValueId id : rankless_) builder_[id].type = builder_.TensorType(builder_.model().type(id).element);
 }

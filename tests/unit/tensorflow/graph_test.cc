@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 // Nodes, edges, functions, signatures and origins.
 
 #include <absl/strings/match.h>
@@ -22,7 +23,7 @@ std::string OriginsOf(const Model& model, string_view node) {
 TEST(TensorflowGraph, LinksALoop) {
   const auto model = OpenAsBinary(TensorflowLoopText());
   EXPECT_EQ(InputsOf(*model, "merge"), "enter next");
-  EXPECT_EQ(OutputsOf(*model, "merge"), "merge=int32 merge:1=int32");
+  EXPECT_EQ(OutputsOf(*model, "merge"), "merge=int32 merge:1=int32[]");
   EXPECT_EQ(InputsOf(*model, "less"), "merge limit");
   EXPECT_EQ(OutputsOf(*model, "less"), "less=bool");
   EXPECT_EQ(InputsOf(*model, "step"), "switch:1");
@@ -85,7 +86,7 @@ TEST(TensorflowGraph, SharesAttributesOnlyBetweenNodesThatAgree) {
 TEST(TensorflowGraph, TakesStrippedAttributesFromTheCatalogOrTheFile) {
   const auto model = Must(OpenBytes(TensorflowMetaGraphText()));
   EXPECT_EQ(AttributeOf(*model, "top", "sorted"), "true");
-  EXPECT_EQ(OutputsOf(*model, "top"), "top=float32 top:1=int32");
+  EXPECT_EQ(OutputsOf(*model, "top"), "top=float32[1,2] top:1=int32[1,2]");
   EXPECT_EQ(GapOf(*model, "top"), "");
   EXPECT_EQ(AttributeOf(*model, "scale", "factor"), "1.5");
   EXPECT_EQ(OutputsOf(*model, "scale"), "scale=float32");
@@ -187,7 +188,10 @@ TEST(TensorflowFunction, ResolvesOutputNamesToPorts) {
   const Graph &wrapper = (*model)[GraphId{1}], &work = (*model)[GraphId{2}];
   EXPECT_EQ(work.kind, GraphKind::kFunction);
   EXPECT_EQ(Typed(*model, (*model)[wrapper.inputs]), "x=float32[1,4]");
-  EXPECT_EQ(Typed(*model, (*model)[work.inputs]), "x=float32[2,4]");
+  // The function records a batch of 2 for its argument, which counts only if its caller leaves that open.
+  EXPECT_EQ(Typed(*model, (*model)[work.inputs]), "x=float32[1,4]");
+  const auto open = Must(OpenBytes(absl::StrReplaceAll(TensorflowMetaGraphText(), {{"size: 1 }", "size: -1 }"}})));
+  EXPECT_EQ(Typed(*open, (*open)[(*open)[GraphId{2}].inputs]), "x=float32[2,4]");
   EXPECT_EQ(Names(*model, (*model)[work.outputs]), "scale");
   EXPECT_EQ(InputsOf(*model, "top"), "x k");
   EXPECT_EQ(InputsOf(*model, "rows"), "top:1");
