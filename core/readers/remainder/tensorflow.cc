@@ -111,7 +111,8 @@ class TensorflowWalker final : public ProtoWalker {
   // The IR has no reference types.
   void WalkDataTypes(const ProtoReader& part, const Field& field, const Site& site) {
     constexpr int64_t kFirstReference = 101;
-    bool is_decoded = !site.sort;
+    // Inference gives a function's argument the type that its caller passes, whatever the function states.
+    bool is_decoded = !site.sort && field.rule->message != "ArgDef";
     part.ForEachInt([&](int64_t code) {
       is_decoded = is_decoded && code < kFirstReference && ElementOf(code) != ElementType::kUnknown;
     });
