@@ -70,6 +70,7 @@ class PeakFinder {
       Note({is_sized || record.type == kUnknownType ? kShape : kElementSize, node, value});
     }
     is_live_[Index(value)] = true;
+    if (record.producer != kNoNode && !record.is_variable) ++awaited_;
     return bytes.value_or(0);
   }
 
@@ -93,6 +94,7 @@ class PeakFinder {
   Bytes Peak(GraphId graph, std::span<const NodeId> nodes, std::span<const ValueId> lasting, uint32_t depth) {
     is_running_[Index(graph)] = true;
     for (const NodeId node : nodes) weights_.Visit(node);
+    const uint64_t awaited_before = awaited_;
     Bytes live = 0;
     for (const ValueId value : lasting) live += Revive(kNoNode, value, depth);
     Bytes peak = live;
@@ -110,11 +112,13 @@ class PeakFinder {
       peak = std::max(peak, live - results + std::max(results, inside));
       live -= results;
       for (const ValueId output : model_.outputs(node)) {
-        if (output != kNoValue && !model_[output].is_variable) is_live_[Index(output)] = false;
+        if (output == kNoValue || !is_live_[Index(output)] || model_[output].is_variable) continue;
+        is_live_[Index(output)] = false;
+        --awaited_;
       }
       if (rules_[node].nesting != 0) Spoil({kUnderFlow, node});
     }
-    CheckOrder(nodes);
+    if (awaited_ > awaited_before) CheckOrder(nodes);
     is_running_[Index(graph)] = false;
     return peak;
   }
@@ -144,6 +148,7 @@ class PeakFinder {
   std::vector<bool> is_live_;
   std::vector<bool> is_running_;
   uint64_t budget_;
+  uint64_t awaited_ = 0;  // Live values whose producer is still to be reached.
   std::optional<Obstacle> obstacle_;
   bool bounds_ = true;  // Whether the peak of what could be counted is a lower bound.
 };

@@ -91,17 +91,19 @@ ModelCost::ModelCost(const Model& model) {
   constexpr size_t kMostRuns = 256;  // Each takes time in the size of the whole model.
   MacCounter counter(model);
   const std::vector<EntryPoint> entries = EntryPoints(model);
+  std::vector<NodeId> nodes;
   for (const EntryPoint& entry : entries) {
     if (runs.size() >= kMostRuns) {
       runs.push_back(Uncounted(entry));
       continue;
     }
-    const std::vector<NodeId> nodes = NodesThatRun(model, counter.rules(), entry.graph, entry.outputs);
+    nodes = NodesThatRun(model, counter.rules(), entry.graph, entry.outputs);
     runs.push_back(CostOfRun(model, counter, entry, nodes));
     if (entries.size() > 1) CountParameters(model, counter.rules(), nodes, runs.back());
   }
   whole = runs.front();
-  variable_bytes = CountParameters(model, counter.rules(), NodesThatHoldWeights(model, counter.rules()), whole);
+  if (entries.size() > 1 || model.graph_count() > 1) nodes = NodesThatHoldWeights(model, counter.rules());
+  variable_bytes = CountParameters(model, counter.rules(), nodes, whole);
   if (entries.size() == 1) runs.front() = whole;
 }
 

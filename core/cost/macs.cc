@@ -16,6 +16,17 @@ Formula Cheapest(std::span<const Formula> branches) {
   return Formula(static_cast<int64_t>(least)).AsLowerBound();
 }
 
+// Whether two nodes of one op have operands of the same types, and share their attributes.
+bool AreAlike(const Model& model, NodeId a, NodeId b) {
+  const auto same_type = [&](ValueId x, ValueId y) {
+    return x == kNoValue || y == kNoValue ? x == y : model[x].type == model[y].type;
+  };
+  const Slice<Attribute> mine = model[a].attributes, theirs = model[b].attributes;
+  return mine.count == theirs.count && (mine.count == 0 || mine.first == theirs.first) &&
+         std::ranges::equal(model.inputs(a), model.inputs(b), same_type) &&
+         std::ranges::equal(model.outputs(a), model.outputs(b), same_type);
+}
+
 }  // namespace
 
 MacCounter::MacCounter(const Model& model)
@@ -23,13 +34,18 @@ MacCounter::MacCounter(const Model& model)
       rules_(model),
       sizes_(model),
       under_flow_(FindNodesUnderEdgeFlow(model, rules_)),
-      graphs_(model.graph_count()) {}
+      graphs_(model.graph_count()),
+      precedents_(model.op_count()) {}
 
 Counted MacCounter::Own(NodeId node) {
   const CostRule& rule = rules_[node];
   if (rule.is_free) return {};
   if (model_[node].gap != kEmptyString || !rule.knows_macs()) return {Formula::Unknown()};
-  return rule.is_einsum ? EinsumMacs(model_, node, sizes_) : rule.macs->Of(model_, node, sizes_);
+  Precedent& precedent = precedents_[Index(model_[node].op)];
+  if (precedent.node != kNoNode && AreAlike(model_, node, precedent.node)) return {precedent.macs};
+  Counted own = rule.is_einsum ? EinsumMacs(model_, node, sizes_) : rule.macs->Of(model_, node, sizes_);
+  if (own.count.is_known()) precedent = {node, own.count};
+  return own;
 }
 
 Formula MacCounter::Of(NodeId node, uint32_t depth) {
@@ -49,8 +65,13 @@ Formula MacCounter::Of(NodeId node, uint32_t depth) {
 Formula MacCounter::Of(std::span<const NodeId> nodes, uint32_t depth) {
   Formula sum;
   for (const NodeId node : nodes) {
+    if (rules_[node].is_free && !rules_[node].needs_graphs && model_.graph_count() == 1) continue;
     const Formula macs = Of(node, depth);
-    sum += RunsOnce(node) || macs == 0 ? macs : Formula::Unknown();
+    if (RunsOnce(node)) {
+      sum += macs;
+    } else if (macs != 0) {
+      sum = sum.AsLowerBound();
+    }
   }
   return sum;
 }

@@ -22,6 +22,12 @@ class MacCounter {
   std::vector<Obstacle> Obstacles(std::span<const NodeId> nodes);
 
  private:
+  // An op's last node whose count was known. Layers repeat.
+  struct Precedent {
+    NodeId node = kNoNode;
+    Formula macs;
+  };
+
   Counted Own(NodeId node);
   Formula Of(NodeId node, uint32_t depth);
   Formula Of(std::span<const NodeId> nodes, uint32_t depth);
@@ -34,6 +40,7 @@ class MacCounter {
   OpenSizes sizes_;
   std::vector<bool> under_flow_;
   std::vector<std::optional<Formula>> graphs_;
+  std::vector<Precedent> precedents_;
 };
 
 }  // namespace oplens

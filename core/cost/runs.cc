@@ -105,7 +105,8 @@ std::vector<NodeId> NodesThatRun(const Model& model, const CostRules& rules, Gra
   // A function also runs for its side effects. So does a graph that has no signature to say what is wanted of it.
   if (model[graph].kind == GraphKind::kFunction || model.metadata().signatures.empty()) {
     for (const NodeId node : model.nodes(graph)) {
-      if (model[node].outputs.count == 0 || !BodiesOf(model, node).empty()) wanted.push_back(node);
+      if (model[node].outputs.count == 0 || (model.graph_count() > 1 && !BodiesOf(model, node).empty()))
+        wanted.push_back(node);
     }
   }
   return WithSuppliers(model, rules, graph, std::move(wanted));

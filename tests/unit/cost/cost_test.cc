@@ -163,6 +163,16 @@ TEST(Cost, PackedAndDequantizedWeightsAreWeights) {
   EXPECT_EQ(cost.peak_activation_bytes, Amount(4 * (8 + 100)));
 }
 
+TEST(Cost, AnOrderThatCannotRunHasNoPeak) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[4]");
+  const NodeId early = sketch.Node("TANH", {"later:float32[4]"}, {"y:float32[4]"});
+  sketch.Node("TANH", {"x"}, {"later"});
+  const RunCost cost = ModelCost(*sketch.Finish({"y"})).whole;
+  EXPECT_EQ(cost.peak_activation_bytes, Amount::Unknown());
+  EXPECT_EQ(cost.gaps.activations.at(0).node, early);
+}
+
 TEST(Cost, ACommandStreamIsNoParameters) {
   TfliteFile file;
   const int x = file.Input("x", "int8[1,4]");
