@@ -26,6 +26,16 @@ void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
 }
 
+void PartialSignatures(const Subject& s, ValueId, Reading& out) {
+  out.is_list = true;
+  for (const Signature& signature : s.model.metadata().signatures) {
+    const Graph& graph = s.model[signature.graph];
+    if (signature.inputs.size() != graph.inputs.count || signature.outputs.size() != graph.outputs.count) {
+      out.Text(signature.name);
+    }
+  }
+}
+
 void IsSameTensor(const Query& q, Reading& out) {
   if (!q.node.Everything().is_question) out.Bool(q.of == q.with);
 }
@@ -46,6 +56,8 @@ constexpr Fact kFacts[] = {
      "The ops of the nodes that read it."},
     {"consumer_count", kOperand, kNumber, InModel<ConsumerCount>,
      "the number of nodes that read {of}|{of} is read by {value} node{s}", "How many nodes read it."},
+    {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs",
+     "The model's signatures that have more or fewer inputs or outputs than their graphs."},
     {"graph_index", kNode, kNumber, InModel<GraphIndex>, "the number of its graph|it is in graph {value}",
      "The number of its graph; the main one is 0."},
     {"graph_name", kNode, kText, InModel<GraphName>, "the name of its graph", "The name of its graph."},

@@ -107,14 +107,13 @@ def placements(model: Any, path: Path) -> list[NodeTruth]:
     ]
 
 
-def run(compiled: Any, value_of: Callable[[int], Any]) -> list[Any]:
+def run(model: Any, compiled: Any, value_of: Callable[[Any, int], Any]) -> list[Any]:
     """Runs the first signature on the bytes that `value_of` gives for each input tensor. Returns the output buffers."""
-    signature = compiled.get_signature_by_index(0)
-    details = compiled.get_input_tensor_details(signature["key"])
     inputs, outputs = compiled.create_input_buffers(0), compiled.create_output_buffers(0)
-    for name, buffer in zip(signature["inputs"], inputs, strict=True):
-        if (value := value_of(details[name]["index"])) is not None:
-            buffer.write(value)
+    if not model.signatureDefs or model.signatureDefs[0].subgraphIndex == 0:
+        for index, buffer in zip(items(model.subgraphs[0].inputs), inputs, strict=False):
+            if (value := value_of(model, index)) is not None:
+                buffer.write(value)
     compiled.run_by_index(0, inputs, outputs)
     return list(outputs)
 
@@ -141,7 +140,7 @@ def agrees_with_cpu(model: Any, path: Path, compiled: Any) -> bool | None:
         return None
     with attempting():
         wanted, got = (
-            run(each, partial(varied_value, model))[0].read(element_count(results[0]), numpy.float32)
+            run(model, each, varied_value)[0].read(element_count(results[0]), numpy.float32)
             for each in (compile_model(path, on_gpu=False), compiled)
         )
         fits = numpy.abs(wanted) < LARGEST_HALF / 4
@@ -161,7 +160,7 @@ def judge(path: Path) -> Truth:
         if start.error:
             return Truth(refused, starts=False, error=start.complaints())
         with attempting() as attempt:
-            run(compiled, partial(input_value, model, fill=fill))
+            run(model, compiled, partial(input_value, fill=fill))
         if attempt.error:
             continue
         # WebGPU skips a shader that does not compile, and the run is still said to succeed.

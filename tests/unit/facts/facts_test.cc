@@ -56,6 +56,7 @@ TEST(Facts, OfAQuantizedConvolution) {
                 {R"("has_given_shapes")", "false"},
                 {R"("consumer_ops", "of": "output")", "RELU"},
                 {R"("consumer_count", "of": "output")", "1"},
+                {R"("partial_signatures", "reduce": "count")", "0"},
                 {R"("graph_index")", "0"},
                 {R"("graph_name")", "main"}});
 }
