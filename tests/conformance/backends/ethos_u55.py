@@ -21,7 +21,6 @@ from tflite_models import Bias, Draft, Node, Recipe, Tensor, files, layers
 from tflite_models.draft import QUANTIZED
 from tflite_models.graph import Quantization, pack
 
-ACCELERATOR = "ethos-u55-128"
 NPU_OP = "ethos-u"
 TIMEOUT_SECONDS = 60
 WARNING = re.compile(r"ofm: '(.*)'\n((?:.+\n?){1,2})")
@@ -47,7 +46,9 @@ def live_operators(subgraph: Any) -> set[int]:
 
 
 def output_names(subgraph: Any, op: Any) -> tuple[str, ...]:
-    return tuple(subgraph.tensors[index].name.decode(errors="replace") for index in indices(op.outputs))
+    """An operator without outputs goes by its first input, such as the variable that it assigns."""
+    tensors = indices(op.outputs) or indices(op.inputs)[:1]
+    return tuple(subgraph.tensors[index].name.decode(errors="replace") for index in tensors)
 
 
 def name_tensors(model: Any) -> bool:
@@ -61,16 +62,41 @@ def name_tensors(model: Any) -> bool:
     return True
 
 
-def run_vela(vela: Any, path: Path, folder: Path) -> str:
+def run_vela(vela: Any, accelerator: str, path: Path, folder: Path) -> str:
     """Returns the error with which Vela rejects the model, if it does."""
     try:
-        status = vela.main([str(path), "--accelerator-config", ACCELERATOR, "--output-dir", str(folder)])
+        status = vela.main([str(path), "--accelerator-config", accelerator, "--output-dir", str(folder)])
     except RuntimeError as error:
         return str(error)
     return f"exit status {status}" if status else ""
 
 
+def restore_names(model: Any, compiled: Any) -> None:
+    """For the Ethos-U85, Vela renames the bool outputs of a graph, and the inputs of a GATHER or SCATTER_ND."""
+    originals = list(files.operators(model))
+    indexed = {(g, i) for g, _, name, op in originals if name in ("GATHER", "SCATTER_ND") for i in indices(op.inputs)}
+    names = {
+        (graph, tensor.name) for graph, subgraph in enumerate(model.subgraphs) for tensor in subgraph.tensors or []
+    }
+    kept = {(g, tensor.name) for g, subgraph in enumerate(compiled.subgraphs) for tensor in subgraph.tensors or []}
+    for graph, _, name, op in files.operators(compiled):
+        for position, index in enumerate(indices(op.outputs)):
+            tensor = compiled.subgraphs[graph].tensors[index]
+            if name == NPU_OP or (graph, tensor.name) in names:
+                continue
+            candidates = [
+                model.subgraphs[graph].tensors[output]
+                for g, _, other_name, other in originals
+                for output in indices(other.outputs)[position : position + 1]
+                if (g, other_name) == (graph, name) and (g, output) in indexed
+            ]
+            lost = (t.name for t in candidates if (graph, t.name) not in kept and t.type == tensor.type)
+            tensor.name = next(lost, tensor.name.removesuffix(b"_int8"))
+            kept.add((graph, tensor.name))
+
+
 def placements(model: Any, compiled: Any, log: str) -> Truth:
+    restore_names(model, compiled)
     kept = [
         (graph, name, output_names(compiled.subgraphs[graph], op)) for graph, _, name, op in files.operators(compiled)
     ]
@@ -88,22 +114,22 @@ def placements(model: Any, compiled: Any, log: str) -> Truth:
     return Truth(nodes, partitions)
 
 
-def judge(vela: Any, path: Path) -> Truth:
+def judge(vela: Any, accelerator: str, path: Path) -> Truth:
     model = files.read(path)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if name_tensors(model):
             path = folder / path.name
             path.write_bytes(files.serialize(model))
-        result = isolated(partial(run_vela, vela, path, folder), TIMEOUT_SECONDS)
+        result = isolated(partial(run_vela, vela, accelerator, path, folder), TIMEOUT_SECONDS)
         if error := result.error or result.value:
             return Truth(starts=False, error=error)
         return placements(model, files.read(folder / f"{path.stem}_vela.tflite"), result.log)
 
 
-def load_oracle() -> Oracle:
+def load_oracle(accelerator: str = "ethos-u55-128") -> Oracle:
     files.schema()
-    return partial(judge, importlib.import_module("ethosu.vela.vela"))
+    return partial(judge, importlib.import_module("ethosu.vela.vela"), accelerator)
 
 
 # Recipes for the limits that the shared ones do not reach.
