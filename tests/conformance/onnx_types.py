@@ -93,11 +93,8 @@ class Type:
         """Replaces names, and polynomials in them, by their values."""
 
         def value(dim: str) -> str:
-            summands = [summand.split("*") for summand in re.sub(r"(?<=\w)-", "+-", dim).split("+")]
-            try:
-                return str(sum(math.prod(sizes[f] if f in sizes else int(f) for f in part) for part in summands))
-            except ValueError:
-                return "?"
+            numbers = re.sub(r"[A-Za-z_][\w.]*", lambda name: str(sizes.get(name[0], "?")), dim)
+            return str(eval(numbers)) if re.fullmatch(r"[\d()*/+-]+", numbers) else "?"  # noqa: S307
 
         return Type(self.element, None if self.dims is None else tuple(map(value, self.dims)))
 

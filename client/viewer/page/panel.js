@@ -4,7 +4,7 @@ import { address, call, isNode } from "./api.js";
 import { VERDICTS, button, bytes, count, h, nodeRow, number, pair, section, table } from "./dom.js";
 import { weights } from "./weights.js";
 
-/** @import {GraphNode, Member, Model, NodeVerdict, Origin, Totals, Value} from "./api.js" */
+/** @import {GraphNode, Member, Model, NodeVerdict, Origin, Cost, Value} from "./api.js" */
 /** @typedef {Record<"select" | "showOnly" | "showAround", (id: string) => void>} Actions */
 
 const MOST_ITEMS = 40;
