@@ -92,6 +92,8 @@ def placements(model: Any, path: Path) -> list[NodeTruth]:
     indices = range(max((index + 1 for _, index, _, _ in files.operators(model)), default=1))
     with patch.dict(os.environ, {EXCLUDE: ",".join(map(str, indices))}), attempting() as attempt:
         compile_model(path)
+    if "Unable to preview" in attempt.log:  # The graph has a cycle.
+        return []
     choices = [set(map(int, re.findall(r"Excluding node (\d+)", part))) for part in attempt.log.split(EXCLUDE)[1:]]
     if not choices and "Failed to modify graph" in attempt.error and "ERROR" not in attempt.log:
         choices = [set()]  # A tensor has a dynamic size. The runtime says so only once in a process.
