@@ -24,6 +24,7 @@ from tflite_models.graph import Quantization, pack
 NPU_OP = "ethos-u"
 TIMEOUT_SECONDS = 60
 WARNING = re.compile(r"ofm: '(.*)'\n((?:.+\n?){1,2})")
+SUFFIX = re.compile(rb"(_int8|(/Transpose)+)$")
 
 
 def indices(vector: Any) -> list[int]:
@@ -72,12 +73,10 @@ def run_vela(vela: Any, accelerator: str, path: Path, folder: Path) -> str:
 
 
 def restore_names(model: Any, compiled: Any) -> None:
-    """For the Ethos-U85, Vela renames the bool outputs of a graph, and the inputs of a GATHER or SCATTER_ND."""
+    """Vela adds suffixes to some names, and replaces those of the inputs of a GATHER or SCATTER_ND that it takes."""
     originals = list(files.operators(model))
     indexed = {(g, i) for g, _, name, op in originals if name in ("GATHER", "SCATTER_ND") for i in indices(op.inputs)}
-    names = {
-        (graph, tensor.name) for graph, subgraph in enumerate(model.subgraphs) for tensor in subgraph.tensors or []
-    }
+    names = {(g, tensor.name) for g, subgraph in enumerate(model.subgraphs) for tensor in subgraph.tensors or []}
     kept = {(g, tensor.name) for g, subgraph in enumerate(compiled.subgraphs) for tensor in subgraph.tensors or []}
     for graph, _, name, op in files.operators(compiled):
         for position, index in enumerate(indices(op.outputs)):
@@ -91,7 +90,7 @@ def restore_names(model: Any, compiled: Any) -> None:
                 if (g, other_name) == (graph, name) and (g, output) in indexed
             ]
             lost = (t.name for t in candidates if (graph, t.name) not in kept and t.type == tensor.type)
-            tensor.name = next(lost, tensor.name.removesuffix(b"_int8"))
+            tensor.name = next(lost, SUFFIX.sub(b"", tensor.name))
             kept.add((graph, tensor.name))
 
 

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 import tflite_models
-from backends import ethos_u55
-from backends.ethos_u55 import feature_map, near
 from harness import Oracle
 from tflite_models import Draft, Recipe, Tensor, layers
 from tflite_models.draft import NUMERIC
 from tflite_models.graph import Quantization, pack
+
+from backends import ethos_u55
+from backends.ethos_u55 import feature_map, near
 
 
 def load_oracle() -> Oracle:
