@@ -67,6 +67,7 @@ class Writer {
  public:
   std::string Write(TextModel& model) && {
     file_.graphs.clear();
+    if (const auto format = model.properties.Take("format")) file_.dialect = format->text();
     for (TextGraph& graph : model.graphs) AddGraph(graph);
     if (const auto name = model.properties.Take("name")) file_.graphs[0].name = name->text();
     if (const auto version = model.properties.Take("version")) {
@@ -186,7 +187,7 @@ class Writer {
       op.code =
           FlatTable().Set<int8_t>(code_field::kByteCode, 127).Set(code_field::kCode, code->numbers<int32_t>().at(0));
     }
-    const Dialect& dialect = Dialect::Get("tflite");
+    const Dialect& dialect = Dialect::Get(file_.dialect);
     const std::string table_of = node.properties.Take("options").value_or(Property{{node.op}}).text();
     if (table_of == "none") return;
     if (const OpSchema* builtin = dialect.FindOp("", table_of)) {

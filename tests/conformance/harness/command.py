@@ -85,7 +85,7 @@ def check_profile(store: Store, args: argparse.Namespace) -> bool:
     if args.fresh:
         shutil.rmtree(store.folder / "answers", ignore_errors=True)
     samples = chosen_samples(store.profile, args)
-    corpus = sorted(args.corpus.resolve().rglob(f"*{store.profile.suffix}")) if args.corpus else []
+    corpus = store.profile.files_under(args.corpus)
     ask_runtime(store, args.python, samples, corpus)
     if args.runtime_only:
         return True

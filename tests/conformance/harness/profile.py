@@ -61,8 +61,13 @@ class Profile:
     sets: Mapping[str, ModelSet]  # By name: "small", "large", "edited".
     load_oracle: Callable[[], Oracle]  # Imports the runtime. Called once, before any fork.
     timeout_seconds: int = 120  # For one model.
+    other_suffixes: tuple[str, ...] = ()  # Of further corpus files that the runtime reads.
     conda_packages: tuple[str, ...] = ()  # From conda-forge.
     environment: Mapping[str, str] = field(default_factory=dict)  # "{conda}" stands for those packages' prefix.
+
+    def files_under(self, folder: Path | None) -> list[Path]:
+        suffixes = (self.suffix, *self.other_suffixes)
+        return sorted(path for path in folder.resolve().rglob("*") if path.suffix in suffixes) if folder else []
 
 
 def find_profiles() -> dict[str, Profile]:

@@ -74,7 +74,7 @@ def main() -> int:
         if not request["mine"]:
             confirmed = check(judges, [example for example in judges.examples if not only or example["rule"] in only])
         elif lacking:
-            corpus = sorted(Path(request["corpus"]).rglob(f"*{store.profile.suffix}")) if request["corpus"] else []
+            corpus = store.profile.files_under(request["corpus"] and Path(request["corpus"]))
             lacking = mine(judges, lacking, corpus + generated_models(store, [Sample(**s) for s in request["samples"]]))
     if lacking:
         print(f"{store.profile.name}: {len(lacking)} rules lack an example:", *lacking)
