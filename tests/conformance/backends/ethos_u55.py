@@ -266,14 +266,19 @@ def computed_shape(d: Draft, _: str) -> None:
     op, shape = d.pick("RESHAPE", "RESHAPE", "RESIZE_BILINEAR", "TRANSPOSE_CONV"), Tensor("INT32", [4])
     d.graph.nodes.append(Node("SHAPE", [x], [shape], {"out_type": "INT32"}))
     sizes = Tensor("INT32", [2 if op == "RESIZE_BILINEAR" else 4])
-    d.graph.nodes.append(Node("SLICE", [shape, d.parameter([0]), d.parameter(sizes.shape)], [sizes], {}))
+    first = d.parameter([1 if op == "RESIZE_BILINEAR" else 0])
+    d.graph.nodes.append(Node("SLICE", [shape, first, d.parameter(sizes.shape)], [sizes], {}))
     if d.odd(6):
         d.add("NEG", [shape], Tensor("INT32", [4]))
     if op == "TRANSPOSE_CONV":
         w = layers.weights(d, x, [4, 1, 1, 4], 0, per_channel=0.5)
         d.add(op, [sizes, w, x], d.like(x, x.shape), stride_h=1, stride_w=1)
+    elif op == "RESHAPE":
+        d.add(op, [x, sizes], d.like(x, x.shape))
     else:
-        d.add(op, [x, sizes], d.like(x, [1, 4, 1, 4] if op == "RESHAPE" else [1, d.pick(4, 4, 5), 4, 4]))
+        factors, target = [d.pick(2, 2, 3), 2], Tensor("INT32", [2])
+        d.graph.nodes.append(Node("MUL", [sizes, d.parameter(factors)], [target], {}))
+        d.add(op, [x, target], d.like(x, [1, 2 * factors[0], 4, 4]))
 
 
 def odd_quantization(d: Draft, _: str) -> None:
