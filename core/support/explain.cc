@@ -107,9 +107,12 @@ std::vector<Reason> SupportReport::Explain(NodeId node) const {
   std::vector<Reason> reasons;
   for (const Finding& finding : judgement(node).findings) {
     WorkMeter meter;
-    Evaluator evaluator(runs_[finding.backend].file().SubjectOf(node), meter);
+    const BackendRun& run = runs_[finding.backend];
+    // The placed graph also knows its folds, but has the file's nodes only if nothing was rewritten.
+    const JudgedGraph& graph = run.placement().graph.model == run.file().model ? run.placement().graph : run.file();
+    Evaluator evaluator(graph.SubjectOf(node), meter);
     const bool has_hint = !finding.follows_another && evaluator.When(rule(finding).hint_when) == Truth::kTrue;
-    for (std::string& seen : runs_[finding.backend].Seen(node, finding, judgements_)) {
+    for (std::string& seen : run.Seen(node, finding, judgements_)) {
       reasons.push_back({finding, &stack_[finding.backend], &rule(finding), std::move(seen),
                          has_hint ? string_view(rule(finding).hint) : "", node});
     }
