@@ -39,7 +39,7 @@ def open_session(model: bytes) -> Any:
 
 
 def is_taken(model: bytes) -> bool | None:
-    """None if the model is invalid. A kernel may refuse made-up attributes, and then only the log shows that it exists."""
+    """None if the model is invalid. If a kernel refuses made-up attributes, only the log shows that it exists."""
     with tempfile.TemporaryFile() as log:
         terminal = os.dup(2)
         os.dup2(log.fileno(), 2)
