@@ -105,5 +105,19 @@ TEST(OnnxRuntimeKernels, QuestionsWithoutAModel) {
   EXPECT_EQ(ask("Gelu", "float64"), Verdict::kUnknown);  // That depends on `approximate`.
 }
 
+TEST(BorrowedRules, KeepTheirTestsAndOpSetsAndTakeChanges) {
+  const auto with_rule = [](string_view id) {
+    return ParseProfile(absl::StrCat(R"({"name": "npu", "formats": ["onnx"], "ops": ["LSTM"], "rules": [{"id": ")", id,
+                                     R"(", "like": "onnxruntime-cpu@1.32", "says": "No batches first."}]})"),
+                        "npu.json");
+  };
+  Sketch sketch("onnx", 20);
+  sketch.Node("LSTM", {"x:float32"}, {"y:float32"}, R"({"layout": 1})", 20);
+  const Trial trial(sketch.Finish(), with_rule("recurrent-layout"));
+  EXPECT_EQ(trial.Rules(), "recurrent-layout");
+  EXPECT_TRUE(absl::StrContains(trial.Messages(), "No batches first")) << trial.Messages();
+  EXPECT_TRUE(absl::StrContains(with_rule("unheard").status().message(), "has no \"unheard\""));
+}
+
 }  // namespace
 }  // namespace oplens::test
