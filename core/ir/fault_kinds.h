@@ -24,6 +24,7 @@ struct FaultKind {
   X(kDanglingBuffer, "dangling-buffer", "A tensor's buffer must exist.") \
   X(kDanglingSubgraph, "dangling-subgraph", "A subgraph that a node runs must exist.") \
   X(kDanglingSignature, "dangling-signature", "A signature's graph and tensors must exist.") \
+  X(kUnnamedSignature, "unnamed-signature", "A signature must have a key.") \
   X(kUnimportedDomain, "unimported-domain", "The model must import an opset of each op's domain.") \
   X(kOpNotInOpset, "op-not-in-opset", "An op must exist in the opset that the model imports.") \
   X(kDeprecatedOp, "deprecated-op", "An op must not be deprecated in the opset that the model imports.") \

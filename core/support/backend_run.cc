@@ -6,6 +6,14 @@
 #include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
+namespace {
+
+bool Suits(const Rewrite& rewrite, std::span<const Fault> faults) {
+  const auto is_named = [&](const Fault& fault) { return std::ranges::count(rewrite.if_faults, fault.kind) > 0; };
+  return rewrite.if_faults.empty() || std::ranges::any_of(faults, is_named);
+}
+
+}  // namespace
 
 BackendRun::BackendRun(const Inputs& inputs) : backend_(inputs.backend), file_(inputs.file) {
   file_.plans->Cover(*file_.model);
@@ -37,7 +45,7 @@ void BackendRun::RewriteAndJudge(const Inputs& inputs, RuleJudge& judge) {
   };
   Rewriter rewriter(file_, false, state_of, inputs.meter, inputs.interrupt);
   for (const Rewrite& rewrite : file_.profile->rewrites) {
-    if (!rewrite.if_taken) rewrite.kind->apply(rewriter, rewrite);
+    if (!rewrite.if_taken && Suits(rewrite, inputs.faults)) rewrite.kind->apply(rewriter, rewrite);
   }
   judged_ = std::move(rewriter).Finish();
   is_exempt_ = MarkFolds(judged_.graph, inputs.meter);
@@ -63,7 +71,7 @@ void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
   const auto is_exempt = [&](NodeId node) { return !is_exempt_.empty() && is_exempt_[Index(node)]; };
   Rewriter rewriter(judged_.graph, judged_.copy != nullptr, state_of, inputs.meter, inputs.interrupt);
   for (const Rewrite& rewrite : profile.rewrites) {
-    if (rewrite.if_taken) rewrite.kind->apply(rewriter, rewrite);
+    if (rewrite.if_taken && Suits(rewrite, inputs.faults)) rewrite.kind->apply(rewriter, rewrite);
   }
   // A question about one of the backend's own ops is about that op, as it is.
   if (!file_.is_question || file_.model->dialect().name() != profile.lowers_to) Lower(rewriter, is_exempt);

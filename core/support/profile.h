@@ -102,7 +102,8 @@ struct Rewrite : Selector {
   std::string says;
   const RewriteKind* kind = nullptr;
   UpstreamSource source;
-  bool if_taken = false;  // It is made after judging, and only to nodes that the backend takes.
+  bool if_taken = false;               // It is made after judging, and only to nodes that the backend takes.
+  std::vector<std::string> if_faults;  // If there are any, it is made only to a file with a fault of these kinds.
   bool any_inputs = false;
   std::vector<Link> before;  // From the selected node outwards.
   std::vector<Link> after;
@@ -110,6 +111,7 @@ struct Rewrite : Selector {
   NewAttributes attributes;
   ElementType from = ElementType::kUnknown;
   ElementType to = ElementType::kUnknown;
+  std::vector<std::string> type_of;  // Names of attributes and inputs.
 
   bool operator==(const Rewrite&) const = default;
 };

@@ -89,6 +89,9 @@ void ReadMetadata(const ModelFile& file) {
   const Tables signatures = file.root.Children(model_field::kSignatures);
   for (uint32_t i = 0; i < signatures.size(); ++i) {
     const Table signature = signatures[i];
+    if (!signature.Has(signature_field::kKey)) {
+      file.builder.NoteFault(MakeFault(faults::kUnnamedSignature, kNoNode, kNoValue, "signature ", i, " has no key"));
+    }
     const size_t read_before = metadata.signatures.size();
     file.ReadOrWarn(absl::StrCat("signature ", i), [&] { ReadSignature(file, signature); });
     if (metadata.signatures.size() > read_before) continue;

@@ -34,7 +34,8 @@ void Members(auto& visit, Rule& rule) {
 void Members(auto& visit, Rewrite::Link& link) { visit(static_cast<Selector&>(link), link.is_optional); }
 void Members(auto& visit, Rewrite& rewrite) {
   visit(static_cast<Selector&>(rewrite), rewrite.id, rewrite.says, rewrite.kind, rewrite.source, rewrite.if_taken,
-        rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into, rewrite.attributes, rewrite.from, rewrite.to);
+        rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into, rewrite.attributes, rewrite.from, rewrite.to,
+        rewrite.type_of, rewrite.if_faults);
 }
 void Members(auto& visit, Fold& fold) { visit(static_cast<Selector&>(fold), fold.bit, fold.taken); }
 void Members(auto& visit, Lowering::Step& step) {

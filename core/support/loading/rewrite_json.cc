@@ -6,6 +6,7 @@
 #include "core/support/facts/test_json.h"
 #include "core/support/loading/profile_reader.h"
 #include "core/support/rewrite/rewrite_kinds.h"
+#include "core/validation/fault.h"
 
 namespace oplens {
 namespace {
@@ -55,7 +56,7 @@ void ProfileReader::ReadRewrites() {
 
 void ProfileReader::ReadRewrite(const json& object, Rewrite& rewrite) {
   rewrite.kind = &FindByName("kind of rewrite", RewriteKinds(), TextAt(object, "do"));
-  std::vector<string_view> keys = {"id", "do", "ops", "except", "when", "if_taken", "says", "source"};
+  std::vector<string_view> keys = {"id", "do", "ops", "except", "when", "if_taken", "if_faults", "says", "source"};
   for (string_view key : absl::StrSplit(rewrite.kind->keys, ' ', absl::SkipEmpty())) {
     if (absl::ConsumeSuffix(&key, "!") && !object.contains(std::string(key))) ThrowMalformed("needs \"", key, "\"");
     keys.push_back(key);
@@ -66,6 +67,8 @@ void ProfileReader::ReadRewrite(const json& object, Rewrite& rewrite) {
   rewrite.says = TextAt(object, "says");
   rewrite.source = ReadSource(object, source_);
   rewrite.if_taken = FlagAt(object, "if_taken").value_or(false);
+  rewrite.if_faults = TextsAt(object, "if_faults");
+  for (const std::string& kind : rewrite.if_faults) FindByName("kind of fault", FaultKinds(), kind);
   rewrite.any_inputs = ChoiceAt(object, "inputs", {"constant", "any"}) == 1;
   rewrite.before = LinksAt(object, "before");
   rewrite.after = LinksAt(object, "after");
@@ -73,6 +76,7 @@ void ProfileReader::ReadRewrite(const json& object, Rewrite& rewrite) {
   rewrite.attributes = AttributesAt(object);
   rewrite.from = ElementAt(object, "from");
   rewrite.to = ElementAt(object, "to");
+  rewrite.type_of = TextsAt(object, "type_of");
 }
 
 std::vector<Rewrite::Link> ProfileReader::LinksAt(const json& object, const char* key) {

@@ -28,12 +28,7 @@ void InsertCasts(Rewriter& rewriter, const Rewrite& rewrite) {
                     .outputs = builder.AddOperands({&to, 1})},
                    id);
     };
-    const auto retyped = [&](TypeId old) {
-      Type type = model[old];
-      type.element = rewrite.to;
-      const std::vector<Dim> dims(model[type.dims].begin(), model[type.dims].end());
-      return old == kUnknownType ? old : builder.InternType(type, dims);
-    };
+    const auto retyped = [&](TypeId old) { return rewriter.WithElement(old, rewrite.to); };
     // Returns the operands that had to be cast, each with its new value.
     const auto cast = [&](Slice<ValueId>& operands) {
       std::vector<std::pair<ValueId, ValueId>> made;

@@ -23,6 +23,8 @@ void TakeBranch(Rewriter& rewriter, const Rewrite& rewrite);
 void Fuse(Rewriter& rewriter, const Rewrite& rewrite);
 void GroupQuantized(Rewriter& rewriter, const Rewrite& rewrite);
 void InsertCasts(Rewriter& rewriter, const Rewrite& rewrite);
+void InferShapes(Rewriter& rewriter, const Rewrite& rewrite);
+void Retype(Rewriter& rewriter, const Rewrite& rewrite);
 
 // Replaces nodes by the profile's `lowerings` until none fits. `skips` takes the nodes of the rewriter's input.
 void Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips);

@@ -107,6 +107,14 @@ ValueId Rewriter::AddValueLike(ValueId value) {
   return builder().AddValue(like);
 }
 
+TypeId Rewriter::WithElement(TypeId type, ElementType element) {
+  if (type == kUnknownType) return type;
+  Type changed = model()[type];
+  changed.element = element;
+  const std::vector<Dim> dims(model()[changed.dims].begin(), model()[changed.dims].end());
+  return builder().InternType(changed, dims);
+}
+
 OpId Rewriter::OpNamed(const std::string& name) {
   const auto [entry, is_new] = new_ops_.try_emplace(name);
   if (!is_new) return entry->second;

@@ -60,6 +60,8 @@ class Rewriter {
   void Redirect(ValueId from, ValueId to);
   // A value like this one, but not constant, and with no producer yet.
   ValueId AddValueLike(ValueId value);
+  // This type with other elements. An unknown type stays so.
+  TypeId WithElement(TypeId type, ElementType element);
   // The op of this qualified name, in the opset that the model imports.
   OpId OpNamed(const std::string& name);
   // Their values are facts of `node`.

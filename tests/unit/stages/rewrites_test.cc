@@ -1,3 +1,4 @@
+#include "core/ir/fault_kinds.h"
 #include "core/support/place/partitions.h"
 #include "tests/unit/support/trial.h"
 
@@ -120,6 +121,40 @@ TEST(Rewrites, CastsSurroundANodeAndAreSharedByNeighbours) {
       "rules": [{"id": "r", "ops": ["Cos"], "says": "No.", "require": [{"fact": "type", "of": "inputs", "is": "float32"}]}])"));
   EXPECT_EQ(trial.PlacedOps(), "Cast Cos Cos Cast");
   EXPECT_EQ(trial.report.outcome(), Outcome::kRuns);
+}
+
+TEST(Rewrites, RetypingReplacesAStaleTypeAndReachesLaterNodes) {
+  const auto profile = TryProfile(R"("ops": ["NEG", "COS"], "partitioning": "none",
+      "rewrites": [{"id": "t", "do": "retype", "ops": ["NEG"], "type_of": ["x"]}],
+      "rules": [{"id": "r", "ops": ["COS"], "says": "No.", "require": [{"fact": "type", "of": "x", "is": "float32"}]}])");
+  const auto chain = [](string_view given, string_view recorded) {
+    Sketch sketch("tflite");
+    sketch.Node("NEG", {absl::StrCat("x:", given, "[2]")}, {absl::StrCat("a:", recorded, "[2]")});
+    sketch.Node("NEG", {"a"}, {absl::StrCat("b:", recorded, "[2]")});
+    sketch.Node("COS", {"b"}, {"y:float32[2]"});
+    return sketch.Finish({"y"});
+  };
+  EXPECT_EQ(Trial(chain("float32", "int32"), profile).report.outcome(), Outcome::kRuns);
+  EXPECT_EQ(Trial(chain("int32", "float32"), profile).report.outcome(), Outcome::kFails);
+  const Trial sound(chain("float32", "float32"), profile);
+  EXPECT_EQ(&sound.placed(), sound.model.get());
+}
+
+TEST(Rewrites, ShapesAreInferredAgainOnlyInAFileWithTheNamedFault) {
+  const auto profile = TryProfile(R"("ops": ["NEG", "COS"], "partitioning": "none",
+      "rewrites": [{"id": "s", "do": "infer_shapes", "if_faults": ["recorded-shape"]}],
+      "rules": [{"id": "stale", "faults": ["recorded-shape"], "effect": "runs"},
+                {"id": "r", "ops": ["COS"], "says": "No.", "require": [{"fact": "rank", "of": "x", "is": 1}]}])");
+  const auto chain = [](string_view recorded) {
+    Sketch sketch("tflite");
+    sketch.Node("NEG", {"x:float32[2]"}, {absl::StrCat("a:float32", recorded)});
+    sketch.Node("COS", {"a"}, {"y:float32[2]"});
+    return sketch.Finish({"y"});
+  };
+  const auto stale = chain("[3,3]");
+  const std::vector<Fault> found = {MakeFault(faults::kRecordedShape, NodeId{0}, kNoValue, "stale")};
+  EXPECT_EQ(Trial(stale, Alone(profile), found).report.outcome(), Outcome::kRuns);
+  EXPECT_EQ(Trial(stale, profile).report.outcome(), Outcome::kFails);
 }
 
 // IF(condition) of a graph with a COS, or else one with a RELU.

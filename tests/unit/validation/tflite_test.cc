@@ -48,6 +48,7 @@ TEST_F(TfliteFaults, Container) {
               Only("dangling-subgraph at 0:2"));
   EXPECT_THAT(With([&] { file_.signatures.push_back(FlatTable().Text(2, "s").Set<uint32_t>(4, 7)); }),
               Only("dangling-signature: "));
+  EXPECT_THAT(With([&] { file_.signatures.emplace_back(); }), Only("unnamed-signature: "));
 }
 
 TEST_F(TfliteFaults, UnusedCodesStayInTheModel) {
