@@ -113,6 +113,7 @@ class Writer {
     Properties& properties = value.properties;
     if (const auto data = properties.Take("data")) tensor.data = value.Pack(*data);
     if (const auto size = properties.Take("bytes")) tensor.data.value().resize(size->integer());
+    if (const auto location = properties.Take("location")) MoveToSideFile(tensor, location->text());
     if (properties.Take("variable")) tensor.extra.Set<uint8_t>(tensor_field::kIsVariable, 1);
     if (properties.Take("sparse")) tensor.extra.Child(tensor_field::kSparsity, Sparsity(shape));
     if (const auto block = properties.Take("block")) {
@@ -127,6 +128,17 @@ class Writer {
     properties.RequireAllTaken();
     file_.graphs.back().tensors.push_back(std::move(tensor));
     return index;
+  }
+
+  // A model has at most one such tensor.
+  void MoveToSideFile(TfliteTensor& tensor, const std::string& name) {
+    constexpr uint32_t kId = 1;
+    FlatTable buffer;
+    buffer.Set(external_buffer_field::kId, kId).Set<uint32_t>(external_buffer_field::kGroup, 1);
+    buffer.Set<uint64_t>(external_buffer_field::kLength, std::exchange(tensor.data, {}).value().size());
+    file_.extra.Children(model_field::kExternalBuffers, {buffer});
+    file_.extra.Children(model_field::kExternalGroups, {{}, FlatTable().Text(external_group_field::kName, name)});
+    tensor.extra.Set(tensor_field::kExternalBuffer, kId);
   }
 
   static FlatTable Quantization(Properties& properties) {
@@ -186,6 +198,9 @@ class Writer {
     if (const auto code = node.properties.Take("code")) {
       op.code =
           FlatTable().Set<int8_t>(code_field::kByteCode, 127).Set(code_field::kCode, code->numbers<int32_t>().at(0));
+    }
+    if (const auto index = node.properties.Take("code_index")) {
+      op.extra.Set<uint32_t>(operator_field::kCodeIndex, index->integer());
     }
     const Dialect& dialect = Dialect::Get(file_.dialect);
     const std::string table_of = node.properties.Take("options").value_or(Property{{node.op}}).text();

@@ -78,7 +78,8 @@ def operators(model: Any) -> Iterator[tuple[int, int, str, Any]]:
     """The graph, index, name and OperatorT of each operator in a ModelT."""
     for graph, subgraph in enumerate(model.subgraphs or []):
         for index, op in enumerate(subgraph.operators or []):
-            yield graph, index, op_name(model.operatorCodes[op.opcodeIndex]), op
+            if op.opcodeIndex < len(model.operatorCodes):
+                yield graph, index, op_name(model.operatorCodes[op.opcodeIndex]), op
 
 
 def serialize(model: Any) -> bytes:
