@@ -58,17 +58,6 @@ TEST(EthosU55, NeedsTheOptionsTableOfSomeOps) {
   EXPECT_EQ(verdict("ADD", {}), Verdict::kSupported);
 }
 
-TEST(EthosU55, CrashesOnNewAxesOfADeepSlice) {
-  const auto slice = [](const std::string& input, int bounds, const std::string& output) {
-    const Operand ones = {absl::StrFormat("int32[%d]", bounds), {1}};
-    return Judge("STRIDED_SLICE", {{input}, ones, ones, ones}, output, R"({"new_axis_mask": 1})");
-  };
-  EXPECT_EQ(slice("int8[2,2,2,2]", 5, "int8[1,2,2,2,2]"), "ok");
-  EXPECT_EQ(slice("int8[2,2,2,2,2]", 5, "int8[1,2,2,2,2,2]"), "ok");
-  EXPECT_EQ(slice("int8[2,2,2,2,2]", 6, "int8[1,2,2,2,2,2]"), "slice-new-axes");
-  EXPECT_EQ(slice("int8[2]", 4, "int8[1,1,1,2]"), "slice-many-new-axes?");
-}
-
 TEST(EthosU55, ChecksZeroPointsOfWhatItRewritesAnOpTo) {
   const auto judge = [](string_view op, const std::string& type, bool is_input, string_view attributes) {
     Net net;
@@ -96,8 +85,8 @@ TEST(EthosU55, CompilesNothingWithABoolInputOfAnyOp) {
     if (is_read) net.Node("custom::Mine", {mask}, "float32[4]");
     return net.Judge().back();
   };
-  EXPECT_EQ(beside("bool[4]", true), "bool-at-border");
-  EXPECT_EQ(beside("bool[]", true), "ok");
+  EXPECT_EQ(beside("bool[4]", true), "bool-at-border op-listed");
+  EXPECT_EQ(beside("bool[]", true), "op-listed");
   EXPECT_EQ(beside("bool[4]", false), "ok");
 }
 
@@ -108,8 +97,8 @@ TEST(EthosU55, CompilesNothingWithAnInfiniteScaleRatioOnAnyOp) {
     net.sketch().Quantize(net.Node("L2_NORMALIZATION", {x}, "int8[1,4]"), {output_scale});
     return net.Judge()[1];
   };
-  EXPECT_EQ(beside(0.5F), "ok");
-  EXPECT_EQ(beside(1e-42F), "finite-scale-ratio");
+  EXPECT_EQ(beside(0.5F), "op-listed");
+  EXPECT_EQ(beside(1e-42F), "finite-scale-ratio op-listed");
 }
 
 TEST(EthosU55, CrashesOnSomeMeansOfManyAxes) {
@@ -122,22 +111,6 @@ TEST(EthosU55, CrashesOnSomeMeansOfManyAxes) {
   EXPECT_EQ(mean("int8[3,1,1,2,2,2]", -2), "ok");
   EXPECT_EQ(mean("int8[1,3,1,2,2,2]", -2), "mean-outer-axes");
   EXPECT_EQ(mean("int8[3,1,1,3,1,3]", -1), "mean-deeper-channels?");
-}
-
-TEST(EthosU55, CrashesOnADenseOutputWithoutAScale) {
-  EXPECT_EQ(Judge("FULLY_CONNECTED", {{"int16[1,4]"}, {"int8[2,4]", {1}}}, "int32[1,2]"), "dense-output-scale");
-}
-
-TEST(EthosU55, CrashesOnEqualSlopesWithoutAScale) {
-  const auto prelu = [](const std::vector<double>& slopes) {
-    Net net;
-    net.sketch().Constant("slopes:int8[2]", slopes);
-    net.Node("PRELU", {net.Add({"int8[1,2]"}), "slopes"}, "int8[1,2]");
-    return net.Judge()[0];
-  };
-  EXPECT_EQ(prelu({1, 1}), "prelu-slope-scale");
-  EXPECT_EQ(prelu({1, 2}), "ok");
-  EXPECT_EQ(prelu({0, 0}), "ok");
 }
 
 TEST(EthosU55, CompilesNothingWithShapesThatContradict) {

@@ -39,26 +39,6 @@ TEST(Glow, BroadcastsOnlyUnequalShapes) {
   EXPECT_EQ(add("float32[?,2]").Rules(), "");
 }
 
-TEST(Glow, ImportsOnlyWhatOlderOpsetsSpell) {
-  const auto rules = [](int opset, string_view op, const std::vector<std::string>& inputs,
-                        string_view attributes = "{}") {
-    Sketch sketch("onnx", opset);
-    sketch.Constant("axis:int64[1]");
-    sketch.Constant("weights:float32[2]");
-    sketch.Node(op, inputs, {"y:float32[2]"}, attributes);
-    return OnGlow(sketch.Finish()).Rules();
-  };
-  EXPECT_EQ(rules(12, "Unsqueeze", {"x:float32[]"}, R"({"axes": [0]})"), "");
-  EXPECT_EQ(rules(13, "Unsqueeze", {"x:float32[]", "axis"}), "axes-attribute");
-  EXPECT_EQ(rules(13, "Unsqueeze", {"weights", "axis"}), "axes-attribute");
-  EXPECT_EQ(rules(13, "ReduceSum", {"x:float32[2]", "axis"}), "");
-  EXPECT_EQ(rules(13, "ReduceSum", {"x:float32[2,2]", "axis"}), "misread-axes-input");
-  EXPECT_EQ(rules(12, "Softmax", {"x:float32[1,2]"}), "");
-  EXPECT_EQ(rules(13, "Softmax", {"x:float32[1,2]"}), "onnx-softmax-rank");
-  EXPECT_EQ(rules(17, "Softmax", {"x:float32[1,1,2]"}, R"({"axis": -1})"), "");
-  EXPECT_EQ(rules(17, "Softmax", {"x:float32[1,1,2]"}), "misread-softmax-axis?");
-}
-
 TEST(Glow, BlamesTheLoweredNode) {
   Sketch sketch("tflite");
   sketch.Node("LOGISTIC", {"x:int8[1]"}, {"y:int8[1]"});

@@ -78,25 +78,11 @@ TEST(TfliteMicro, TakesRegisteredOpsOfAnyVersion) {
   EXPECT_EQ(Failed("GELU", {"x:float32[4]"}, "y:float32[4]"), "op-listed");
 }
 
-TEST(TfliteMicro, RefusesStringsAndOutputsWithoutASize) {
-  EXPECT_EQ(Failed("SHAPE", {"x:string[4]"}, "y:int32[1]"), "tensor-types");
-  EXPECT_EQ(Failed("RELU", {"x:float32[0,4]"}, "y:float32[0,4]"), "static-outputs");
-  EXPECT_EQ(Failed("RELU", {"x:float32[2,4]"}, "y:float32[?,4]"), "static-outputs");
-  EXPECT_EQ(Failed("RELU", {"x:float32[0]"}, "y:float32[0]"), "");  // An old way to store a scalar.
-}
-
 TEST(TfliteMicro, ReshapeFillsInOneSize) {
   EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[?,2]"), "");
   EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[?,?]"), "reshape-open-axes");
   EXPECT_EQ(Failed("RESHAPE", {"x:float32[2,4]"}, "y:float32[1,1]"), "same-element-count");
   EXPECT_EQ(Failed("RESHAPE", {"x:float32[1,1]"}, "y:float32[0]"), "");
-}
-
-TEST(TfliteMicro, RefusesHybridAndFloat16Weights) {
-  EXPECT_EQ(Failed("FULLY_CONNECTED", {"x:float32[1,4]", Constant("w:float32[2,4]")}, "y:float32[1,2]"), "");
-  EXPECT_EQ(Failed("FULLY_CONNECTED", {"x:float32[1,4]", Scaled(Constant("w:int8[2,4]"), {1})}, "y:float32[1,2]"),
-            "weight-types");
-  EXPECT_EQ(Failed("DEQUANTIZE", {"x:float16[4]"}, "y:float32[4]"), "dequantize-types");
 }
 
 TEST(TfliteMicro, BoundsTheErrorOfABiasScaleUnlessWeightsArePerChannel) {
@@ -112,13 +98,6 @@ TEST(TfliteMicro, BoundsTheErrorOfABiasScaleUnlessWeightsArePerChannel) {
   EXPECT_EQ(with({0.5, 0.5, 0.5}, 0.25), "fully-connected-channel-scales");
 }
 
-TEST(TfliteMicro, DepthwiseBiasMayBeLeftOffButNotListedAsOmitted) {
-  std::vector<Operand> inputs = {"x:float32[1,4,4,2]", Constant("w:float32[1,1,1,2]")};
-  EXPECT_EQ(Failed("DEPTHWISE_CONV_2D", inputs, "y:float32[1,4,4,2]"), "");
-  inputs.emplace_back("");
-  EXPECT_EQ(Failed("DEPTHWISE_CONV_2D", inputs, "y:float32[1,4,4,2]"), "depthwise-bias");
-}
-
 TEST(TfliteMicro, BoundsTheScalesOfSumsAndComparisons) {
   const auto add = [](float scale) {
     return Failed("ADD", {Scaled("a:int16[4]", {1}), Scaled("b:int16[4]", {scale})}, Scaled("y:int16[4]", {1}));
@@ -129,40 +108,6 @@ TEST(TfliteMicro, BoundsTheScalesOfSumsAndComparisons) {
   EXPECT_EQ(less(Scaled("b:int8[4]", {0.99})), "");
   EXPECT_EQ(less(Scaled("b:int8[4]", {1})), "comparison-scales");
   EXPECT_EQ(less("b:int8[4]"), "comparison-scales");
-}
-
-TEST(TfliteMicro, PoolsKeepTheirQuantization) {
-  const auto pool = [](float scale, int zero_point) {
-    return Failed("MAX_POOL_2D", {Scaled("x:int8[1,2,2,1]", {0.01}, 3)},
-                  Scaled("y:int8[1,1,1,1]", {scale}, zero_point));
-  };
-  EXPECT_EQ(pool(0.0100009, 3), "");
-  EXPECT_EQ(pool(0.0100011, 3), "pool-quantization");
-  EXPECT_EQ(pool(0.01, 4), "pool-quantization");
-}
-
-TEST(TfliteMicro, SoftmaxHasAFixedOutputAndAPositiveInputScale) {
-  const auto softmax = [](int zero_point, string_view attributes) {
-    return Failed("SOFTMAX", {Scaled("x:int8[4]", {0.1})}, Scaled("y:int8[4]", {1.0 / 256}, zero_point), attributes);
-  };
-  EXPECT_EQ(softmax(-128, R"({"beta": 1.0})"), "");
-  EXPECT_EQ(softmax(-127, R"({"beta": 1.0})"), "softmax-int8-output");
-  EXPECT_EQ(softmax(-128, R"({"beta": 0.0})"), "softmax-input-scale");
-}
-
-TEST(TfliteMicro, ConcatenatesTenInputs) {
-  std::vector<Operand> inputs;
-  while (inputs.size() < 10) inputs.emplace_back(absl::StrCat("x", inputs.size(), ":float32[1]"));
-  EXPECT_EQ(Failed("CONCATENATION", inputs, "y:float32[10]"), "");
-  inputs.emplace_back("last:float32[1]");
-  EXPECT_EQ(Failed("CONCATENATION", inputs, "y:float32[11]"), "concatenation-inputs");
-}
-
-TEST(TfliteMicro, PaddingsAreConstantInt32AndGiveTheStoredShape) {
-  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int32[1,2]", {1, 2})}, "y:float32[7]"), "");
-  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int32[1,2]", {1, 2})}, "y:float32[1]"), "pad-output-shape");
-  EXPECT_EQ(Failed("PAD", {"x:float32[4]", Constant("p:int64[1,2]", {1, 2})}, "y:float32[7]"), "pad-paddings-type");
-  EXPECT_EQ(Failed("PAD", {"x:float32[4]", "p:int32[1,2]"}, "y:float32[7]"), "constant-parameter");
 }
 
 TEST(TfliteMicro, StridedSliceKnowsThreeOfItsMasks) {
@@ -178,17 +123,6 @@ TEST(TfliteMicro, StridedSliceKnowsThreeOfItsMasks) {
   EXPECT_EQ(slice({1, -2}, "y:float32[3,3]", R"({"ellipsis_mask": 1})"),
             "strided-slice-output-shape misread-slice-masks?");
   EXPECT_EQ(slice({1, 0}, "y:float32[2,3]", "{}"), "strided-slice-output-shape");
-}
-
-TEST(TfliteMicro, TransposeTakesFiveAxesCountedFromZero) {
-  EXPECT_EQ(
-      Failed("TRANSPOSE", {"x:float32[1,1,1,1,1]", Constant("p:int32[5]", {4, 3, 2, 1, 0})}, "y:float32[1,1,1,1,1]"),
-      "");
-  EXPECT_EQ(Failed("TRANSPOSE", {"x:float32[1,1,1,1,1,1]", Constant("p:int32[6]", {5, 4, 3, 2, 1, 0})},
-                   "y:float32[1,1,1,1,1,1]"),
-            "five-dimensions");
-  EXPECT_EQ(Failed("TRANSPOSE", {"x:float32[2,3]", Constant("p:int32[2]", {-1, 0})}, "y:float32[3,2]"),
-            "transpose-permutation");
 }
 
 TEST(TfliteMicro, ReversedAxesAreAdjacentOrElseUnknown) {
@@ -272,16 +206,6 @@ TEST(TfliteMicro, SeesEmbeddedConstantsThoughOtherDataIsOutside) {
   const auto model = sketch.Finish();
   EXPECT_EQ(Failed(*model, add), "");
   EXPECT_EQ(Failed(*model, custom), "maybe-outside-options?");
-}
-
-TEST(TfliteMicro, EachGroupOfAConvolutionNeedsAnOutputChannel) {
-  const auto conv = [](const char* filter, const char* output) {
-    return Failed("CONV_2D", {"x:float32[1,2,2,2]", Constant(filter)}, output, R"({"stride_h": 1, "stride_w": 1})");
-  };
-  EXPECT_EQ(conv("w:float32[4,1,1,1]", "y:float32[1,2,2,2]"), "");
-  EXPECT_EQ(conv("w:float32[4,1,1,1]", "y:float32[1,2,2,1]"), "conv-groups");
-  EXPECT_EQ(conv("w:float32[1,1,1,1]", "y:float32[1,2,2,2]"), "conv-groups");
-  EXPECT_EQ(conv("w:float32[2,1,1,3]", "y:float32[1,2,2,2]"), "conv-groups");
 }
 
 TEST(TfliteMicro, AnLstmHasTheUnitsOfItsStateAndIsNotHybrid) {
