@@ -32,7 +32,8 @@ def installed_table(opsets: dict[str, int]) -> dict[str, Json]:
 def write_table(release: str, later: list[str], opsets: dict[str, int]) -> None:
     texts = [(PROFILES / f"{BACKEND}@{other}.jsonl").read_text() for other in later]
     inherited = {line.pop("op"): line for text in texts for line in map(json.loads, text.splitlines())}
-    table, nothing = installed_table(opsets), {"kernels": []}
+    table = installed_table(opsets)
+    nothing: Json = {"kernels": []}
     changed = [op for op in sorted({*table, *inherited}) if table.get(op, nothing) != inherited.get(op, nothing)]
     lines = [json.dumps({"op": op} | table.get(op, nothing)) + "\n" for op in changed]
     (PROFILES / f"{BACKEND}@{release}.jsonl").write_text("".join(lines))
