@@ -31,7 +31,11 @@ absl::StatusOr<std::shared_ptr<const T>> DerivedFrom(Call& call, const LoadedMod
   using Entry = std::pair<Stack, T>;
   const Stack& stack = verdicts.report.stack();
   const std::string key = absl::StrCat(CacheKeyOf(stack), " ", more_key);
-  OPLENS_TRY(entry, loaded.Derived<Entry>(key, call.interrupt(), [&] { return Entry(stack, make()); }));
+  OPLENS_TRY(entry, loaded.Derived<Entry>(key, call.interrupt(), [&]() -> absl::StatusOr<Entry> {
+    absl::StatusOr<T> made = make();
+    if (!made.ok()) return made.status();
+    return Entry(stack, *std::move(made));
+  }));
   return std::shared_ptr<const T>(entry, &entry->second);
 }
 

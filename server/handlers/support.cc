@@ -51,7 +51,7 @@ absl::Status CheckSupport(Call& call, const v1::CheckSupportRequest& request, v1
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   OPLENS_TRY(provenance, Provenance::Open(call, *loaded, request.sources()));
   OPLENS_TRY(write, SupportWriter::Open(call, *loaded, stack, provenance));
-  OPLENS_RETURN_IF_ERROR(write.FindAdvice());
+  OPLENS_RETURN_IF_ERROR(write.FindAdvice([&] { return CostedModel::Open(call, request, *loaded); }));
 
   if (!request.node().empty()) {
     OPLENS_TRY(node, loaded->model().FindNode(request.node()));

@@ -2,11 +2,40 @@
 
 #include <ranges>
 
+#include "core/cost/macs.h"
 #include "server/handlers/backends.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 
 namespace oplens {
+namespace {
+
+// By node, leaving out those of the graphs that a node runs, which are placed on their own. Empty if any is unknown.
+std::vector<double> OwnMacs(const Model& costed, const SupportReport& report) {
+  MacCounter counter(costed);
+  std::vector<double> macs(costed.node_count());
+  for (const NodeId node : costed.nodes()) {
+    const auto is_placed = [&](GraphId body) { return report.runs(body); };
+    if (!report.runs(costed[node].graph) || std::ranges::any_of(BodiesOf(costed, node), is_placed)) continue;
+    const std::optional<uint64_t> count = counter.Of(node).amount().value();
+    if (!count) return {};
+    macs[Index(node)] = static_cast<double>(*count);
+  }
+  return macs;
+}
+
+std::optional<double> MacsShare(const SupportReport& report, std::span<const double> macs) {
+  if (report.outcome() == Outcome::kRuns) return 1;
+  double taken = 0;
+  double all = 0;
+  for (const NodeId node : IdRange<NodeId>(0, macs.size())) {
+    all += macs[Index(node)];
+    taken += report.verdict(node) == Verdict::kSupported ? macs[Index(node)] : 0;
+  }
+  return all > 0 ? std::optional(taken / all) : std::nullopt;
+}
+
+}  // namespace
 
 absl::StatusOr<SupportWriter> SupportWriter::Open(Call& call, const LoadedModel& loaded, const StackHandle& stack,
                                                   const Provenance& provenance) {
@@ -19,11 +48,16 @@ absl::StatusOr<SupportWriter> SupportWriter::Open(Call& call, const LoadedModel&
   return writer;
 }
 
-absl::Status SupportWriter::FindAdvice() {
-  if (advice_) return absl::OkStatus();
-  OPLENS_TRY(advice, DerivedFrom<Advice>(*call_, *loaded_, verdicts(), [&] {
-               return Advice{FindMends(report(), partitions()), FindBorders(report(), partitions())};
-             }));
+absl::Status SupportWriter::FindAdvice(absl::FunctionRef<absl::StatusOr<CostedModel>()> open_costs) {
+  const auto find = [&]() -> absl::StatusOr<Advice> {
+    std::vector<double> macs;
+    if (report().profile().partitioning != Partitioning::kNone && report().outcome() != Outcome::kRuns) {
+      OPLENS_TRY(costed, open_costs());
+      macs = OwnMacs(costed.model(), report());
+    }
+    return Advice{FindMends(report(), macs), FindBorders(report(), partitions()), MacsShare(report(), macs)};
+  };
+  OPLENS_TRY(advice, DerivedFrom<Advice>(*call_, *loaded_, verdicts(), find));
   advice_ = std::move(advice);
   return absl::OkStatus();
 }
@@ -54,10 +88,9 @@ absl::Status SupportWriter::Brief(v1::SupportSummary& out) const {
   return absl::OkStatus();
 }
 
-absl::Status SupportWriter::Summary(v1::SupportSummary& out) {
+absl::Status SupportWriter::Summary(v1::SupportSummary& out) const {
   constexpr size_t kExamples = 4;
   Headline(out);
-  OPLENS_RETURN_IF_ERROR(FindAdvice());
   const auto write = [&] {
     v1::SupportSummary details = Causes(SIZE_MAX, kExamples);
     Signatures(details);
@@ -148,6 +181,13 @@ void SupportWriter::Advise(v1::SupportSummary& out) const {
   constexpr size_t kExamples = 3;
   const Model& model = report().model();
   const Mends& mends = advice_->mends;
+  if (advice_->macs_share) out.set_macs_share(*advice_->macs_share);
+  const auto is_exact = [](const Border& border) { return border.in.is_exact && border.out.is_exact; };
+  if (!advice_->borders.empty() && std::ranges::all_of(advice_->borders, is_exact)) {
+    Amount bytes;
+    for (const Border& border : advice_->borders) (bytes += border.in.bytes) += border.out.bytes;
+    if (const std::optional<uint64_t> known = bytes.value()) out.set_crossing_bytes(static_cast<int64_t>(*known));
+  }
   out.set_splitter_count(static_cast<int32_t>(mends.single_nodes.size()));
   for (const NodeId node : mends.single_nodes | std::views::take(kSplitters)) Node(node, *out.add_splitters());
   for (const Mend& mend : mends.by_cause) {
@@ -156,6 +196,10 @@ void SupportWriter::Advise(v1::SupportSummary& out) const {
     described.set_node_count(static_cast<int32_t>(mend.nodes.size()));
     Describe(CountOps(model, mend.nodes), *described.mutable_ops());
     described.set_partitions_saved(static_cast<int32_t>(mend.partitions_saved));
+    described.set_nodes_gained(static_cast<int32_t>(mend.nodes_gained));
+    constexpr double kMostMacs = 0x1p62;
+    if (advice_->macs_share)
+      described.set_macs_gained(static_cast<int64_t>(std::clamp(mend.macs_gained, 0.0, kMostMacs)));
     for (const NodeId node : PickExamples(model, mend.nodes, kExamples)) Node(node, *described.add_examples());
   }
 }

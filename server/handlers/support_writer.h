@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/support/causes.h"
-#include "core/support/place/partitions.h"
+#include "core/support/place/mends.h"
 #include "server/handlers/backend_choice.h"
+#include "server/handlers/costs.h"
 #include "server/handlers/provenance.h"
 
 namespace oplens {
@@ -22,11 +23,11 @@ class SupportWriter {
   void Headline(v1::SupportSummary& out) const;
   // The same with the worst cause, for a line in a table.
   absl::Status Brief(v1::SupportSummary& out) const;
-  // The same with every cause, and with advice.
-  absl::Status Summary(v1::SupportSummary& out);
 
-  // Needed before Node and Group.
-  absl::Status FindAdvice();
+  // Needed before the rest. `open_costs` is called only if some work may fall back.
+  absl::Status FindAdvice(absl::FunctionRef<absl::StatusOr<CostedModel>()> open_costs);
+  // The headline with every cause, and with advice.
+  absl::Status Summary(v1::SupportSummary& out) const;
   // With `only`, leaves out the reasons of other rules.
   void Node(NodeId node, v1::NodeVerdict& out, const Rule* only = nullptr) const;
   void Group(uint32_t index, v1::Partition& out) const;
@@ -35,6 +36,7 @@ class SupportWriter {
   struct Advice {
     Mends mends;
     std::vector<Border> borders;
+    std::optional<double> macs_share;
   };
 
   SupportWriter(Call& call, const LoadedModel& loaded, const Provenance& provenance)

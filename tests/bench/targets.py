@@ -52,6 +52,8 @@ LISTING = Target(
 WARM_NODE = Target(
     "Warm `GetNode`, at any model size", "Median and p99 within 1.2x of the health check's; 80% of its calls a second"
 )
+BACKENDS = Target("`support` on 200,000 nodes, for every backend", "Within 2x of `info`'s time and memory")
+VERDICT = Target("A GPU's, NPU's or converter's verdicts on a real model", "50x faster than asking the runtime")
 SCALING = Target("Ten times the nodes", "At most 12x the time and memory, for every query")
 
 
@@ -66,7 +68,7 @@ def worst(cases: list[Case]) -> str:
 
 def table() -> Table:
     result = Table("Targets", "Work", "Target")
-    for target in TYPICAL, INFO, SUPPORT, WEIGHTS, LISTING, WARM_NODE, SCALING:
+    for target in TYPICAL, INFO, SUPPORT, BACKENDS, VERDICT, WEIGHTS, LISTING, WARM_NODE, SCALING:
         without = "the same"
         if target.documented != target.cases:
             without = f"{standing(target.documented)}; worst {worst(target.documented)}"

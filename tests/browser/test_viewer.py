@@ -92,6 +92,7 @@ class ViewerTest(unittest.TestCase):
     def test_finds_a_refused_node_and_follows_an_export(self):
         self.view(net(DOUBLE))
         Select(self.wait_for("#backend")).select_by_value(BACKEND)
+        self.wait_for("#summary .card.unsupported", "Does not run")
         self.wait_for("#summary .card.unsupported", "wobble")
         self.wait_for(".group.unsupported", "1 refused")
         self.assertEqual(self.all(".node.unsupported"), [])

@@ -83,7 +83,10 @@ bool RunEveryQuery(const std::string& path, const std::string& other) {
     ask(handlers::ExportModel, [&](auto& request) { request.set_format(format); }).IgnoreError();
   }
   ask(handlers::CompareBackends).IgnoreError();
+  string_view last;
   for (const ProfileInfo* backend : ask.backends().All()) {
+    if (std::exchange(last, backend->backend()) == backend->backend()) continue;  // Older releases run the same code.
+    ask(handlers::DumpModel, [&](auto& request) { request.set_backend(backend->name); }).IgnoreError();
     ask(handlers::CheckSupport, [&](auto& request) { request.set_backend(backend->name); }).IgnoreError();
   }
   return true;

@@ -2,6 +2,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
+#include <ranges>
+
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
 #include "client/cli/output/origin_phrases.h"
@@ -70,8 +72,10 @@ std::string RangeText(const v1::Partition& partition) {
 
 void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
   const v1::SupportSummary& summary = reply.summary();
-  if (summary.partition_count() < 2) return;
-  out.EndLine().Line("Partitions", Style::kBold);
+  if (summary.partition_count() == 0 || summary.outcome() == v1::OUTCOME_RUNS) return;
+  out.EndLine().Write("Partitions", Style::kBold);
+  out.Line(summary.has_crossing_bytes() ? absl::StrCat("  ", Bytes(summary.crossing_bytes()), " cross their borders")
+                                        : "");
   {
     Table table(out, "  ", "r r");
     for (const v1::Partition& partition : reply.partitions()) {
@@ -82,11 +86,31 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
   if (const int more = summary.partition_count() - reply.partitions_size(); more > 0) {
     out.Line(absl::StrCat("  and ", Number(more), " more; --json lists all"), Style::kFaint);
   }
-  for (int i = 0; i < std::min(summary.mends_size(), kMendsShown); ++i) {
-    const v1::Mend& mend = summary.mends(i);
-    out.Write(absl::StrCat("  Mending ", OpsText(mend.ops()), " would leave ",
-                           Count(summary.partition_count() - mend.partitions_saved(), "partition")))
+}
+
+// "move 12 nodes and 3,100 MACs to the backend, and leave 2 partitions".
+std::string GainText(const v1::SupportSummary& summary, const v1::Mend& mend) {
+  std::string text = "move " + Count(mend.nodes_gained(), "node");
+  if (mend.macs_gained() > 0) absl::StrAppend(&text, " and ", Number(mend.macs_gained()), " MACs");
+  absl::StrAppend(&text, " to the backend");
+  if (mend.partitions_saved() <= 0) return text;
+  return absl::StrCat(text, ", and leave ", Count(summary.partition_count() - mend.partitions_saved(), "partition"));
+}
+
+void PrintMends(Terminal& out, const v1::SupportSummary& summary) {
+  if (summary.mends().empty()) return;
+  out.EndLine().Line("What to mend first", Style::kBold);
+  for (const v1::Mend& mend : summary.mends() | std::views::take(kMendsShown)) {
+    out.Write(absl::StrCat("  Mending ", OpsText(mend.ops()), " would ", GainText(summary, mend)))
         .Line("  [" + absl::StrJoin(mend.rules(), ", ") + "]", Style::kFaint);
+    std::vector<std::string> layers;
+    for (const v1::NodeVerdict& node : mend.examples()) {
+      if (!node.origins().empty()) layers.push_back(LayersText(node));
+    }
+    if (layers.empty()) continue;
+    out.Line(
+        absl::StrCat("    in ", absl::StrJoin(layers, "; "), mend.node_count() > mend.examples_size() ? "; ..." : ""),
+        Style::kFaint);
   }
 }
 
@@ -226,6 +250,7 @@ class SupportCommand final : public Command {
       for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, reply.summary(), cause);
       if (reply.summary().outcome() == v1::OUTCOME_FAILS) return;  // How it would be split is beside the point.
       PrintPartitions(out, reply);
+      PrintMends(out, reply.summary());
       PrintBlame(out, reply.summary());
     });
   }

@@ -11,12 +11,14 @@
  * @typedef {{name: string, evidence: string, module: string, moduleClass: string, file: string, line: number,
  *   node?: NodeRef}} Origin
  * @typedef {NodeRef & {inputs: Value[], outputs: Value[], attributes: Field[], comments: string[], cost?: Cost}} GraphNode
- * @typedef {{rule: string, message: string, hint: string}} Reason
+ * @typedef {{rule: string, message: string, hint: string, effect: string}} Reason
  * @typedef {NodeRef & {verdict: string, reasons: Reason[], becomes: string[], partition?: number}} NodeVerdict
  * @typedef {{op: string, count: number}} OpCount
- * @typedef {{rule: {id: string, says: string}, verdict: string, nodeCount: number, examples: NodeVerdict[]}} Cause
+ * @typedef {{rule: {id: string, says: string}, verdict: string, effect: string, nodeCount: number,
+ *   examples: NodeVerdict[]}} Cause
  * @typedef {{supportedCount: number, unsupportedCount: number, unknownCount: number,
- *   partitionCount?: number, causes: Cause[]}} SupportSummary
+ *   partitionCount?: number, causes: Cause[], outcome: string, describes: string, modelReasons: Reason[],
+ *   signatures: {name: string, outcome: string}[]}} SupportSummary
  * @typedef {{kind: string, says: string, count: number, examples: {message: string, node: string}[]}} FaultGroup
  * @typedef {{format: string, producer: string, fileBytes: string, nodeCount: number, graphCount: number,
  *   inputs: Value[], outputs: Value[], opCounts: OpCount[], warnings: string[], faults: FaultGroup[], cost?: Cost}} Model

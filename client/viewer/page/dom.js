@@ -76,3 +76,15 @@ export const VERDICTS = {
   VERDICT_UNSUPPORTED: { tone: "unsupported", mark: "✕", word: "Refused" },
   VERDICT_UNKNOWN: { tone: "unknown", mark: "?", word: "Unknown" },
 };
+
+/**
+ * What each outcome says of a model, and of one reason.
+ * @type {Record<string, {tone: string, model: string, effect: string}>}
+ */
+export const OUTCOMES = {
+  OUTCOME_FAILS: { tone: "unsupported", model: "Does not run", effect: "Stops the model" },
+  OUTCOME_WRONG_RESULTS: { tone: "unsupported", model: "Gives wrong results", effect: "Wrong results" },
+  OUTCOME_UNKNOWN: { tone: "unknown", model: "Not known to run", effect: "Unknown" },
+  OUTCOME_FALLS_BACK: { tone: "unknown", model: "Runs in part", effect: "Falls back" },
+  OUTCOME_RUNS: { tone: "supported", model: "Runs", effect: "No effect" },
+};

@@ -1,7 +1,7 @@
 // The right column: what is selected.
 
 import { address, call, isNode } from "./api.js";
-import { VERDICTS, button, bytes, count, h, nodeRow, number, pair, section, table } from "./dom.js";
+import { OUTCOMES, VERDICTS, button, bytes, count, h, nodeRow, number, pair, section, table } from "./dom.js";
 import { weights } from "./weights.js";
 
 /** @import {GraphNode, Member, Model, NodeVerdict, Origin, Cost, Value} from "./api.js" */
@@ -42,7 +42,12 @@ function verdictCard(node, backend) {
     `div.card.${tone}`,
     pair(h("span.verdict", `${mark} ${word}`), backend),
     node.reasons.map((reason) =>
-      h("div.item", h("p", reason.message), reason.hint && h("p.faint", reason.hint), h("div.mono.faint", reason.rule)),
+      h(
+        "div.item",
+        h("p", `${OUTCOMES[reason.effect].effect}: ${reason.message}`),
+        reason.hint && h("p.faint", reason.hint),
+        h("div.mono.faint", reason.rule),
+      ),
     ),
     tone === "supported" && node.becomes.length > 0 && h("p.small", `Runs as ${node.becomes.join(", ")}`),
     node.partition !== undefined && h("p.small.faint", `Partition ${node.partition}`),

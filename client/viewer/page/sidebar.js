@@ -1,12 +1,25 @@
 // The left column: the model or a backend's verdicts at a glance, or what a search found.
 
 import { address, call, isNode } from "./api.js";
-import { VERDICTS, button, count, fill, h, messageOf, nodeRow, number, pair, section } from "./dom.js";
+import { OUTCOMES, VERDICTS, button, count, fill, h, messageOf, nodeRow, number, pair, section } from "./dom.js";
 
 /** @import {Cause, Model, NodeRef, SupportSummary} from "./api.js" */
 /** @typedef {(id: string) => void} Select */
 
 const MOST_ROWS = 100;
+
+/** @param {SupportSummary} summary */
+function conclusion(summary) {
+  const { tone, model } = OUTCOMES[summary.outcome];
+  const signatures = summary.signatures.length > 1 ? summary.signatures : [];
+  const card = h(
+    `div.card.${tone}`,
+    pair(h("span.verdict", model), summary.describes),
+    signatures.map(({ name, outcome }) => pair(name, OUTCOMES[outcome].model)),
+    summary.modelReasons.map((reason) => h("p.small", `${OUTCOMES[reason.effect].effect}: ${reason.message}`)),
+  );
+  return section("Outcome", [card]);
+}
 
 /** @param {SupportSummary} summary */
 function tally(summary) {
@@ -62,7 +75,7 @@ function causeCard(cause, backend, select) {
   return h(
     `div.card.${tone}`,
     pair(h("span.verdict", `${mark} ${cause.rule.id}`), count(cause.nodeCount, "node")),
-    h("p.small", cause.rule.says),
+    h("p.small", `${OUTCOMES[cause.effect].effect}: ${cause.rule.says}`),
     list,
     cause.nodeCount > cause.examples.length && moreButton(cause, backend, list, select),
   );
@@ -74,7 +87,7 @@ export async function summaryOf(model, backend, select, search) {
   if (!backend) return [section("Operators", ops)];
   const { summary } = await call("CheckSupport", { backend, omitNodes: true, pageSize: 1 });
   const causes = summary.causes.map((cause) => causeCard(cause, backend, select));
-  return [tally(summary), section("Refusals", causes), section("Operators", ops)];
+  return [conclusion(summary), tally(summary), section("Refusals", causes), section("Operators", ops)];
 }
 
 /**

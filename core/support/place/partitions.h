@@ -39,21 +39,4 @@ struct Border {
 // One for each partition.
 std::vector<Border> FindBorders(const SupportReport& report, const Partitions& partitions);
 
-// Nodes that are not taken for the same reasons, and what taking them all would gain.
-struct Mend {
-  std::vector<RuleId> rules;
-  std::vector<NodeId> nodes;  // Of one op if the cause is that the op is not listed.
-  uint32_t partitions_saved = 0;
-};
-struct Mends {
-  // Those that save any, best first. Only the kMostCauses with the most nodes are tried.
-  std::vector<Mend> by_cause;
-  // The nodes of which each, taken alone, would merge two partitions, in file order. No single node can save more.
-  std::vector<NodeId> single_nodes;
-
-  static constexpr size_t kMostCauses = 32;
-};
-
-Mends FindMends(const SupportReport& report, const Partitions& partitions);
-
 }  // namespace oplens

@@ -1,6 +1,4 @@
 // The ways in which one node's placement depends on others'.
-#include <numeric>
-
 #include "core/ir/bodies.h"
 #include "core/ir/operands.h"
 #include "core/ir/tensor_data.h"
@@ -60,23 +58,15 @@ void FollowGraph(Placer& placer, RuleId rule) {
 }
 
 void KeepLargestPartitions(Placer& placer, RuleId rule) {
-  std::vector<uint32_t> partition_of;
   for (const GraphId graph : placer.model().graphs()) {
     const Schedule schedule(placer.placement(), graph);
-    const std::vector<uint8_t> taken = schedule.Taken(placer.placement());
-    std::vector<uint32_t> sizes(schedule.CountRuns(taken, partition_of) + 1);
-    bool is_certain = true;
+    std::vector<uint8_t> kept = schedule.Taken(placer.placement());
+    schedule.KeepLargest(placer.profile()[rule].keep, kept);
+    // One node that may or may not be taken may join any two partitions.
+    const bool is_certain = std::ranges::none_of(placer.model().nodes(graph),
+                                                 [&](NodeId node) { return placer.claim(node) == Verdict::kUnknown; });
     for (uint32_t step = 0; step < schedule.size(); ++step) {
-      sizes[partition_of[step]] += taken[step];
-      is_certain &= placer.claim(schedule.node(step)) != Verdict::kUnknown;
-    }
-    std::vector<uint32_t> by_size(sizes.size());
-    std::iota(by_size.begin(), by_size.end(), 0);
-    std::ranges::stable_sort(by_size, std::greater(), [&](uint32_t partition) { return sizes[partition]; });
-    std::vector<bool> is_kept(sizes.size());
-    for (const uint32_t partition : by_size | std::views::take(placer.profile()[rule].keep)) is_kept[partition] = true;
-    for (uint32_t step = 0; step < schedule.size(); ++step) {
-      if (!taken[step] || is_kept[partition_of[step]]) continue;
+      if (kept[step] || placer.claim(schedule.node(step)) != Verdict::kSupported) continue;
       placer.Refuse(schedule.node(step), rule, is_certain ? Verdict::kUnsupported : Verdict::kUnknown);
     }
   }

@@ -1,5 +1,7 @@
 #include "core/support/place/schedule.h"
 
+#include <numeric>
+
 #include "core/ir/topology.h"
 
 namespace oplens {
@@ -23,6 +25,7 @@ bool Schedule::Link(const Placement& placement) {
   earlier_.reserve(node_count_ + node_count_ / 2);
   bool is_sorted = true;
   std::optional<uint32_t> last_effect;
+  absl::flat_hash_map<ValueId, uint32_t> last_users;
   for (uint32_t step = 0; step < node_count_; ++step) {
     const NodeId id = node(step);
     bool has_effect = by_runs || placement.graph.plan(id).is_ordered;
@@ -35,8 +38,12 @@ bool Schedule::Link(const Placement& placement) {
     };
     const auto use = [&](ValueId value, bool is_input) {
       if (value == kNoValue) return;
-      has_effect |= model.type(value).element == ElementType::kResource;
       if (is_input) wait_for(model[value].producer);
+      if (model.type(value).element != ElementType::kResource) return;
+      // An interpreter keeps all uses of variables in order; a compiler, only those of each variable.
+      has_effect |= !cpu_first_;
+      uint32_t& last = last_users.try_emplace(value, step).first->second;
+      if (cpu_first_ && last != step) earlier_.push_back(std::exchange(last, step));
     };
     if (!by_runs) {
       for (const ValueId value : model.inputs(id)) use(value, true);
@@ -72,6 +79,18 @@ uint32_t Schedule::CountRuns(std::span<const uint8_t> taken, std::vector<uint32_
     most = std::max(most, count);
   }
   return most;
+}
+
+void Schedule::KeepLargest(uint32_t count, std::span<uint8_t> taken) const {
+  std::vector<uint32_t> partition_of;
+  std::vector<uint32_t> sizes(CountRuns(taken, partition_of) + 1);
+  for (uint32_t step = 0; step < size(); ++step) sizes[partition_of[step]] += taken[step];
+  std::vector<uint32_t> by_size(sizes.size());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::stable_sort(by_size, std::greater(), [&](uint32_t partition) { return sizes[partition]; });
+  std::vector<bool> is_kept(sizes.size());
+  for (const uint32_t partition : by_size | std::views::take(count)) is_kept[partition] = true;
+  for (uint32_t step = 0; step < size(); ++step) taken[step] = taken[step] && is_kept[partition_of[step]];
 }
 
 }  // namespace oplens

@@ -24,6 +24,8 @@ class Schedule {
   // For each step, the most runs of taken nodes on a path that ends with it: if it is taken, its partition, from 1.
   // Returns the number of partitions.
   uint32_t CountRuns(std::span<const uint8_t> taken, std::vector<uint32_t>& runs) const;
+  // Clears `taken` outside the `count` partitions with the most nodes. Of equal ones, the earlier stays.
+  void KeepLargest(uint32_t count, std::span<uint8_t> taken) const;
 
  private:
   // False if the order proves not to be topological.

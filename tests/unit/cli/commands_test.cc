@@ -57,7 +57,8 @@ TEST_F(Commands, OriginsGoBothWays) {
 TEST_F(Commands, SupportNamesTheRuleTheValueAndTheLayer) {
   EXPECT_TRUE(Prints(Oplens({"support", model_, "--backend", "xnnpack@2.19"}), 0,
                      {"xnnpack@2.19 takes 2 of 3 nodes, in 2 partitions\n", "unsupported: 1 ADD", "256", "512",
-                      "from net/block/add, net/block/relu (recorded)", "Mending 1 ADD would leave 1 partition"}));
+                      "from net/block/add, net/block/relu (recorded)",
+                      "Mending 1 ADD would move 1 node to the backend, and leave 1 partition"}));
   const auto reply = OplensJson({"support", model_, "--backend", "xnnpack@2.19"});
   EXPECT_EQ(reply["nodes"][1]["splitsPartitions"], true);
   EXPECT_EQ(reply["partitions"][1]["inputs"]["values"][0]["name"], "b");

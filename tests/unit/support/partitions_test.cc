@@ -1,4 +1,4 @@
-#include "core/support/place/partitions.h"
+#include "core/support/place/mends.h"
 
 #include <random>
 
@@ -68,7 +68,7 @@ TEST(Partitions, AgreeWithSweepingOnRandomGraphs) {
       for (const NodeId node : nodes) mended[Index(node)].taken = true;
       return static_cast<int>(partitions.groups.size()) - static_cast<int>(CountBySweeping(mended));
     };
-    const Mends mends = FindMends(trial.report, partitions);
+    const Mends mends = FindMends(trial.report, {});
     std::vector<NodeId> expected;
     for (const NodeId node : trial.model->nodes()) {
       if (saved_by({node}) > 0) expected.push_back(node);
