@@ -91,7 +91,7 @@ TypeId Facts::Recorded(ValueId value) {
   const Value& record = model_[value];
   if (purpose_ == Purpose::kFillIn) return record.type;
   const TypeId stored = record.initial_type == kUnknownType ? record.type : record.initial_type;
-  if (purpose_ == Purpose::kSingleNodes || record.constant != kNoConstant) return stored;
+  if (record.constant != kNoConstant) return stored;
   if (doubts_scalars_ && types_[record.type].dims.count == 0) return types_.WithoutShape(stored);
   return stored == record.type || purpose_ == Purpose::kCheckStart ? stored : types_.WithOpenSizes(stored, record.type);
 }

@@ -9,10 +9,9 @@ namespace oplens::inference {
 enum class Trust : uint8_t { kAll, kElements, kNothing };
 
 enum class Purpose : uint8_t {
-  kFillIn,       // The types go into the model.
-  kCheck,        // Shapes follow from the inputs' alone, and are compared with the stored ones.
-  kCheckStart,   // The same, with the sizes that a runtime starts dynamic inputs with.
-  kSingleNodes,  // Every value keeps the type that a runtime starts with.
+  kFillIn,      // The types go into the model.
+  kCheck,       // Shapes follow from the inputs' alone, and are compared with the stored ones.
+  kCheckStart,  // The same, with the sizes that a runtime starts dynamic inputs with.
 };
 
 // What is known of each value while the graphs are walked, and what the model will say of it afterwards.

@@ -59,28 +59,4 @@ std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interr
   return found;
 }
 
-struct StoredShapes::State {
-  explicit State(const Model& model)
-      : types(CopyOfTypes(model, NeverInterrupt)), walker(model, types, Purpose::kSingleNodes) {}
-
-  ModelBuilder types;
-  Walker walker;
-};
-
-StoredShapes::StoredShapes(const Model& model) : state_(std::make_unique<State>(model)) {}
-StoredShapes::~StoredShapes() = default;
-
-StoredShapes::Result StoredShapes::Infer(NodeId node) {
-  Walker& walker = state_->walker;
-  Result result;
-  for (const inference::Argument& output : walker.InferAlone(node)) {
-    const std::optional<inference::Terms> shape = walker.facts().types().Shape(output.type);
-    const std::optional<inference::Integers> sizes = shape ? inference::ToIntegers(*shape) : std::nullopt;
-    result.outputs.emplace_back();
-    if (sizes) result.outputs.back().emplace(sizes->begin(), sizes->end());
-  }
-  for (Fault& fault : walker.findings().Take()) result.misfit = std::move(fault.message);
-  return result;
-}
-
 }  // namespace oplens

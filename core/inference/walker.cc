@@ -62,13 +62,6 @@ void Walker::InferOtherTopLevelGraphs() {
   }
 }
 
-std::vector<Argument> Walker::InferAlone(NodeId node) {
-  if (!HasRules(node) || !std::ranges::all_of(model_[model_[node].attributes], IsPlain)) {
-    return std::vector<Argument>(model_[node].outputs.count);
-  }
-  return Call(*this, node, Trust::kAll).Apply(PlanOf(node));
-}
-
 // A function is visited once for each call, but a nested graph only for its own node, and last with the widest types.
 bool Walker::LastVisitHolds(GraphId graph) const {
   if (graph == kMainGraph) return true;

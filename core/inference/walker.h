@@ -22,8 +22,6 @@ class Walker {
   void InferAll();
   // The graphs that stand beside the main one, each from its own inputs.
   void InferOtherTopLevelGraphs();
-  // One argument for each of the node's outputs, from what is known of its inputs now. Learns nothing.
-  std::vector<Argument> InferAlone(NodeId node);
   // Whether the graph has been visited for every way in which it can run, and the last visit holds for them all.
   bool LastVisitHolds(GraphId graph) const;
 

@@ -18,6 +18,7 @@ std::vector<OpCount> RankOps(const Model& model, std::span<const uint32_t> by_op
     OpCount& count = by_name.try_emplace({name, domain}, OpCount{domain, name}).first->second;
     count.count += by_op[Index(op)];
     count.versions.push_back(op);
+    count.newest_version = std::max(count.newest_version, model[op].version);
   }
   std::vector<OpCount> counts;
   counts.reserve(by_name.size());

@@ -19,6 +19,7 @@ struct OpCount {
   string_view op;
   uint32_t count = 0;
   std::vector<OpId> versions;  // Versions of one op count together.
+  int32_t newest_version = 0;
 };
 
 // The ops of these nodes, commonest first.

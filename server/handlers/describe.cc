@@ -55,6 +55,7 @@ void Describe(const OpCount& count, v1::OpCount& out) {
   SetText(out.mutable_op(), count.op);
   SetText(out.mutable_domain(), count.domain);
   out.set_count(static_cast<int32_t>(count.count));
+  out.set_newest_version(count.newest_version);
 }
 
 void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out) {

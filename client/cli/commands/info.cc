@@ -37,7 +37,8 @@ void AddSignature(Table& table, const v1::Signature& signature, bool with_cost) 
 }
 
 void AddOpCount(Table& table, const v1::OpCount& op) {
-  table.Add({Number(op.count()), op.op(), {op.domain(), Style::kFaint}});
+  const std::string version = op.newest_version() > 0 ? absl::StrCat("version ", op.newest_version()) : "";
+  table.Add({Number(op.count()), op.op(), {version, Style::kFaint}, {op.domain(), Style::kFaint}});
 }
 
 void AddProperty(Table& table, const v1::Property& property) {

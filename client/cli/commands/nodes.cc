@@ -53,7 +53,9 @@ void PrintCost(Terminal& out, const v1::Cost& cost) {
 }
 
 void PrintDetail(Terminal& out, const v1::Node& node) {
-  out.Write(Address(node) + "  ").Write(node.qualified_op(), Style::kBold).Line("  " + node.name());
+  out.Write(Address(node) + "  ").Write(node.qualified_op(), Style::kBold);
+  if (node.version() > 0) out.Write(absl::StrCat(" version ", node.version()), Style::kFaint);
+  out.Line("  " + node.name());
   for (const std::string& comment : node.comments()) out.Line("partly known: " + comment, Style::kWarning);
   if (node.truncated()) out.Line("too large to show whole", Style::kWarning);
   if (!node.classes().empty()) out.Line(absl::StrJoin(node.classes(), ", "), Style::kFaint);

@@ -181,7 +181,8 @@ void PrintComparison(Terminal& out, const v1::CompareBackendsResponse& reply, bo
     for (const v1::SupportSummary& backend : reply.backends()) {
       const bool runs = backend.outcome() >= v1::OUTCOME_FALLS_BACK;
       const std::string cause = WorstCauseText(backend);
-      table.Add({{BackendText(backend), Style::kBold},
+      table.Add({{backend.backend(), Style::kBold},
+                 {backend.describes(), Style::kFaint},
                  OutcomeCell(backend.outcome()),
                  absl::StrCat(runs ? TakenText(backend) : "", runs && !cause.empty() ? "; not " : "", cause)});
     }
@@ -247,8 +248,12 @@ class SupportCommand final : public Command {
     return session.Show(request, [&](const v1::CheckSupportResponse& reply) {
       PrintHeadline(out, reply.summary());
       PrintModelReasons(out, reply.summary());
-      for (const v1::Cause& cause : reply.summary().causes()) PrintCause(out, reply.summary(), cause);
-      if (reply.summary().outcome() == v1::OUTCOME_FAILS) return;  // How it would be split is beside the point.
+      // How a model that does not run would be split is beside the point.
+      const bool fails = reply.summary().outcome() == v1::OUTCOME_FAILS;
+      for (const v1::Cause& cause : reply.summary().causes()) {
+        if (!fails || cause.effect() != v1::OUTCOME_FALLS_BACK) PrintCause(out, reply.summary(), cause);
+      }
+      if (fails) return;
       PrintPartitions(out, reply);
       PrintMends(out, reply.summary());
       PrintBlame(out, reply.summary());

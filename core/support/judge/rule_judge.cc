@@ -1,7 +1,5 @@
 #include "core/support/judge/rule_judge.h"
 
-#include "core/ir/ir_text.h"
-
 namespace oplens {
 
 // What holds for all nodes of one signature.
@@ -121,7 +119,7 @@ std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault,
 std::string SeenOfOp(const JudgedGraph& graph, OpId id, RuleId rule) {
   const Op& op = (*graph.model)[id];
   const VersionRange* known = (*graph.plans)[id].versions;
-  if (rule == kListedRule || !known) return absl::StrCat("it has no ", ToUtf8(QualifiedName(*graph.model, op)));
+  if (rule == kListedRule || !known) return absl::StrCat("it has no ", ToUtf8((*graph.plans)[id].keys.front()));
   const bool is_newer = op.version > known->max;
   return absl::StrCat("this is version ", op.version, ", and the ", is_newer ? "newest" : "oldest", " known is ",
                       is_newer ? known->max : known->min);

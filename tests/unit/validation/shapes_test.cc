@@ -133,18 +133,5 @@ TEST(InferValues, KnowsWhatFollowsFromShapes) {
   EXPECT_THAT(values.at(model->outputs(NodeId{1}).front()).integers, ElementsAre(3));
 }
 
-TEST(StoredShapes, JudgeEachNodeByItsOwnOperands) {
-  Sketch sketch("tflite");
-  sketch.Input("x:float32[2,1]");
-  sketch.Constant("w:float32[3]");
-  const NodeId first = sketch.Node("ADD", {"x", "w"}, {"stale:float32[2,4]"});
-  const NodeId second = sketch.Node("ADD", {"stale", "w"}, {"y:float32[2,4]"});
-  const auto model = sketch.Finish({"y"});
-  StoredShapes shapes(*model);
-  EXPECT_THAT(shapes.Infer(first).outputs, ElementsAre(Optional(ElementsAre(2, 3))));
-  EXPECT_EQ(shapes.Infer(first).misfit, "");
-  EXPECT_NE(shapes.Infer(second).misfit, "");
-}
-
 }  // namespace
 }  // namespace oplens::test::onnx_file
