@@ -1,6 +1,7 @@
 """ONNX Runtime's WebGPU provider on a software Vulkan device, with the CPU provider behind it and default settings.
 
-The runtime tells which provider has each node after its rewrites. A node that they removed or renamed is undecided.
+The runtime tells which provider has each node after its rewrites. A node that they removed or renamed is undecided,
+as are those of a model that fails: a node that stops it is unsupported wherever it was placed.
 """
 
 from __future__ import annotations
@@ -72,7 +73,7 @@ def judge(path: Path) -> Truth:
             else Truth(starts=False, error=str(error))
         )
     runs, message = cpu.run(session, model)
-    return Truth(placed_nodes(model, session), runs=runs, error=message)
+    return Truth([] if runs is False else placed_nodes(model, session), runs=runs, error=message)
 
 
 def load_oracle() -> Oracle:
