@@ -163,6 +163,7 @@ PROFILES = [
         name="onert-cpu@0.2",
         requirements=("onert==0.2.0.dev250922", "ai-edge-litert==2.4.1"),
         suffix=".tflite",
+        other_suffixes=(".circle",),
         sets=tflite_models.model_sets(BIAS) | {"circle": ModelSet(generate_circle, share=0.25)},
         load_oracle=load_oracle,
         timeout_seconds=600,
