@@ -60,6 +60,23 @@ TEST(Manual, TheTutorialShowsWhatIsReallyPrinted) {
   for (const std::string& session : sessions) ExpectSession(scratch.path(), session);
 }
 
+TEST(Manual, TheProfileWithAFusionAndAGroupJudgesAQuantizedConvolution) {
+  namespace file = onnx_file;
+  const Scratch scratch;
+  const std::string profile = scratch.Write("qdq_npu.json", Blocks("docs/custom-backends.md", "json").at(3));
+  const auto judge = [&](double output_scale) {
+    const std::string graph = file::Input("x:int8[1,1,2,2]") + file::Initializer("w:int8[1,1,1,1]", {1}) +
+                              file::Initializer("s:float32[]", {0.5}) + file::Initializer("t:float32[]", {output_scale}) +
+                              file::Initializer("z:int8[]") + file::Node("DequantizeLinear", {"x", "s", "z"}, {"a"}) +
+                              file::Node("DequantizeLinear", {"w", "s", "z"}, {"b"}) + file::Node("Conv", {"a", "b"}, {"c"}) +
+                              file::Node("Relu", {"c"}, {"d"}) + file::Node("QuantizeLinear", {"d", "t", "z"}, {"e"}) +
+                              file::Node("Neg", {"e"}, {"y"}) + file::Output("y:int8[1,1,2,2]");
+    return Oplens({"support", scratch.Write("net.onnx", file::Model(graph)), "--backend", profile});
+  };
+  EXPECT_TRUE(Prints(judge(1), 0, {"Runs in part", "5 of 6 nodes", "falls back to onnxruntime-cpu", "1 Neg"}));
+  EXPECT_TRUE(Prints(judge(0.125), 0, {"Gives wrong results", "Conv (0:2", "[requantization]"}));
+}
+
 TEST(Manual, EveryCommandRuns) {
   const Scratch scratch;
   for (const char* name : {"net.tflite", "net_int8.tflite", "old.tflite", "new.tflite"}) {
@@ -71,6 +88,7 @@ TEST(Manual, EveryCommandRuns) {
   for (const char* name : {"my_npu.json", "profiles/my_npu.json"}) {
     scratch.Write(name, Blocks("docs/custom-backends.md", "json").at(0));
   }
+  scratch.Write("qdq_npu.json", Blocks("docs/custom-backends.md", "json").at(3));
   const Daemon daemon({"--store", scratch.path() / "store"});
 
   int commands = 0;
