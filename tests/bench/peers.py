@@ -12,9 +12,14 @@ ENVIRONMENTS = {
         "onnxruntime==1.32.0",
         "tflite-micro==0.dev20261023182759",
     ],
+    "gpu": ["ai-edge-litert==2.4.1", "onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.5.0"],
+    "onert": ["onert==0.2.0.dev250922"],
     "explorer": ["ai-edge-model-explorer-adapter==0.2.1"],
     "tensorflow": ["tensorflow-cpu==2.19.1"],
 }
+
+# From conda-forge, into the folder `conda` of the environment.
+CONDA_PACKAGES = {"gpu": ["mesa-lavapipe=26.2", "libvulkan-loader"]}
 
 # What a peer can be asked to do, besides giving the verdicts of a backend, which goes by that backend's name.
 OPEN, INFO, LIST, DRAW = "open", "info", "list", "draw"
@@ -60,6 +65,19 @@ def ask(path):
 SESSION = """import onnxruntime as ort
 options = ort.SessionOptions(); options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
 options.log_severity_level = 3; options.add_session_config_entry('session.disable_prepacking', '1')"""
+SOFTWARE_GPU = """import ctypes
+os.environ['VK_ICD_FILENAMES'] = sys.prefix + '/conda/share/vulkan/icd.d/lvp_icd.x86_64.json'
+ctypes.CDLL(sys.prefix + '/conda/lib/libvulkan.so.1')
+"""
+# With every node excluded, the accelerator logs its choice and compiles no shader.
+LITERT_GPU = """os.environ['LITERT_GPU_DEBUG_EXCLUDE_NODES'] = ','.join(map(str, range(1000)))
+from ai_edge_litert.compiled_model import CompiledModel
+from ai_edge_litert.hardware_accelerator import HardwareAccelerator as Hardware"""
+WEBGPU = """os.environ.update(ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER='1', ORT_DISABLE_TELEMETRY='1')
+import onnxruntime as ort, onnxruntime_ep_webgpu as webgpu
+ort.register_execution_provider_library('webgpu', webgpu.get_library_path())
+options = ort.SessionOptions(); options.log_severity_level = 3
+options.add_provider_for_devices([d for d in ort.get_ep_devices() if d.ep_name == webgpu.get_ep_name()][:1], {})"""
 PARSE = "g = GraphDef.FromString(open(path, 'rb').read())"
 PRINT_NODES = PARSE + "; sys.stdout.writelines(f'{n.name} {n.op} {n.input}\\n' for n in g.node)"
 TENSORFLOW = "from tensorflow.core.framework.graph_pb2 import GraphDef"
@@ -70,6 +88,11 @@ TENSORBOARD = "from tensorboard.compat.proto.graph_pb2 import GraphDef"
 def adapter(extension: str, kind: str) -> Peer:
     work = f"print(adapter.Convert{kind}DirectlyToJson(adapter.VisualizeConfig(), path))"
     return Peer("Model Explorer's adapter", extension, (OPEN, INFO, LIST, DRAW), ADAPTER, work, "explorer")
+
+
+def vela(npu: str, macs: int) -> Peer:
+    work = f"assert main([path, '--accelerator-config', '{npu}-{macs}', '--output-dir', scratch]) == 0"
+    return Peer("Vela", "tflite", (npu,), "from ethosu.vela.vela import main", work)
 
 
 # Those likely to be fastest come first, since a peer is stopped once it cannot win.
@@ -110,12 +133,32 @@ PEERS = [
     adapter("tflite", "Flatbuffer"),
     Peer("LiteRT, delegating", "tflite", ("xnnpack",), INTERPRETER, "i = Interpreter(path); i.allocate_tensors()"),
     Peer("TFLite Micro", "tflite", ("tflite-micro",), MICRO, "i = ask(path)", answers=(0, -signal.SIGABRT)),
+    vela("ethos-u55", 128),
+    vela("ethos-u65", 256),
+    vela("ethos-u85", 256),
     Peer(
-        "Vela",
+        "LiteRT's GPU accelerator",
         "tflite",
-        ("ethos-u55",),
-        "from ethosu.vela.vela import main",
-        "assert main([path, '--accelerator-config', 'ethos-u55-128', '--output-dir', scratch]) == 0",
+        ("litert-gpu",),
+        SOFTWARE_GPU + LITERT_GPU,
+        "m = CompiledModel.from_file(path, Hardware.GPU | Hardware.CPU)",
+        "gpu",
+    ),
+    Peer(
+        "onert",
+        "tflite",
+        ("onert-cpu",),
+        "from onert.native.libnnfw_api_pybind.infer import nnfw_session",
+        "nnfw_session(path, 'cpu').prepare()",
+        "onert",
+    ),
+    Peer(
+        "ONNX Runtime with WebGPU",
+        "onnx",
+        ("onnxruntime-webgpu",),
+        SOFTWARE_GPU + WEBGPU,
+        "s = ort.InferenceSession(path, options)",
+        "gpu",
     ),
     Peer("onnx", "onnx", (OPEN,), "import onnx", "m = onnx.load(path)"),
     Peer(

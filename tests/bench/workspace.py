@@ -11,7 +11,7 @@ from typing import Any
 
 from tests.bench.models.real_exports import EXPORTS
 from tests.bench.models.shapes import NAME_PREFIX, weight_name
-from tests.bench.peers import ENVIRONMENTS
+from tests.bench.peers import CONDA_PACKAGES, ENVIRONMENTS
 from tests.support.programs import PROJECT
 
 RUNTIMES = {"tflite": "xnnpack", "onnx": "onnxruntime-cpu"}
@@ -31,6 +31,9 @@ class Workspace:
             try:
                 subprocess.run([sys.executable, "-m", "venv", folder], check=True)
                 subprocess.run([folder / "bin/pip", "install", "--quiet", *ENVIRONMENTS[environment]], check=True)
+                if packages := CONDA_PACKAGES.get(environment):
+                    create = ["micromamba", "create", "-qy", "-p", folder / "conda", "-c", "conda-forge"]
+                    subprocess.run([*create, *packages], check=True)
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise

@@ -1,15 +1,21 @@
-"""Every backend on a large model, beside `info`, and on a tenth of it."""
+"""Every backend on a large model, beside `info`, and on a tenth of it; and some on real models, beside their runtimes."""
 
 import json
 import subprocess
 
 from tests.bench import targets
+from tests.bench.contest import hold
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, times, took
 from tests.bench.queries import SUMMARY, support
 from tests.bench.timing import in_turns
 
 EXTENSIONS = {"tflite": "tflite", "onnx": "onnx", "tensorflow": "pb"}
+REAL_MODELS = {
+    "pose.tflite": ["litert-gpu", "ethos-u65", "ethos-u85", "onert-cpu"],
+    "minilm.onnx": ["onnxruntime-webgpu"],
+    "piper.onnx": ["onnxruntime-webgpu"],
+}
 
 
 def newest_profiles(harness: Harness) -> list[tuple[str, str]]:
@@ -19,7 +25,7 @@ def newest_profiles(harness: Harness) -> list[tuple[str, str]]:
     return sorted((p["name"], EXTENSIONS[name]) for p in newest.values() for name in p["formats"] if name in EXTENSIONS)
 
 
-def measure(harness: Harness) -> list[Table]:
+def large_models(harness: Harness) -> Table:
     table = Table("`support` on 200,000 nodes, as a multiple of `info` and of itself on 20,000", "Backend", "Model")
     for backend, extension in newest_profiles(harness):
         query = support(backend, extension)
@@ -47,4 +53,21 @@ def measure(harness: Harness) -> list[Table]:
             "Growth": times(growth),
         }
         table.put((f"`{backend}`", large.name), cells)
-    return [table]
+    return table
+
+
+def real_models(harness: Harness) -> Table:
+    table = Table("Verdicts on real models, and how many times faster than asking the runtime", "Backend", "Model")
+    for name, backends in REAL_MODELS.items():
+        model = harness.model(name)
+        queries = [support(backend, model.extension) for backend in backends]
+        for contest in hold(harness, model, [query for query in queries if harness.wants(query, model)]):
+            targets.VERDICT.add_contest(contest, faster=50)
+            peer = contest.fastest()
+            theirs = f"{took(peer.timing)}, {times(contest.speedup(peer))}" if peer else "fails"
+            table.put((f"`{contest.query.task}`", name), {"oplens": took(contest.ours), "The runtime": theirs})
+    return table
+
+
+def measure(harness: Harness) -> list[Table]:
+    return [large_models(harness), real_models(harness)]
