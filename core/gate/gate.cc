@@ -90,7 +90,7 @@ class Gate {
     std::vector<std::string> counts;
     for (const SupportReport* report : reports) {
       if (report->profile().partitioning == Partitioning::kNone) continue;
-      const size_t count = FormPartitions(*report).groups.size();
+      const size_t count = FormPartitions(*report).running_count;
       counts.push_back(absl::StrCat(count, " on ", report->stack().name));
       if (count > most) {
         Add({.message = absl::StrCat("The model may have at most ", most, " partitions; it has ", counts.back(), ".")});

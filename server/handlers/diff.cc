@@ -142,7 +142,7 @@ void DescribeCoverage(const SupportReport& report, v1::Coverage& out) {
   out.set_node_count(static_cast<int32_t>(report.model().node_count()));
   out.set_supported_count(static_cast<int32_t>(report.count(Verdict::kSupported)));
   if (report.profile().partitioning == Partitioning::kNone) return;
-  out.set_partition_count(static_cast<int32_t>(FormPartitions(report).groups.size()));
+  out.set_partition_count(static_cast<int32_t>(FormPartitions(report).running_count));
 }
 
 // It holds the stack, so that no other can take its address while that is in the key.

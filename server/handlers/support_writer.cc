@@ -76,7 +76,7 @@ void SupportWriter::Headline(v1::SupportSummary& out) const {
   out.set_never_run_count(static_cast<int32_t>(report().model().node_count()) - out.supported_count() -
                           out.unsupported_count() - out.unknown_count());
   if (report().profile().partitioning != Partitioning::kNone) {
-    out.set_partition_count(static_cast<int32_t>(partitions().groups.size()));
+    out.set_partition_count(static_cast<int32_t>(partitions().running_count));
   }
 }
 
@@ -183,9 +183,10 @@ void SupportWriter::Advise(v1::SupportSummary& out) const {
   const Mends& mends = advice_->mends;
   if (advice_->macs_share) out.set_macs_share(*advice_->macs_share);
   const auto is_exact = [](const Border& border) { return border.in.is_exact && border.out.is_exact; };
-  if (!advice_->borders.empty() && std::ranges::all_of(advice_->borders, is_exact)) {
+  const auto borders = std::span(advice_->borders).first(partitions().running_count);
+  if (!borders.empty() && std::ranges::all_of(borders, is_exact)) {
     Amount bytes;
-    for (const Border& border : advice_->borders) (bytes += border.in.bytes) += border.out.bytes;
+    for (const Border& border : borders) (bytes += border.in.bytes) += border.out.bytes;
     if (const std::optional<uint64_t> known = bytes.value()) out.set_crossing_bytes(static_cast<int64_t>(*known));
   }
   out.set_splitter_count(static_cast<int32_t>(mends.single_nodes.size()));

@@ -24,7 +24,6 @@ TEST_P(Rules, PassAndFailTheirExamples) {
 }
 
 TEST_P(Rules, AllHaveExamples) {
-  if (!std::filesystem::exists(absl::StrCat("tests/rules/examples/", profile().backend(), ".txt"))) GTEST_SKIP();
   EXPECT_EQ(absl::StrJoin(RulesWithoutExamples(profile()), " "), "") << "See docs/rule-examples.md.";
 }
 

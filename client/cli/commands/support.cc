@@ -78,7 +78,7 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
                                         : "");
   {
     Table table(out, "  ", "r r");
-    for (const v1::Partition& partition : reply.partitions()) {
+    for (const v1::Partition& partition : reply.partitions() | std::views::take(summary.partition_count())) {
       table.Add({absl::StrCat(partition.index()), RangeText(partition), Count(partition.node_count(), "node"),
                  "in: " + CrossingText(partition.inputs()), "out: " + CrossingText(partition.outputs())});
     }

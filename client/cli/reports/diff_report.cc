@@ -183,7 +183,8 @@ void DiffReport::Add(const v1::DiffModelsResponse& page) {
     const bool is_minor = difference.group() == v1::NodeDifference::GROUP_QUANTIZATION ||
                           difference.group() == v1::NodeDifference::GROUP_WEIGHTS;
     Section& section = sections_[is_minor ? difference.group() : v1::NodeDifference::GROUP_STRUCTURE];
-    const bool fits = ++section.count == Shown(section.count);
+    ++section.count;
+    const bool fits = section.count == Shown(section.count);
     if (is_minor && fits) section.held.push_back(difference);
     if (is_minor || (is_quantized_ && !fits)) continue;
     if (!structure_) {

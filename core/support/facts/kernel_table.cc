@@ -6,6 +6,7 @@
 
 #include "core/base/json_fields.h"
 #include "core/ir/ir_text.h"
+#include "core/support/profile.h"
 
 namespace oplens {
 namespace {
@@ -48,7 +49,10 @@ std::span<const Kernel> KernelTable::Find(string_view qualified_op) const {
 }
 
 std::span<const Kernel> KernelTable::Find(const Model& model, const Op& op) const {
-  return Find(QualifiedName(model, op));
+  for (const std::string& key : OpKeys(model, op)) {
+    if (entries_.contains(key)) return Find(key);
+  }
+  return {};
 }
 
 bool KernelTable::HasAny(string_view qualified_op) const {

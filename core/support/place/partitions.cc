@@ -31,12 +31,15 @@ Partitions FormPartitions(const SupportReport& report) {
   if (report.profile().partitioning == Partitioning::kNone) return result;
   result.of_placed.assign(model.node_count(), kNoPartition);
   std::vector<uint32_t> runs;
-  for (const GraphId graph : model.graphs()) {
-    if (!placement.runs[Index(graph)]) continue;
+  std::vector<GraphId> graphs;
+  std::ranges::copy(model.graphs(), std::back_inserter(graphs));
+  std::ranges::stable_partition(graphs, [&](GraphId graph) -> bool { return placement.runs[Index(graph)]; });
+  for (const GraphId graph : graphs) {
     const Schedule schedule(placement, graph);
     const std::vector<uint8_t> taken = schedule.Taken(placement);
     const uint32_t before = result.groups.size();
     result.groups.resize(before + schedule.CountRuns(taken, runs), {kNoGraph, kNoNode, NodeId{0}});
+    if (placement.runs[Index(graph)]) result.running_count = result.groups.size();
     for (uint32_t step = 0; step < schedule.size(); ++step) {
       if (!taken[step]) continue;
       const uint32_t index = result.of_placed[Index(schedule.node(step))] = before + runs[step] - 1;

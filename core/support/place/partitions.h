@@ -16,13 +16,15 @@ struct Partition {
 };
 
 struct Partitions {
-  std::vector<Partition> groups;  // Graph by graph, in the order in which they run.
+  // Graph by graph, in the order in which they run; and after those, the ones of graphs that never run.
+  std::vector<Partition> groups;
+  uint32_t running_count = 0;
   // Indices into `groups`, or kNoPartition: for the file's nodes, and for those of the graph as it is placed.
   std::vector<uint32_t> of_node;
   std::vector<uint32_t> of_placed;
 };
 
-// Of the stack's first backend, in the graphs that run. No groups if that backend does not partition.
+// Of the stack's first backend. No groups if that backend does not partition.
 Partitions FormPartitions(const SupportReport& report);
 
 // The values that cross one way over a partition's border. Constants, which are handed over once, are left out.

@@ -65,14 +65,17 @@ TEST_F(GateOutcomes, AStackMayStartWithAFile) {
   EXPECT_EQ(reply["summary"]["backend"], "npu+tflite-micro@2026.10");
   EXPECT_EQ(reply["summary"]["outcome"], "OUTCOME_FALLS_BACK");
   EXPECT_EQ(reply["nodes"][1]["runsOn"], "tflite-micro@2026.10");
-  EXPECT_EQ(OplensJson({"support", falls_back_, "--backend", npu + "+tflite-micro"})["summary"]["outcome"], "OUTCOME_FAILS");
+  EXPECT_EQ(OplensJson({"support", falls_back_, "--backend", npu + "+tflite-micro"})["summary"]["outcome"],
+            "OUTCOME_FAILS");
 }
 
 TEST_F(GateOutcomes, RequiresNamesTheOldestReleaseAndWhatKeepsOlderOnesOut) {
   TfliteFile file;
-  file.Output(file.Apply("STABLEHLO_ADD", {file.Input("x", "float32[4]"), file.Input("y", "float32[4]")}, "sum", "float32[4]"));
+  file.Output(
+      file.Apply("STABLEHLO_ADD", {file.Input("x", "float32[4]"), file.Input("y", "float32[4]")}, "sum", "float32[4]"));
   const std::string model = scratch_.Write("new.tflite", file.Bytes());
-  EXPECT_TRUE(Prints(Oplens({"requires", model, "--backend", "tflite"}), 0, {"tflite: needs 2.", "2.14", "STABLEHLO_ADD"}));
+  EXPECT_TRUE(
+      Prints(Oplens({"requires", model, "--backend", "tflite"}), 0, {"tflite: needs 2.", "2.14", "STABLEHLO_ADD"}));
   EXPECT_EQ(OplensJson({"requires", falls_back_, "--backend", "tflite"})["runtimes"][0]["oldest"], "tflite@2.14");
 }
 

@@ -65,12 +65,13 @@ TEST(Manual, TheProfileWithAFusionAndAGroupJudgesAQuantizedConvolution) {
   const Scratch scratch;
   const std::string profile = scratch.Write("qdq_npu.json", Blocks("docs/custom-backends.md", "json").at(3));
   const auto judge = [&](double output_scale) {
-    const std::string graph = file::Input("x:int8[1,1,2,2]") + file::Initializer("w:int8[1,1,1,1]", {1}) +
-                              file::Initializer("s:float32[]", {0.5}) + file::Initializer("t:float32[]", {output_scale}) +
-                              file::Initializer("z:int8[]") + file::Node("DequantizeLinear", {"x", "s", "z"}, {"a"}) +
-                              file::Node("DequantizeLinear", {"w", "s", "z"}, {"b"}) + file::Node("Conv", {"a", "b"}, {"c"}) +
-                              file::Node("Relu", {"c"}, {"d"}) + file::Node("QuantizeLinear", {"d", "t", "z"}, {"e"}) +
-                              file::Node("Neg", {"e"}, {"y"}) + file::Output("y:int8[1,1,2,2]");
+    const std::string graph =
+        file::Input("x:int8[1,1,2,2]") + file::Initializer("w:int8[1,1,1,1]", {1}) +
+        file::Initializer("s:float32[]", {0.5}) + file::Initializer("t:float32[]", {output_scale}) +
+        file::Initializer("z:int8[]") + file::Node("DequantizeLinear", {"x", "s", "z"}, {"a"}) +
+        file::Node("DequantizeLinear", {"w", "s", "z"}, {"b"}) + file::Node("Conv", {"a", "b"}, {"c"}) +
+        file::Node("Relu", {"c"}, {"d"}) + file::Node("QuantizeLinear", {"d", "t", "z"}, {"e"}) +
+        file::Node("Neg", {"e"}, {"y"}) + file::Output("y:int8[1,1,2,2]");
     return Oplens({"support", scratch.Write("net.onnx", file::Model(graph)), "--backend", profile});
   };
   EXPECT_TRUE(Prints(judge(1), 0, {"Runs in part", "5 of 6 nodes", "falls back to onnxruntime-cpu", "1 Neg"}));

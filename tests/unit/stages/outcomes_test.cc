@@ -150,6 +150,11 @@ TEST(Stacks, OnlyOpsNarrowsABuiltInList) {
   EXPECT_EQ(Must(reduced)->ListedOps(), std::vector<string_view>{"onnx.Relu"});
 }
 
+TEST(Stacks, AKernelTableServesAFormatThatExtendsItsOwn) {
+  const auto model = OneNode("ADD", {"x:float32[2]", "y:float32[2]"}, {"z:float32[2]"}, "{}", "circle");
+  EXPECT_EQ(Trial(model, FindBuiltinProfile("onert-cpu")).Rules(), "");
+}
+
 TEST(Faults, AProfileSaysWhatEachKindDoesOrTheOutcomeIsUnknown) {
   const auto outcome = [](string_view rule, NodeId node) {
     const std::vector<Fault> faults = {{"short-data", node, kNoValue, "it is short"}};
