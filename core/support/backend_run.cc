@@ -83,11 +83,21 @@ void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
     return model[node].gap == judged_.unfinished || model[node].gap == final_.unfinished;
   };
   std::vector<JudgementId>& found = placement_.judgements;
-  found = final_.copy ? judge.JudgeNodes(graph, false, [&](NodeId node) { return !IsNew(node); })
+  // A kernel meets the graph as it ends up, so what it checks is checked there too.
+  const bool checks_kernels = std::ranges::count(profile.rules, Phase::kRun, &Rule::checked_at) > 0;
+  const auto of_kernel = [&](JudgementId all) {
+    JudgementId kept = kNoFindings;
+    for (const Finding& finding : std::vector(judgements[all].findings)) {
+      if (profile[finding.rule].checked_at == Phase::kRun) kept = judgements.With(kept, finding);
+    }
+    return kept;
+  };
+  found = final_.copy ? judge.JudgeNodes(graph, false, [&](NodeId node) { return !checks_kernels && !IsNew(node); })
                       : std::vector(model.node_count(), kNoFindings);
   for (const NodeId node : model.nodes()) {
     const NodeId anchor = final_.Anchor(node);
     JudgementId& id = found[Index(node)];
+    if (id != kNoFindings && !IsNew(node)) id = of_kernel(id);
     if (model[node].gap == final_.tentative) id = judgements.Doubted(id);
     id = judgements.United(id, judged_findings_[Index(anchor)]);
     const OpPlan& plan = graph.plan(node);

@@ -155,6 +155,22 @@ TEST(Stacks, AKernelTableServesAFormatThatExtendsItsOwn) {
   EXPECT_EQ(Trial(model, FindBuiltinProfile("onert-cpu")).Rules(), "");
 }
 
+TEST(Stacks, AKernelMeetsTheShapesThatFollowFromTheInputs) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[1,0]");
+  sketch.Constant("w:float32[4,2]");
+  sketch.Constant("v:float32[4,4]");
+  sketch.Node("FULLY_CONNECTED", {"x", "w", ""}, {"stale:float32[1,4]"});
+  sketch.Node("BATCH_MATMUL", {"stale", "v"}, {"y:float32[1,4]"});
+  const auto model = sketch.Finish({"y"});
+  const auto profile = TryProfile(R"("ops": ["FULLY_CONNECTED", "BATCH_MATMUL"],
+      "rewrites": [{"id": "s", "do": "infer_shapes", "if_taken": true}],
+      "rules": [{"id": "claim", "ops": ["BATCH_MATMUL"], "says": "No.", "require": [{"fact": "shape", "of": "x", "min": 1}]},
+                {"id": "kernel", "ops": ["BATCH_MATMUL"], "says": "No.", "effect": "fails", "checked_at": "run",
+                 "require": [{"fact": "shape", "of": "x", "min": 1}]}])");
+  EXPECT_EQ(Trial(model, profile).Rules(1), "kernel");
+}
+
 TEST(Faults, AProfileSaysWhatEachKindDoesOrTheOutcomeIsUnknown) {
   const auto outcome = [](string_view rule, NodeId node) {
     const std::vector<Fault> faults = {{"short-data", node, kNoValue, "it is short"}};
