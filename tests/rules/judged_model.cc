@@ -22,6 +22,7 @@ Stack StackOf(const Profile& profile) {
 }
 
 bool DependsOnMoreThanTheOp(const Profile& profile, const Rule& rule) {
+  if (rule.stands_for_unlisted) return false;  // No node of such an op can pass.
   if (!IsSelfContained(profile, rule)) return &rule == &profile[kVersionRule] || &rule == &profile[kBodyRule];
   return !rule.rows.empty() || !rule.when.empty() || rule.placing;
 }
