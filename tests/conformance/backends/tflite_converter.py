@@ -59,6 +59,8 @@ def refused_nodes(error: Exception, graph: Any) -> list[NodeTruth]:
 def judge(tf: Any, path: Path) -> Truth:
     from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
+    if path.stem in ("fingerprint", "keras_metadata"):
+        return Truth(runs=None, error="a side file of a SavedModel")
     if path.stem == "saved_model":
         graph = read(path, SavedModel()).meta_graphs[0].graph_def
         has_checkpoint = any(node.op in NEED_CHECKPOINT for _, _, node in nodes_of(graph))

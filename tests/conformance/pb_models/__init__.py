@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from harness import isolated
+
 from pb_models.recipes import RECIPES, Draft
 
 __all__ = ["generate"]

@@ -59,13 +59,13 @@ def conditional(d: Draft) -> Any:
     return d.tf.cond(d.fed([], "bool"), lambda: d.tf.sin(x), lambda: d.pick(d.tf.cos, d.tf.math.erf)(x))
 
 
-UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Digamma Elu Erf Erfc Exp Expm1 Floor Invert IsFinite IsInf
-    IsNan LeakyRelu Lgamma Log Log1p LogSoftmax Neg OnesLike Rank Reciprocal Relu Relu6 Rint Round Rsqrt Selu Shape Sigmoid
-    Sign Sin Sinh Size Snapshot Softmax Softplus Softsign Sqrt Square Squeeze StopGradient Tan Tanh Where ZerosLike
-    L2Loss MatrixDiag"""
+UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Digamma Elu Erf Erfc Exp Expm1 Floor Invert IsFinite
+    IsInf IsNan LeakyRelu Lgamma Log Log1p LogSoftmax Neg OnesLike Rank Reciprocal Relu Relu6 Rint Round Rsqrt Selu
+    Shape Sigmoid Sign Sin Sinh Size Snapshot Softmax Softplus Softsign Sqrt Square Squeeze StopGradient Tan Tanh
+    Where ZerosLike L2Loss MatrixDiag"""
 BINARY = """Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal FloorDiv FloorMod Greater GreaterEqual
-    Igamma LeftShift Less LessEqual Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv RightShift SquaredDifference Sub
-    TruncateDiv Xdivy Xlogy Zeta"""
+    Igamma LeftShift Less LessEqual Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv RightShift SquaredDifference
+    Sub TruncateDiv Xdivy Xlogy Zeta"""
 BUILDERS: dict[str, Callable[[Draft], Any]] = {
     UNARY: lambda d: d(d.x()),
     BINARY: lambda d: d(d.x(), d.pick(d.x, lambda: d.fed(d.shape[-1:]))()),
