@@ -248,8 +248,8 @@ class SupportCommand final : public Command {
     return session.Show(request, [&](const v1::CheckSupportResponse& reply) {
       PrintHeadline(out, reply.summary());
       PrintModelReasons(out, reply.summary());
-      // How a model that does not run would be split is beside the point.
-      const bool fails = reply.summary().outcome() == v1::OUTCOME_FAILS;
+      // Once a node stops the model, how it would be split is beside the point.
+      const bool fails = !reply.summary().causes().empty() && reply.summary().causes(0).effect() == v1::OUTCOME_FAILS;
       for (const v1::Cause& cause : reply.summary().causes()) {
         if (!fails || cause.effect() != v1::OUTCOME_FALLS_BACK) PrintCause(out, reply.summary(), cause);
       }

@@ -38,7 +38,7 @@ TEST_F(Commands, InfoPutsTheAnswerFirst) {
 TEST_F(Commands, NodesListsFiltersAndDetails) {
   EXPECT_TRUE(Prints(Oplens({"nodes", model_}), 0, {"0:0  ADD  int8[1,4]  a\n0:1  ADD  int8[1,4]  b\n"}));
   EXPECT_TRUE(
-      Prints(Oplens({"nodes", model_, "b"}), 0, {"0:1  circle.ADD  b", "from 0:0", "net/block/relu  recorded"}));
+      Prints(Oplens({"nodes", model_, "b"}), 0, {"0:1  circle.ADD version 1  b", "from 0:0", "net/block/relu  recorded"}));
   EXPECT_EQ(OplensJson({"nodes", model_, "--virtual"})["nodes"].size(), 5);
   const auto refused = OplensJson({"nodes", model_, "--verdict", "unsupported", "--backend", "xnnpack@2.19"})["nodes"];
   ASSERT_EQ(refused.size(), 1);
@@ -56,7 +56,7 @@ TEST_F(Commands, OriginsGoBothWays) {
 
 TEST_F(Commands, SupportNamesTheRuleTheValueAndTheLayer) {
   EXPECT_TRUE(Prints(Oplens({"support", model_, "--backend", "xnnpack@2.19"}), 0,
-                     {"xnnpack@2.19 takes 2 of 3 nodes, in 2 partitions\n", "unsupported: 1 ADD", "256", "512",
+                     {"Does not run on xnnpack@2.19", "loads only TFLite files", "Falls back: 1 ADD", "256", "512",
                       "from net/block/add, net/block/relu (recorded)",
                       "Mending 1 ADD would move 1 node to the backend, and leave 1 partition"}));
   const auto reply = OplensJson({"support", model_, "--backend", "xnnpack@2.19"});
@@ -72,7 +72,7 @@ TEST_F(Commands, SeveralBackendsStandSideBySide) {
   const Daemon daemon({"--root", scratch_.path(), "--profiles", scratch_.path()});
   for (const std::string& backend : {own, std::string("npu")}) {
     EXPECT_TRUE(Prints(Oplens({"support", "mon modèle.circle", "--backend", backend, "--server", daemon.address()}), 0,
-                       {"npu takes 0 of 3"}));
+                       {"npu: it takes 0 of 3"}));
   }
 }
 

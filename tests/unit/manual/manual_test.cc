@@ -80,11 +80,12 @@ TEST(Manual, TheProfileWithAFusionAndAGroupJudgesAQuantizedConvolution) {
 
 TEST(Manual, EveryCommandRuns) {
   const Scratch scratch;
-  for (const char* name : {"net.tflite", "net_int8.tflite", "old.tflite", "new.tflite"}) {
+  for (const char* name : {"net.tflite", "net.circle", "net_int8.tflite", "old.tflite", "new.tflite"}) {
     scratch.Write(name, ReadFile("deploy/samples/mobilenet_int8.tflite"));
   }
   scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
   scratch.Write("net.onnx", OnnxSeeds()[0]);
+  scratch.Write("data", std::string(8, '\0'));  // Its side file.
   scratch.Write("policy.json", Blocks("docs/gate.md", "json").at(0));
   for (const char* name : {"my_npu.json", "profiles/my_npu.json"}) {
     scratch.Write(name, Blocks("docs/custom-backends.md", "json").at(0));

@@ -121,7 +121,8 @@ TEST_F(Export, ModelExplorerHasSummariesOriginsAndVerdicts) {
   for (const Json& attribute : nodes[2]["attrs"]) attributes[attribute["key"]] = attribute["value"];
   EXPECT_EQ(attributes["verdict"], "unsupported");
   EXPECT_EQ(attributes["origin 1"], "b/mine (inferred by name)");
-  EXPECT_TRUE(StrContains(attributes["reason 1"], "[op-listed]"));
+  EXPECT_TRUE(StrContains(attributes["reason 1"], "[custom-op]"));
+  EXPECT_TRUE(StrContains(attributes["reason 2"], "[op-listed]"));
   EXPECT_TRUE(StrContains(attributes["summary"], "custom_code: MyOp"));
 
   const Json scope = Json::parse(Text(Net(), {"--format", "model-explorer", "--scope", "b"}))["graphs"][0]["nodes"];

@@ -95,11 +95,11 @@ TEST(Rewrites, AGroupFallsBackTogetherButOnlyItsAnchorFails) {
 TEST(Rewrites, AQuantizedGroupIsOneNodeWithScales) {
   const auto judge = [](float scale, bool is_shared) {
     Sketch sketch("onnx");
-    sketch.Node("DequantizeLinear", {"x:int8[2]", "s:float32[]"}, {"a:float32[2]"});
+    sketch.Constant("s:float32[]", {scale});
+    sketch.Constant("t:float32[]", {1});
+    sketch.Node("DequantizeLinear", {"x:int8[2]", "s"}, {"a:float32[2]"});
     sketch.Node("Add", {"a", "a"}, {"b:float32[2]"});
-    sketch.Node("QuantizeLinear", {"b", "s"}, {"y:int8[2]"});
-    sketch.Quantize("x", {scale});
-    sketch.Quantize("y", {1});
+    sketch.Node("QuantizeLinear", {"b", "t"}, {"y:int8[2]"});
     return Trial(is_shared ? sketch.Finish({"y", "a"}) : sketch.Finish({"y"}), OnnxProfile(R"("ops": ["Add"],
         "rewrites": [{"id": "q", "do": "group_quantized"}],
         "rules": [{"id": "r", "ops": "*", "says": "No.", "require": [{"fact": "type", "of": "inputs", "is": "int8"},
