@@ -114,8 +114,10 @@ std::vector<std::string> Fields(string_view line) {
   for (size_t i = 0; i < line.size(); ++i) {
     if (line[i] == separator && !is_quoted) {
       fields.emplace_back();
-    } else if (line[i] != '"' || (is_quoted && line.substr(i + 1, 1) == "\"" && ++i > 0)) {
+    } else if (line[i] != '"') {
       fields.back() += line[i];
+    } else if (is_quoted && line.substr(i + 1, 1) == "\"") {
+      fields.back() += line[++i];
     } else {
       is_quoted = !is_quoted;
     }

@@ -45,7 +45,7 @@ TypeId InitialType(const Value& value) { return value.initial_type == kUnknownTy
 std::string OperandText(const Model& model, ValueId value) {
   if (value == kNoValue) return "";
   if (model[value].constant != kNoConstant) return absl::StrCat("constant ", TypeText(model, model[value].type));
-  const std::string name = absl::StrCat("\"", model[model[value].name], "\"");
+  std::string name = absl::StrCat("\"", model[model[value].name], "\"");
   const NodeId producer = model[value].producer;
   if (producer == kNoNode) return name;
   const std::span<const ValueId> results = model.outputs(producer);

@@ -201,7 +201,8 @@ class TfliteWalker : FlatWalker {
       return AddSlotsAfter(options, -1, site);
     }
     AddSlotsAfter(options, UINT16_MAX, site);
-    for (FieldId slot = 0; slot < options.field_limit(); ++slot) {
+    for (uint32_t index = 0; index < options.field_limit(); ++index) {
+      const auto slot = static_cast<FieldId>(index);
       const auto field = std::ranges::find(encoding.fields, slot, &OptionField::id);
       if (field == encoding.fields.end()) {
         AddSlot(options, slot, site);

@@ -37,8 +37,8 @@ TEST_F(Commands, InfoPutsTheAnswerFirst) {
 
 TEST_F(Commands, NodesListsFiltersAndDetails) {
   EXPECT_TRUE(Prints(Oplens({"nodes", model_}), 0, {"0:0  ADD  int8[1,4]  a\n0:1  ADD  int8[1,4]  b\n"}));
-  EXPECT_TRUE(
-      Prints(Oplens({"nodes", model_, "b"}), 0, {"0:1  circle.ADD version 1  b", "from 0:0", "net/block/relu  recorded"}));
+  EXPECT_TRUE(Prints(Oplens({"nodes", model_, "b"}), 0,
+                     {"0:1  circle.ADD version 1  b", "from 0:0", "net/block/relu  recorded"}));
   EXPECT_EQ(OplensJson({"nodes", model_, "--virtual"})["nodes"].size(), 5);
   const auto refused = OplensJson({"nodes", model_, "--verdict", "unsupported", "--backend", "xnnpack@2.19"})["nodes"];
   ASSERT_EQ(refused.size(), 1);

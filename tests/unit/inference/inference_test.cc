@@ -16,7 +16,6 @@ namespace {
 
 using absl::StatusCode;
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
 
 absl::StatusOr<std::shared_ptr<const oplens::Model>> OpenWith(string_view bytes, const InputShapes& shapes) {

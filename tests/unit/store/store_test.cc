@@ -129,7 +129,8 @@ TEST_F(Stored, AModelThatWasNextToExpireStaysOnceAnotherServerNamesIt) {
 TEST_F(Stored, GapsAreStoredAsZeros) {
   const auto upload = Must(store_->Begin({{"m", 6, {{0, 1}, {2, 1}, {3, 0}, {4, 2}}}}));
   ASSERT_TRUE(upload->Append("ab").ok());
-  EXPECT_EQ(Must(store_->Commit(*upload, "a")).model.digest, Must(Put(*store_, Read("a"))).model.digest);
+  const auto committed = Must(store_->Commit(*upload, "a"));
+  EXPECT_EQ(committed.model.digest, Must(Put(*store_, Read("a"))).model.digest);
   EXPECT_EQ(Read("a"), std::string("\0a\0b\0\0", 6));
   for (const std::vector<ByteRange>& gaps : {std::vector<ByteRange>{{5, 2}}, {{2, 2}, {3, 1}}, {{1, UINT64_MAX}}}) {
     EXPECT_TRUE(Fails(store_->Begin({{"m", 6, gaps}}).status(), kInvalidArgument, "gaps"));

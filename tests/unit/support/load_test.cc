@@ -221,7 +221,7 @@ TEST(Load, TheGuidesProfilesLoad) {
     const auto profile = ParseProfile(guide.substr(start, guide.find("```", start) - start), "guide");
     EXPECT_TRUE(profile.ok()) << profile.status();
   }
-  EXPECT_EQ(count, 2);
+  EXPECT_EQ(count, 3);
 }
 
 }  // namespace

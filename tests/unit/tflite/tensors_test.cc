@@ -8,7 +8,6 @@ namespace oplens::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::Optional;
 
 const Value& ValueAt(const Model& model, int index) { return model[ValueId(index)]; }

@@ -10,7 +10,6 @@ namespace oplens::test::onnx_file {
 namespace {
 
 using testing::ElementsAre;
-using testing::Optional;
 
 // An operand is a shape such as "2,n" for a float32 input, a whole type, or "=1,2" for a constant list.
 std::vector<std::string> Of(string_view op, const Names& operands, string_view attributes = "",
