@@ -1,4 +1,4 @@
-"""Every backend on a large model, beside `info`, and on a tenth of it; and some on real models, beside their runtimes."""
+"""Every backend on a large model and a tenth of it, beside `info`; and some on real models, beside their runtimes."""
 
 import json
 import subprocess
