@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 option(OPLENS_PROGRAMS "Build oplens and oplensd, and not only the client library" ${PROJECT_IS_TOP_LEVEL})
 option(OPLENS_TESTS "Build the programs' tests" ${PROJECT_IS_TOP_LEVEL})
+option(OPLENS_UNITY "Compile the sources of each folder together" ON)
 
 include(deploy/cmake/targets.cmake)
 include(deploy/cmake/dependencies.cmake)

@@ -17,7 +17,7 @@ constexpr ChildLimits kLimits = {.time = std::chrono::seconds(30), .output_bytes
 constexpr double kPixelsPerInch = 72;
 
 // The limits on iterations matter only for large, tangled graphs, which would otherwise take minutes.
-constexpr string_view kDefaults = R"(  graph [ranksep=0.32 nodesep=0.3 nslimit=8 nslimit1=8 mclimit=0.5];
+constexpr string_view kLayoutDefaults = R"(  graph [ranksep=0.32 nodesep=0.3 nslimit=8 nslimit1=8 mclimit=0.5];
   node [shape=box fixedsize=true label=""];
   edge [arrowsize=0.6];
 )";
@@ -39,7 +39,7 @@ std::string Skeleton(const View& view, std::span<const Point> sizes) {
     const View::Link& link = view.links[index];
     return absl::StrCat("id=", index, link.target - link.source <= kNear ? " weight=8" : "");
   };
-  return absl::StrJoin(WriteDot(view, {kDefaults, of_box, of_link}), "");
+  return absl::StrJoin(WriteDot(view, {kLayoutDefaults, of_box, of_link}), "");
 }
 
 // Graphviz writes points as "x,y x,y", with y upwards.

@@ -59,7 +59,7 @@ Point SizeOf(const Card& card, const View::Box& box) {
 }
 
 // The two noncharacters are valid UTF-8, but not XML.
-std::string Escaped(string_view text) {
+std::string XmlEscaped(string_view text) {
   return absl::StrReplaceAll(
       text,
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"\uFFFE", "\\ufffe"}, {"\uFFFF", "\\uffff"}});
@@ -69,7 +69,7 @@ std::string Text(string_view text, const Font& font, Point at, string_view ancho
   if (text.empty()) return "";
   return absl::StrFormat(R"(<text class="%s" x="%g" y="%g" fill="%s" font-size="%g"%s text-anchor="%s">%s</text>)",
                          font.class_name, at.x, at.y, font.color, font.size, font.bold ? R"( font-weight="600")" : "",
-                         anchor, Escaped(text));
+                         anchor, XmlEscaped(text));
 }
 
 std::string Rect(string_view class_name, Point size, double radius, string_view attributes) {
@@ -138,7 +138,7 @@ std::string DrawBox(const Picture& picture, uint32_t index, const Rectangle& pla
   }
   return absl::StrFormat(R"svg(<g class="%s" data-id="%s" transform="translate(%g %g)"%s><title>%s</title>%s</g>%c)svg",
                          classes, card.id, place.corner.x, place.corner.y, box.is_outside ? R"( opacity=".6")" : "",
-                         Escaped(card.tooltip), drawing, '\n');
+                         XmlEscaped(card.tooltip), drawing, '\n');
 }
 
 std::string DrawLink(const Picture& picture, uint32_t index, const Route& route) {
@@ -155,7 +155,7 @@ std::string DrawLink(const Picture& picture, uint32_t index, const Route& route)
                          R"(<path d="%s" fill="none" stroke="currentColor" stroke-width="%g"%s/>)"
                          R"(<path d="M%.1f %.1fL%.1f %.1f %.1f %.1fz" fill="currentColor"/></g>%c)",
                          picture.cards[link.source].id, picture.cards[link.target].id, kWire,
-                         Escaped(picture.link_tooltips[index]), path, link.count > 1 ? 2 : 1.2,
+                         XmlEscaped(picture.link_tooltips[index]), path, link.count > 1 ? 2 : 1.2,
                          kDashes[Index(link.kind)], base.x + half.x, base.y + half.y, route.tip.x, route.tip.y,
                          base.x - half.x, base.y - half.y, '\n');
 }

@@ -8,11 +8,23 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
 
+# oplens_unite(TARGET SOURCE...): compiles the sources of each folder as one unit. Parsing the same headers for every
+# file would be most of the build, so names that are local to a file must still differ within its folder.
+function(oplens_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${OPLENS_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # oplens_library(NAME DEPENDENCY...): the sources under the current folder, less any main.cc.
 function(oplens_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
+  oplens_unite(${name} ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

@@ -6,13 +6,13 @@
 namespace oplens::cli {
 namespace {
 
-constexpr std::pair<string_view, v1::PictureFormat> kFormats[] = {
+constexpr std::pair<string_view, v1::PictureFormat> kPictureFormats[] = {
     {"dot", v1::PICTURE_FORMAT_DOT},
     {"svg", v1::PICTURE_FORMAT_SVG},
     {"model-explorer", v1::PICTURE_FORMAT_MODEL_EXPLORER}};
 
 absl::StatusOr<v1::PictureFormat> ParseFormat(string_view text) {
-  for (const auto& [name, format] : kFormats) {
+  for (const auto& [name, format] : kPictureFormats) {
     if (name == text) return format;
   }
   return absl::InvalidArgumentError(absl::StrCat("--format ", text, ": expected dot, svg or model-explorer"));

@@ -74,15 +74,15 @@ void ConcatSequence(Call& call) {
   call.Give(shape);
 }
 
-constexpr NamedRule kRules[] = {{"sequence", Sequence},
-                                {"optional", Optional},
-                                {"member", Member},
-                                {"member_element", MemberElement},
-                                {"split_to_sequence", SplitToSequence},
-                                {"concat_sequence", ConcatSequence}};
+constexpr NamedRule kContainerRules[] = {{"sequence", Sequence},
+                                         {"optional", Optional},
+                                         {"member", Member},
+                                         {"member_element", MemberElement},
+                                         {"split_to_sequence", SplitToSequence},
+                                         {"concat_sequence", ConcatSequence}};
 
 }  // namespace
 
-std::span<const NamedRule> ContainerRules() { return kRules; }
+std::span<const NamedRule> ContainerRules() { return kContainerRules; }
 
 }  // namespace oplens::inference

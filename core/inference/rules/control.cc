@@ -196,11 +196,11 @@ void Merge(Call& call) {
   call.GiveWhole(0, {type});
 }
 
-constexpr NamedRule kRules[] = {{"call", CallGraph}, {"call_one", CallOne}, {"while", While}, {"merge", Merge},
-                                {"branch", Branch},  {"loop", Loop},        {"scan", Scan},   {"map", Map}};
+constexpr NamedRule kControlRules[] = {{"call", CallGraph}, {"call_one", CallOne}, {"while", While}, {"merge", Merge},
+                                       {"branch", Branch},  {"loop", Loop},        {"scan", Scan},   {"map", Map}};
 
 }  // namespace
 
-std::span<const NamedRule> ControlRules() { return kRules; }
+std::span<const NamedRule> ControlRules() { return kControlRules; }
 
 }  // namespace oplens::inference

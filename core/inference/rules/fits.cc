@@ -113,13 +113,13 @@ void SliceIndices(Call& call) {
   }
 }
 
-constexpr NamedRule kRules[] = {
+constexpr NamedRule kFitRules[] = {
     {"not_negative", NotNegative},   {"one_of", OneOf},    {"element_indices", ElementIndices},
     {"slice_indices", SliceIndices}, {"calls", Calls},     {"broadcastable", Broadcastable},
     {"has_axis", HasAxis},           {"per_axis", PerAxis}};
 
 }  // namespace
 
-std::span<const NamedRule> FitRules() { return kRules; }
+std::span<const NamedRule> FitRules() { return kFitRules; }
 
 }  // namespace oplens::inference

@@ -19,10 +19,10 @@ void Handle(Call& call) {
   call.GiveWhole(0, {types.WithMember(handle, held)});
 }
 
-constexpr NamedRule kRules[] = {{"handle", Handle}};
+constexpr NamedRule kHandleRules[] = {{"handle", Handle}};
 
 }  // namespace
 
-std::span<const NamedRule> HandleRules() { return kRules; }
+std::span<const NamedRule> HandleRules() { return kHandleRules; }
 
 }  // namespace oplens::inference

@@ -99,12 +99,12 @@ void InsertAxis(Call& call) {
   call.Give(shape);
 }
 
-constexpr NamedRule kRules[] = {
+constexpr NamedRule kIndexRules[] = {
     {"gather", Gather}, {"gather_slices", GatherSlices}, {"expand", Expand},         {"tile", Tile},
     {"pad", Pad},       {"set_axes", SetAxes},           {"insert_axis", InsertAxis}};
 
 }  // namespace
 
-std::span<const NamedRule> IndexRules() { return kRules; }
+std::span<const NamedRule> IndexRules() { return kIndexRules; }
 
 }  // namespace oplens::inference

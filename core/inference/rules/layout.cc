@@ -286,13 +286,13 @@ void Unstack(Call& call) {
   }
 }
 
-constexpr NamedRule kRules[] = {{"identity", Identity}, {"reshape", Reshape},     {"flatten", Flatten},
-                                {"squeeze", Squeeze},   {"unsqueeze", Unsqueeze}, {"transpose", Transpose},
-                                {"concat", Concat},     {"split", Split},         {"stack", Stack},
-                                {"unstack", Unstack}};
+constexpr NamedRule kLayoutRules[] = {{"identity", Identity}, {"reshape", Reshape},     {"flatten", Flatten},
+                                      {"squeeze", Squeeze},   {"unsqueeze", Unsqueeze}, {"transpose", Transpose},
+                                      {"concat", Concat},     {"split", Split},         {"stack", Stack},
+                                      {"unstack", Unstack}};
 
 }  // namespace
 
-std::span<const NamedRule> LayoutRules() { return kRules; }
+std::span<const NamedRule> LayoutRules() { return kLayoutRules; }
 
 }  // namespace oplens::inference

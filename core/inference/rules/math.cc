@@ -133,12 +133,12 @@ void Pairwise(Call& call) {
   for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, {call.OperandType(i)});
 }
 
-constexpr NamedRule kRules[] = {{"same", Same},     {"broadcast", BroadcastAll}, {"matmul", MatMul},
-                                {"reduce", Reduce}, {"collapse", Collapse},      {"fourier", Fourier},
-                                {"update", Update}, {"pairwise", Pairwise}};
+constexpr NamedRule kMathRules[] = {{"same", Same},     {"broadcast", BroadcastAll}, {"matmul", MatMul},
+                                    {"reduce", Reduce}, {"collapse", Collapse},      {"fourier", Fourier},
+                                    {"update", Update}, {"pairwise", Pairwise}};
 
 }  // namespace
 
-std::span<const NamedRule> MathRules() { return kRules; }
+std::span<const NamedRule> MathRules() { return kMathRules; }
 
 }  // namespace oplens::inference

@@ -225,10 +225,10 @@ void Einsum(Call& call) {
   call.Give(result);
 }
 
-constexpr NamedRule kRules[] = {{"pattern", Pattern}, {"fit", Fit}, {"einsum", Einsum}};
+constexpr NamedRule kPatternRules[] = {{"pattern", Pattern}, {"fit", Fit}, {"einsum", Einsum}};
 
 }  // namespace
 
-std::span<const NamedRule> PatternRules() { return kRules; }
+std::span<const NamedRule> PatternRules() { return kPatternRules; }
 
 }  // namespace oplens::inference

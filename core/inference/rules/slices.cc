@@ -147,10 +147,11 @@ void StridedSlice(Call& call) {
   GiveSlice(call, cuts, Joined({result, std::span(*shape).subspan(axis)}));
 }
 
-constexpr NamedRule kRules[] = {{"slice", SliceAxes}, {"slice_by_size", SliceBySize}, {"strided_slice", StridedSlice}};
+constexpr NamedRule kSliceRules[] = {
+    {"slice", SliceAxes}, {"slice_by_size", SliceBySize}, {"strided_slice", StridedSlice}};
 
 }  // namespace
 
-std::span<const NamedRule> SliceRules() { return kRules; }
+std::span<const NamedRule> SliceRules() { return kSliceRules; }
 
 }  // namespace oplens::inference

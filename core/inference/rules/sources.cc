@@ -94,12 +94,12 @@ void Range(Call& call) {
   call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });
 }
 
-constexpr NamedRule kRules[] = {
+constexpr NamedRule kSourceRules[] = {
     {"constant", ConstantValue},           {"shape", ShapeOf}, {"shapes", ShapeOfEach}, {"size", SizeOf},
     {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}};
 
 }  // namespace
 
-std::span<const NamedRule> SourceRules() { return kRules; }
+std::span<const NamedRule> SourceRules() { return kSourceRules; }
 
 }  // namespace oplens::inference

@@ -236,15 +236,15 @@ void Resize(Call& call) {
   call.Give(shape);
 }
 
-constexpr NamedRule kRules[] = {{"convolution", Convolution},
-                                {"pool", Pool},
-                                {"windows", SlideByLayout},
-                                {"blocks", Blocks},
-                                {"transposed_convolution", TransposedConvolution},
-                                {"resize", Resize}};
+constexpr NamedRule kWindowRules[] = {{"convolution", Convolution},
+                                      {"pool", Pool},
+                                      {"windows", SlideByLayout},
+                                      {"blocks", Blocks},
+                                      {"transposed_convolution", TransposedConvolution},
+                                      {"resize", Resize}};
 
 }  // namespace
 
-std::span<const NamedRule> WindowRules() { return kRules; }
+std::span<const NamedRule> WindowRules() { return kWindowRules; }
 
 }  // namespace oplens::inference

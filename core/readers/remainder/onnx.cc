@@ -20,7 +20,7 @@ bool HoldsElements(uint32_t field) {
   return field >= tensor_field::kFloatData && field <= tensor_field::kUint64Data && field != tensor_field::kName;
 }
 
-const ProtoSchema& Schema() {
+const ProtoSchema& OnnxSchema() {
   static const ProtoSchema schema({std::begin(kOnnxRules), std::end(kOnnxRules)});
   return schema;
 }
@@ -56,7 +56,7 @@ class OnnxWalker final : public ProtoWalker {
   using ProtoWalker::ProtoWalker;
 
   void WalkModel() {
-    Walk(ProtoReader(image_), Schema()["Model"], {});
+    Walk(ProtoReader(image_), OnnxSchema()["Model"], {});
     // Later, as the reader does, so that no view into the image is held while a graph is walked.
     for (size_t i = 0; i < waiting_.size(); ++i) WalkGraph(Waiting(waiting_[i]));
   }
@@ -164,7 +164,7 @@ class OnnxWalker final : public ProtoWalker {
     site.key = NormalDomain(TextIn(part.Message(), opset_field::kDomain));
     const std::optional<ProtoReader> version = Find(part.Message(), opset_field::kVersion);
     collector_.Add(site, Sort::kFormat, absl::StrCat(version ? version->Int() : 0));
-    Walk(part.Message(), Schema()["Opset"], site);
+    Walk(part.Message(), OnnxSchema()["Opset"], site);
   }
 
   void WalkAttribute(const ProtoReader& whole, const Site& node) {
@@ -292,9 +292,9 @@ class OnnxWalker final : public ProtoWalker {
                  : collector_.Add(stated, Sort::kType, text);
   }
 
-  const Message &graph_ = Schema()["Graph"], &function_ = Schema()["Function"], &node_schema_ = Schema()["Node"],
-                &attribute_ = Schema()["Attribute"], &tensor_ = Schema()["Tensor"],
-                &value_info_ = Schema()["ValueInfo"];
+  const Message &graph_ = OnnxSchema()["Graph"], &function_ = OnnxSchema()["Function"],
+                &node_schema_ = OnnxSchema()["Node"], &attribute_ = OnnxSchema()["Attribute"],
+                &tensor_ = OnnxSchema()["Tensor"], &value_info_ = OnnxSchema()["ValueInfo"];
   const ElementCodes elements_{model_.dialect()};
   const StatedTypes types_{model_};
   ValueFinder values_{model_};

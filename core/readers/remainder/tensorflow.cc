@@ -17,7 +17,7 @@ namespace {
 
 using namespace tensorflow;
 
-const ProtoSchema& Schema() {
+const ProtoSchema& TensorflowSchema() {
   static const ProtoSchema schema([] {
 #define OPLENS_DECODED(constant, message, field, number, type) {message, field, number, type, Use::kDecoded},
 #define OPLENS_COMPARED(message, field, number, type) {message, field, number, type, Use::kCompared},
@@ -38,9 +38,9 @@ class TensorflowWalker final : public ProtoWalker {
   void WalkFile(Container container) {
     const ProtoReader file(image_);
     collector_.Add(Site().In("container"), Sort::kFormat, std::string(kContainerMessages[Index(container)]));
-    if (container == Container::kGraphDef) return WalkGraph(file, Schema()["GraphDef"]);
+    if (container == Container::kGraphDef) return WalkGraph(file, TensorflowSchema()["GraphDef"]);
     if (container == Container::kMetaGraph) return WalkMetaGraph(file);
-    Walk(file, Schema()["SavedModel"], {});
+    Walk(file, TensorflowSchema()["SavedModel"], {});
     if (has_saved_variables_ && model_.files()->side_files().empty()) {
       collector_.result.unread_weights = "the SavedModel's variables/ is missing";
     }
@@ -87,7 +87,7 @@ class TensorflowWalker final : public ProtoWalker {
 
   void WalkMetaGraph(const ProtoReader& message) {
     top_ = GraphId{next_graph_};
-    Walk(message, Schema()["MetaGraphDef"], {top_});
+    Walk(message, TensorflowSchema()["MetaGraphDef"], {top_});
     next_graph_ = std::max(next_graph_, Index(top_) + 1);  // It may have no GraphDef.
   }
 
@@ -171,7 +171,7 @@ class TensorflowWalker final : public ProtoWalker {
     return found == functions_.end() ? Place() : Place(found->second);
   }
 
-  const Message &node_ = Schema()["NodeDef"], &tensor_ = Schema()["TensorProto"];
+  const Message &node_ = TensorflowSchema()["NodeDef"], &tensor_ = TensorflowSchema()["TensorProto"];
   GraphId top_ = kMainGraph, graph_ = kMainGraph;  // Those being walked.
   uint32_t next_graph_ = 0;
   bool has_saved_variables_ = false;
@@ -192,13 +192,13 @@ void WalkTensorflow(FileImage& image, Collector& collector) {
   const Converted converted = TextToBinary(text, *container, ModelLimits().nesting);
   FileImage binary(converted.binary);
   TensorflowWalker(binary, collector).WalkFile(*container);
-  AddUnknownText(text, Schema()[kContainerMessages[Index(*container)]], collector);
+  AddUnknownText(text, TensorflowSchema()[kContainerMessages[Index(*container)]], collector);
 }
 
 void WalkFlexNode(FileImage& image, ByteRange range, const Site& site, Collector& collector) {
   Site options = site;
   options.sort = Sort::kOption;
-  TensorflowWalker(image, collector).Walk({image, range}, Schema()["NodeDef"], options);
+  TensorflowWalker(image, collector).Walk({image, range}, TensorflowSchema()["NodeDef"], options);
 }
 
 }  // namespace oplens::remainder

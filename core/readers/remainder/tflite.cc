@@ -28,16 +28,19 @@ class TfliteWalker : FlatWalker {
 
   void WalkModel() {
     const Site site;
-    collector_.Add(site.In("schema version"), Sort::kFormat, absl::StrCat(root_.Get<uint32_t>(model_field::kVersion)));
-    AddSlotsAfter(root_, flavor_.has_external_buffers ? model_field::kExternalBuffers : model_field::kSignatures, site);
-    Reach(root_.Range(model_field::kDescription));
-    ForEachTable(root_, model_field::kSubgraphs,
+    collector_.Add(site.In("schema version"), Sort::kFormat,
+                   absl::StrCat(root_.Get<uint32_t>(tflite::model_field::kVersion)));
+    AddSlotsAfter(
+        root_, flavor_.has_external_buffers ? tflite::model_field::kExternalBuffers : tflite::model_field::kSignatures,
+        site);
+    Reach(root_.Range(tflite::model_field::kDescription));
+    ForEachTable(root_, tflite::model_field::kSubgraphs,
                  [&](const Table& subgraph, uint32_t i) { WalkSubgraph(subgraph, GraphId{i}); });
-    ForEachTable(root_, model_field::kOperatorCodes, [&](const Table& code, uint32_t i) { WalkCode(code, i); });
+    ForEachTable(root_, tflite::model_field::kOperatorCodes, [&](const Table& code, uint32_t i) { WalkCode(code, i); });
     WalkSignatures();
     WalkMetadata();
     if (flavor_.has_external_buffers) WalkExternalBuffers();
-    ForEachTable(root_, model_field::kBuffers, [&](const Table& buffer, uint32_t i) {
+    ForEachTable(root_, tflite::model_field::kBuffers, [&](const Table& buffer, uint32_t i) {
       if (!used_buffers_[i]) AddBuffer(buffer, site.In("an unused buffer"), Sort::kOther);
     });
     WalkTail();
@@ -85,26 +88,28 @@ class TfliteWalker : FlatWalker {
 
   void WalkTensor(const Table& tensor, ValueId value) {
     const Site site{value};
-    AddSlotsAfter(tensor, tensor_field::kExternalBuffer, site);
-    const ByteRange shape = tensor.Range(tensor_field::kShape, sizeof(int32_t));
+    AddSlotsAfter(tensor, tflite::tensor_field::kExternalBuffer, site);
+    const ByteRange shape = tensor.Range(tflite::tensor_field::kShape, sizeof(int32_t));
     Reach(shape);
-    Reach(tensor.Range(tensor_field::kName));
-    Reach(tensor.Range(tensor_field::kShapeSignature, sizeof(int32_t)));
+    Reach(tensor.Range(tflite::tensor_field::kName));
+    Reach(tensor.Range(tflite::tensor_field::kShapeSignature, sizeof(int32_t)));
     const bool is_constant = model_[value].constant != kNoConstant;
     if (shape.size == 0 && !is_constant) AddNumber(tensor.Get<uint8_t>(kHasRank), site.In("has_rank"), Sort::kType);
     if (model_.type(value).element == ElementType::kUnknown) {
-      AddNumber(tensor.Get<uint8_t>(tensor_field::kType), site.In("element type"), Sort::kType);
+      AddNumber(tensor.Get<uint8_t>(tflite::tensor_field::kType), site.In("element type"), Sort::kType);
     }
-    const uint32_t external = flavor_.has_external_buffers ? tensor.Get<uint32_t>(tensor_field::kExternalBuffer) : 0;
+    const uint32_t external =
+        flavor_.has_external_buffers ? tensor.Get<uint32_t>(tflite::tensor_field::kExternalBuffer) : 0;
     if (!flavor_.has_external_buffers)
-      AddNumber(tensor.Get<uint8_t>(tensor_field::kCompression), site.In("compression"));
-    if (const uint32_t buffer = tensor.Get<uint32_t>(tensor_field::kBuffer); buffer != 0 && external == 0) {
+      AddNumber(tensor.Get<uint8_t>(tflite::tensor_field::kCompression), site.In("compression"));
+    if (const uint32_t buffer = tensor.Get<uint32_t>(tflite::tensor_field::kBuffer); buffer != 0 && external == 0) {
       WalkBuffer(UseBuffer(buffer), site.In("buffer"));
     }
-    if (tensor.Has(tensor_field::kQuantization)) WalkQuantization(tensor.Child(tensor_field::kQuantization), value);
-    if (tensor.Has(tensor_field::kSparsity)) {
+    if (tensor.Has(tflite::tensor_field::kQuantization))
+      WalkQuantization(tensor.Child(tflite::tensor_field::kQuantization), value);
+    if (tensor.Has(tflite::tensor_field::kSparsity)) {
       if (!is_constant) Collector::ThrowOutOfStep();
-      WalkSparsity(tensor.Child(tensor_field::kSparsity), site.In("sparsity"));
+      WalkSparsity(tensor.Child(tflite::tensor_field::kSparsity), site.In("sparsity"));
     }
     if (!tensor.Has(kVariantTensors)) return;
     ForEachTable(tensor, kVariantTensors, [&](const Table& member, uint32_t i) {
@@ -238,10 +243,10 @@ class TfliteWalker : FlatWalker {
 
   void WalkSignatures() {
     // The reader leaves out one that is damaged.
-    if (root_.Children(model_field::kSignatures).size() != model_.metadata().signatures.size()) {
+    if (root_.Children(tflite::model_field::kSignatures).size() != model_.metadata().signatures.size()) {
       Collector::ThrowOutOfStep();
     }
-    ForEachTable(root_, model_field::kSignatures, [&](const Table& signature, uint32_t) {
+    ForEachTable(root_, tflite::model_field::kSignatures, [&](const Table& signature, uint32_t) {
       const Site site{.label = "signature", .key = signature.Bytes(signature_field::kKey)};
       AddSlotsAfter(signature, signature_field::kSubgraph, site);
       Reach(signature.Range(signature_field::kKey));
@@ -258,7 +263,7 @@ class TfliteWalker : FlatWalker {
   }
 
   void WalkMetadata() {
-    ForEachTable(root_, model_field::kMetadata, [&](const Table& entry, uint32_t) {
+    ForEachTable(root_, tflite::model_field::kMetadata, [&](const Table& entry, uint32_t) {
       const Site site{.label = "metadata", .key = entry.Bytes(metadata_field::kName)};
       AddSlotsAfter(entry, metadata_field::kBuffer, site);
       Reach(entry.Range(metadata_field::kName));
@@ -273,11 +278,11 @@ class TfliteWalker : FlatWalker {
   }
 
   void WalkExternalBuffers() {
-    ForEachTable(root_, model_field::kExternalGroups, [&](const Table& group, uint32_t) {
+    ForEachTable(root_, tflite::model_field::kExternalGroups, [&](const Table& group, uint32_t) {
       AddSlotsAfter(group, external_group_field::kName, {.label = "an external group's"});
       Reach(group.Range(external_group_field::kName));
     });
-    ForEachTable(root_, model_field::kExternalBuffers, [&](const Table& buffer, uint32_t) {
+    ForEachTable(root_, tflite::model_field::kExternalBuffers, [&](const Table& buffer, uint32_t) {
       const Site site{.label = "external buffer", .index = buffer.Get<uint32_t>(external_buffer_field::kId)};
       AddSlotsAfter(buffer, external_buffer_field::kPacking, site);
       Reach(buffer.Range(external_buffer_field::kPacking));
@@ -291,9 +296,9 @@ class TfliteWalker : FlatWalker {
   const Flavor& flavor_ = image_.Bytes({sizeof(uint32_t), 4}) == kCircle.identifier ? kCircle : kTflite;
   const DialectEncoding dialect_ = DialectEncoding::Of(model_.dialect());
   const Table root_{image_, 0};
-  const Tables buffers_ = root_.Children(model_field::kBuffers);
+  const Tables buffers_ = root_.Children(tflite::model_field::kBuffers);
   std::vector<bool> used_buffers_ = std::vector<bool>(buffers_.size());
-  std::vector<NodeId> code_users_ = std::vector(root_.Children(model_field::kOperatorCodes).size(), kNoNode);
+  std::vector<NodeId> code_users_ = std::vector(root_.Children(tflite::model_field::kOperatorCodes).size(), kNoNode);
   std::vector<std::optional<OptionsEncoding>> encodings_{model_.op_count()};
   uint32_t next_value_ = 0;
 };

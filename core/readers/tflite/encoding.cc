@@ -10,13 +10,14 @@ namespace oplens::tflite {
 namespace {
 
 using nlohmann::json;
-using enum AttributeKind;
 
 constexpr StoredType kStoredTypes[] = {
-    {"bool", kBool, 1, false},    {"int8", kInt, 1, true},       {"uint8", kInt, 1, false},
-    {"int16", kInt, 2, true},     {"uint16", kInt, 2, false},    {"int32", kInt, 4, true},
-    {"uint32", kInt, 4, false},   {"int64", kInt, 8, true},      {"uint64", kUint, 8, false},
-    {"float32", kFloat, 4, true}, {"float64", kDouble, 8, true}, {"string", kString, 4, false}};
+    {"bool", AttributeKind::kBool, 1, false},     {"int8", AttributeKind::kInt, 1, true},
+    {"uint8", AttributeKind::kInt, 1, false},     {"int16", AttributeKind::kInt, 2, true},
+    {"uint16", AttributeKind::kInt, 2, false},    {"int32", AttributeKind::kInt, 4, true},
+    {"uint32", AttributeKind::kInt, 4, false},    {"int64", AttributeKind::kInt, 8, true},
+    {"uint64", AttributeKind::kUint, 8, false},   {"float32", AttributeKind::kFloat, 4, true},
+    {"float64", AttributeKind::kDouble, 8, true}, {"string", AttributeKind::kString, 4, false}};
 
 // The catalog outlives every model, so its text is not copied.
 string_view TextOf(const json& text) { return text.get_ref<const std::string&>(); }

@@ -132,7 +132,7 @@ using enum Takes;
 using enum Gives;
 constexpr string_view kFilterRole[] = {"filter"};
 
-constexpr Fact kFacts[] = {
+constexpr Fact kConstantFacts[] = {
     {"is_constant", kOperand, kBool, IsConstant, "{of} is constant|{of} is not constant", "Whether it is a constant."},
     {"is_folded", kOperand, kBool,
      [](const Query& q, Reading& out) { out.Bool(q.node.IsFolded(q.of, q.measure.name)); },
@@ -173,6 +173,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> ConstantFacts() { return kFacts; }
+std::span<const Fact> ConstantFacts() { return kConstantFacts; }
 
 }  // namespace oplens

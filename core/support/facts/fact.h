@@ -92,6 +92,7 @@ enum class Gives : uint8_t { kBool, kNumber, kNumbers, kText, kTexts, kElementTy
 
 // What the test's `name` refers to.
 enum class Names : uint8_t { kNothing, kAttribute, kOption, kFold, kClass, kDomain, kBound };
+inline constexpr Names kNoName = Names::kNothing;
 
 struct Fact {
   string_view name;

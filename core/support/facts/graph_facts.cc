@@ -43,7 +43,7 @@ void IsSameTensor(const Query& q, Reading& out) {
 using enum Takes;
 using enum Gives;
 
-constexpr Fact kFacts[] = {
+constexpr Fact kGraphFacts[] = {
     {"is_graph_input", kOperand, kBool, InModel<IsGraphInput>,
      "{of} is an input of the graph|{of} is no input of the graph", "Whether it is an input of its graph."},
     {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput>,
@@ -65,6 +65,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> GraphFacts() { return kFacts; }
+std::span<const Fact> GraphFacts() { return kGraphFacts; }
 
 }  // namespace oplens

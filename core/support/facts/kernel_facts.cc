@@ -154,7 +154,7 @@ std::string ExplainOpsets(const Query& q) {
                       range.items[1].number == INT_MAX ? " on" : " to " + DatumText(range.items[1]));
 }
 
-constexpr Fact kFacts[] = {
+constexpr Fact kKernelFacts[] = {
     {.name = "has_kernel",
      .takes = Takes::kNode,
      .gives = Gives::kBool,
@@ -174,6 +174,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> KernelFacts() { return kFacts; }
+std::span<const Fact> KernelFacts() { return kKernelFacts; }
 
 }  // namespace oplens

@@ -50,7 +50,7 @@ void LacksOptions(const Query& q, Reading& out) {
 using enum Takes;
 using enum Gives;
 
-constexpr Fact kFacts[] = {
+constexpr Fact kNodeFacts[] = {
     {"op", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().name]); }, "the op",
      "The op's name, without its domain."},
     {"domain", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().domain]); },
@@ -101,6 +101,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> NodeFacts() { return kFacts; }
+std::span<const Fact> NodeFacts() { return kNodeFacts; }
 
 }  // namespace oplens

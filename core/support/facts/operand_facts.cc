@@ -87,7 +87,7 @@ void DynamicAxes(const Query& q, Reading& out) {
 using enum Takes;
 using enum Gives;
 
-constexpr Fact kFacts[] = {
+constexpr Fact kOperandFacts[] = {
     {"present", kSlot, kBool, [](const Query& q, Reading& out) { out.Bool(q.of != kNoValue); },
      "{of} is given|{of} is missing", "Whether the node has it."},
     {"type", kOperand, kElementType,
@@ -129,6 +129,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> OperandFacts() { return kFacts; }
+std::span<const Fact> OperandFacts() { return kOperandFacts; }
 
 }  // namespace oplens

@@ -71,10 +71,9 @@ std::string ExplainScheme(const Query& q) {
 
 using enum Takes;
 using enum Gives;
-constexpr Names kNoName = Names::kNothing;
 constexpr string_view kRecord = "quantization";
 
-constexpr Fact kFacts[] = {
+constexpr Fact kQuantizationFacts[] = {
     {"quantization",
      kOperand,
      kText,
@@ -107,6 +106,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> QuantizationFacts() { return kFacts; }
+std::span<const Fact> QuantizationFacts() { return kQuantizationFacts; }
 
 }  // namespace oplens

@@ -126,13 +126,12 @@ void Strides(const Query& q, Reading& out) {
 }
 
 using enum Takes;
-constexpr Gives kNumbers = Gives::kNumbers;
-constexpr Names kNoName = Names::kNothing;
+using enum Gives;
 constexpr string_view kWindow[] = {"strides"};
 constexpr string_view kSlice[] = {"steps"};
 constexpr string_view kWindowOrSlice[] = {"strides", "steps"};
 
-constexpr Fact kFacts[] = {
+constexpr Fact kWindowFacts[] = {
     {"window_size", kNode, kNumbers, [](const Query& q, Reading& out) { Give(WindowSize(q.node), out); },
      "the window's size{s}", "The size of its filter or pooling window along each spatial axis.", kNoName, "", kWindow},
     {"strides", kNode, kNumbers, Strides, "the stride{s}",
@@ -150,6 +149,6 @@ constexpr Fact kFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> WindowFacts() { return kFacts; }
+std::span<const Fact> WindowFacts() { return kWindowFacts; }
 
 }  // namespace oplens

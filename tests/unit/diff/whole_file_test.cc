@@ -167,7 +167,7 @@ TEST(WholeFile, SwappedBranchesAndParametersDiffer) {
   EXPECT_THAT(Lines(before, choose(branch("else_branch", "Neg") + branch("then_branch", "Abs"))), IsEmpty());
   EXPECT_THAT(Lines(before, choose(branch("else_branch", "Abs") + branch("then_branch", "Neg"))),
               testing::Not(IsEmpty()));
-  const auto call = [](const Names& parameters) {
+  const auto call = [](const onnx_file::Names& parameters) {
     return onnx_file::Model(
         Input("x:float32[2]") + Input("z:float32[2]") + onnx_file::Node("local::F", {"x", "z"}, {"y"}) + Output("y"),
         21, Opset("local", 1) + Function("local::F", parameters, {"c"}, onnx_file::Node("Sub", {"a", "b"}, {"c"})));

@@ -33,8 +33,8 @@ class Net : public Sketch {
 };
 
 // The shape of one op's result for x of [2,9,7,4]. Its other operands are constants.
-std::string Result(string_view op, const std::vector<std::vector<double>>& lists, string_view options = "{}",
-                   string_view weights = "") {
+std::string TfliteResult(string_view op, const std::vector<std::vector<double>>& lists, string_view options = "{}",
+                         string_view weights = "") {
   Net net("float32[?,?,?,4]");
   std::vector<std::string> inputs = {"x"};
   for (const std::vector<double>& list : lists) inputs.push_back(net.List(list));
@@ -45,22 +45,22 @@ std::string Result(string_view op, const std::vector<std::vector<double>>& lists
 
 TEST(TfliteRules, CountWindows) {
   constexpr string_view kSteps = R"("stride_h": 2, "stride_w": 1, "dilation_h_factor": 2})";
-  EXPECT_EQ(Result("CONV_2D", {}, absl::StrCat(R"({"padding": "SAME", )", kSteps), "[8,3,2,4]"), "[2,5,7,8]");
-  EXPECT_EQ(Result("CONV_2D", {}, absl::StrCat(R"({"padding": "VALID", )", kSteps), "[8,3,2,4]"), "[2,3,6,8]");
+  EXPECT_EQ(TfliteResult("CONV_2D", {}, absl::StrCat(R"({"padding": "SAME", )", kSteps), "[8,3,2,4]"), "[2,5,7,8]");
+  EXPECT_EQ(TfliteResult("CONV_2D", {}, absl::StrCat(R"({"padding": "VALID", )", kSteps), "[8,3,2,4]"), "[2,3,6,8]");
 }
 
 TEST(TfliteRules, ReadOperandsAsTheRuntimeDoes) {
-  EXPECT_EQ(Result("FULLY_CONNECTED", {}, "{}", "[5,4]"), "[126,5]");
-  EXPECT_EQ(Result("FULLY_CONNECTED", {}, R"({"keep_num_dims": true})", "[5,4]"), "[2,9,7,5]");
-  EXPECT_EQ(Result("PAD", {{0, 0, 1, 2, 0, 3, 0, 0}}), "[2,12,10,4]");
-  EXPECT_EQ(Result("SLICE", {{0, 2, 0, 1}, {1, -1, 3, -1}}), "[1,7,3,3]");
-  EXPECT_EQ(Result("MEAN", {{1, 2}}), "[2,4]");
-  EXPECT_EQ(Result("MEAN", {{1, 1}}), "");
+  EXPECT_EQ(TfliteResult("FULLY_CONNECTED", {}, "{}", "[5,4]"), "[126,5]");
+  EXPECT_EQ(TfliteResult("FULLY_CONNECTED", {}, R"({"keep_num_dims": true})", "[5,4]"), "[2,9,7,5]");
+  EXPECT_EQ(TfliteResult("PAD", {{0, 0, 1, 2, 0, 3, 0, 0}}), "[2,12,10,4]");
+  EXPECT_EQ(TfliteResult("SLICE", {{0, 2, 0, 1}, {1, -1, 3, -1}}), "[1,7,3,3]");
+  EXPECT_EQ(TfliteResult("MEAN", {{1, 2}}), "[2,4]");
+  EXPECT_EQ(TfliteResult("MEAN", {{1, 1}}), "");
   // x[None, ..., ::-2, 0]
-  EXPECT_EQ(
-      Result("STRIDED_SLICE", {{0, 0, 0, 0}, {0, 0, 0, 1}, {1, 1, -2, 1}},
-             R"({"new_axis_mask": 1, "ellipsis_mask": 2, "begin_mask": 4, "end_mask": 4, "shrink_axis_mask": 8})"),
-      "[1,2,9,4]");
+  EXPECT_EQ(TfliteResult(
+                "STRIDED_SLICE", {{0, 0, 0, 0}, {0, 0, 0, 1}, {1, 1, -2, 1}},
+                R"({"new_axis_mask": 1, "ellipsis_mask": 2, "begin_mask": 4, "end_mask": 4, "shrink_axis_mask": 8})"),
+            "[1,2,9,4]");
 }
 
 // How Keras flattens a sequence for a dense layer. The file's own starting shape for the result would be [1,4].

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-constexpr char kSavedModel[] = R"(meta_graphs { graph_def { node { name: "a" op: "NoOp" } } })";
+constexpr char kNoOpSavedModel[] = R"(meta_graphs { graph_def { node { name: "a" op: "NoOp" } } })";
 
 struct Layout {
   std::string model;
@@ -51,13 +51,13 @@ std::vector<Layout> LayOut(const Scratch& scratch, const fs::path& folder) {
   write("lacking/net.onnx", graph);
   write("reaching/net.onnx", ModelWithSideFile("../short/w.bin"));
   for (const auto& [name, weights] : {std::pair<std::string, std::string>("saved1", ones), {"saved2", twos}}) {
-    write(name + "/saved_model.pbtxt", kSavedModel);
+    write(name + "/saved_model.pbtxt", kNoOpSavedModel);
     write(name + "/variables/variables.index", "index");
     write(name + "/variables/variables.data-00000-of-00001", weights);
     write(name + "/assets/empty", "");
     write(name + "/assets/.cache/note", weights);
   }
-  write("saved1/renamed.pbtxt", kSavedModel);
+  write("saved1/renamed.pbtxt", kNoOpSavedModel);
   write("notes.txt", "Some notes.");
   link("dangling.onnx", "nothing");
   return {{"plain.onnx", "caf\xC3\xA9 @1/net v2.onnx"},
