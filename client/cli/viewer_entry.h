@@ -7,8 +7,9 @@
 // What `oplens view` asks of client/viewer, which depends on this folder and not the other way round.
 namespace oplens::viewer {
 
-// What the command line chose: the model, its sources and shapes, and a backend. This request has a field for each.
-using Subject = v1::CheckSupportRequest;
+// What the command line chose: the model with its sources and shapes, a backend, a baseline and a trace. This request
+// has a field for each.
+using Subject = v1::ExportModelRequest;
 
 struct Options {
   std::string path;  // As the user gave it.
@@ -16,6 +17,7 @@ struct Options {
   std::function<absl::StatusOr<Subject>()> subject;
   int port = 0;
   bool open_browser = true;
+  std::string baseline, trace;  // As the user gave them; empty for none.
 };
 
 // Serves the page on loopback until the process is ended. Returns only with an error.

@@ -9,7 +9,11 @@ template <typename Request>
 void Confine(Request& request, const Subject& subject) {
   if constexpr (requires { request.model(); }) request.set_model(subject.model());
   if constexpr (requires { request.sources(); }) *request.mutable_sources() = subject.sources();
-  if constexpr (requires { request.input_shapes(); }) *request.mutable_input_shapes() = subject.input_shapes();
+  if constexpr (requires { request.baseline(); }) request.set_baseline(subject.baseline());
+  if constexpr (requires { request.kernels(); }) *request.mutable_kernels() = subject.kernels();
+  if constexpr (requires { request.input_shapes(); }) {
+    if (request.input_shapes().empty()) *request.mutable_input_shapes() = subject.input_shapes();
+  }
   if constexpr (requires { request.profile(); }) {
     request.clear_profile();
     if (subject.has_profile() && request.backend() == subject.profile().name()) {
@@ -43,12 +47,14 @@ absl::StatusOr<std::string> Relay(const Client& client, const Subject& subject, 
 #define OPLENS_RELAY(Name) \
   if (method == #Name) return CallWithJson<v1::Name##Request>(client, subject, json)
   OPLENS_RELAY(CheckSupport);
+  OPLENS_RELAY(DiffModels);
   OPLENS_RELAY(ExportModel);
   OPLENS_RELAY(GetModel);
   OPLENS_RELAY(GetNode);
   OPLENS_RELAY(GetTensor);
   OPLENS_RELAY(GetValue);
   OPLENS_RELAY(ListBackends);
+  OPLENS_RELAY(ListLayers);
   OPLENS_RELAY(ListNodes);
   OPLENS_RELAY(ListOrigins);
   OPLENS_RELAY(ListScope);

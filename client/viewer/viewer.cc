@@ -105,6 +105,8 @@ void AddRoutes(httplib::Server& server, const std::string& root, const Client& c
          JsonObject({{"revision", absl::StrCat(revision)},
                      {"path", options.path},
                      {"backend", subject.has_profile() ? subject.profile().name() : subject.backend()},
+                     {"baseline", options.baseline},
+                     {"trace", options.trace},
                      {"problem", problem}}),
          kJson);
   });
@@ -127,10 +129,13 @@ absl::StatusOr<int> Bind(httplib::Server& server, int port) {
 // A mistake on the command line belongs in the terminal. This also loads the model while the user waits anyway.
 absl::Status CheckSubject(const Client& client, const Subject& subject) {
   OPLENS_RETURN_IF_ERROR(Relay(client, subject, "ListOrigins", R"({"pageSize": 1})").status());
+  if (!subject.baseline().empty()) {
+    OPLENS_RETURN_IF_ERROR(
+        Relay(client, subject, "ListScope", R"({"choice": {"form": "GRAPH_FORM_BASELINE"}})").status());
+  }
   if (subject.backend().empty() && !subject.has_profile()) return Relay(client, subject, "GetModel", "{}").status();
-  Subject request = subject;
-  request.set_page_size(1);
-  return client.Call(request).status();
+  const string_view backend = subject.backend().empty() ? subject.profile().name() : subject.backend();
+  return Relay(client, subject, "CheckSupport", JsonObject({{"backend", backend}, {"pageSize", "1"}})).status();
 }
 
 }  // namespace

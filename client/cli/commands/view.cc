@@ -6,6 +6,7 @@
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
+#include "client/cli/trace_file.h"
 #include "client/cli/viewer_entry.h"
 
 // The HTTP library is shared, and loading it would slow every command. So the program oplens-view is this one again
@@ -29,15 +30,18 @@ namespace {
 
 class ViewCommand final : public Command {
   Usage Describe() override {
-    return {"view",
-            "Explore a model in the browser",
-            {model_.Path(),
-             {"--backend", "NAME|FILE", "Start with this backend's verdicts", &backend_},
-             model_.Sources(),
-             model_.Shapes(),
-             {"--port", "PORT", "Listen on this port of 127.0.0.1; a free one if not given", &port_},
-             {"--no-browser", "", "Only print the address", &no_browser_}},
-            {"view net.onnx", "view net.tflite --backend xnnpack --source frozen.pb"}};
+    return {
+        "view",
+        "Explore a model in the browser",
+        {model_.Path(),
+         {"--backend", "NAME|FILE", "Start with this backend's verdicts", &backend_},
+         {"--baseline", "OLD", "Show what changed since this model", &baseline_},
+         {"--trace", "FILE", "A profile of a run, as for `layers`, to colour by time", &trace_},
+         model_.Sources(),
+         model_.Shapes(),
+         {"--port", "PORT", "Listen on this port of 127.0.0.1; a free one if not given", &port_},
+         {"--no-browser", "", "Only print the address", &no_browser_}},
+        {"view net.onnx", "view net.tflite --backend xnnpack --source frozen.pb", "view new.onnx --baseline old.onnx"}};
   }
 
   absl::StatusOr<Outcome> Run(Session& session) override {
@@ -48,13 +52,21 @@ class ViewCommand final : public Command {
     const auto subject = [&]() -> absl::StatusOr<viewer::Subject> {
       OPLENS_TRY(request, model_.NewRequest<viewer::Subject>(session));
       OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));
+      if (!baseline_.empty()) {
+        OPLENS_TRY(baseline, session.ModelName(baseline_));
+        request.set_baseline(baseline);
+      }
+      if (!trace_.empty()) {
+        OPLENS_TRY(kernels, ReadTrace(trace_));
+        request.mutable_kernels()->Add(kernels.begin(), kernels.end());
+      }
       return request;
     };
-    return Answered(viewer::Serve(session, {model_.path(), subject, port, !no_browser_}));
+    return Answered(viewer::Serve(session, {model_.path(), subject, port, !no_browser_, baseline_, trace_}));
   }
 
   ModelArgument model_;
-  std::string backend_;
+  std::string backend_, baseline_, trace_;
   std::string port_ = "0";
   bool no_browser_ = false;
 };

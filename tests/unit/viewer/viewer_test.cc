@@ -106,7 +106,7 @@ TEST_F(View, RelaysOnlyQuestionsAboutItsModel) {
   const std::string secret = scratch_.Write("secret.tflite", OneNode("TANH"));
   EXPECT_EQ(viewer.Call("GetNode", {{"model", secret}, {"node", "0:0"}})["op"], "RELU");
   EXPECT_TRUE(viewer.Call("ListOrigins", {{"sources", {secret}}}).at("sources").empty());
-  for (const std::string method : {"DiffModels", "DeleteModel", "ListModels"}) {
+  for (const std::string method : {"CheckModel", "DeleteModel", "ListModels"}) {
     EXPECT_EQ(viewer.Post(viewer.root + "rpc/" + method, "{}").status, 403);
   }
   EXPECT_EQ(viewer.Post(viewer.root + "rpc/GetNode", "{").status, 400);
