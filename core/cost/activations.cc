@@ -56,7 +56,7 @@ class PeakFinder {
   uint64_t SizeOf(ValueId value) const { return type_bytes_[Index(model_[value].type)].value_or(0); }
 
   // Returns the bytes that it adds. The inputs of a function that is called are its caller's to count.
-  uint64_t Revive(NodeId node, ValueId value, uint32_t depth) {
+  [[gnu::always_inline]] uint64_t Revive(NodeId node, ValueId value, uint32_t depth) {
     if (!weights_.IsActivation(value) || is_live_[Index(value)] || (depth > 0 && is_input_[Index(value)])) return 0;
     const Value& record = model_[value];
     const std::optional<uint64_t> bytes = type_bytes_[Index(record.type)];
@@ -144,8 +144,8 @@ class PeakFinder {
   WeightTracker weights_;
   const bool computes_unread_;  // Whether results that nothing reads take memory.
   std::vector<std::optional<uint64_t>> type_bytes_;
-  std::vector<bool> is_input_;
-  std::vector<bool> is_live_;
+  std::vector<uint8_t> is_input_;
+  std::vector<uint8_t> is_live_;
   std::vector<bool> is_running_;
   uint64_t budget_;
   uint64_t awaited_ = 0;  // Live values whose producer is still to be reached.

@@ -31,7 +31,7 @@ class WeightTracker {
  private:
   const Model& model_;
   const CostRules& rules_;
-  std::vector<bool> is_weight_;
+  std::vector<uint8_t> is_weight_;
 };
 
 }  // namespace oplens

@@ -1,5 +1,6 @@
 #include "core/cost/cost.h"
 
+#include "core/base/alongside.h"
 #include "core/cost/activations.h"
 #include "core/cost/parameters.h"
 
@@ -40,12 +41,15 @@ Amount CountParameters(const Model& model, const CostRules& rules, std::span<con
   return variable_bytes;
 }
 
-RunCost CostOfRun(const Model& model, MacCounter& counter, const EntryPoint& entry, std::span<const NodeId> nodes) {
-  const ActivationPeak peak = PeakActivations(model, counter.rules(), entry, nodes);
+RunCost CostOfRun(const Model& model, MacCounter& counter, const EntryPoint& entry, std::span<const NodeId> nodes,
+                  Amount& variable_bytes) {
+  auto finding_peak = Alongside(nodes.size(), [&] { return PeakActivations(model, counter.rules(), entry, nodes); });
   RunCost cost{.signature = entry.signature,
                .macs = counter.Of(nodes),
-               .peak_activation_bytes = peak.bytes,
                .how_to_fix_shapes = HowToFixShapes(model, entry.inputs)};
+  variable_bytes = CountParameters(model, counter.rules(), nodes, cost);
+  const ActivationPeak peak = finding_peak.get();
+  cost.peak_activation_bytes = peak.bytes;
   // What is left without the open inputs, and all that follows them, is too little to be worth telling.
   if (!peak.bytes.is_known() && !cost.how_to_fix_shapes.empty()) cost.peak_activation_bytes = Amount::Unknown();
   if (peak.obstacle) cost.gaps.activations.push_back(Explain(model, *peak.obstacle, entry.inputs, false));
@@ -91,19 +95,17 @@ ModelCost::ModelCost(const Model& model) {
   constexpr size_t kMostRuns = 256;  // Each takes time in the size of the whole model.
   MacCounter counter(model);
   const std::vector<EntryPoint> entries = EntryPoints(model);
-  std::vector<NodeId> nodes;
   for (const EntryPoint& entry : entries) {
     if (runs.size() >= kMostRuns) {
       runs.push_back(Uncounted(entry));
       continue;
     }
-    nodes = NodesThatRun(model, counter.rules(), entry.graph, entry.outputs);
-    runs.push_back(CostOfRun(model, counter, entry, nodes));
-    if (entries.size() > 1) CountParameters(model, counter.rules(), nodes, runs.back());
+    const std::vector<NodeId> nodes = NodesThatRun(model, counter.rules(), entry.graph, entry.outputs);
+    runs.push_back(CostOfRun(model, counter, entry, nodes, variable_bytes));
   }
   whole = runs.front();
-  if (entries.size() > 1 || model.graph_count() > 1) nodes = NodesThatHoldWeights(model, counter.rules());
-  variable_bytes = CountParameters(model, counter.rules(), nodes, whole);
+  if (entries.size() == 1 && model.graph_count() == 1) return;
+  variable_bytes = CountParameters(model, counter.rules(), NodesThatHoldWeights(model, counter.rules()), whole);
   if (entries.size() == 1) runs.front() = whole;
 }
 

@@ -38,7 +38,7 @@ InputShapes DefaultInputShapes(const Model& model) {
 }
 
 bool HasRunShapes(const Model& model, std::span<const Fault> found) {
-  if (model.dialect().TextSetting("infers_types") == "always") return true;
+  if (!RunShapes::NeedsFaults(model)) return true;
   const auto is_stale = [](const Fault& fault) {
     return fault.kind == faults::kRecordedShape.name || fault.kind == faults::kRecordedOutputShape.name;
   };
@@ -54,6 +54,8 @@ bool HasRunShapes(const Model& model, std::span<const Fault> found) {
 }
 
 }  // namespace
+
+bool RunShapes::NeedsFaults(const Model& model) { return model.dialect().TextSetting("infers_types") != "always"; }
 
 absl::StatusOr<RunShapes> RunShapes::Of(const Model& model, std::span<const Fault> faults, const Interrupt& interrupt) {
   RunShapes shapes{.assumed = DefaultInputShapes(model)};

@@ -10,6 +10,8 @@ namespace oplens {
 // been edited. Where an entry point leaves only its batch open, that is the size that the file stores, or the format's
 // default.
 struct RunShapes {
+  // Whether `Of` looks at the model's faults.
+  static bool NeedsFaults(const Model& model);
   // `faults` are the model's, as Validate gives them.
   static absl::StatusOr<RunShapes> Of(const Model& model, std::span<const Fault> faults,
                                       const Interrupt& interrupt = NeverInterrupt);

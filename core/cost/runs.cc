@@ -36,9 +36,9 @@ size_t SupplierCount(const Model& model, NodeId node) {
 }
 
 // `wanted` and all that they need, each after its suppliers, except along the edges that lead back in a loop.
-std::vector<NodeId> WithSuppliers(const Model& model, const CostRules& rules, GraphId graph,
-                                  std::vector<NodeId> wanted) {
-  std::vector<bool> seen(model[graph].nodes.count);
+[[gnu::flatten]] std::vector<NodeId> WithSuppliers(const Model& model, const CostRules& rules, GraphId graph,
+                                                   std::vector<NodeId> wanted) {
+  std::vector<uint8_t> seen(model[graph].nodes.count);
   std::vector<NodeId> order;
   std::vector<std::pair<NodeId, size_t>> path;  // With the next supplier to look at.
   const auto enter = [&](NodeId node) {

@@ -1,8 +1,8 @@
 #include "core/diff/diff.h"
 
 #include <algorithm>
-#include <future>
 
+#include "core/base/alongside.h"
 #include "core/diff/fault_changes.h"
 #include "core/diff/graph_changes.h"
 #include "core/diff/grouping.h"
@@ -93,11 +93,9 @@ void CompareNodes(Counterparts& counterparts, NodeComparer& comparer, const Diff
   SortEntries(pairing, old_flow.model().node_count(), diff.nodes);
 }
 
-// For a large model, read while the nodes are being paired.
+// Read while the nodes are being paired.
 std::future<absl::StatusOr<Remainder>> ReadRemainder(const Model& model, const Interrupt& interrupt) {
-  constexpr uint32_t kNodesWorthAThread = 5000;
-  const std::launch policy = model.node_count() < kNodesWorthAThread ? std::launch::deferred : std::launch::async;
-  return std::async(policy, [&] { return Remainder::Of(model, interrupt); });
+  return Alongside(model.node_count(), [&] { return Remainder::Of(model, interrupt); });
 }
 
 absl::StatusOr<Diff> Compare(const Model& old_model, const Model& new_model, const Diff::Reports* reports,

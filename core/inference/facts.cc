@@ -162,7 +162,7 @@ void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elem
   known_[Index(value)] = is_fixed ? type : types_.WithHiddenNames(type);
   if (purpose_ == Purpose::kFillIn) Publish(value, is_fixed ? type : types_.WithoutHiddenNames(type), trust);
 
-  elements_.erase(value);  // Those of an earlier visit, or an earlier writer.
+  if (!elements_.empty()) elements_.erase(value);  // Those of an earlier visit, or an earlier writer.
   if (std::ranges::none_of(elements, &Term::is_known) || !IsSmall(type)) return;
   builder_.Spend(elements.size() * sizeof(Term));
   Terms& stored = elements_[value] = elements;

@@ -101,6 +101,7 @@ TypeId TypeAlgebra::Both(TypeId a, TypeId b) {
   if (a == b || a == kUnknownType || b == kUnknownType) return a == kUnknownType ? b : a;
   Type type = model_[a];
   const Type other = model_[b];
+  if (!other.has_rank && other.member == kUnknownType && type.element != ElementType::kUnknown) return a;
   DimList dims = CopyDims(model_, type.has_rank ? type : other);
   for (size_t i = 0; type.dims.count == other.dims.count && i < dims.size(); ++i) {
     dims[i] = Better(symbols_.Of(dims[i]), symbols_.Of(model_[other.dims][i])).dim();

@@ -4,7 +4,6 @@
 #include "core/support/loading/load_profile.h"
 
 namespace oplens {
-namespace {
 
 // How much of a backend's checking a node meets, given what the backends before it did with the node.
 struct Exposure {
@@ -15,6 +14,8 @@ struct Exposure {
 
   bool operator==(const Exposure&) const = default;
 };
+
+namespace {
 
 // Whether a backend that can fall back only meets the rule's failure once it has claimed the node.
 bool NeedsClaim(const Profile& profile, const Rule& rule) {
@@ -90,16 +91,16 @@ class Analysis {
   // Adds this backend's findings to the nodes', and works out what the next one gets to see.
   void HandOn(uint8_t backend, const BackendRun& run) {
     const Profile& profile = report_.stack_[backend];
-    struct Step {
+    struct Handover {
       Exposure before;
       JudgementId counted;
       Exposure after;
     };
-    std::vector<std::optional<Step>> last_steps(judgements().size());  // By judgement; neighbours are mostly alike.
+    std::vector<std::optional<Handover>> last_steps(judgements().size());  // By judgement; neighbours are mostly alike.
     for (const NodeId node : model_.nodes()) {
       const JudgementId id = run.judgements()[Index(node)];
       Exposure& exposure = exposures_[Index(node)];
-      std::optional<Step>& step = last_steps[Index(id)];
+      std::optional<Handover>& step = last_steps[Index(id)];
       if (!step || step->before != exposure) {
         step = {exposure, kNoFindings, exposure};
         const Verdict claim = ClaimOf(judgements()[id], backend, profile);

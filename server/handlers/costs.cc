@@ -32,6 +32,7 @@ absl::StatusOr<std::shared_ptr<const std::vector<Fault>>> FaultsOf(const Call& c
 
 absl::StatusOr<CostedModel> CostedModel::AtRunShapes(const Call& call, const LoadedModel& loaded) {
   const auto make = [&]() -> absl::StatusOr<RunShapes> {
+    if (!RunShapes::NeedsFaults(loaded.model())) return RunShapes::Of(loaded.model(), {}, call.interrupt());
     OPLENS_TRY(faults, FaultsOf(call, loaded));
     return RunShapes::Of(loaded.model(), *faults, call.interrupt());
   };

@@ -1,3 +1,4 @@
+#include "core/base/alongside.h"
 #include "core/ir/ir_text.h"
 #include "core/validation/validate.h"
 #include "oplens/v1/model.pb.h"
@@ -117,6 +118,7 @@ absl::Status DescribeCost(Call& call, const CostedModel& costed, v1::Model& out)
 absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
+  auto validation = Alongside(model.node_count(), [&] { return FaultsOf(call, *loaded); });
   OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
   reply.set_name(request.model());
   SetText(reply.mutable_format(), model.dialect().name());
@@ -127,10 +129,10 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribeMetadata(model, reply);
   DescribeFiles(model, reply);
   DescribeTotals(*overview, reply);
-  OPLENS_TRY(faults, FaultsOf(call, *loaded));
-  DescribeFaults(model, *faults, reply);
   OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
   OPLENS_RETURN_IF_ERROR(DescribeCost(call, costed, reply));
+  OPLENS_TRY(faults, validation.get());
+  DescribeFaults(model, *faults, reply);
   FitInReply(reply);
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 #include <absl/time/time.h>
 #include <unistd.h>
 
+#include "core/base/stable_hash.h"
 #include "core/readers/side_files.h"
 #include "oplens/v1/store.pb.h"
 #include "server/handlers/handlers.h"
@@ -143,8 +144,8 @@ absl::Status ListModels(Call& call, const v1::ListModelsRequest& request, v1::Li
     Describe(contents.models[position], out);
     return MoveToList(out, call);
   };
-  const absl::Status status = FillPage({request, std::hash<std::string>()(listed)}, contents.models.size(), add,
-                                       *reply.mutable_next_page_token());
+  const absl::Status status =
+      FillPage({request, StableHashOf(listed)}, contents.models.size(), add, *reply.mutable_next_page_token());
   return absl::IsAborted(status) ? absl::AbortedError("the store changed between two pages; start again") : status;
 }
 

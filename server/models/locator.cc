@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 
+#include "core/base/stable_hash.h"
 #include "core/readers/open_model.h"
 #include "server/store/store.h"
 
@@ -26,9 +27,8 @@ uint64_t Location::FolderId() const {
 }
 
 uint64_t VersionOf(const FileStamp& stamp) {
-  // Not Abseil's hash, which differs from one process to the next; nor the device, which differs between mounts.
-  return std::hash<std::string>()(
-      absl::StrCat(stamp.inode, " ", stamp.size, " ", stamp.modified_ns, " ", stamp.changed_ns));
+  // Not the device, which differs between mounts.
+  return StableHashOf(absl::StrCat(stamp.inode, " ", stamp.size, " ", stamp.modified_ns, " ", stamp.changed_ns));
 }
 
 absl::StatusOr<Locator> Locator::UnderRoots(const std::vector<std::string>& roots, std::shared_ptr<Store> store) {

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_join.h>
 
+#include "core/base/stable_hash.h"
 #include "server/models/change_monitor.h"
 
 namespace oplens {
@@ -30,7 +31,7 @@ uint64_t FileBytes(const Location& location) { return FileStamp::Of(location.Mai
 uint64_t VersionOfAll(const FileSet& files) {
   uint64_t version = VersionOf(files.main().stamp());
   for (const FileSet::SideFile& side : files.side_files()) {
-    const uint64_t of_name = std::hash<std::string>()(side.location);
+    const uint64_t of_name = StableHashOf(side.location);
     // What lies behind a link that may not be followed is not the client's to learn.
     version =
         CombineVersions(CombineVersions(version, of_name), side.status.ok() && side.stamp ? VersionOf(*side.stamp) : 0);

@@ -4,6 +4,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "core/base/stable_hash.h"
+
 namespace oplens {
 namespace {
 
@@ -16,7 +18,7 @@ std::string SealOf(const google::protobuf::MessageLite& question, string_view to
     coded.SetSerializationDeterministic(true);
     question.SerializeToCodedStream(&coded);
   }
-  return absl::StrCat(".", absl::Hex(std::hash<std::string>()(text)));
+  return absl::StrCat(".", absl::Hex(StableHashOf(text)));
 }
 
 }  // namespace

@@ -167,6 +167,19 @@ void GraphReader::SetConstant(ValueId value, ConstantId constant) {
   builder_[value].type = builder_[constant].type;
 }
 
+// Layers repeat, and the analyses tell alike nodes by their sharing one run of attributes.
+Slice<Attribute> GraphReader::SharedAttributes(OpId op) {
+  if (Index(op) >= last_attributes_.size()) last_attributes_.resize(Index(op) + 1);
+  Slice<Attribute>& last = last_attributes_[Index(op)];
+  const Model& model = builder_.model();
+  const auto is_same = [&](const Attribute& a, const Attribute& b) {
+    return a.name == b.name && a.kind == b.kind && a.is_list == b.is_list &&
+           std::ranges::equal(model.items(a), model.items(b));
+  };
+  if (!std::ranges::equal(node_attributes_, model[last], is_same)) last = builder_.AddAttributes(node_attributes_);
+  return last;
+}
+
 void GraphReader::ReadNode(ProtoReader message) {
   Node node{.graph = graph_};
   OpName op;
@@ -216,7 +229,7 @@ void GraphReader::ReadNode(ProtoReader message) {
   node.op = ops_.Find(op, *opsets_);
   node.inputs = AddInputs();
   node.outputs = AddOutputs();
-  node.attributes = builder_.AddAttributes(node_attributes_);
+  node.attributes = SharedAttributes(node.op);
   if (!properties.name_scopes.empty()) node.origin = origins_.Find(properties);
   for (const ValueId output : builder_[node.outputs]) {
     if (node.name == kEmptyString && output != kNoValue) node.name = builder_[output].name;

@@ -56,6 +56,7 @@ class GraphReader {
   void AddInitializer(const NamedConstant& tensor);
   void SetConstant(ValueId value, ConstantId constant);
 
+  Slice<Attribute> SharedAttributes(OpId op);
   void ReadNode(ProtoReader message);
   Slice<ValueId> AddInputs();
   Slice<ValueId> AddOutputs();
@@ -88,6 +89,7 @@ class GraphReader {
   Pool<char> unresolved_names_;
   uint32_t resolved_ = 0;
   absl::flat_hash_map<std::string, ValueId> missing_;
+  std::vector<Slice<Attribute>> last_attributes_;  // By op.
 
   // The node being read. Kept between nodes to spare allocations.
   std::vector<string_view> input_names_;

@@ -8,8 +8,8 @@ namespace oplens {
 // Ordered so that "and" is the minimum and "or" the maximum.
 enum class Truth : uint8_t { kFalse, kUnknown, kTrue };
 
-// A rule that looks beyond a node's signature, with what the signature does settle. Bit i is of the rule's i-th `each`
-// operand, or bit 0 of the node; there are none for operands past the 64th.
+// A rule that looks beyond a node's fingerprint, with what the fingerprint does settle. Bit i is of the rule's i-th
+// `each` operand, or bit 0 of the node; there are none for operands past the 64th.
 struct DeferredRule {
   RuleId rule;
   uint64_t holds = 0;

@@ -147,8 +147,7 @@ bool Gauge::AskFact(const Measure& measure, const Slot& slot, Reading& out) {
   if (slot.value == kNoValue && slot.ref && takes != Takes::kSlot) return false;
   Query query{node_, measure, slot.value};
   if (measure.with) {
-    if (measure.with->kind >= OperandRef::Kind::kIntermediates && !MayRead(Reads::kAnything))
-      return out.Unknown(), true;
+    if (!MayResolve(*measure.with)) return out.Unknown(), true;
     const std::span<const ValueId> others = Resolve(*measure.with);
     if (others.empty() || others[0] == kNoValue) return false;
     query.with = others[0];

@@ -30,7 +30,7 @@ class Gauge {
   template <typename Visit>
   void ForEachSlot(const std::vector<OperandRef>& refs, Visit visit) {
     for (const OperandRef& ref : refs) {
-      if (ref.kind >= OperandRef::Kind::kIntermediates && !MayRead(Reads::kAnything)) {
+      if (!MayResolve(ref)) {
         visit(Slot{.ref = &ref, .is_unknown = true});
         continue;
       }
@@ -58,6 +58,12 @@ class Gauge {
   Reading Take(const Argument& argument);
   // Records that something wants to read this much.
   bool MayRead(Reads reads);
+  bool MayResolve(const OperandRef& ref) {
+    using enum OperandRef::Kind;
+    if (ref.kind < kIntermediates) return true;
+    const bool is_none = ref.kind == kIntermediates && subject().model.intermediates(subject().node).empty();
+    return MayRead(is_none ? Reads::kStorage : Reads::kAnything);
+  }
 
   NodeView node_;
   Reads most_read_;

@@ -6,9 +6,10 @@ namespace oplens {
 namespace {
 
 // Makes a fact of a function of the whole model. A question has none.
-template <void (*Measure)(const Subject&, ValueId, Reading&)>
+template <void (*Measure)(const Subject&, ValueId, Reading&),
+          const Subject& (NodeView::*View)() = &NodeView::Everything>
 void InModel(const Query& q, Reading& out) {
-  const Subject& subject = q.node.Everything();
+  const Subject& subject = (q.node.*View)();
   if (!subject.is_question) Measure(subject, q.of, out);
 }
 
@@ -44,9 +45,9 @@ using enum Takes;
 using enum Gives;
 
 constexpr Fact kGraphFacts[] = {
-    {"is_graph_input", kOperand, kBool, InModel<IsGraphInput>,
+    {"is_graph_input", kOperand, kBool, InModel<IsGraphInput, &NodeView::Border>,
      "{of} is an input of the graph|{of} is no input of the graph", "Whether it is an input of its graph."},
-    {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput>,
+    {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput, &NodeView::Border>,
      "{of} is an output of the graph|{of} is no output of the graph", "Whether it is an output of its graph."},
     {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}",
      "Whether it and `with` are one tensor."},
@@ -58,9 +59,10 @@ constexpr Fact kGraphFacts[] = {
      "the number of nodes that read {of}|{of} is read by {value} node{s}", "How many nodes read it."},
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs",
      "The model's signatures that have more or fewer inputs or outputs than their graphs."},
-    {"graph_index", kNode, kNumber, InModel<GraphIndex>, "the number of its graph|it is in graph {value}",
-     "The number of its graph; the main one is 0."},
-    {"graph_name", kNode, kText, InModel<GraphName>, "the name of its graph", "The name of its graph."},
+    {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
+     "the number of its graph|it is in graph {value}", "The number of its graph; the main one is 0."},
+    {"graph_name", kNode, kText, InModel<GraphName, &NodeView::OwnGraph>, "the name of its graph",
+     "The name of its graph."},
 };
 
 }  // namespace

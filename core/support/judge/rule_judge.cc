@@ -2,11 +2,11 @@
 
 namespace oplens {
 
-// What holds for all nodes of one signature.
+// What holds for all nodes of one fingerprint.
 struct RuleJudge::Shared {
   JudgementId judgement = kNoFindings;
   bool is_refused = false;  // By a rule that is about this very op, which says more than that the op is not listed.
-  std::vector<DeferredRule> deferred;  // Rules that look beyond the signature.
+  std::vector<DeferredRule> deferred;  // Rules that look beyond the fingerprint.
 };
 
 Finding RuleJudge::FindingOf(RuleId rule, Truth holds) const {
@@ -20,8 +20,8 @@ void RuleJudge::Note(RuleId rule, Truth holds, Shared& result) {
   result.is_refused |= holds == Truth::kFalse && (stands_in || !profile_[rule].all_listed);
 }
 
-RuleJudge::Shared RuleJudge::JudgeSignature(const JudgedGraph& graph, NodeId node, std::span<const RuleId> rules,
-                                            Reads most_read) {
+RuleJudge::Shared RuleJudge::JudgeFingerprint(const JudgedGraph& graph, NodeId node, std::span<const RuleId> rules,
+                                              Reads most_read) {
   Evaluator evaluator(graph.SubjectOf(node), meter_, most_read);
   Shared result;
   for (const RuleId rule : rules) {
@@ -68,7 +68,7 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
   }
 
   std::vector<JudgementId> results(model.node_count(), kNoFindings);
-  std::vector<std::optional<Shared>> by_signature;
+  std::vector<std::optional<Shared>> by_fingerprint;
   Evaluator evaluator(graph.SubjectOf(kNoNode), meter_);
   for (const NodeId node : model.nodes()) {
     meter_.Tick();
@@ -76,15 +76,15 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
     if ((op.rules.empty() && op.judgement == kNoFindings) || skips(node)) continue;
     Shared own;
     if (!op.rules.empty()) {
-      const SignatureTable& signatures = graph.signatures();
-      by_signature.resize(signatures.is_quantized.size());
-      const uint32_t signature = signatures.of_node[Index(node)];
-      if (signature == kNoSignature) {
-        own = JudgeSignature(graph, node, op.rules, Reads::kAnything);
+      const Fingerprints& fingerprints = graph.fingerprints();
+      by_fingerprint.resize(fingerprints.count());
+      const uint32_t fingerprint = fingerprints.of_node[Index(node)];
+      if (fingerprint == Fingerprints::kNone) {
+        own = JudgeFingerprint(graph, node, op.rules, Reads::kAnything);
       } else {
-        std::optional<Shared>& shared = by_signature[signature];
-        const Reads settled = signatures.is_quantized[signature] ? Reads::kStorage : Reads::kScales;
-        if (!shared) shared = JudgeSignature(graph, node, op.rules, settled);
+        std::optional<Shared>& shared = by_fingerprint[fingerprint];
+        const Reads settled = fingerprints.is_quantized[fingerprint] ? Reads::kStorage : Reads::kScales;
+        if (!shared) shared = JudgeFingerprint(graph, node, op.rules, settled);
         own.judgement = shared->judgement;
         own.is_refused = shared->is_refused;
         evaluator.MoveTo(node, graph.folds);

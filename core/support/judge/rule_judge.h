@@ -23,7 +23,7 @@ class RuleJudge {
 
  private:
   struct Shared;
-  Shared JudgeSignature(const JudgedGraph& graph, NodeId node, std::span<const RuleId> rules, Reads most_read);
+  Shared JudgeFingerprint(const JudgedGraph& graph, NodeId node, std::span<const RuleId> rules, Reads most_read);
   void Note(RuleId rule, Truth holds, Shared& result);
 
   uint8_t backend_;

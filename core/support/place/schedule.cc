@@ -13,7 +13,7 @@ Schedule::Schedule(const Placement& placement, GraphId graph)
   Link(placement);
 }
 
-bool Schedule::Link(const Placement& placement) {
+[[gnu::flatten]] bool Schedule::Link(const Placement& placement) {
   const Model& model = *placement.graph.model;
   cpu_first_ = placement.graph.profile->partitioning == Partitioning::kCpuFirst;
   const bool by_runs = placement.graph.profile->partitioning == Partitioning::kRuns;

@@ -63,24 +63,38 @@ std::vector<bool> MarkFolds(JudgedGraph& graph, WorkMeter& meter) {
   std::vector<bool> is_taken;
   if (std::ranges::all_of(graph.plans->all(), [](const OpPlan& plan) { return plan.folds.empty(); })) return is_taken;
   const Model& model = *graph.model;
-  Evaluator evaluator(graph.SubjectOf(kNoNode), meter);
-  for (const NodeId node : model.nodes()) {
+  struct Marks {
     uint8_t bits = 0;
-    evaluator.MoveTo(node, graph.folds);
-    for (const Fold* fold : graph.plan(node).folds) {
-      if (evaluator.When(fold->when) != Truth::kTrue) continue;
-      bits |= fold->bit;
-      if (!fold->taken) continue;
+    bool is_taken = false;
+  };
+  FingerprintCache<Marks> cache(graph, meter);
+  const auto is_folded = [&](ValueId value) { return value != kNoValue && graph.folds[Index(value)] != 0; };
+  for (const NodeId node : model.nodes()) {
+    if (graph.plan(node).folds.empty()) continue;
+    const auto mark = [&](Evaluator& evaluator) {
+      Marks marks;
+      for (const Fold* fold : graph.plan(node).folds) {
+        if (evaluator.When(fold->when) != Truth::kTrue) continue;
+        marks.bits |= fold->bit;
+        marks.is_taken |= fold->taken;
+      }
+      return marks;
+    };
+    // The fingerprints were taken before anything was folded.
+    const bool is_as_before = graph.folds.empty() || (std::ranges::none_of(model.inputs(node), is_folded) &&
+                                                      std::ranges::none_of(model.outputs(node), is_folded));
+    const Marks marks = is_as_before ? cache.Of(node, mark) : cache.Afresh(node, mark);
+    if (marks.is_taken) {
       is_taken.resize(model.node_count());
       is_taken[Index(node)] = true;
     }
-    if (bits == 0) continue;
+    if (marks.bits == 0) continue;
     graph.folds.resize(model.value_count());
     for (const ValueId output : model.outputs(node)) {
-      if (output != kNoValue) graph.folds[Index(output)] = bits;
+      if (output != kNoValue) graph.folds[Index(output)] = marks.bits;
     }
   }
-  if (!graph.folds.empty()) graph.signature_table = std::make_shared<std::optional<SignatureTable>>();
+  if (!graph.folds.empty()) graph.fingerprint_table = std::make_shared<std::optional<Fingerprints>>();
   return is_taken;
 }
 

@@ -123,7 +123,7 @@ void Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips) {
     const bool is_last = round == kMostRounds || graph.model->node_count() > most_nodes;
     std::vector<Choice> choices;
     std::vector<uint32_t> choice_of(graph.model->node_count(), UINT32_MAX);
-    SignatureCache<uint32_t> cache(graph, rewriter.meter());
+    FingerprintCache<uint32_t> cache(graph, rewriter.meter());
     bool lowers_any = false;
     for (const NodeId node : graph.model->nodes()) {
       if (graph.plan(node).lowerings.empty() || skips(rewriter.Anchor(node))) continue;

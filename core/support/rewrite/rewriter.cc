@@ -46,7 +46,7 @@ void Rewriter::NoteChange() {
   JudgedGraph& changed = result_.graph;
   changed.plans->Cover(model());
   if (!changed.folds.empty()) changed.folds.resize(model().value_count());
-  changed.signature_table = std::make_shared<std::optional<SignatureTable>>();
+  changed.fingerprint_table = std::make_shared<std::optional<Fingerprints>>();
 }
 
 void Rewriter::NodeList::Add(const Node& node, NodeId former_node, NodeId anchor) {

@@ -40,6 +40,14 @@ TEST(Outcomes, TheWorstEffectDecides) {
   EXPECT_EQ(Trial(Chain({"ABS"}), Cpu()).report.outcome(), kFails);
 }
 
+TEST(Outcomes, AlikeNodesDifferByTheirPlaceInTheGraph) {
+  const Trial trial(Chain({"RELU", "RELU", "RELU", "RELU"}), Delegate(R"(
+      {"id": "first", "ops": "*", "require": [{"fact": "is_graph_input", "of": "inputs", "is": false}], "says": "No."},
+      {"id": "last", "ops": "*", "require": [{"fact": "is_graph_output", "of": "outputs", "is": false}], "says": "No."})"));
+  EXPECT_THAT((std::vector{trial.Rules(0), trial.Rules(1), trial.Rules(2), trial.Rules(3)}),
+              testing::ElementsAre("first", "", "", "last"));
+}
+
 TEST(Outcomes, ADelegateFailsOnlyOnWhatItTakes) {
   const auto outcome = [](string_view keys) {
     const std::string rules = Refusing("RELU", keys) + "," + Refusing("RELU", R"("effect": "falls_back")", "left");
