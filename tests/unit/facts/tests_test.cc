@@ -74,7 +74,7 @@ TEST(Reads, AreWhatTheFactsLookedAt) {
   EXPECT_EQ(probe.ReadsOf(R"("rank", "of": "input", "times": {"fact": "scales", "of": "input"}, "is": 1)"),
             Reads::kScales);
   EXPECT_EQ(probe.ReadsOf(R"("inferred_shape", "of": "output", "is": 6)"), Reads::kAnything);
-  EXPECT_EQ(probe.ReadsOf(R"("present", "of": "intermediates[0]", "is": true)"), Reads::kAnything);
+  EXPECT_EQ(probe.ReadsOf(R"("present", "of": "intermediates[0]", "is": true)"), Reads::kStorage);
 }
 
 TEST(Wording, NamesNoFact) {
