@@ -10,6 +10,7 @@ using enum Outcome;
 
 std::shared_ptr<const Model> Chain(const std::vector<string_view>& ops) {
   Sketch sketch("tflite");
+  sketch.Input("t0:float32[1]");
   for (size_t i = 0; i < ops.size(); ++i) {
     sketch.Node(ops[i], {absl::StrCat("t", i, ":float32[1]")}, {absl::StrCat("t", i + 1, ":float32[1]")});
   }
