@@ -49,6 +49,15 @@ bool IsUnder(const fs::path& path, const Folders& folders) {
       folders, [&](const fs::path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); });
 }
 
+struct File::Descriptor {
+  explicit Descriptor(int opened) : number(opened) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number); }
+
+  const int number;
+};
+
 absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Folders& allowed) {
   if (path.native().find('\0') != std::string::npos) return absl::InvalidArgumentError("the path holds a NUL byte");
   std::error_code error;
@@ -75,20 +84,49 @@ absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Fol
   if (file->real_path_.is_absolute() && !IsUnder(file->real_path_, allowed)) return OutsideError();
   if (S_ISDIR(status.st_mode)) return absl::InvalidArgumentError("a folder, not a file");
   if (!S_ISREG(status.st_mode)) return absl::InvalidArgumentError("a pipe or device, not a regular file");
-  file->descriptor_ = open(handle.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file->descriptor_ < 0) return SystemError(errno);
+  const int descriptor = open(handle.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return SystemError(errno);
+  file->descriptor_ = std::make_shared<const Descriptor>(descriptor);
   file->stamp_ = StampOf(status);
+  file->range_ = {0, file->stamp_.size};
   WaitUntilWritesWouldShow(file->stamp_);
   return file;
 }
 
-File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
+File File::Holding(Container container, ByteRange range) const {
+  File inner = *this;
+  inner.containers_.push_back(std::move(container));
+  const uint64_t start = std::min(range.offset, size());
+  inner.range_ = {range_.offset + start, std::min(range.size, size() - start)};
+  return inner;
+}
+
+File File::Holding(Container container, std::string expanded) const {
+  File inner = *this;
+  inner.containers_.push_back(std::move(container));
+  inner.range_ = {0, expanded.size()};
+  inner.expanded_ = std::make_shared<const std::string>(std::move(expanded));
+  return inner;
+}
+
+std::string File::MemberSuffix() const {
+  std::string suffix;
+  for (const Container& container : containers_) {
+    if (!container.member.empty()) absl::StrAppend(&suffix, "#", container.member);
+  }
+  return suffix;
 }
 
 absl::Status File::Read(uint64_t offset, std::span<char> out) const {
+  if (out.empty()) return absl::OkStatus();
+  if (!ByteRange{offset, out.size()}.Within(size())) return FileChangedError();
+  offset += range_.offset;
+  if (expanded_) {
+    expanded_->copy(out.data(), out.size(), offset);
+    return absl::OkStatus();
+  }
   while (!out.empty()) {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    const ssize_t count = pread(descriptor_->number, out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return SystemError(errno);
     if (count == 0) return FileChangedError();

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/base/status.h"
@@ -48,27 +49,44 @@ using Folders = std::vector<std::filesystem::path>;
 
 bool IsUnder(const std::filesystem::path& path, const Folders& folders);
 
-// A regular file, open for reading. Never mapped, so that truncating it cannot raise SIGBUS. Errors do not name the
-// path: the caller knows which spelling of it the user may see.
+// A regular file that is open for reading, or what a container in one holds. Never mapped, so that truncating it cannot
+// raise SIGBUS. Errors do not name the path: the caller knows which spelling of it the user may see.
 class File {
  public:
-  static absl::StatusOr<std::unique_ptr<File>> Open(const std::filesystem::path& path, const Folders& allowed);
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File();
+  struct Container {
+    absl::string_view kind;  // Such as "zip archive".
+    std::string member;      // Empty if it can hold only one thing.
+  };
 
+  static absl::StatusOr<std::unique_ptr<File>> Open(const std::filesystem::path& path, const Folders& allowed);
+
+  // What this file holds as a container: a range of it, read in place, or bytes that were expanded from it.
+  File Holding(Container container, ByteRange range) const;
+  File Holding(Container container, std::string expanded) const;
+
+  // These three are of the file on disk.
   const std::filesystem::path& path() const { return path_; }
   const std::filesystem::path& real_path() const { return real_path_; }
   const FileStamp& stamp() const { return stamp_; }
-  uint64_t size() const { return stamp_.size; }
+  // What these bytes lie in, the outermost first.
+  std::span<const Container> containers() const { return containers_; }
+  // What follows the path in their full name: "", "#MEMBER" or "#ARCHIVE#MEMBER".
+  std::string MemberSuffix() const;
+  uint64_t size() const { return range_.size; }
+  uint64_t bytes_in_memory() const { return expanded_ ? expanded_->size() : 0; }
 
   // Fills `out`, or fails with ABORTED if the file has become too short.
   absl::Status Read(uint64_t offset, std::span<char> out) const;
 
  private:
+  struct Descriptor;
+
   File() = default;
 
-  int descriptor_ = -1;
+  std::shared_ptr<const Descriptor> descriptor_;
+  std::shared_ptr<const std::string> expanded_;
+  ByteRange range_;  // Of `expanded_`, or else of the file on disk.
+  std::vector<Container> containers_;
   std::filesystem::path path_;
   std::filesystem::path real_path_;
   FileStamp stamp_;

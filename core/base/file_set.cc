@@ -8,7 +8,16 @@ namespace oplens {
 
 namespace fs = std::filesystem;
 
-FileSet::FileSet(std::unique_ptr<File> main, Folders allowed) : main_(std::move(main)), allowed_(std::move(allowed)) {}
+FileSet::FileSet(std::unique_ptr<File> main, Folders allowed, std::optional<Neighbours> neighbours)
+    : main_(std::move(main)), allowed_(std::move(allowed)), neighbours_(std::move(neighbours)) {}
+
+uint64_t FileSet::bytes_in_memory() const {
+  uint64_t bytes = main_->bytes_in_memory();
+  for (const SideFile& side : side_files_) {
+    if (side.member) bytes += std::min(side.member->bytes_in_memory(), side.size());
+  }
+  return bytes;
+}
 
 FileId FileSet::AddSideFile(string_view location) {
   const auto [entry, is_new] = ids_.try_emplace(location, FileId(side_files_.size() + 1));
@@ -17,6 +26,14 @@ FileId FileSet::AddSideFile(string_view location) {
   const fs::path relative = fs::path(side.location).lexically_normal();
   if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
     side.status = absl::PermissionDeniedError("not inside the model's folder");
+    return entry->second;
+  }
+  if (neighbours_) {
+    absl::StatusOr<File> member = neighbours_->open(relative);
+    side.status = member.status();
+    if (!member.ok()) return entry->second;
+    side.stamp = FileStamp{.size = member->size()};
+    side.member = *std::move(member);
     return entry->second;
   }
   side.path = main_->path().parent_path() / relative;
@@ -29,6 +46,11 @@ FileId FileSet::AddWholeSideFile(string_view location) {
   const FileId id = AddSideFile(location);
   side_files_[static_cast<size_t>(id) - 1].is_used_whole = true;
   return id;
+}
+
+bool FileSet::HasSideFile(const std::string& location) {
+  return neighbours_ ? std::ranges::count(neighbours_->names, location) > 0
+                     : LookAt(main_->path().parent_path() / location);
 }
 
 bool FileSet::LookAt(const fs::path& path) {
@@ -48,9 +70,9 @@ absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path
 }
 
 absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) const {
-  if (id == kMainFile) {
+  if (id == kMainFile || side_file(id).member) {
     const absl::Cleanup count = [this] { ++reads_; };
-    return main_->Read(offset, out);
+    return (id == kMainFile ? *main_ : *side_file(id).member).Read(offset, out);
   }
   const SideFile& side = side_file(id);
   OPLENS_RETURN_IF_ERROR(About(side.location, side.status));

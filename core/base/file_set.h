@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <atomic>
+#include <functional>
 #include <string>
 
 #include "core/base/file.h"
@@ -21,14 +22,24 @@ class FileSet {
 
     std::string location;            // As the model spells it.
     absl::Status status;             // Why it cannot be read, if it cannot.
-    std::filesystem::path path;      // Empty for a location that must never be opened.
+    std::filesystem::path path;      // Empty for a member, and for a location that must never be opened.
     std::optional<FileStamp> stamp;  // Absent for a missing file.
     bool is_used_whole = false;      // Or else only where constants lie in it.
+    std::optional<File> member;      // One in the model's own archive has this. Its stamp is only a size.
+  };
+  // The files beside a model that is a member of an archive, by their paths from its folder there.
+  struct Neighbours {
+    std::vector<std::string> names;
+    std::function<absl::StatusOr<File>(const std::string& name)> open;
   };
 
-  FileSet(std::unique_ptr<File> main, Folders allowed);
+  FileSet(std::unique_ptr<File> main, Folders allowed, std::optional<Neighbours> neighbours = {});
 
   const File& main() const { return *main_; }
+  // Absent unless the model is a member of an archive.
+  const std::optional<Neighbours>& neighbours() const { return neighbours_; }
+  // Of all that was expanded from containers.
+  uint64_t bytes_in_memory() const;
   std::span<const SideFile> side_files() const { return side_files_; }
   const SideFile& side_file(FileId id) const { return side_files_[static_cast<size_t>(id) - 1]; }
 
@@ -37,6 +48,8 @@ class FileSet {
   FileId AddSideFile(string_view location);
   // The same for a file of which every byte belongs to the model. An upload holds all of it.
   FileId AddWholeSideFile(string_view location);
+  // Whether the model's folder, or its folder in an archive, has this file.
+  bool HasSideFile(const std::string& location);
   // Call it before listing a folder or looking for an optional file, so that what appears there later is a change.
   // Returns whether the path exists.
   bool LookAt(const std::filesystem::path& path);
@@ -55,10 +68,11 @@ class FileSet {
 
   std::unique_ptr<File> main_;
   Folders allowed_;
+  std::optional<Neighbours> neighbours_;
   std::vector<SideFile> side_files_;  // Not kept open: an export can have thousands.
   absl::flat_hash_map<std::string, FileId> ids_;
   std::vector<StampedPath> looked_at_;
-  mutable std::atomic<uint64_t> reads_ = 0;  // Of the main file.
+  mutable std::atomic<uint64_t> reads_ = 0;  // Of the main file, and of members of its archive.
   mutable std::atomic<uint64_t> vouched_reads_ = 0;
   mutable std::atomic<bool> side_read_spoiled_ = false;
 };

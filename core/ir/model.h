@@ -19,7 +19,8 @@ class Model {
  public:
   ~Model();
 
-  // The dialect's name is also the format's.
+  // How the file is encoded. The dialect says which ops it has, and several formats may share one.
+  string_view format() const { return metadata_.format.empty() ? dialect_->name() : metadata_.format; }
   const Dialect& dialect() const { return *dialect_; }
   const Dialect& dialect(const Op& op) const { return op.dialect ? *op.dialect : *dialect_; }
   const Metadata& metadata() const { return metadata_; }

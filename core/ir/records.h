@@ -213,6 +213,19 @@ struct Metadata {
     uint64_t size = 0;
   };
 
+  // What the model's author says that an input or output means.
+  struct PortNote {
+    ValueId value = kNoValue;
+    std::string name;
+    std::string description;
+    std::string content;      // Such as "RGB image".
+    std::vector<float> mean;  // An input is normalised as (x - mean) / deviation: one of each, or one per channel.
+    std::vector<float> deviation;
+    std::string labels_file;  // An attachment.
+    std::vector<std::string> labels;
+  };
+
+  string_view format;  // Such as "ort" for a model in the dialect "onnx". Empty if it was not read from a file.
   std::string producer;
   std::string description;
   std::string version;            // Of the format, or the kind of container.
@@ -222,6 +235,7 @@ struct Metadata {
   std::vector<Opset> opsets;
   std::vector<Property> properties;
   std::vector<Attachment> attachments;
+  std::vector<PortNote> port_notes;
   std::vector<Signature> signatures;
   std::vector<std::string> warnings;  // What could not be read, though the model opened.
 };

@@ -7,8 +7,6 @@
 namespace oplens {
 namespace {
 
-constexpr string_view kWhatIsRead = "; oplens reads Circle, TFLite, ONNX and TensorFlow models";
-
 struct Magic {
   size_t offset;
   string_view bytes;
@@ -20,20 +18,10 @@ struct Magic {
 constexpr Magic kMagics[] = {
     {0, "GGUF", "", "a GGUF model"},
     {0, "\x89HDF\r\n", "", "an HDF5 file, such as a Keras .h5 model"},
-    {0, "PK\x03\x04", "data.pkl", "a PyTorch model"},
-    {0, "PK\x03\x04", "/archive_format", "a PyTorch model"},
-    {0, "PK\x03\x04", "/data/", "a PyTorch model"},
-    {0, "PK\x03\x04", "keras_version", "a Keras model"},
-    {0, "PK\x03\x04", "config.json", "a Keras model"},
-    {0, "PK\x03\x04", ".tflite", "a zip archive of TFLite models, such as a MediaPipe .task: unzip it first"},
-    {2, "PK\x03\x04", ".tflite", "a zip archive of TFLite models, such as a MediaPipe .task: unzip it first"},
-    {0, "PK\x03\x04", "", "a zip archive"},
-    {0, "\x1f\x8b", "", "a gzip archive"},
     {8, "{\"", "data_offsets", "a safetensors file, which holds weights but no graph"},
     {8, "{\"", "__metadata__", "a safetensors file, which holds weights but no graph"},
     {4, "ORTM", "", "a model in ONNX Runtime's own .ort format"},
     {4, "ET12", "", "an ExecuTorch program"},
-    {0, "LITERTLM", "", "a LiteRT-LM bundle"},
     {0, "\x93NUMPY", "", "a NumPy array"},
     {0, "\x80\x02", "", "a Python pickle, such as a PyTorch model"},
     {0, "\x80\x03", "", "a Python pickle, such as a PyTorch model"},
@@ -42,6 +30,16 @@ constexpr Magic kMagics[] = {
 };
 
 }  // namespace
+
+std::string DescribeForeignArchive(std::span<const ContainerMember> members) {
+  const auto has = [&](string_view file) {
+    return std::ranges::any_of(
+        members, [&](const ContainerMember& member) { return member.name.substr(member.name.find('/') + 1) == file; });
+  };
+  if (has("data.pkl") || has("archive_format")) return absl::StrCat("a PyTorch model", kWhatIsRead);
+  if (has("config.json") && has("model.weights.h5")) return absl::StrCat("a Keras model", kWhatIsRead);
+  return "";
+}
 
 std::string DescribeForeignFile(FileImage& image) {
   const string_view head = image.Head(4096);

@@ -1,7 +1,7 @@
 #include "core/readers/open_model.h"
 
-#include "core/readers/foreign_files.h"
 #include "core/readers/format.h"
+#include "core/readers/model_finder.h"
 
 namespace oplens {
 namespace {
@@ -26,20 +26,33 @@ bool Recognises(const Format& format, FileImage& image) {
   return CatchStatus([&]() -> absl::StatusOr<bool> { return format.recognises(image); }).value_or(false);
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> Read(std::unique_ptr<File> file, const fs::path& given,
-                                                  const OpenOptions& options) {
-  std::optional<FileImage> image(*file);
-  const auto* format = std::ranges::find_if(kFormats, [&](const Format* f) { return Recognises(*f, *image); });
-  if (format == std::end(kFormats)) return absl::InvalidArgumentError(DescribeForeignFile(*image));
-  ModelBuilder builder(Dialect::Get((*format)->dialect), std::make_unique<FileSet>(std::move(file), options.allowed),
+const Format* FormatOf(FileImage& image) {
+  const auto* format = std::ranges::find_if(kFormats, [&](const Format* f) { return Recognises(*f, image); });
+  return format == std::end(kFormats) ? nullptr : *format;
+}
+
+ModelFinder FinderFor(const File& file, const OpenOptions& options) {
+  return {FormatOf, options.name.empty() ? file.path().filename().native() : options.name,
+          Expander(file, options.limits.bytes, options.interrupt)};
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> Read(const File& file, const ModelPath& path, const OpenOptions& options) {
+  ModelFinder::Found found = FinderFor(file, options).Find(file, path.member_suffix);
+  const Format& format = *found.format;
+  ModelBuilder builder(Dialect::Get(format.dialect),
+                       std::make_unique<FileSet>(std::make_unique<File>(std::move(found.file)), options.allowed,
+                                                 std::move(found.neighbours)),
                        options.limits, options.interrupt);
+  builder.metadata().format = format.name;
+  const fs::path given = path.file;
   // A folder stands for the first of these names that it has.
   for (const char* name : kFileNamesInFolder) {
     const fs::path& opened = builder.files().main().path();
     if (opened == given || opened == given / name) break;
     if (builder.files().LookAt(given / name)) return FileChangedError();
   }
-  (*format)->read(*image, builder);
+  std::optional<FileImage> image(builder.files().main());
+  format.read(*image, builder);
   image.reset();
   OPLENS_RETURN_IF_ERROR(InferTypes(builder, options.input_shapes));
   return std::move(builder).Finish();
@@ -48,13 +61,29 @@ absl::StatusOr<std::shared_ptr<const Model>> Read(std::unique_ptr<File> file, co
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const fs::path& path, const OpenOptions& options) {
-  OPLENS_TRY(file, OpenFileOrFolder(path, options.allowed));
-  const fs::path opened = file->path();
-  const FileStamp stamp = file->stamp();
-  auto model = CatchStatus([&] { return Read(std::move(file), path, options); });
+  const ModelPath parts = SplitModelPath(path);
+  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options.allowed));
+  auto model = CatchStatus([&] { return Read(*file, parts, options); });
   // What was read may mix two versions, and a complaint about it may be true of neither.
-  if (model.ok() ? (*model)->files()->Changed() : FileStamp::Of(opened) != stamp) return FileChangedError();
+  if (model.ok() ? (*model)->files()->Changed() : FileStamp::Of(file->path()) != file->stamp())
+    return FileChangedError();
   return model;
+}
+
+absl::StatusOr<std::vector<std::string>> ListModelsIn(const fs::path& path, const OpenOptions& options) {
+  const ModelPath parts = SplitModelPath(path);
+  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options.allowed));
+  auto suffixes = CatchStatus([&]() -> absl::StatusOr<std::vector<std::string>> {
+    std::vector<std::string> found;
+    for (const ModelFinder::Listed& model : FinderFor(*file, options).List(*file)) {
+      if ((model.member_suffix + "#").starts_with(parts.member_suffix + "#")) {
+        found.push_back(model.member_suffix.substr(parts.member_suffix.size()));
+      }
+    }
+    return found;
+  });
+  if (FileStamp::Of(file->path()) != file->stamp()) return FileChangedError();
+  return suffixes;
 }
 
 }  // namespace oplens

@@ -2,7 +2,7 @@
 
 #include <protozero/varint.hpp>
 
-#include "core/readers/file_image.h"
+#include "core/base/file_image.h"
 
 namespace oplens {
 

@@ -44,7 +44,7 @@ std::map<std::string, std::vector<ByteRange>> UsedRanges(const Model& model) {
   std::map<std::string, std::vector<ByteRange>> used;
   for (size_t id = 1; const FileSet::SideFile& side : files.side_files()) {
     std::vector<ByteRange>& ranges = by_file[id++];
-    if (!side.status.ok()) continue;
+    if (!side.status.ok() || side.member) continue;
     if (side.is_used_whole) ranges = {{0, side.size()}};
     // "w.bin" and "./w.bin" are one file.
     std::vector<ByteRange>& all = used[std::filesystem::path(side.location).lexically_normal()];

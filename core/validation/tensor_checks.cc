@@ -142,7 +142,8 @@ class DataChecker {
       }
       return false;
     };
-    if (side.path.empty()) return note(faults::kSideFileLocation, " is not inside the model's folder");
+    if (side.path.empty() && absl::IsPermissionDenied(side.status))
+      return note(faults::kSideFileLocation, " is not inside the model's folder");
     if (absl::IsNotFound(side.status)) return note(faults::kMissingSideFile, ", which holds weights, is missing");
     if (!side.status.ok() || !side.stamp) {
       return note(faults::kUnreadableSideFile, " cannot be read: ", side.status.message());

@@ -57,7 +57,7 @@ void DescribeFiles(const Model& model, v1::Model& out) {
     v1::RelatedFile& file = *out.add_external_files();
     SetText(file.mutable_name(), side.location);
     SetText(file.mutable_problem(), side.status.message());
-    if (side.status.ok() && side.stamp) file.set_bytes(static_cast<int64_t>(side.stamp->size));
+    if (side.status.ok()) file.set_bytes(static_cast<int64_t>(side.size()));
   }
 }
 
@@ -121,7 +121,7 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   auto validation = Alongside(model.node_count(), [&] { return FaultsOf(call, *loaded); });
   OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
   reply.set_name(request.model());
-  SetText(reply.mutable_format(), model.dialect().name());
+  SetText(reply.mutable_format(), model.format());
   reply.set_node_count(static_cast<int32_t>(model.node_count()));
   reply.set_graph_count(static_cast<int32_t>(model.graph_count()));
   Describe(model, model[kMainGraph].inputs, *reply.mutable_inputs());

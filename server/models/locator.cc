@@ -14,7 +14,7 @@ fs::path Location::MainFile() const {
   for (const char* name : kFileNamesInFolder) {
     if (fs::path file = fs::path(path) / name; FileStamp::Of(file)) return file;
   }
-  return path;
+  return SplitModelPath(path).file;
 }
 
 bool Location::Exists() const {

@@ -7,7 +7,7 @@ namespace oplens {
 class Store;
 
 struct Location {
-  // The file that holds the graph, which for a SavedModel lies inside `path`.
+  // The file that holds the graph, which for a SavedModel lies inside `path`, and for a member is its archive.
   std::filesystem::path MainFile() const;
   // Whether there is a file, or a folder that stands for one.
   bool Exists() const;

@@ -18,7 +18,9 @@ bool IsFresh(const void* loaded) {
   return !model.monitor()->Changed() && !model.model().files()->ChangedUnderARead();
 }
 
-size_t EstimateBytes(const void* loaded) { return sizeof(Model) + ModelIn(loaded).bytes(); }
+size_t EstimateBytes(const void* loaded) {
+  return sizeof(Model) + ModelIn(loaded).bytes() + ModelIn(loaded).files()->bytes_in_memory();
+}
 
 ModelLimits WithinBudget(const Limits& limits) {
   ModelLimits model = limits.model;
@@ -30,6 +32,9 @@ uint64_t FileBytes(const Location& location) { return FileStamp::Of(location.Mai
 
 uint64_t VersionOfAll(const FileSet& files) {
   uint64_t version = VersionOf(files.main().stamp());
+  if (const std::string member = files.main().MemberSuffix(); !member.empty()) {
+    version = CombineVersions(version, std::hash<std::string>()(member));
+  }
   for (const FileSet::SideFile& side : files.side_files()) {
     const uint64_t of_name = StableHashOf(side.location);
     // What lies behind a link that may not be followed is not the client's to learn.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/readers/file_image.h"
+#include "core/base/file_image.h"
 #include "core/readers/remainder/remainder.h"
 
 namespace oplens::remainder {

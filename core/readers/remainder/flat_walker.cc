@@ -1,11 +1,8 @@
 #include "core/readers/remainder/flat_walker.h"
 
-#include "core/readers/tflite/metadata.h"
+#include "core/containers/zip.h"
 
 namespace oplens::remainder {
-
-using tflite::LocateAttachments;
-using tflite::StoredAttachment;
 
 void FlatWalker::AddSlotsAfter(const Table& table, int last, const Site& site) {
   if (!table) return;
@@ -89,11 +86,12 @@ bool FlatWalker::WalkFlex(ByteRange custom, const Site& site) {
 
 void FlatWalker::WalkTail() {
   uint64_t tail_end = image_.size();
-  using Attachments = absl::StatusOr<std::vector<StoredAttachment>>;
-  if (const Attachments attached = CatchStatus([&]() -> Attachments { return LocateAttachments(image_); });
-      attached.ok()) {
-    for (const StoredAttachment& file : *attached) {
-      collector_.Add({.label = "attached file", .key = file.name}, Sort::kMetadata, image_, file.bytes);
+  using Attachments = absl::StatusOr<std::vector<ContainerMember>>;
+  const Attachments attached = CatchStatus([&]() -> Attachments { return ListZip(collector_.model.files()->main()); });
+  if (attached.ok() &&
+      std::ranges::all_of(*attached, [](const ContainerMember& file) { return file.problem.empty(); })) {
+    for (const ContainerMember& file : *attached) {
+      collector_.Add({.label = "attached file", .key = file.name}, Sort::kMetadata, image_, file.stored);
       tail_end = std::min(tail_end, file.header);
     }
   }

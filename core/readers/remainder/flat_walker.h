@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/flatbuffer.h"
 #include "core/readers/remainder/collector.h"
-#include "core/readers/tflite/flatbuffer.h"
 
 namespace oplens::remainder {
 
-using tflite::FieldId;
-using tflite::Table;
-using tflite::Tables;
+using flatbuffer::FieldId;
+using flatbuffer::Table;
+using flatbuffer::Tables;
 
 // Turns the slots of a TFLite or Circle file into items, without regard to its schema.
 class FlatWalker {

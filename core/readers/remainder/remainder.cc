@@ -70,7 +70,7 @@ bool HasDanglingParts(const Model& model) {
 absl::StatusOr<Remainder> Remainder::Of(const Model& model, const Interrupt& interrupt) {
   using namespace remainder;
   if (!model.files()) return Remainder();
-  const auto* walk = std::ranges::find(kWalks, model.dialect().name(), [](const auto& row) { return row.first; });
+  const auto* walk = std::ranges::find(kWalks, model.format(), [](const auto& row) { return row.first; });
   if (walk == std::end(kWalks) || HasDanglingParts(model)) return WholeFile(model);
   absl::StatusOr<Remainder> walked = CatchStatus([&]() -> absl::StatusOr<Remainder> {
     FileImage image(model.files()->main());

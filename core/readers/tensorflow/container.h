@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/readers/file_image.h"
+#include "core/base/file_image.h"
 
 namespace oplens::tensorflow {
 

@@ -21,7 +21,7 @@ uint64_t Fixed64In(const ProtoReader& message, uint32_t field) {
 
 void OriginReader::AddDebugFile() {
   FileSet& files = context_.builder.files();
-  if (!files.LookAt(files.main().path().parent_path() / kDebugFileLocation)) return;
+  if (!files.HasSideFile(std::string(kDebugFileLocation))) return;
   const FileId id = files.AddWholeSideFile(kDebugFileLocation);
   const FileSet::SideFile& file = files.side_file(id);
   if (!file.status.ok() || !file.stamp) return;  // The list of side files says why.

@@ -16,12 +16,21 @@ namespace fs = std::filesystem;
 
 void AddStateFiles(ModelBuilder& builder) {
   constexpr uint64_t kCostOfSideFile = 1024;
+  const std::vector<std::string> state_folders = *builder.model().dialect().Setting("state_folders");
+  if (const std::optional<FileSet::Neighbours>& archive = builder.files().neighbours()) {
+    if (!absl::StrContains(builder.files().main().MemberSuffix(), "saved_model.")) return;
+    for (const std::string& location : std::set(archive->names.begin(), archive->names.end())) {
+      const bool is_state = std::ranges::count(state_folders, location.substr(0, location.find('/'))) > 0;
+      if (is_state && !absl::StrContains(location, "/.")) builder.files().AddWholeSideFile(location);
+    }
+    return;
+  }
   // Beside a renamed copy, such folders belong to something else. An upload's file has no extension.
   const fs::path& file = builder.files().main().path();
-  if (file.has_extension() && file.stem() != "saved_model") return;
+  if (file.has_extension() && (file.extension() == ".gz" ? file.stem() : file).stem() != "saved_model") return;
   const fs::path folder = file.parent_path();
   std::set<std::string> locations;
-  for (const std::string name : *builder.model().dialect().Setting("state_folders")) {
+  for (const std::string& name : state_folders) {
     std::error_code error;
     builder.files().LookAt(folder / name);
     // A link may lead out of the folders that may be read, and a listing would tell what is there.

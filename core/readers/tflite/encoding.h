@@ -5,7 +5,7 @@
 
 #include "core/catalog/catalog.h"
 #include "core/catalog/element_type.h"
-#include "core/readers/tflite/flatbuffer.h"
+#include "core/readers/tflite/fields.h"
 
 // What the catalog says about how types and options are stored. docs/formats/tflite.md describes the data.
 namespace oplens::tflite {

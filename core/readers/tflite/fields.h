@@ -1,10 +1,15 @@
 #pragma once
 
-#include "core/readers/tflite/flatbuffer.h"
+#include "core/base/flatbuffer.h"
 
 // The field ids of the tables that hold a model together, in the order of their schemas. A union takes two: the
 // number of its member, then the member. The options of ops are in the catalog.
 namespace oplens::tflite {
+
+using flatbuffer::FieldId;
+using flatbuffer::Scalars;
+using flatbuffer::Table;
+using flatbuffer::Tables;
 
 namespace model_field {
 enum : FieldId {

@@ -1,5 +1,6 @@
 #include "core/readers/tflite/metadata.h"
 
+#include "core/containers/zip.h"
 #include "core/ir/fault_kinds.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -63,6 +64,16 @@ void ReadProducer(const ModelFile& file, const Table& conversion) {
   constexpr FieldId kTensorflowVersion = 0;
   const std::string version = file.Text(conversion.Child(kEnvironment), kTensorflowVersion);
   if (!version.empty()) file.builder.metadata().producer = absl::StrCat("TensorFlow Lite converter ", version);
+}
+
+// The files of the zip archive that TFLite's metadata tools append.
+std::vector<ContainerMember> ReadAttachments(const ModelFile& file) {
+  std::vector<ContainerMember> members = ListZip(file.builder.files().main());
+  for (const ContainerMember& member : members) {
+    file.builder.Spend(sizeof member + member.name.size());
+    file.builder.metadata().attachments.push_back({member.name, member.size});
+  }
+  return members;
 }
 
 // For an entry that is a FlatBuffer of its own.

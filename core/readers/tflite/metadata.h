@@ -9,15 +9,6 @@ void ReadMetadata(const ModelFile& file);
 
 // Its parts, which throw StatusError, having claimed nothing, if what they read is malformed.
 
-// The files of the zip archive that TFLite's metadata tools append.
-void ReadAttachments(const ModelFile& file);
-// Where each of them is stored, compressed or not.
-struct StoredAttachment {
-  std::string name;
-  uint64_t header;
-  ByteRange bytes;
-};
-std::vector<StoredAttachment> LocateAttachments(FileImage& image);
 // Origins, from the contents of ONE_source_table and ONE_op_table.
 void ReadOneTables(const ModelFile& file, string_view source_table, string_view op_table);
 // Origins, from the FlatBuffer of LiteRT's debug_metadata.

@@ -29,7 +29,7 @@ TEST(AnyFormat, SaysWhatElseAFileIs) {
       {R"({"error": "not found"})", "a JSON document"},
       {ZipArchive({{"net/data.pkl", "x"}}), "a PyTorch model; oplens reads Circle, TFLite, ONNX and TensorFlow"},
       {"\x80\x02\x8a\x0al\xfc\x9c", "PyTorch"},
-      {ZipArchive({{"config.json", "{}"}}), "a Keras model"},
+      {ZipArchive({{"config.json", "{}"}, {"model.weights.h5", ""}}), "a Keras model"},
       {"\x89HDF\r\n\x1a\n\0\0"s, "Keras"},
       {"\x38\0\0\0\0\0\0\0"s + R"({"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}  1234)", "safetensors"},
       {"GGUF\3\0\0\0"s, "GGUF"},

@@ -22,6 +22,8 @@ class FileImage {
   FileImage& operator=(const FileImage&) = delete;
   ~FileImage();
 
+  // Null for an image of bytes in memory.
+  const File* file() const { return file_; }
   uint64_t size() const { return size_; }
 
   string_view Bytes(ByteRange range) {

@@ -1,4 +1,4 @@
-#include "core/readers/file_image.h"
+#include "core/base/file_image.h"
 
 #include <random>
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/readers/file_image.h"
+#include "core/base/file_image.h"
 
 // FlatBuffers, read through a FileImage. The library's verifier needs the whole buffer in memory, weights and all, so
 // here each offset and count is checked when it is followed. A bad one throws StatusError.
-namespace oplens::tflite {
+namespace oplens::flatbuffer {
 
 using FieldId = uint16_t;
 
@@ -122,4 +122,4 @@ class Tables {
 
 inline Tables Table::Children(FieldId field) const { return {image_, Range(field, sizeof(uint32_t))}; }
 
-}  // namespace oplens::tflite
+}  // namespace oplens::flatbuffer
