@@ -17,7 +17,7 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   } else {
     // One value for each mention, so that the option cannot swallow a positional argument.
     option = app.add_option(parameter.name, *std::get<std::vector<std::string>*>(parameter.target), parameter.help)
-                 ->allow_extra_args(false);
+                 ->allow_extra_args(!parameter.name.starts_with('-'));
   }
   // An unset variable in a script gives an empty argument, which must not pass for leaving the option out.
   option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });

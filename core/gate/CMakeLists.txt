@@ -1,1 +1,1 @@
-oplens_library(oplens_gate oplens_support oplens_cost oplens_diff)
+oplens_library(oplens_gate oplens_support oplens_cost oplens_diff oplens_arena)

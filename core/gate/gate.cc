@@ -9,6 +9,7 @@
 #include "core/diff/interface.h"
 #include "core/diff/pairing.h"
 #include "core/gate/exceptions.h"
+#include "core/gate/firmware.h"
 #include "core/support/place/partitions.h"
 
 namespace oplens {
@@ -41,7 +42,8 @@ bool NamesAnOp(string_view pattern) { return !pattern.empty() && pattern != "*" 
 
 // Whether an exception that matches a finding is specific enough for what the finding does to the model.
 bool CanExcuse(const Policy::Exception& exception, const GateFinding& finding) {
-  if (!finding.report || finding.report->rule(finding.refusal).effect == Outcome::kFallsBack) return true;
+  if (!finding.report) return finding.refusal.effect != Outcome::kFails;
+  if (finding.report->rule(finding.refusal).effect == Outcome::kFallsBack) return true;
   const Model& model = finding.report->model();
   if (finding.refusal.effect != Outcome::kFails) {
     return NamesAnOp(exception.op) || !exception.rule.empty() || !exception.node.empty();
@@ -113,6 +115,19 @@ class Gate {
     }
     for (const NodeId node : model_.nodes()) {
       if (forbidden[Index(model_[node].op)]) Add({.node = node, .message = "The policy forbids this op."});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckFirmwareOps(std::span<const std::string> patterns) {
+    for (const std::string& pattern : patterns) {
+      OPLENS_RETURN_IF_ERROR(About("firmware_ops", CheckOpPattern(pattern, model_)));
+    }
+    Begin("firmware_ops", absl::StrJoin(patterns, ", "));
+    for (const NodeId node : NodesOutside(patterns, model_)) {
+      Add({.node = node,
+           .refusal = {.effect = Outcome::kFails},
+           .message = "The firmware does not register this op, so the model does not start."});
     }
     return absl::OkStatus();
   }
@@ -233,6 +248,7 @@ absl::StatusOr<GateResult> RunGate(const Model& model, std::span<const SupportRe
   }
   if (policy.max_partitions) OPLENS_RETURN_IF_ERROR(gate.CheckPartitions(reports, *policy.max_partitions));
   if (!policy.forbidden_ops.empty()) OPLENS_RETURN_IF_ERROR(gate.CheckOps());
+  if (policy.firmware_ops) OPLENS_RETURN_IF_ERROR(gate.CheckFirmwareOps(*policy.firmware_ops));
   if (!policy.forbidden_types.empty()) gate.CheckTypes();
   for (const auto& [measure, most] : policy.limits)
     OPLENS_RETURN_IF_ERROR(gate.CheckLimit(*measure, *measurable, most));

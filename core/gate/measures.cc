@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "core/gate/firmware.h"
 #include "core/ir/fault_kinds.h"
 #include "core/summary/overview.h"
 
@@ -89,6 +90,7 @@ constexpr ModelMeasure kMeasures[] = {
     {"max_parameters", "parameters", Parameters},
     {"max_macs", "multiply-accumulates", Macs},
     {"max_activation_bytes", "bytes of activations at peak", ActivationBytes},
+    {"max_arena_bytes", "bytes of tensor arena", ArenaBytes},
 };
 
 }  // namespace

@@ -6,12 +6,15 @@
 
 namespace oplens {
 
+class SupportReport;
+
 // What a policy's limits are held against.
 struct Measurable {
   const Model& model;  // At the input shapes that its costs are for.
   const ModelCost& cost;
   std::span<const Fault> faults;
   std::string assumed_shapes;  // Those that stand in for a dynamic batch, if any do.
+  std::span<const SupportReport* const> reports;
 };
 
 struct Measurement {

@@ -47,9 +47,9 @@ Policy::Exception ParseException(const json& entry) {
 }
 
 absl::StatusOr<Policy> FromJson(const json& document) {
-  std::vector<string_view> keys = {"$schema",        "description",    "backends",
-                                   "exceptions",     "forbidden_ops",  "forbidden_types",
-                                   "same_signature", "max_partitions", "allow_fallback"};
+  std::vector<string_view> keys = {"$schema",        "description",     "backends",       "exceptions",
+                                   "forbidden_ops",  "forbidden_types", "same_signature", "max_partitions",
+                                   "allow_fallback", "firmware_ops"};
   for (const ModelMeasure& measure : ModelMeasures()) keys.push_back(measure.key);
   ExpectKeys(document, keys);
 
@@ -58,6 +58,7 @@ absl::StatusOr<Policy> FromJson(const json& document) {
                 .allow_fallback = FlagAt(document, "allow_fallback").value_or(false),
                 .same_signature = FlagAt(document, "same_signature").value_or(false),
                 .max_partitions = CountAt(document, "max_partitions")};
+  if (Member(document, "firmware_ops")) policy.firmware_ops = NamesAt(document, "firmware_ops");
   for (const std::string& name : NamesAt(document, "forbidden_types")) {
     const absl::StatusOr<ElementType> type = FindElementType(name);
     if (!type.ok()) ThrowMalformed("\"forbidden_types\": ", type.status().message());

@@ -22,6 +22,7 @@ struct Policy {
   std::vector<std::string> backends;
   std::vector<Exception> exceptions;
   std::vector<std::string> forbidden_ops;
+  std::optional<std::vector<std::string>> firmware_ops;
   std::vector<ElementType> forbidden_types;
   bool allow_fallback = false;
   bool same_signature = false;

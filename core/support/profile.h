@@ -221,6 +221,7 @@ struct Profile : ProfileInfo {
   // The last of the fallback's checks that a node still meets when this backend takes it; absent if it meets none.
   std::optional<Phase> fallback_checks = Phase::kLoad;
   std::string default_delegate;  // A backend that the runtime asks first unless it is told not to.
+  std::string interpreter;       // The file of core/arena/data that describes its arena and its op resolver.
 
   bool operator==(const Profile&) const = default;
 };

@@ -55,7 +55,7 @@ absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& reques
     OPLENS_TRY(found, FaultsOf(call, loaded));
     cost = totals;
     faults = found;
-    measurable.emplace(Measurable{costed.model(), *cost, *faults, costed.AssumedText()});
+    measurable.emplace(Measurable{costed.model(), *cost, *faults, costed.AssumedText(), reports});
   }
   OPLENS_TRY(result, RunGate(loaded.model(), reports, judged.policy, baseline, provenance.ancestry(),
                              measurable ? &*measurable : nullptr, call.interrupt()));

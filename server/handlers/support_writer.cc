@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/cost/macs.h"
+#include "server/handlers/arena.h"
 #include "server/handlers/backends.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
@@ -95,6 +96,7 @@ absl::Status SupportWriter::Summary(v1::SupportSummary& out) const {
     v1::SupportSummary details = Causes(SIZE_MAX, kExamples);
     Signatures(details);
     Advise(details);
+    DescribeArena(report(), *provenance_, details);
     FitInReply(details, kHeaderBytes);
     return details;
   };

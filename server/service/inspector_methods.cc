@@ -17,6 +17,9 @@ std::vector<std::string> ModelsNamedIn(const Request& request) {
   if constexpr (requires { string_view(request.sources(0)); }) {
     names.insert(names.end(), request.sources().begin(), request.sources().end());
   }
+  if constexpr (requires { string_view(request.models(0)); }) {
+    names.insert(names.end(), request.models().begin(), request.models().end());
+  }
   return names;
 }
 

@@ -15,7 +15,8 @@ absl::StatusOr<v1::PictureFormat> ParseFormat(string_view text) {
   for (const auto& [name, format] : kPictureFormats) {
     if (name == text) return format;
   }
-  return absl::InvalidArgumentError(absl::StrCat("--format ", text, ": expected dot, svg or model-explorer"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("--format ", text, ": expected dot, svg, model-explorer or micro-resolver"));
 }
 
 absl::StatusOr<int32_t> ParseCount(string_view option, string_view text) {
@@ -26,9 +27,10 @@ absl::StatusOr<int32_t> ParseCount(string_view option, string_view text) {
 class ExportCommand final : public Command {
   Usage Describe() override {
     return {"export",
-            "A picture of a model, a scope or a neighbourhood, on standard output",
+            "A picture of a model, a scope or a neighbourhood, or its op resolver, on standard output",
             {model_.Path(),
-             {"--format", "dot|svg|model-explorer", "The file format; dot if not given", &format_},
+             {"MORE", "", "For micro-resolver, further models whose ops it registers too", &more_models_},
+             {"--format", "dot|svg|model-explorer|micro-resolver", "The file format; dot if not given", &format_},
              {"--scope", "PATH", "Only this name scope or module", &scope_},
              {"--graph", "GRAPH", "Only this graph, by number or name", &graph_},
              {"--boxes", "N", "Open scopes, level by level, up to this many boxes; 300 if not given", &boxes_},
@@ -41,7 +43,8 @@ class ExportCommand final : public Command {
             {"export net.tflite --format svg --backend xnnpack > net.svg",
              "export net.onnx --format svg --scope encoder/layer.3 > layer.svg",
              "export net.onnx --around 0:17 --depth 3 | dot -Tpng > around.png",
-             "export net.tflite --format model-explorer > net.json"}};
+             "export net.tflite --format model-explorer > net.json",
+             "export wake.tflite command.tflite --format micro-resolver > model_ops.h"}};
   }
 
   absl::StatusOr<v1::ExportModelRequest> MakeRequest(Session& session) const {
@@ -64,7 +67,32 @@ class ExportCommand final : public Command {
     return request;
   }
 
+  absl::Status WriteResolver(Session& session) const {
+    if (!(scope_ + graph_ + boxes_ + around_ + depth_).empty() || partitions_) {
+      return absl::InvalidArgumentError("micro-resolver is for whole models, and takes none of a picture's options");
+    }
+    v1::ExportResolverRequest request;
+    request.set_backend(backend_);
+    std::vector<std::string> paths = {model_.path()};
+    paths.insert(paths.end(), more_models_.begin(), more_models_.end());
+    for (const std::string& path : paths) {
+      OPLENS_TRY(name, session.ModelName(path));
+      request.add_models(name);
+    }
+    return session.Show(request, [&](const v1::ExportResolverResponse& reply) {
+      session.out().buffer() += reply.code();
+      for (const std::string& op : reply.custom_ops()) {
+        Terminal(stderr).Line("oplens: the firmware must supply the custom op " + op, Style::kWarning).Flush();
+      }
+    });
+  }
+
   absl::StatusOr<Outcome> Run(Session& session) override {
+    if (format_ == "micro-resolver") return Answered(WriteResolver(session));
+    if (!more_models_.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("unexpected argument \"", more_models_[0], "\": only micro-resolver takes several models"));
+    }
     OPLENS_TRY(request, MakeRequest(session));
     return Answered(session.ShowPages(request, [&](const v1::ExportModelResponse& page) {
       for (const std::string& chunk : page.chunks()) session.out().buffer() += chunk;
@@ -76,6 +104,7 @@ class ExportCommand final : public Command {
   }
 
   ModelArgument model_;
+  std::vector<std::string> more_models_;
   std::string format_ = "dot";
   std::string scope_;
   std::string graph_;

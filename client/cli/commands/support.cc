@@ -9,6 +9,7 @@
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/verdict_phrases.h"
+#include "client/cli/reports/arena_report.h"
 
 namespace oplens::cli {
 namespace {
@@ -238,6 +239,7 @@ class SupportCommand final : public Command {
         if (page.has_summary() && node_.empty()) {
           PrintHeadline(out, page.summary());
           PrintModelReasons(out, page.summary());
+          PrintArena(out, page.summary());
           out.EndLine();
         }
         for (const v1::NodeVerdict& node : page.nodes()) PrintNode(out, node);
@@ -253,6 +255,7 @@ class SupportCommand final : public Command {
       for (const v1::Cause& cause : reply.summary().causes()) {
         if (!fails || cause.effect() != v1::OUTCOME_FALLS_BACK) PrintCause(out, reply.summary(), cause);
       }
+      PrintArena(out, reply.summary());
       if (fails) return;
       PrintPartitions(out, reply);
       PrintMends(out, reply.summary());

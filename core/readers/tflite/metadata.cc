@@ -5,6 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 
 namespace oplens::tflite {
 namespace {
@@ -23,6 +24,16 @@ std::string TextOf(const ModelFile& file, ByteRange data) {
   return std::ranges::any_of(text, is_control) || ToUtf8(text) != text ? "" : std::string(text);
 }
 
+// An offline memory plan is 32-bit integers, one for each tensor after a header. As text they have spaces between.
+std::string MemoryPlanText(const ModelFile& file, ByteRange data) {
+  constexpr uint64_t kLongestPlan = 4 << 20;
+  if (data.size > kLongestPlan) return {};
+  file.builder.Spend(3 * data.size);
+  std::vector<int32_t> words(data.size / sizeof(int32_t));
+  std::copy_n(file.image.Bytes(data).data(), words.size() * sizeof(int32_t), reinterpret_cast<char*>(words.data()));
+  return absl::StrJoin(words, " ");
+}
+
 Entries ReadProperties(const ModelFile& file) {
   Entries entries;
   const Tables tables = file.root.Children(model_field::kMetadata);
@@ -35,7 +46,8 @@ Entries ReadProperties(const ModelFile& file) {
       continue;
     }
     const ByteRange data = entries[name] = file.Buffer(buffer).value_or(ByteRange{});
-    file.builder.metadata().properties.push_back({name, TextOf(file, data), data.size});
+    std::string text = name == "OfflineMemoryAllocation" ? MemoryPlanText(file, data) : TextOf(file, data);
+    file.builder.metadata().properties.push_back({name, std::move(text), data.size});
   }
   return entries;
 }

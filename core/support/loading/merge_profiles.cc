@@ -100,7 +100,7 @@ json MergeProfiles(json base, json changes) {
   for (const auto& [key, value] : changes.items()) {
     if (key == "rules" || key == "rewrites") {
       MergeById(base[key], value, key);
-    } else if (value.is_null() && (key == "fallback" || key == "default_delegate")) {
+    } else if (value.is_null() && (key == "fallback" || key == "default_delegate" || key == "interpreter")) {
       base.erase(key);
     } else if (key == "ops" || key == "remove_ops" || key == "kernels" || key == "folds" || key == "ordered_ops" ||
                key == "whole_ops") {

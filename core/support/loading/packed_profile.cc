@@ -53,7 +53,8 @@ void Members(auto& visit, Profile& profile) {
   visit(static_cast<ProfileInfo&>(profile), profile.ops, profile.versions, profile.opsets, profile.kernel_files,
         profile.options, profile.rules, profile.fold_names, profile.folds, profile.lowers_to, profile.native_types,
         profile.lowerings, profile.partitioning, profile.ordered_ops, profile.needs_bodies, profile.removed_ops,
-        profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate);
+        profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate,
+        profile.interpreter);
 }
 template <typename Value>
 void Members(auto& visit, std::pair<std::string, Value>& pair) {

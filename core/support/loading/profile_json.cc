@@ -31,7 +31,8 @@ Profile ProfileReader::Read() && {
                          "kernels",      "options",      "rules",           "remove_rules",
                          "rewrites",     "folds",        "lowers_to",       "lowerings",
                          "native_types", "partitioning", "ordered_ops",     "whole_ops",
-                         "bodies",       "fallback",     "fallback_checks", "default_delegate"});
+                         "bodies",       "fallback",     "fallback_checks", "default_delegate",
+                         "interpreter"});
   source_ = ReadSource(document_, {});
   ReadInfo();
   ReadOps();
@@ -122,6 +123,7 @@ void ProfileReader::ReadSettings() {
   if (profile_.partitioning != Partitioning::kNone) profile_.fallback = TextAt(document_, "fallback");
   profile_.fallback_checks = kChecks[ChoiceAt(document_, "fallback_checks", {"load", "prepare", "nothing"})];
   profile_.default_delegate = TextAt(document_, "default_delegate");
+  profile_.interpreter = TextAt(document_, "interpreter");
   if (const json* options = Member(document_, "options")) {
     for (const auto& [name, value] : options->items()) profile_.options[name] = ParseLiteral(value);
   }

@@ -7,6 +7,7 @@ also judged as a model of its own. A node is supported when that model allocates
 from __future__ import annotations
 
 import importlib
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -43,6 +44,7 @@ NEED_POSITIVE_OPERANDS = {"DIV", "FLOOR_DIV", "RSQRT"}
 # This op ends an invocation early, with an error status, until it has been called cycles_max times.
 SKIPS_INVOCATIONS = {"CIRCULAR_BUFFER": 16}
 SPARE_ARENA_BYTES = 1 << 20
+ARENA_STEP = 16
 
 
 def start(runtime: Any, model: Any, data: bytes) -> Any:
@@ -77,6 +79,23 @@ def outcome(runtime: Any, model: Any, data: bytes) -> Truth:
     return Truth(runs=False, error=error)
 
 
+def least_arena(runtime: Any, model: Any, data: bytes) -> int | None:
+    """The runtime reports what it holds in the end, but it may need more on the way there."""
+
+    def fits(steps: int) -> bool:
+        return not isolated(lambda: bool(runtime.Interpreter.from_bytes(data, arena_size=steps * ARENA_STEP))).error
+
+    report = isolated(lambda: start(runtime, model, data).print_allocations())
+    if not (held := re.search(r"Arena allocation total (\d+)", report.log)):
+        return None
+    too_few, stride = (int(held[1]) - 1) // ARENA_STEP, 1
+    while not fits(too_few + stride):
+        too_few, stride = too_few + stride, 2 * stride
+    while stride := stride // 2:
+        too_few += 0 if fits(too_few + stride) else stride
+    return (too_few + 1) * ARENA_STEP
+
+
 def judge_nodes_alone(runtime: Any, model: Any) -> list[NodeTruth]:
     operators = list(files.operators(model))
     extracts = [Extract(model, graph, op, name in NEED_POSITIVE_OPERANDS).model for graph, _, name, op in operators]
@@ -95,7 +114,8 @@ def judge(runtime: Any, path: Path) -> Truth:
     whole = outcome(runtime, model, path.read_bytes())
     if whole.fails:
         return replace(whole, nodes=judge_nodes_alone(runtime, model))
-    return Truth([NodeTruth(graph, index, name, True) for graph, index, name, _ in files.operators(model)])
+    nodes = [NodeTruth(graph, index, name, True) for graph, index, name, _ in files.operators(model)]
+    return Truth(nodes, arena=least_arena(runtime, model, path.read_bytes()))
 
 
 def load_oracle() -> Oracle:

@@ -30,6 +30,7 @@ class Truth:
     runs: bool | None = True  # False if it failed on every input tried; None if the inputs may be to blame.
     error: str = ""  # Why it does not start or run.
     correct: bool | None = None  # Whether its results are right, if the oracle has something to compare them with.
+    arena: int | None = None  # The fewest bytes of tensor arena that it runs in, if the runtime has one.
 
     @property
     def fails(self) -> bool:

@@ -16,6 +16,9 @@ NODES_TARGET = 0.995
 REFUSALS_TARGET = 0.99
 FAILURES_TARGET = 0.99
 SOUND_FAILED_LIMIT = 0.002
+ARENA_EXCESS_LIMIT = 0.02
+# In the last few bytes that it needs, a runtime may overwrite what it still uses and get away with it.
+ARENA_EXCESS_BYTES = 64
 FAILS, WRONG_RESULTS, UNKNOWN = "OUTCOME_FAILS", "OUTCOME_WRONG_RESULTS", "OUTCOME_UNKNOWN"
 RUNNING = ("OUTCOME_RUNS", "OUTCOME_FALLS_BACK", WRONG_RESULTS)
 Json = dict[str, Any]
@@ -94,6 +97,7 @@ class Score:
         self.foreseen, self.called_running, self.wrong_results = Tally(), Tally(), Tally()
         self.sound_failed, self.sound_unknown = Tally(), Tally()
         self.nodes, self.refusals, self.partitions = Tally(), Tally(), Tally()
+        self.arenas_known, self.arenas_close, self.arenas_exact = Tally(), Tally(), Tally()
         self.ops: set[str] = set()
         self.oracle_faults = 0
         self.undecided = 0
@@ -112,6 +116,8 @@ class Score:
         no_verdict = {"verdict": "error", "error": reply.get("error", "the node is not listed")}
         for node in truth.nodes:
             self._add_node(model, node, verdicts.get((node.graph, node.index), no_verdict))
+        if truth.arena is not None:
+            self._add_arena(model, truth.arena, reply.get("summary", {}).get("arena", {}))
         if truth.partitions is not None:
             graphs = {node.graph for node in truth.nodes}
             count = sum(part["graph"] in graphs for part in reply.get("partitions", []))
@@ -148,6 +154,18 @@ class Score:
         if kind:
             self._miss(kind, model, describe_miss(f"{model}: {outcome}", truth.error, reply.get("error", ""), reasons))
 
+    def _add_arena(self, model: Path, need: int, ours: Json) -> None:
+        self.arenas_known.add("bytes64" in ours)
+        if "bytes64" not in ours:
+            self._miss("arena unknown", model, f"{model}: {ours.get('unknownBecause')}")
+            return
+        size = int(ours["bytes64"])
+        is_close = 0 <= size - need <= max(ARENA_EXCESS_LIMIT * need, ARENA_EXCESS_BYTES)
+        self.arenas_close.add(is_close)
+        self.arenas_exact.add(size == need)
+        if not is_close:
+            self._miss("arena too small" if size < need else "arena too large", model, f"{model}: {size}, not {need}")
+
     def _add_node(self, model: Path, node: NodeTruth, ours: Json) -> None:
         verdict = node_verdict(node, ours)
         expected = "supported" if node.supported else "unsupported"
@@ -171,6 +189,7 @@ class Score:
             and self.sound_failed.at_most(SOUND_FAILED_LIMIT)
             and self.nodes.at_least(NODES_TARGET)
             and self.refusals.at_least(REFUSALS_TARGET)
+            and self.arenas_close.at_least(1)
         )
 
     def report(self, title: str, examples: int) -> None:
@@ -186,6 +205,9 @@ class Score:
             "nodes right": f"{self.nodes}, target {NODES_TARGET:.1%}",
             "refusals predicted": f"{self.refusals}, target {REFUSALS_TARGET:.0%}",
             "partition counts": self.partitions.total and self.partitions,
+            "arenas known": self.arenas_known.total and self.arenas_known,
+            "arenas close above": self.arenas_close.total and f"{self.arenas_close}, target all",
+            "arenas exact": self.arenas_exact.total and self.arenas_exact,
             "taken, said to misread": ", ".join(f"{count} [{rule}]" for rule, count in self.misread.most_common()),
         }
         print(f"{title}: {'ok' if self.meets_targets() else 'BELOW TARGET'}")
