@@ -21,6 +21,7 @@ class LayerCounter {
         macs_(model),
         weights_(model, macs_.rules()),
         enters_calls_(RunsOnDemand(model)),
+        by_node_(query.by_node),
         layers_(layers),
         layer_of_(model.node_count(), kNone),
         budget_(kVisitsPerNode * model.node_count()) {
@@ -37,7 +38,7 @@ class LayerCounter {
   Layer& LayerOf(NodeId node) {
     uint32_t& position = layer_of_[Index(node)];
     if (position == kNone) {
-      position = Find(names_.Of(node));
+      position = by_node_ ? Find(model_.Address(node)) : Find(names_.Of(node));
       if (layers_[position].node_count++ == 0) layers_[position].node = node;
     }
     return layers_[position];
@@ -108,6 +109,7 @@ class LayerCounter {
   MacCounter macs_;
   WeightTracker weights_;
   const bool enters_calls_;
+  const bool by_node_;
   std::vector<Layer>& layers_;
   std::vector<uint32_t> layer_of_;  // By node.
   std::vector<Amount> type_bytes_;
@@ -162,6 +164,12 @@ double LayerRanking::Weight(const Layer& layer) const {
   }
 }
 
+bool LayerRanking::IsKnown(const Layer& layer) const {
+  const std::array known = {layer.macs.is_known(), layer.parameters.is_known(), layer.activation_bytes.is_known(),
+                            true};
+  return known[Index(by)];
+}
+
 absl::StatusOr<LayerRanking> LayerRanking::Of(const Model& model, const LayerQuery& query) {
   const std::vector<EntryPoint> entries = EntryPoints(model);
   OPLENS_TRY(position, FindEntryPoint(entries, query.signature));
@@ -176,10 +184,7 @@ absl::StatusOr<LayerRanking> LayerRanking::Of(const Model& model, const LayerQue
   if (query.by == RankBy::kTime) ranking.total_weight = ranking.microseconds;
   // What could not be counted may be anything, so it goes before what is known to be nothing.
   for (size_t i = 0; i < weights.size(); ++i) {
-    const Layer& layer = ranking.layers[i];
-    const std::array known = {layer.macs.is_known(), layer.parameters.is_known(), layer.activation_bytes.is_known(),
-                              true};
-    if (!known[static_cast<size_t>(query.by)]) weights[i] += 0.5;
+    if (!ranking.IsKnown(ranking.layers[i])) weights[i] += 0.5;
   }
   ranking.order.resize(weights.size());
   std::iota(ranking.order.begin(), ranking.order.end(), 0);

@@ -26,6 +26,7 @@ struct LayerQuery {
   string_view signature;               // Empty for the usual run.
   const Ancestry* ancestry = nullptr;  // For layers of the files that the model was made from.
   std::span<const TimedKernel> kernels;
+  bool by_node = false;  // Each node is a layer of its own, named by its address.
 };
 
 struct LayerRanking {
@@ -34,6 +35,8 @@ struct LayerRanking {
 
   // What it is ranked by: the known part, with every open size set to 1.
   double Weight(const Layer& layer) const;
+  // Whether that is all of it.
+  bool IsKnown(const Layer& layer) const;
 
   RankBy by = RankBy::kMacs;
   size_t entry_point = 0;  // The position among EntryPoints of the run that was counted.

@@ -1,1 +1,1 @@
-oplens_library(oplens_picture oplens_structure oplens_summary nlohmann_json::nlohmann_json)
+oplens_library(oplens_picture oplens_diff oplens_layers oplens_layout oplens_structure oplens_summary nlohmann_json::nlohmann_json)

@@ -17,34 +17,37 @@ std::string Escaped(string_view text) {
 
 std::string CardAttributes(const Picture::Card& card, const View::Box& box) {
   constexpr string_view kMarks[] = {"✓ ", "? ", "✗ "};
-  std::string label = absl::StrCat(card.verdict ? kMarks[Index(*card.verdict)] : "", Escaped(card.title));
+  std::string label = absl::StrCat(card.look.verdict ? kMarks[Index(*card.look.verdict)] : "", Escaped(card.title));
   for (const std::string& line : {card.detail, card.aside}) {
     if (!line.empty() && !box.is_open) absl::StrAppend(&label, "\\n", Escaped(line));
   }
-  std::string text = absl::StrCat("label=\"", label, "\" color=\"", card.color, "\"");
+  std::string text = absl::StrCat("label=\"", label, "\" color=\"", card.look.color, "\"");
   if (box.is_open) return text;
-  absl::StrAppend(&text, " id=\"", card.id, "\" fillcolor=\"", card.color, "22\"");
+  absl::StrAppend(&text, " id=\"", card.id, "\" fillcolor=\"", card.look.color, "22\"");
   if (card.kind == MemberKind::kInput || card.kind == MemberKind::kOutput) absl::StrAppend(&text, " shape=ellipse");
   if (card.kind > MemberKind::kOutput) absl::StrAppend(&text, " shape=folder");
   if (box.is_outside) absl::StrAppend(&text, " style=dotted");
-  if (card.verdict == Verdict::kUnsupported) absl::StrAppend(&text, " penwidth=2");
+  if (card.look.verdict == Verdict::kUnsupported) absl::StrAppend(&text, " penwidth=2");
   return text;
 }
 
 // An edge cannot end at a cluster, so it aims for the first node inside and stops at the frame.
-std::string EdgeStatement(const View& view, const View::Link& link, string_view attributes) {
+std::string EdgeStatement(const View& view, const View::Link& link) {
+  constexpr string_view kStyles[] = {"solid", "dotted", "dashed"};
   uint32_t target = link.target;
   while (view.boxes[target].is_open) ++target;
   bool starts_inside = false;
   for (uint32_t box = link.source; box != View::kTop; box = view.boxes[box].parent) starts_inside |= box == link.target;
   const std::string head = target != link.target && !starts_inside ? absl::StrCat(" lhead=cluster_", link.target) : "";
-  return absl::StrCat("  b", link.source, " -> b", target, " [", attributes, head, "];\n");
+  return absl::StrCat("  b", link.source, " -> b", target, " [style=", kStyles[Index(link.kind)], head, "];\n");
 }
 
 }  // namespace
 
-Chunks WriteDot(const View& view, const DotAttributes& attributes) {
-  Chunks chunks = {absl::StrCat("digraph model {\n  compound=true;\n", attributes.defaults)};
+Chunks WriteDot(const Picture& picture) {
+  const View& view = picture.view;
+  const auto attributes = [&](uint32_t box) { return CardAttributes(picture.cards[box], view.boxes[box]); };
+  Chunks chunks = {absl::StrCat("digraph model {\n  compound=true;\n", kDefaults)};
   std::vector<uint32_t> frames;
   const auto indent = [&] { return std::string(2 * frames.size() + 2, ' '); };
   const auto close_frames_inside = [&](uint32_t frame) {
@@ -56,28 +59,16 @@ Chunks WriteDot(const View& view, const DotAttributes& attributes) {
   for (uint32_t box = 0; box < view.boxes.size(); ++box) {
     close_frames_inside(view.boxes[box].parent);
     if (view.boxes[box].is_open) {
-      chunks.push_back(absl::StrCat(indent(), "subgraph cluster_", box, " { graph [", attributes.of_box(box), "];\n"));
+      chunks.push_back(absl::StrCat(indent(), "subgraph cluster_", box, " { graph [", attributes(box), "];\n"));
       frames.push_back(box);
     } else {
-      chunks.push_back(absl::StrCat(indent(), "b", box, " [", attributes.of_box(box), "];\n"));
+      chunks.push_back(absl::StrCat(indent(), "b", box, " [", attributes(box), "];\n"));
     }
   }
   close_frames_inside(View::kTop);
-  for (uint32_t link = 0; link < view.links.size(); ++link) {
-    chunks.push_back(EdgeStatement(view, view.links[link], attributes.of_link(link)));
-  }
+  for (const View::Link& link : view.links) chunks.push_back(EdgeStatement(view, link));
   chunks.emplace_back("}\n");
   return chunks;
-}
-
-Chunks WriteDot(const Picture& picture) {
-  const View& view = picture.view;
-  const auto of_box = [&](uint32_t box) { return CardAttributes(picture.cards[box], view.boxes[box]); };
-  const auto of_link = [&](uint32_t link) {
-    constexpr string_view kStyles[] = {"solid", "dotted", "dashed"};
-    return absl::StrCat("style=", kStyles[Index(view.links[link].kind)]);
-  };
-  return WriteDot(view, {kDefaults, of_box, of_link});
 }
 
 }  // namespace oplens

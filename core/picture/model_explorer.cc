@@ -76,8 +76,8 @@ void ModelExplorerWriter::WriteNode(NodeId node) {
     WriteGraphName(body);
   }
   json_ += ']';
-  if (paint_.tallies)
-    absl::StrAppend(&json_, R"(,"style":{"backgroundColor":")", paint_.ColorOf(tree_, MemberOf(node)), R"("})");
+  if (paint_.tallies || paint_.shares || paint_.changes)
+    absl::StrAppend(&json_, R"(,"style":{"backgroundColor":")", paint_.Of(tree_, MemberOf(node)).color, R"("})");
 }
 
 // A slash in a label would start another level there. The dash of a range is made ASCII, since protobuf checks the rest

@@ -1,19 +1,11 @@
 #pragma once
 
-#include "core/structure/totals.h"
+#include "core/picture/paint.h"
 #include "core/structure/view.h"
+#include "core/summary/symbol_table.h"
 #include "core/support/verdict_word.h"
 
 namespace oplens {
-
-// What colours and marks show. Without tallies, colours show the classes of ops.
-struct Paint {
-  const Tallies* tallies = nullptr;
-  bool by_partition = false;
-
-  // As "#rrggbb"; legible on light and on dark.
-  string_view ColorOf(const Hierarchy& tree, MemberId member) const;
-};
 
 // A view in words and colours, ready for any format. Texts are short, valid UTF-8, and free of control characters.
 struct Picture {
@@ -25,8 +17,8 @@ struct Picture {
     std::string aside;   // Beside the title.
     std::string detail;  // Under it.
     std::string tooltip;
-    string_view color;
-    std::optional<Verdict> verdict;
+    Paint::Look look;
+    uint32_t repeats;
   };
 
   Picture(const Hierarchy& tree, View shown, const Sizes& sizes, const Paint& paint);
@@ -35,6 +27,9 @@ struct Picture {
   std::vector<Card> cards;
   std::vector<std::string> link_tooltips;
 };
+
+// The node's op with its operands and options, on one line.
+std::string SummaryLine(const SymbolTable& symbols, NodeId node);
 
 // A file in parts, each of a few kilobytes at most.
 using Chunks = std::vector<std::string>;

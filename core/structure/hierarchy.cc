@@ -8,11 +8,24 @@
 
 namespace oplens {
 
-Hierarchy::Hierarchy(const Model& model) : model_(&model) { HierarchyBuilder(*this).Build(); }
+Hierarchy::Hierarchy(const Model& model, bool is_outline, const Original& original)
+    : model_(&model), is_outline_(is_outline) {
+  HierarchyBuilder(*this, original).Build();
+}
 
 MemberKind Hierarchy::kind(MemberId member) const {
   if (is_node(member)) return MemberKind::kNode;
   return is_group(member) ? group(member).kind : port(member).kind;
+}
+
+uint32_t Hierarchy::main_nodes(MemberId member) const {
+  return is_group(member) ? group(member).main_nodes : is_node(member) && !is_auxiliary_[Index(member)];
+}
+
+bool Hierarchy::is_auxiliary(MemberId member) const {
+  if (main_nodes(member) > 0) return false;
+  while (kind(member) == MemberKind::kRange) member = members(member)[0];
+  return is_node(member) || kind(member) == MemberKind::kScope;
 }
 
 GraphId Hierarchy::GraphOf(MemberId member) const {

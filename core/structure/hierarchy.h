@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "core/base/hash_index.h"
@@ -39,11 +40,21 @@ class Hierarchy {
     Slice<MemberId> members;
     Slice<Edge> edges;
     GraphId graph = kMainGraph;
+    uint32_t main_nodes = 0;  // In an outline: its nodes that are not auxiliary.
+    uint32_t repeats = 0;     // In an outline: how many equal blocks it consists of, if several.
     uint8_t depth = 0;
     MemberKind kind = MemberKind::kScope;
   };
 
-  explicit Hierarchy(const Model& model);
+  // For a model that was rewritten from another: each node goes into the scope of the one that it stands for.
+  struct Original {
+    const Model* model = nullptr;
+    std::function<NodeId(NodeId)> node_of;
+  };
+
+  explicit Hierarchy(const Model& model) : Hierarchy(model, false, {}) {}
+  // An outline also gathers repeated blocks and runs of loose nodes into ranges, and knows which nodes are auxiliary.
+  Hierarchy(const Model& model, bool is_outline, const Original& original);
 
   const Model& model() const { return *model_; }
   MemberId root() const { return MemberId{first_group_}; }
@@ -56,6 +67,13 @@ class Hierarchy {
 
   // Nodes and ports.
   uint32_t leaf_count() const { return first_group_; }
+
+  uint32_t member_count() const { return first_group_ + groups_.size(); }
+
+  bool is_outline() const { return is_outline_; }
+  // Only an outline has these two: see auxiliary.h. A scope or range is auxiliary if all that it holds is.
+  uint32_t main_nodes(MemberId member) const;
+  bool is_auxiliary(MemberId member) const;
 
   // For side tables of groups.
   uint32_t group_count() const { return groups_.size(); }
@@ -94,6 +112,8 @@ class Hierarchy {
   MemberId FindKey(uint64_t key) const;
 
   const Model* model_;
+  bool is_outline_;
+  std::vector<bool> is_auxiliary_;  // By node.
   uint32_t first_group_ = 0;
   std::vector<Port> ports_;
   Pool<Group> groups_;

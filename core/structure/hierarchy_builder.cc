@@ -7,11 +7,14 @@ namespace {
 
 // A run of more members than the first is cut into ranges of 50, 500 or 5,000, whichever gives few enough.
 constexpr size_t kLongestRun = 100;
+constexpr size_t kLongestRunWithAuxiliary = 700;
 constexpr size_t kShortestRange = 50;
 constexpr size_t kMostRanges = 20;
 
 // Ranges do not mix ports, graphs and the rest, so that a long model's inputs and outputs stay in sight.
-MemberKind SectionOf(MemberKind kind) { return kind == MemberKind::kScope ? MemberKind::kNode : kind; }
+MemberKind SectionOf(MemberKind kind) {
+  return kind == MemberKind::kScope || kind == MemberKind::kRange ? MemberKind::kNode : kind;
+}
 
 }  // namespace
 
@@ -21,6 +24,7 @@ void HierarchyBuilder::Build() {
   PlaceUnnamed();
   ListMembers();
   DropLoneScopes();
+  if (tree_.is_outline()) TakeFingerprints();
   CutIntoRanges();
   BucketEdges();
 }
@@ -63,7 +67,7 @@ MemberId HierarchyBuilder::AddScopes(MemberId top, ScopePath path) {
 }
 
 void HierarchyBuilder::PlaceByName() {
-  ScopeFinder finder(model_);
+  ScopeFinder finder(original_.model ? *original_.model : model_);
   for (const GraphId graph : model_.graphs()) {
     const bool is_main = graph == kMainGraph;
     const MemberId top =
@@ -73,7 +77,7 @@ void HierarchyBuilder::PlaceByName() {
     string_view last_path;
     MemberId scope = top;
     for (const NodeId node : model_.nodes(graph)) {
-      const ScopePath path = finder.Find(node);
+      const ScopePath path = finder.Find(original_.model ? original_.node_of(node) : node);
       if (std::exchange(last_path, path.text) != path.text) scope = AddScopes(top, path);
       if (scope != top) parent(MemberOf(node)) = scope;
     }
@@ -178,9 +182,36 @@ void HierarchyBuilder::DropLoneScopes() {
   }
 }
 
-// Appends to `level` the members of `run`, or ranges of them. `run` is a part of `members_`.
+bool HierarchyBuilder::IsLong(std::span<const MemberId> run) const {
+  if (run.size() <= kLongestRun) return false;
+  if (!tree_.is_outline() || run.size() > kLongestRunWithAuxiliary) return true;
+  return std::ranges::count_if(run, [&](MemberId member) { return !tree_.is_auxiliary(member); }) > int{kLongestRun};
+}
+
+// `part` is a part of `members_`. No step of a path starts with a slash and a dot, so with such a `step` no scope has
+// the range's key.
+MemberId HierarchyBuilder::AddRange(MemberId id, string_view step, std::span<const MemberId> part) {
+  const auto first = static_cast<uint32_t>(part.data() - tree_.members_.data());
+  const MemberId range = FindOrAdd(id, {.key = ChildKey(group(id).key, step),
+                                        .path = group(id).path,
+                                        .members = {first, static_cast<uint32_t>(part.size())},
+                                        .graph = group(id).graph,
+                                        .kind = MemberKind::kRange});
+  for (const MemberId member : part) {
+    parent(member) = range;
+    if (tree_.is_outline()) group(range).main_nodes += tree_.main_nodes(member);
+  }
+  return range;
+}
+
+void HierarchyBuilder::SetMembers(MemberId id, std::span<const MemberId> level) {
+  group(id).members = {static_cast<uint32_t>(tree_.members_.size()), static_cast<uint32_t>(level.size())};
+  tree_.members_.insert(tree_.members_.end(), level.begin(), level.end());
+}
+
+// Appends to `level` the members of `run`, or ranges of them.
 void HierarchyBuilder::AddRanges(MemberId id, std::span<const MemberId> run, std::vector<MemberId>& level) {
-  if (run.size() <= kLongestRun) {
+  if (!IsLong(run)) {
     level.insert(level.end(), run.begin(), run.end());
     return;
   }
@@ -188,15 +219,7 @@ void HierarchyBuilder::AddRanges(MemberId id, std::span<const MemberId> run, std
   while (length * kMostRanges < run.size()) length *= 10;
   for (size_t start = 0; start < run.size(); start += length) {
     const std::span<const MemberId> part = run.subspan(start, std::min(length, run.size() - start));
-    // No step of a path starts with a slash and a dot, so no scope has this key.
-    const MemberId range = FindOrAdd(id, {.key = ChildKey(group(id).key, absl::StrCat("/.", level.size())),
-                                          .path = group(id).path,
-                                          .members = {static_cast<uint32_t>(part.data() - tree_.members_.data()),
-                                                      static_cast<uint32_t>(part.size())},
-                                          .graph = group(id).graph,
-                                          .kind = MemberKind::kRange});
-    for (const MemberId member : part) parent(member) = range;
-    level.push_back(range);
+    level.push_back(AddRange(id, absl::StrCat("/.", level.size()), part));
   }
 }
 
@@ -205,7 +228,8 @@ void HierarchyBuilder::CutIntoRanges() {
   tree_.top_down_.push_back(tree_.root());
   for (size_t next = 0; next < tree_.top_down_.size(); ++next) {
     const MemberId id = tree_.top_down_[next];
-    if (std::span<const MemberId> rest = tree_.members(id); rest.size() > kLongestRun) {
+    if (tree_.is_outline() && tree_.kind(id) != MemberKind::kRange) Gather(id);
+    if (std::span<const MemberId> rest = tree_.members(id); IsLong(rest)) {
       std::vector<MemberId> level;
       while (!rest.empty()) {
         const auto differs = [&](MemberId member) {
@@ -215,8 +239,7 @@ void HierarchyBuilder::CutIntoRanges() {
         AddRanges(id, rest.first(length), level);
         rest = rest.subspan(length);
       }
-      group(id).members = {static_cast<uint32_t>(tree_.members_.size()), static_cast<uint32_t>(level.size())};
-      tree_.members_.insert(tree_.members_.end(), level.begin(), level.end());
+      SetMembers(id, level);
     }
     for (const MemberId member : tree_.members(id)) {
       if (!tree_.is_group(member)) continue;

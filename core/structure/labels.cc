@@ -1,6 +1,7 @@
 #include "core/structure/labels.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 
 #include "core/ir/ir_text.h"
 #include "core/structure/scope_path.h"
@@ -21,6 +22,23 @@ std::string EndOfRange(const Hierarchy& tree, MemberId member, MemberId within, 
     member = is_last ? tree.members(member).back() : tree.members(member).front();
   }
   return tree.is_node(member) ? tree.Id(member) : LabelOf(tree, member, within);
+}
+
+// "Conv, Relu, Add…": the commonest ops of a range of nodes, which say more than its ends. Empty for any other range.
+std::string OpsOfRange(const Hierarchy& tree, MemberId range) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::pair<string_view, int>> ops;
+  for (const MemberId member : tree.members(range)) {
+    if (tree.is_auxiliary(member) && tree.main_nodes(range) > 0) continue;
+    if (!tree.is_node(member)) return "";
+    const string_view op = tree.model()[tree.model().op(NodeOf(member)).name];
+    const auto found = std::ranges::find_if(ops, [&](const auto& counted) { return counted.first == op; });
+    ++(found == ops.end() ? ops.emplace_back(op, 0) : *found).second;
+  }
+  std::ranges::stable_sort(ops, std::greater(), [](const auto& counted) { return counted.second; });
+  std::vector<string_view> names;
+  for (const auto& [op, count] : ops | std::views::take(kMostNamed)) names.push_back(op);
+  return absl::StrCat(absl::StrJoin(names, ", "), ops.size() > kMostNamed ? "…" : "");
 }
 
 bool IsInsideCharacter(char byte) { return (byte & 0xC0) == 0x80; }
@@ -44,6 +62,7 @@ std::string LabelOf(const Hierarchy& tree, MemberId member, MemberId within) {
     case MemberKind::kScope:
       return std::string(Relative(NameOf(tree, member), scope));
     case MemberKind::kRange:
+      if (std::string ops = tree.is_outline() ? OpsOfRange(tree, member) : ""; !ops.empty()) return ops;
       return absl::StrCat(EndOfRange(tree, member, member, false), " – ", EndOfRange(tree, member, member, true));
     case MemberKind::kModel:
     case MemberKind::kGraph:

@@ -8,7 +8,7 @@ namespace oplens {
 // Of a node, value or graph; a scope's path.
 string_view NameOf(const Hierarchy& tree, MemberId member);
 
-// Its name without the path of `within`, which may be kNoMember. A range is named after its ends.
+// Its name without the path of `within`, which may be kNoMember. A range is named after its ends or its ops.
 std::string LabelOf(const Hierarchy& tree, MemberId member, MemberId within);
 // Inside the frame that shows it.
 std::string LabelOf(const Hierarchy& tree, const View& view, const View::Box& box);

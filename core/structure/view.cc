@@ -2,6 +2,9 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <queue>
+
+#include "core/ir/bodies.h"
 #include "core/ir/topology.h"
 #include "core/search/node_filter.h"
 
@@ -65,18 +68,98 @@ absl::StatusOr<MemberId> FindScope(const Hierarchy& tree, const ScopeChoice& cho
   return absl::NotFoundError(absl::StrCat("no scope \"", choice.scope, "\"", DidYouMean(choice.scope, paths)));
 }
 
-// The groups that are asked for by id, and those around the member to reveal.
-absl::StatusOr<Members> FindWanted(const Hierarchy& tree, const ScopeChoice& choice) {
-  Members wanted;
-  for (const std::string& id : choice.open) wanted.insert(tree.FindId(id));
-  if (choice.reveal.empty()) return wanted;
-  MemberId member = tree.FindId(choice.reveal);
+// The member to reveal, and the groups around it.
+absl::StatusOr<Members> FindRevealed(const Hierarchy& tree, const std::string& reveal) {
+  Members revealed;
+  if (reveal.empty()) return revealed;
+  MemberId member = tree.FindId(reveal);
   if (member == kNoMember) {
-    OPLENS_TRY(node, tree.model().FindNode(choice.reveal));
+    OPLENS_TRY(node, tree.model().FindNode(reveal));
     member = MemberOf(node);
   }
-  while ((member = tree.parent(member)) != kNoMember) wanted.insert(member);
-  return wanted;
+  for (; member != kNoMember; member = tree.parent(member)) revealed.insert(member);
+  return revealed;
+}
+
+// Says which members a view leaves out.
+class Folding {
+ public:
+  Folding(const Hierarchy& tree, const ScopeChoice& choice, MemberId scope, Members revealed)
+      : tree_(tree),
+        choice_(choice),
+        is_on_(choice.fold && tree.is_group(scope) && !tree.is_auxiliary(scope)),
+        kept_(std::move(revealed)) {
+    for (const std::string& id : choice.open) {
+      if (const MemberId member = tree.FindId(id); member != kNoMember && IsGraph(member)) kept_.insert(member);
+    }
+  }
+
+  bool Hides(MemberId member) const {
+    if (!is_on_ || kept_.contains(member)) return false;
+    return IsGraph(member) || (tree_.is_auxiliary(member) && !(choice_.stands_out && choice_.stands_out(member)));
+  }
+
+  std::vector<MemberId> Shown(MemberId group) const {
+    std::vector<MemberId> shown;
+    std::ranges::remove_copy_if(tree_.members(group), std::back_inserter(shown),
+                                [&](MemberId it) { return Hides(it); });
+    return shown;
+  }
+
+  // Keeps the graphs that are run by a node in one of these groups.
+  void KeepCalled(const Members& open) {
+    if (!is_on_) return;
+    for (const MemberId group : open) {
+      for (const MemberId member : tree_.members(group)) {
+        if (!tree_.is_node(member)) continue;
+        for (const GraphId body : BodiesOf(tree_.model(), NodeOf(member))) {
+          for (MemberId it = tree_.FindPath(body, ""); it != kNoMember; it = tree_.parent(it)) kept_.insert(it);
+        }
+      }
+    }
+  }
+
+ private:
+  // Or a range of graphs.
+  bool IsGraph(MemberId member) const {
+    while (tree_.kind(member) == MemberKind::kRange) member = tree_.members(member)[0];
+    return tree_.kind(member) == MemberKind::kGraph;
+  }
+
+  const Hierarchy& tree_;
+  const ScopeChoice& choice_;
+  bool is_on_;
+  Members kept_;
+};
+
+// Opens the groups that hold much of the scope, the largest first, but no block of a repeat. Inputs and outputs do not
+// count against `fill`.
+void AddLargest(const Hierarchy& tree, const Folding& folding, MemberId scope, size_t fill, Members& wanted) {
+  std::priority_queue<std::pair<uint32_t, MemberId>> closed;
+  const auto boxes_in = [&](MemberId group) {
+    const auto is_box = [&](MemberId member) { return tree.is_node(member) || tree.is_group(member); };
+    return static_cast<size_t>(std::ranges::count_if(folding.Shown(group), is_box));
+  };
+  uint64_t total = 0;
+  for (const MemberId member : folding.Shown(scope)) total += tree.main_nodes(member);
+  const bool all_fits = total <= fill;
+  const auto offer_members = [&](MemberId group) {
+    for (const MemberId member : folding.Shown(group)) {
+      const bool is_offered = all_fits || (tree.group(group).repeats == 0 && tree.kind(member) != MemberKind::kGraph);
+      if (tree.is_group(member) && is_offered) closed.emplace(tree.main_nodes(member), member);
+    }
+  };
+  offer_members(scope);
+  for (size_t count = boxes_in(scope); fill > 0 && !closed.empty();) {
+    const auto [nodes, group] = closed.top();
+    closed.pop();
+    const bool is_nearly_all = 5 * uint64_t{nodes} >= 4 * total && tree.group(group).repeats == 0;
+    const size_t next_count = count - 1 + boxes_in(group);
+    if (!all_fits && !is_nearly_all && (4 * uint64_t{nodes} < total || next_count > fill)) continue;
+    count = next_count;
+    wanted.insert(group);
+    offer_members(group);
+  }
 }
 
 // Opens whole levels, as long as that leaves no more closed boxes than `fill`. Other graphs would crowd out the
@@ -100,17 +183,18 @@ void AddFilling(const Hierarchy& tree, MemberId scope, size_t fill, Members& wan
 }
 
 // Those of the wanted groups that can be seen and that there is room for, outermost first.
-Members ChooseOpen(const Hierarchy& tree, const Members& wanted, View& view) {
+Members ChooseOpen(const Hierarchy& tree, const Folding& folding, const Members& wanted, View& view) {
   std::vector<MemberId> open = {view.scope};
-  size_t count = tree.members(view.scope).size();
+  size_t count = folding.Shown(view.scope).size();
   for (size_t next = 0; next < open.size(); ++next) {
-    for (const MemberId member : tree.members(open[next])) {
-      if (!tree.is_group(member) || tree.members(member).empty() || !wanted.contains(member)) continue;
-      if (count + tree.members(member).size() > View::kMostBoxes) {
+    for (const MemberId member : folding.Shown(open[next])) {
+      const size_t inside = tree.is_group(member) && wanted.contains(member) ? folding.Shown(member).size() : 0;
+      if (inside == 0) continue;
+      if (count + inside > View::kMostBoxes) {
         view.truncated = true;
         continue;
       }
-      count += tree.members(member).size();
+      count += inside;
       open.push_back(member);
     }
   }
@@ -118,14 +202,14 @@ Members ChooseOpen(const Hierarchy& tree, const Members& wanted, View& view) {
 }
 
 // Recurses as deep as the hierarchy, which is limited.
-void AddBoxes(const Hierarchy& tree, const Members& open, MemberId group, uint32_t parent, ViewWriter& writer) {
-  for (const MemberId member : tree.members(group)) {
+void AddBoxes(const Folding& folding, const Members& open, MemberId group, uint32_t parent, ViewWriter& writer) {
+  for (const MemberId member : folding.Shown(group)) {
     const std::optional<uint32_t> box = writer.Add({member, parent, open.contains(member)});
-    if (box && open.contains(member)) AddBoxes(tree, open, member, *box, writer);
+    if (box && open.contains(member)) AddBoxes(folding, open, member, *box, writer);
   }
 }
 
-void AddLinks(const Hierarchy& tree, View& view, ViewWriter& writer) {
+void AddLinks(const Hierarchy& tree, const Folding& folding, View& view, ViewWriter& writer) {
   std::vector<MemberId> groups;  // Those whose edges may touch the view: the scope and above, then the open ones.
   for (MemberId group = view.scope; group != kNoMember; group = tree.parent(group)) {
     if (tree.is_group(group)) groups.push_back(group);
@@ -144,10 +228,12 @@ void AddLinks(const Hierarchy& tree, View& view, ViewWriter& writer) {
   };
   for (const MemberId group : groups) {
     for (const Edge& edge : tree.edges(group)) {
+      if (folding.Hides(edge.source) || folding.Hides(edge.target)) continue;
       const View::Box from = shown(edge.source);
       const View::Box to = shown(edge.target);
       if ((from.is_outside && to.is_outside) || above.contains(to.member)) continue;
       if (from.member == to.member && tree.is_group(to.member)) continue;
+      if (folding.Hides(from.member) || folding.Hides(to.member)) continue;
       const std::optional<uint32_t> source = writer.Add(from);
       const std::optional<uint32_t> target = writer.Add(to);
       if (source && target) writer.Link(*source, *target, edge);
@@ -175,14 +261,21 @@ absl::StatusOr<View> ViewScope(const Hierarchy& tree, const ScopeChoice& choice)
   OPLENS_TRY(scope, FindScope(tree, choice));
   View view{.scope = scope};
   ViewWriter writer(view);
+  OPLENS_TRY(revealed, FindRevealed(tree, choice.reveal));
+  Members wanted;
+  for (const MemberId member : revealed) wanted.insert(tree.parent(member));
+  for (const std::string& id : choice.open) wanted.insert(tree.FindId(id));
+  Folding folding(tree, choice, scope, std::move(revealed));
   if (tree.is_group(scope)) {
-    OPLENS_TRY(wanted, FindWanted(tree, choice));
-    AddFilling(tree, scope, std::min(choice.fill, View::kMostBoxes), wanted);
-    AddBoxes(tree, ChooseOpen(tree, wanted, view), scope, View::kTop, writer);
+    const size_t fill = std::min(choice.fill, View::kMostBoxes);
+    tree.is_outline() ? AddLargest(tree, folding, scope, fill, wanted) : AddFilling(tree, scope, fill, wanted);
+    const Members open = ChooseOpen(tree, folding, wanted, view);
+    folding.KeepCalled(open);
+    AddBoxes(folding, open, scope, View::kTop, writer);
   } else {
     writer.Add({scope});
   }
-  AddLinks(tree, view, writer);
+  AddLinks(tree, folding, view, writer);
   return view;
 }
 

@@ -41,6 +41,8 @@ struct ScopeChoice {
   std::vector<std::string> open;
   std::string reveal;
   size_t fill = 0;
+  bool fold = false;                         // Only for an outline.
+  std::function<bool(MemberId)> stands_out;  // What `fold` must leave in view; may be null.
 };
 
 // Takes time for the boxes, and for the edges between members of the open groups and of those above the scope.

@@ -10,7 +10,7 @@ RUN cmake --preset default -DOPLENS_TESTS=OFF && cmake --build --preset default 
 FROM debian:12-slim
 RUN --mount=from=build,source=/oplens/build,target=/build \
     apt-get update \
-    && apt-get install -y --no-install-recommends /build/oplens_*.deb graphviz \
+    && apt-get install -y --no-install-recommends /build/oplens_*.deb \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 10001 -g 10001 /var/lib/oplens
 USER 10001:10001

@@ -1,8 +1,9 @@
+#include "server/handlers/diff.h"
+
 #include <absl/strings/str_join.h>
 
 #include <array>
 
-#include "core/diff/diff.h"
 #include "core/ir/ir_text.h"
 #include "core/support/place/partitions.h"
 #include "oplens/v1/diff.pb.h"
@@ -160,7 +161,20 @@ absl::StatusOr<CachedDiff> Compare(Call& call, const Version& before, const Vers
   return CachedDiff{stack, std::move(diff)};
 }
 
+absl::StatusOr<std::shared_ptr<const Diff>> CompareOnce(Call& call, const Version& before, const Version& after,
+                                                        const StackHandle& stack, Aspects ignored) {
+  const std::string key =
+      absl::StrCat(CacheKeyOf(*before.loaded), " ", stack ? CacheKeyOf(*stack) : "", " ", ignored.bits());
+  OPLENS_TRY(cached, after.loaded->Derived<CachedDiff>(key, call.interrupt(),
+                                                       [&] { return Compare(call, before, after, stack, ignored); }));
+  return std::shared_ptr<const Diff>(cached, &cached->diff);
+}
+
 }  // namespace
+
+absl::StatusOr<std::shared_ptr<const Diff>> DiffOf(Call& call, const LoadedModel& before, const LoadedModel& after) {
+  return CompareOnce(call, {&before}, {&after}, nullptr, {});
+}
 
 absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::DiffModelsResponse& reply) {
   if (request.baseline().empty()) return absl::InvalidArgumentError("the request names no baseline to compare with");
@@ -178,11 +192,8 @@ absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::Di
   }
   OPLENS_TRY(before, Version::Open(call, request.baseline(), stack));
   OPLENS_TRY(after, Version::Open(call, request.model(), stack));
-  const std::string key =
-      absl::StrCat(CacheKeyOf(*before.loaded), " ", stack ? CacheKeyOf(*stack) : "", " ", ignored.bits());
-  OPLENS_TRY(cached, after.loaded->Derived<CachedDiff>(key, call.interrupt(),
-                                                       [&] { return Compare(call, before, after, stack, ignored); }));
-  const Diff& diff = cached->diff;
+  OPLENS_TRY(cached, CompareOnce(call, before, after, stack, ignored));
+  const Diff& diff = *cached;
 
   size_t summary_bytes = 0;
   if (request.page_token().empty()) {

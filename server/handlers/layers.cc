@@ -1,8 +1,7 @@
-#include "core/layers/layers.h"
+#include "server/handlers/layers.h"
 
 #include <cmath>
 
-#include "oplens/v1/layers.pb.h"
 #include "server/handlers/costs.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
@@ -16,7 +15,8 @@ namespace {
 // The API's figures are the core's measures, after an UNSPECIFIED.
 static_assert(Index(RankBy::kTime) + 1 == v1::Figure_MAX);
 
-absl::StatusOr<LayerRanking> Rank(const v1::ListLayersRequest& request, const Model& model, const Ancestry* ancestry) {
+absl::StatusOr<LayerRanking> Rank(const v1::ListLayersRequest& request, const Model& model, const Ancestry* ancestry,
+                                  bool by_node = false) {
   if (request.depth() < 0 || request.top() < 0) return absl::InvalidArgumentError("depth and top cannot be negative");
   if (!v1::Figure_IsValid(request.by())) return absl::InvalidArgumentError("there is no such figure to rank by");
   std::vector<TimedKernel> kernels;
@@ -29,7 +29,8 @@ absl::StatusOr<LayerRanking> Rank(const v1::ListLayersRequest& request, const Mo
   const RankBy usual = kernels.empty() ? RankBy::kMacs : RankBy::kTime;
   const RankBy by = request.by() == v1::FIGURE_UNSPECIFIED ? usual : static_cast<RankBy>(request.by() - 1);
   if (by == RankBy::kTime && kernels.empty()) return absl::InvalidArgumentError("ranking by time needs a trace");
-  return LayerRanking::Of(model, {by, static_cast<uint32_t>(request.depth()), request.signature(), ancestry, kernels});
+  return LayerRanking::Of(
+      model, {by, static_cast<uint32_t>(request.depth()), request.signature(), ancestry, kernels, by_node});
 }
 
 void DescribeTime(const LayerRanking& ranking, v1::ListLayersResponse& out) {
@@ -61,6 +62,10 @@ void DescribeLayer(const Model& model, const LayerRanking& ranking, const Layer&
 }
 
 }  // namespace
+
+absl::StatusOr<LayerRanking> RankNodes(const v1::ListLayersRequest& request, const Model& model) {
+  return Rank(request, model, nullptr, true);
+}
 
 absl::Status ListLayers(Call& call, const v1::ListLayersRequest& request, v1::ListLayersResponse& reply) {
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
