@@ -1,5 +1,7 @@
 // Shows the service's drawing, with pan, zoom, and a selection that the mouse or the arrow keys move.
 
+import { followPointers } from "./pointers.js";
+
 const SMALLEST = 0.03;
 const LARGEST = 3;
 const READABLE = 0.7;
@@ -27,13 +29,19 @@ export class Canvas {
   #y = 0;
   #scale = 1;
 
-  /** @param {HTMLElement} element @param {{select: (id: string) => void, toggle: (id: string) => void}} actions */
+  /**
+   * @param {HTMLElement} element
+   * @param {Record<"select" | "step" | "toggle", (id: string) => void>} actions A step is a selection by arrow key.
+   */
   constructor(element, actions) {
     this.#element = element;
     this.#actions = actions;
-    element.addEventListener("pointerdown", (event) => this.#press(event));
+    followPointers(element, {
+      pan: (dx, dy) => this.pan(dx, dy),
+      zoom: (factor, x, y) => this.zoom(factor, x, y),
+      tap: (target) => this.#tap(target),
+    });
     element.addEventListener("keydown", (event) => this.#key(event));
-    element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     element.addEventListener("dblclick", (event) => {
       const target = /** @type {Element} */ (event.target);
       const group = target.closest(".group");
@@ -63,15 +71,31 @@ export class Canvas {
     const keepsPlace = anchor !== undefined && this.#svg !== undefined;
     this.#svg = parsed;
     this.#element.replaceChildren(parsed);
+    parsed.role = "presentation";
+    for (const link of parsed.querySelectorAll(".link")) link.ariaHidden = "true";
     for (const box of parsed.querySelectorAll(".box")) {
       box.id = `box-${idOf(box)}`;
-      box.setAttribute("role", "option");
+      box.role = "option";
     }
     this.pan(0, 0);
     const after = this.box(anchor ?? "")?.getBoundingClientRect();
-    if (!keepsPlace) this.fit(READABLE);
-    else if (before && after) this.pan(before.x + before.width / 2 - after.x - after.width / 2, before.y - after.y);
+    if (before && after) this.pan(before.x + before.width / 2 - after.x - after.width / 2, before.y - after.y);
+    if (!keepsPlace || !this.#showsAnything()) this.fit(READABLE);
     this.mark(this.#selected);
+  }
+
+  clear() {
+    this.#svg = undefined;
+    this.#element.replaceChildren();
+    this.mark(this.#selected);
+  }
+
+  #showsAnything() {
+    const view = this.#element.getBoundingClientRect();
+    return [...this.#element.querySelectorAll(".box")].some((box) => {
+      const { left, right, top, bottom } = placeOf(box);
+      return right > view.left && left < view.right && bottom > view.top && top < view.bottom;
+    });
   }
 
   /** Rings a box, and lights its edges. @param {string} id */
@@ -87,7 +111,8 @@ export class Canvas {
     }
     const box = this.box(id);
     const outline = box?.querySelector(".tint, .frame");
-    this.#element.setAttribute("aria-activedescendant", box?.id ?? "");
+    if (box) this.#element.setAttribute("aria-activedescendant", box.id);
+    else this.#element.removeAttribute("aria-activedescendant");
     if (!box || !(outline instanceof SVGRectElement)) return;
     const halo = document.createElementNS(outline.namespaceURI, "rect");
     const [width, height, rx] = [outline.width, outline.height, outline.rx].map((length) => length.baseVal.value);
@@ -142,37 +167,11 @@ export class Canvas {
     this.pan((x - this.#x) * (1 - growth), (y - this.#y) * (1 - growth));
   }
 
-  /** A pinch arrives as a wheel with Ctrl held. @param {WheelEvent} event */
-  #wheel(event) {
-    event.preventDefault();
-    const view = this.#element.getBoundingClientRect();
-    if (!event.ctrlKey && !event.metaKey) return this.pan(-event.deltaX, -event.deltaY);
-    const step = Math.max(-25, Math.min(25, event.deltaY));
-    this.zoom(Math.exp(-step / 100), event.clientX - view.x, event.clientY - view.y);
-  }
-
-  /** A press that moves is a drag, and any other a click. @param {PointerEvent} press */
-  #press(press) {
-    if (press.button !== 0) return;
-    const ended = new AbortController();
-    let last = press;
-    /** @param {PointerEvent} move */
-    const drag = (move) => {
-      if (last === press && Math.hypot(move.clientX - press.clientX, move.clientY - press.clientY) < 4) return;
-      this.pan(move.clientX - last.clientX, move.clientY - last.clientY);
-      last = move;
-    };
-    const release = () => {
-      ended.abort();
-      if (last !== press) return;
-      const target = /** @type {Element} */ (press.target);
-      const box = target.closest(".box");
-      if (box && target.closest(".toggle")) this.#actions.toggle(idOf(box));
-      else this.#actions.select(box ? idOf(box) : "");
-    };
-    addEventListener("pointermove", drag, { signal: ended.signal });
-    addEventListener("pointerup", release, { signal: ended.signal });
-    addEventListener("pointercancel", () => ended.abort(), { signal: ended.signal });
+  /** @param {Element} target */
+  #tap(target) {
+    const box = target.closest(".box");
+    if (box && target.closest(".toggle")) this.#actions.toggle(idOf(box));
+    else this.#actions.select(box ? idOf(box) : "");
   }
 
   /** @param {KeyboardEvent} event */
@@ -195,7 +194,7 @@ export class Canvas {
     const current = this.box(this.#selected);
     if (!current) {
       const first = this.#element.querySelector(".box:not(.open)");
-      return first ? this.#actions.select(idOf(first)) : undefined;
+      return first ? this.#actions.step(idOf(first)) : undefined;
     }
     const from = placeOf(current);
     let best = { id: this.#selected, distance: Infinity };
@@ -207,6 +206,6 @@ export class Canvas {
       const distance = ahead + (dx ? 8 * Math.abs(y) : Math.abs(x) / 4);
       if (ahead > 1 && distance < best.distance) best = { id: idOf(box), distance };
     }
-    this.#actions.select(best.id);
+    this.#actions.step(best.id);
   }
 }

@@ -1,6 +1,7 @@
 // Builds the page's elements. A string always becomes a text node, so nothing from a model is ever read as markup.
 
 import { address } from "./api.js";
+import { messageOf, number } from "./words.js";
 
 /** @typedef {Node | string | false | undefined} Child */
 
@@ -29,6 +30,7 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {string} classes As ".row". @param {() => unknown} action @param {(Child | Child[])[]} children */
 export function button(classes, action, ...children) {
   const element = h(`button${classes}`, ...children);
+  element.setAttribute("type", "button");
   element.addEventListener("click", action);
   return element;
 }
@@ -37,54 +39,51 @@ export function button(classes, action, ...children) {
 export const pair = (left, right) => h("div.pair", h("span", left), h("span.faint.small", right));
 
 /** Nothing, if there are no items. @param {string} title @param {Child[]} items */
-export const section = (title, items) => items.length > 0 && h("section", h("h3", title), items);
+export const section = (title, items) => items.some(Boolean) && h("section", h("h2.label", title), items);
 
-/** @param {[string, Child][]} rows Those without a value are left out. */
-export const table = (rows) =>
-  h(
-    "dl",
-    rows.flatMap(([name, value]) => (value ? [h("dt", name), h("dd", value)] : [])),
-  );
-
-/** @param {import("./api.js").NodeRef} node @param {(id: string) => void} select */
-export const nodeRow = (node, select) =>
-  button(
-    ".row",
-    () => select(address(node)),
-    pair(h("b", node.op), address(node)),
-    h("div.faint.small.clip", node.name),
-  );
-
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
-
-/** @param {number | string} value */
-export const number = (value) => Number(value).toLocaleString("en");
-
-/** @param {number} value @param {string} noun */
-export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-/** @param {string} size */
-export function bytes(size) {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, Number(size))) / 3));
-  return `${(Number(size) / 1000 ** power).toFixed(power ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+/** @param {[string, Child][]} rows Those without a value are left out, and so is a table of none. */
+export function table(rows) {
+  const cells = rows.flatMap(([name, value]) => (value ? [h("dt", name), h("dd", value)] : []));
+  return cells.length > 0 && h("dl", cells);
 }
 
-/** @type {Record<string, {tone: string, mark: string, word: string}>} */
-export const VERDICTS = {
-  VERDICT_SUPPORTED: { tone: "supported", mark: "✓", word: "Supported" },
-  VERDICT_UNSUPPORTED: { tone: "unsupported", mark: "✕", word: "Refused" },
-  VERDICT_UNKNOWN: { tone: "unknown", mark: "?", word: "Unknown" },
-};
+/** A name or formula that breaks between its parts. @param {string} name */
+export const breakable = (name) => name.split(/(?<=[/.*;])/).flatMap((step) => [step, h("wbr")]);
+
+/** @param {import("./messages.js").NodeRef} node @param {(id: string) => void} select @param {string} [note] */
+export const nodeRow = (node, select, note = node.name) =>
+  button(".row", () => select(address(node)), pair(h("b", node.op), address(node)), h("div.faint.small.clip", note));
+
+/** A button that gives way to what `load` returns. @param {string} label @param {() => Promise<Child[]>} load */
+export function expander(label, load) {
+  const expand = async () => {
+    element.toggleAttribute("disabled", true);
+    const more = h("div", await load().catch((error) => [h("p.faint", messageOf(error))]));
+    element.replaceWith(more);
+    more.querySelector("button")?.focus({ preventScroll: true });
+  };
+  const element = button(".text.small.more", expand, label);
+  return element;
+}
 
 /**
- * What each outcome says of a model, and of one reason.
- * @type {Record<string, {tone: string, model: string, effect: string}>}
+ * The first items, and a button for the next ones.
+ * @template T @param {T[]} items @param {(item: T, position: number) => Child} show @returns {Child[]}
  */
-export const OUTCOMES = {
-  OUTCOME_FAILS: { tone: "unsupported", model: "Does not run", effect: "Stops the model" },
-  OUTCOME_WRONG_RESULTS: { tone: "unsupported", model: "Gives wrong results", effect: "Wrong results" },
-  OUTCOME_UNKNOWN: { tone: "unknown", model: "Not known to run", effect: "Unknown" },
-  OUTCOME_FALLS_BACK: { tone: "unknown", model: "Runs in part", effect: "Falls back" },
-  OUTCOME_RUNS: { tone: "supported", model: "Runs", effect: "No effect" },
-};
+export function some(items, show, most = 40, start = 0) {
+  const end = start + most;
+  const rest = async () => some(items, show, 200, end);
+  const rows = items.slice(start, end).map((item, i) => show(item, start + i));
+  return [...rows, end < items.length && expander(`and ${number(items.length - end)} more`, rest)];
+}
+
+/**
+ * The first page that has rows, and a button for the next.
+ * @param {(pageToken: string) => Promise<{rows: Child[], nextPageToken: string}>} load @returns {Promise<Child[]>}
+ */
+export async function paged(load, pageToken = "") {
+  const { rows, nextPageToken } = await load(pageToken);
+  const rest = () => paged(load, nextPageToken);
+  if (!nextPageToken) return rows;
+  return rows.some(Boolean) ? [...rows, expander("Show more", rest)] : rest();
+}

@@ -1,47 +1,43 @@
-// Ties the parts together. What is shown is in the URL's fragment, so that it can be bookmarked and gone back to.
+// Ties the parts together, and moves the page from one place to the next.
 
-import { address, call, drawing, fileState, isNode, turns } from "./api.js";
+import { call, drawing, fileState, isNode, turns } from "./api.js";
 import { Canvas } from "./canvas.js";
-import { button, byId, count, fill, h, messageOf, printable } from "./dom.js";
+import { listenToControls, searchBox, showControls, unfold } from "./controls.js";
+import { figureOf } from "./costs.js";
+import { button, byId, fill, h } from "./dom.js";
 import { panelFor } from "./panel.js";
-import { resultsFor, summaryOf } from "./sidebar.js";
+import { FIGURES, changed, namesIn, placeInUrl, reconcile, scopeRequest, signaturesOf, urlOf } from "./place.js";
+import { resultsFor } from "./search.js";
+import { summaryOf } from "./sidebar.js";
+import { messageOf } from "./words.js";
 
-/** @typedef {{select: string, scope: string, around: string, backend: string, colors: string}} Place */
+/** @import {Context, Place, Subject} from "./place.js" */
 
-const BOXES_AT_FIRST = 60;
-const TYPING_PAUSE_MS = 120;
+const BOXES_AT_FIRST = 16;
 
-const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-const backendPicker = /** @type {HTMLSelectElement} */ (byId("backend"));
-const colorPicker = /** @type {HTMLSelectElement} */ (byId("colors"));
+/** @type {Subject} */
+let subject;
+/** @type {Place} */
+let place;
+/** The groups that are open, once the user has had a say. @type {string[] | undefined} */
+let open;
 
-/** @type {import("./api.js").Model} */
-let model;
-let place = placeInUrl();
-/** An export may move the selected node, which is then found again by this. */
-let selectedName = "";
-
-const actions = {
-  select: (/** @type {string} */ id) => go({ select: id }),
-  showOnly: (/** @type {string} */ id) => go({ scope: id, around: "" }),
-  showAround: (/** @type {string} */ id) => go({ scope: "", around: id }),
+const canvas = new Canvas(byId("canvas"), {
+  select: (id) => go({ select: id }),
+  step: (id) => go({ select: id }, "replaceState"),
   toggle,
-};
-const canvas = new Canvas(byId("canvas"), actions);
+});
 
-/** @returns {Place} */
-function placeInUrl() {
-  const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  return { select: "", scope: "", around: "", backend: "", colors: "", ...given };
-}
+/** @returns {Context} */
+const context = () => ({ ...subject, place, go, search, select: (id) => go({ select: id, form: "" }) });
 
-/** @param {Place} to */
-const urlOf = (to) => `#${new URLSearchParams(Object.entries(to).filter(([, value]) => value))}`.replaceAll("%3A", ":");
-
-/** @param {unknown} problem Empty for none. */
+/** Adds to the notice, or with no argument clears it. @param {unknown} [problem] */
 function notify(problem) {
-  fill(byId("notice"), messageOf(problem));
-  byId("notice").hidden = !problem;
+  const notice = byId("notice");
+  const message = problem ? messageOf(problem) : "";
+  const earlier = [...notice.children].filter((it) => problem && it.textContent !== message);
+  fill(notice, earlier, message && h("div", message));
+  notice.hidden = !problem;
 }
 
 /** Fills an element from work that may be overtaken by the next. @param {string} id */
@@ -55,202 +51,167 @@ function filler(id) {
 }
 const [fillPanel, fillSummary, fillResults, fillTrail] = ["panel", "summary", "results", "trail"].map(filler);
 
+function drawingRequest() {
+  const signature = subject.model.signatures.find(({ name }) => name === place.signature);
+  const { choice, ...request } = scopeRequest(subject, place, {
+    scope: place.scope,
+    graph: signature && place.form !== "baseline" ? String(signature.graph) : "",
+    open,
+    reveal: place.select,
+    fill: open ? 0 : BOXES_AT_FIRST,
+    fold: !place.all,
+  });
+  const coloring = FIGURES.includes(place.colors)
+    ? { coloring: "COLORING_COST", figure: figureOf(place.colors), signature: place.signature }
+    : place.colors && { coloring: `COLORING_${place.colors.toUpperCase()}` };
+  return { ...request, ...coloring, ...(place.around ? { node: place.around } : { choice }) };
+}
+
 const drawingTurn = turns();
 
-/**
- * @param {{open?: string[], reveal?: string, anchor?: string}} how Without `open`, as many levels are opened as fit.
- */
-async function draw({ open, reveal, anchor }) {
+/** Says whether the drawing is still the latest. @param {string} [anchor] As for Canvas.show. */
+async function draw(anchor) {
   const isLatest = drawingTurn();
-  const choice = { scope: place.scope, open, reveal, fill: open ? 0 : BOXES_AT_FIRST };
-  const coloring = place.backend && place.colors ? "COLORING_PARTITIONS" : undefined;
   byId("canvas").ariaBusy = "true";
   try {
-    const part = place.around ? { node: place.around } : { choice };
-    const { text, truncated } = await drawing({ ...part, backend: place.backend, coloring });
-    if (!isLatest()) return;
+    const { text, truncated } = await drawing(drawingRequest());
+    if (!isLatest()) return false;
     canvas.show(text, anchor);
-    notify(truncated ? "There is too much here to draw, so some of it is left out." : "");
+    if (open) open = canvas.openGroups();
+    if (truncated) notify("There is too much here to draw, so some of it is left out.");
   } catch (error) {
-    if (isLatest()) notify(error);
+    if (!isLatest()) return false;
+    canvas.clear();
+    notify(error);
   }
-  if (isLatest()) byId("canvas").ariaBusy = "false";
+  byId("canvas").ariaBusy = "false";
+  return true;
 }
 
 /** @param {string} id */
-async function toggle(id) {
+function toggle(id) {
   const box = canvas.box(id);
   if (!box?.classList.contains("group")) return;
-  if (box.classList.contains("outside")) return actions.showOnly(id);
-  const open = canvas.openGroups();
-  await draw({ open: open.includes(id) ? open.filter((other) => other !== id) : [...open, id], anchor: id });
-  await actions.select(id);
+  if (box.classList.contains("outside")) return go({ scope: id, around: "" });
+  const before = canvas.openGroups();
+  open = before.includes(id) ? before.filter((other) => other !== id) : [...before, id];
+  go({ select: id }, "replaceState");
+  draw(id);
+}
+
+function closeAll() {
+  open = [];
+  go({ select: "" }, "replaceState");
+  draw();
 }
 
 /** The way back from a scope or a neighbourhood to the whole model. */
 async function trail() {
   if (!place.scope && !place.around) return [];
-  const whole = button(".text", () => actions.showOnly(""), "Whole model");
-  if (place.around) return [whole, "›", h("b", `Around ${place.around}`)];
-  const { path } = await call("ListScope", { choice: { scope: place.scope } });
-  const steps = path
-    .slice(1)
-    .map((step, i) =>
-      i === path.length - 2 ? h("b", step.label) : button(".text", () => actions.showOnly(step.id), step.label),
-    );
-  return [whole, ...steps.flatMap((step) => [h("span.faint", "›"), step])];
+  const link = (/** @type {string} */ scope, /** @type {string} */ label) =>
+    button(".text", () => go({ scope, around: "" }), label);
+  if (place.around) return [link("", "Whole model"), "›", h("b", `Around ${place.around}`)];
+  const { path } = await call("ListScope", scopeRequest(subject, place, { scope: place.scope }));
+  const steps = path.slice(1).map(({ id, label }, i) => (i === path.length - 2 ? h("b", label) : link(id, label)));
+  return [link("", "Whole model"), ...steps.flatMap((step) => [h("span.faint", "›"), step])];
 }
 
-async function showSelection() {
-  const id = place.select;
-  canvas.mark(id);
-  selectedName = "";
-  await fillPanel(panelFor(id, model, place.backend, actions));
-  const node = isNode(id) ? await call("GetNode", { node: id }).catch(() => undefined) : undefined;
-  if (node && place.select === id) selectedName = node.name;
+/** The selection lies outside what is drawn, so more must be. */
+function widen() {
+  const graph = isNode(place.select) ? Number(place.select.split(":")[0]) : -1;
+  const signature = signaturesOf(subject.model).find((it) => it.graph === graph)?.name ?? "";
+  if (place.scope || place.around) go({ scope: "", around: "" }, "replaceState");
+  else if (place.signature !== signature) go({ signature }, "replaceState");
 }
 
-function showBackend() {
-  backendPicker.value = place.backend;
-  colorPicker.value = place.colors;
-  byId("colors-label").hidden = !place.backend;
-  fillSummary(summaryOf(model, place.backend, actions.select, search));
-}
-
-/** Brings the page from `place` to `next`. @param {Place} next @returns {Promise<void>} */
-async function moveTo(next) {
-  const last = place;
+/** Brings the page to a place. @param {Place} next @param {boolean} [isNewFile] */
+async function moveTo(next, isNewFile = false) {
+  const last = /** @type {Place | undefined} */ (place);
   place = next;
-  const differs = (/** @type {(keyof Place)[]} */ ...keys) => keys.some((key) => last[key] !== next[key]);
-  if (differs("backend", "colors")) showBackend();
-  if (differs("select", "backend")) showSelection();
-  if (differs("select")) byId("panel").scrollTop = 0;
-  const isHidden = () => differs("select") && place === next && next.select !== "" && !canvas.box(next.select);
-  if (differs("scope", "around")) {
-    fillTrail(trail());
-    await draw({ reveal: next.select === next.scope ? "" : next.select });
-  } else if (differs("backend", "colors") || isHidden()) {
-    await draw({ open: canvas.openGroups(), reveal: isHidden() ? next.select : "", anchor: next.select });
-    if (isHidden() && (next.scope || next.around)) return actions.showOnly("");
+  const moved = (/** @type {(keyof Place)[]} */ ...keys) => keys.some((key) => last?.[key] !== next[key]);
+  const isStale = (/** @type {(keyof Place)[]} */ ...keys) => isNewFile || moved(...keys);
+  canvas.mark(next.select);
+  if (isStale("signature", "backend", "colors", "form", "all")) showControls(subject, next);
+  if (isStale("signature", "backend", "colors", "sizes")) fillSummary(summaryOf(context()));
+  if (isStale("select", "signature", "backend", "colors", "form", "sizes")) fillPanel(panelFor(context()));
+  if (isStale("scope", "around")) fillTrail(trail());
+  if (isNewFile) search(searchBox.value);
+  if (moved("select")) byId("panel").scrollTop = 0;
+
+  const isHidden = () => next.select !== next.scope && next.select !== "" && !canvas.box(next.select);
+  if (moved("scope", "around", "signature")) {
+    open = undefined;
+    if (!(await draw())) return;
+  } else if (isStale("backend", "colors", "form", "sizes", "all") || (moved("select") && isHidden())) {
+    if (moved("select") && !isNewFile) open = canvas.openGroups();
+    if (!(await draw(next.select))) return;
   }
-  canvas.bringIntoView(next.select);
+  if (place !== next || !(isNewFile || moved("select", "scope", "around", "signature", "form"))) return;
+  if (isHidden() && moved("select")) widen();
+  else canvas.bringIntoView(next.select);
 }
 
-/**
- * A new selection replaces the last in the browser's history; any other change adds to it.
- * @param {Partial<Place>} change
- */
-function go(change) {
-  const next = { ...place, ...change };
-  history["select" in change ? "replaceState" : "pushState"](null, "", urlOf(next));
-  return moveTo(next);
+/** Puts a place in the browser's history, with the names by which to find its nodes in a later export. */
+function record(/** @type {Place} */ next, /** @type {"pushState" | "replaceState"} */ how) {
+  const url = urlOf(subject, next);
+  history[url === (location.hash || "#") ? "replaceState" : how](null, "", url);
+  namesIn(subject, next).then((names) => place === next && history.replaceState(names, ""));
+}
+
+/** @param {Partial<Place>} change @param {"pushState" | "replaceState"} [how] */
+function go(change, how = "pushState") {
+  const next = changed(subject, place, change);
+  notify();
+  if (change.select && how === "pushState") unfold("panel");
+  record(next, how);
+  moveTo(next);
+}
+
+const arrivalTurn = turns();
+
+/** Goes to the place in the URL, as far as the file has it. @param {Subject} next */
+async function arrive(next) {
+  const isLatest = arrivalTurn();
+  const { place: found, notes } = await reconcile(next, placeInUrl(next), history.state ?? {});
+  if (!isLatest()) return;
+  const isNewFile = next !== subject;
+  subject = next;
+  notify();
+  notes.forEach(notify);
+  record(found, "replaceState");
+  await moveTo(found, isNewFile);
 }
 
 /** @param {string} text */
 function search(text) {
   searchBox.value = text;
   byId("results").hidden = !text.trim();
-  return fillResults(text.trim() ? resultsFor(text.trim(), model, actions.select) : Promise.resolve([]));
+  return fillResults(text.trim() ? resultsFor(context(), text.trim()) : Promise.resolve([]));
 }
 
-/** Drops from `place` what the new file does not have, and follows the selected node to its new address. */
-async function reconcile() {
-  const has = (/** @type {string} */ id) =>
-    call("ListScope", { choice: { scope: id } }).then(
-      () => id,
-      () => "",
-    );
-  const moved = selectedName && (await call("GetNode", { node: selectedName }).then(address, () => ""));
-  const [select, scope, around] = await Promise.all(
-    [moved || place.select, place.scope, place.around].map((id) => id && has(id)),
-  );
-  place = { ...place, select, scope, around: place.around && place.around === place.select ? select : around };
-  history.replaceState(null, "", urlOf(place));
-}
-
-/** Shows the file afresh, at the start and after each export. @param {{path: string, backend: string}} state */
-async function load({ path, backend }) {
-  const isFirst = !model;
-  const [loaded, { backends }] = await Promise.all([call("GetModel"), call("ListBackends"), reconcile()]);
-  model = loaded;
-  const name = path.split("/").findLast(Boolean) ?? path;
-  document.title = `${name} · oplens`;
-  fill(byId("name"), name);
-  fill(byId("about"), `${model.format} · ${count(model.nodeCount, "node")}`);
+/** Shows the file afresh, at the start and after each export. @param {import("./messages.js").FileState} file */
+async function load(file) {
+  const [model, { backends }] = await Promise.all([call("GetModel"), call("ListBackends")]);
   const fitting = backends.filter(({ formats }) => formats.includes(model.format)).map(({ name }) => name);
-  const newest = (/** @type {string} */ wanted) => fitting.find((name) => name.startsWith(`${wanted}@`)) ?? wanted;
-  place.backend = newest(place.backend);
-  const offered = [...new Set(["", ...fitting, newest(backend), place.backend])];
-  backendPicker.replaceChildren(...offered.map((name) => new Option(printable(name) || "none", name)));
-
-  const open = canvas.openGroups();
-  const drawn = draw(
-    isFirst
-      ? { reveal: place.select }
-      : { open: open.length > 0 ? open : undefined, reveal: place.select, anchor: place.select },
-  );
-  showBackend();
-  showSelection();
-  search(searchBox.value);
-  fillTrail(trail());
-  await drawn;
-  if (isFirst) canvas.bringIntoView(place.select);
+  const next = { file, model, backends: fitting };
+  do await arrive(next);
+  while (subject !== next); // Back or Forward came in between.
 }
 
-async function follow() {
+async function followFile() {
   for (let revision = ""; ;) {
     const state = await fileState(revision);
     if (state.revision === revision) continue;
-    if (!revision && !location.hash) place.backend = state.backend;
     revision = state.revision;
     if (state.problem) notify(state.problem);
     else await load(state).catch(notify);
   }
 }
 
-function listenToSearch() {
-  let timer = 0;
-  searchBox.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => search(searchBox.value), TYPING_PAUSE_MS);
-  });
-  searchBox.addEventListener("keydown", async (event) => {
-    if (event.key === "Escape") byId("canvas").focus();
-    if (event.key !== "Enter" && event.key !== "Escape") return;
-    clearTimeout(timer);
-    await search(event.key === "Enter" ? searchBox.value : "");
-    byId("results").querySelector("button")?.click();
-  });
-  const nav = /** @type {HTMLElement} */ (searchBox.parentElement);
-  nav.addEventListener("keydown", (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    const stops = [searchBox, ...nav.querySelectorAll("button")].filter((stop) => stop.offsetParent);
-    stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
-    event.preventDefault();
-  });
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === searchBox) return;
-    searchBox.select();
-    searchBox.focus();
-    event.preventDefault();
-  });
-}
-
-function listenToControls() {
-  addEventListener("hashchange", () => moveTo(placeInUrl()));
-  backendPicker.addEventListener("change", () => go({ backend: backendPicker.value }));
-  colorPicker.addEventListener("change", () => go({ colors: colorPicker.value }));
-  byId("zoom-in").addEventListener("click", () => canvas.zoom(1.25));
-  byId("zoom-out").addEventListener("click", () => canvas.zoom(0.8));
-  byId("zoom-fit").addEventListener("click", () => canvas.fit());
-  byId("theme").addEventListener("click", () => {
-    const { dataset } = document.documentElement;
-    const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    dataset.theme = isDark ? "light" : "dark";
-  });
-}
-
-listenToSearch();
-listenToControls();
-follow().catch(notify);
+listenToControls(go, search);
+addEventListener("popstate", () => subject && arrive(subject));
+byId("close-all").addEventListener("click", closeAll);
+byId("zoom-in").addEventListener("click", () => canvas.zoom(1.25));
+byId("zoom-out").addEventListener("click", () => canvas.zoom(0.8));
+byId("zoom-fit").addEventListener("click", () => canvas.fit());
+followFile().catch(notify);

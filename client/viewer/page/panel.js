@@ -1,212 +1,224 @@
 // The right column: what is selected.
 
 import { address, call, isNode } from "./api.js";
-import { OUTCOMES, VERDICTS, button, bytes, count, h, nodeRow, number, pair, section, table } from "./dom.js";
+import { differenceCard } from "./changes.js";
+import { costItems } from "./costs.js";
+import { breakable, button, expander, h, nodeRow, paged, pair, section, some, table } from "./dom.js";
+import { scopeRequest } from "./place.js";
+import { inputShapesOf } from "./sizes.js";
+import { verdictCard } from "./verdicts.js";
 import { weights } from "./weights.js";
+import { bytes, count, lastWord, messageOf, number } from "./words.js";
 
-/** @import {GraphNode, Member, Model, NodeVerdict, Origin, Cost, Value} from "./api.js" */
-/** @typedef {Record<"select" | "showOnly" | "showAround", (id: string) => void>} Actions */
+/** @import {Child} from "./dom.js" */
+/** @import {GraphNode, Member, NodeRef, Origin, Scope, Value} from "./messages.js" */
+/** @import {Context} from "./place.js" */
 
-const MOST_ITEMS = 40;
+const CONSUMERS_AT_ONCE = 40;
+const LONGEST_OPTION = 300;
 
-/** @template T @param {T[]} items @param {(item: T, position: number) => HTMLElement} show */
-function some(items, show) {
-  const rest = items.length > MOST_ITEMS ? [h("p.faint", `and ${number(items.length - MOST_ITEMS)} more`)] : [];
-  return [...items.slice(0, MOST_ITEMS).map(show), ...rest];
-}
+/** @param {Context} context @param {string} id */
+const scopeOf = (context, id) => call("ListScope", scopeRequest(context, context.place, { scope: id }));
 
-/** @param {{cost?: Cost}} subject @returns {[string, string | false][]} */
-function costRows({ cost = {} }) {
-  /** @param {string} value */
-  const figure = (value) => (/^\d+$/.test(value) ? number(value) : value);
-  /** @param {string | undefined} value @param {(value: string) => string} show @param {string} [least] */
-  const known = (value, show, least) => {
-    if (value) return value !== "0" && show(value);
-    return least && least !== "0" ? `at least ${show(least)}` : "unknown";
-  };
-  const macs = known(cost.macs ?? cost.macsFormula, figure, cost.macsAtLeast);
-  const gap = cost.gaps?.find((it) => it.figure !== "FIGURE_ACTIVATIONS");
-  return [
-    ["Parameters", known(cost.parameters, figure, cost.parametersAtLeast)],
-    ["Weights", known(cost.constantBytes, bytes)],
-    ["Multiply-accumulates", macs],
-    ["For", (macs && cost.assumedShapes) || false],
-    ["Unknown because", gap ? `${gap.node} ${gap.op}: ${gap.reason}${gap.remedy && "; "}${gap.remedy}` : false],
-  ];
-}
-
-/** @param {NodeVerdict} node @param {string} backend */
-function verdictCard(node, backend) {
-  const { tone, mark, word } = VERDICTS[node.verdict];
-  return h(
-    `div.card.${tone}`,
-    pair(h("span.verdict", `${mark} ${word}`), backend),
-    node.reasons.map((reason) =>
-      h(
-        "div.item",
-        h("p", `${OUTCOMES[reason.effect].effect}: ${reason.message}`),
-        reason.hint && h("p.faint", reason.hint),
-        h("div.mono.faint", reason.rule),
-      ),
-    ),
-    tone === "supported" && node.becomes.length > 0 && h("p.small", `Runs as ${node.becomes.join(", ")}`),
-    node.partition !== undefined && h("p.small.faint", `Partition ${node.partition}`),
-  );
-}
+/** @param {string} title @param {string} note @param {string} name */
+const heading = (title, note, name) => [
+  h("h2", title, h("span.faint", note)),
+  name !== title && h("div.faint.small", breakable(name)),
+];
 
 /** @param {Origin} origin */
 function originNotes(origin) {
-  const kind = origin.evidence.replace("EVIDENCE_", "").toLowerCase();
+  const kind = lastWord(origin.evidence);
   const notes = [
     kind === "recorded" ? kind : `inferred from ${kind === "name" ? "names" : kind}`,
-    !origin.name.includes(origin.module) && origin.module,
+    !`${origin.name}/`.startsWith(`${origin.module}/`) && origin.module,
     origin.moduleClass,
-    origin.file && `${origin.file}:${origin.line}`,
   ];
   return notes.filter(Boolean).join(" · ");
 }
 
-/** Notes that several origins in a row share are given once. @param {Origin[]} origins */
+/** Notes and lines that several origins in a row share are given once. @param {Origin[]} origins */
 function originItems(origins) {
-  if (origins.length === 0) return [h("p.faint", "unknown")];
-  return some(origins, (origin, i) => {
-    const notes = originNotes(origin);
-    const steps = origin.name.split(/(?<=\/)/).flatMap((step) => [step, h("wbr")]);
+  const lineOf = (/** @type {Origin} */ { file, line }) => file && (line ? `${file}:${line}` : file);
+  const sourceNode = (/** @type {NodeRef} */ node) => `${node.op} ${address(node)}`;
+  const items = some(origins, (origin, i) => {
+    const ifNew = (/** @type {(origin: Origin) => string} */ text) =>
+      (i === 0 || text(origin) !== text(origins[i - 1])) && text(origin);
+    const [notes, line] = [ifNew(originNotes), ifNew(lineOf)];
     return h(
       "div",
-      (i === 0 || notes !== originNotes(origins[i - 1])) && h("p.faint.small", notes),
-      h("div.origin.mono", steps, origin.node && h("span.faint", ` (${origin.node.op} ${address(origin.node)})`)),
+      notes && h("p.faint.small", notes),
+      line && h("p.mono.line", breakable(line)),
+      h("div.origin.mono", breakable(origin.name), origin.node && h("span.faint", ` (${sourceNode(origin.node)})`)),
+      origin.via.length > 0 && h("div.faint.small", `then ${origin.via.map(sourceNode).join(", ")}`),
     );
   });
+  return origins.length > 0 ? items : [h("p.faint", "unknown")];
 }
 
-/** @param {Value} value @param {import("./dom.js").Child[]} more */
+/** @param {Value} value @param {Child[]} more */
 function valueItem(value, ...more) {
   if (!value.name && !value.type) return h("div.item", pair(value.label, "omitted"));
   return h(
     "div.item",
-    pair(h("b", value.label || value.name), value.type),
+    pair(h("b", breakable(value.label || value.name)), value.type),
     value.label && h("div.faint.small.clip", value.name),
     value.quantization && h("div.faint.small", value.quantization.text),
     more,
   );
 }
 
-/** @param {string} name @param {number} graph @param {Actions} actions */
-async function consumersOf(name, graph, actions) {
-  // A value with no name, or one that it shares, cannot be asked for.
-  const request = { value: name, graph: String(graph), pageSize: MOST_ITEMS };
-  const reply = await call("GetValue", request).catch(() => undefined);
-  return reply?.consumers.map((node) => nodeRow(node, actions.select)) ?? [];
+/** An element that fills itself in. @param {Context} context @param {string} name @param {number} graph */
+function consumersOf(context, name, graph) {
+  const element = h("div.consumers");
+  const load = async (/** @type {string} */ pageToken) => {
+    const request = { value: name, graph: String(graph), pageSize: CONSUMERS_AT_ONCE, pageToken };
+    const { consumers, nextPageToken } = await call("GetValue", request);
+    return { rows: consumers.map((node) => nodeRow(node, context.select)), nextPageToken };
+  };
+  paged(load).then(
+    (rows) => element.append(h("div", rows.length > 0 && h("div.faint.small", "Used by"), rows)),
+    (error) => element.append(h("p.faint.small", `Its users cannot be listed: ${messageOf(error)}`)),
+  );
+  return element;
 }
 
-/** @param {GraphNode} node @param {Actions} actions */
-async function operands(node, actions) {
+/** @param {Context} context @param {GraphNode} node */
+function operands(context, node) {
   const inputs = some(node.inputs, (value, position) =>
     valueItem(
       value,
-      value.producer && button(".text.small", () => actions.select(value.producer), `from ${value.producer}`),
+      value.producer && button(".text.small", () => context.select(value.producer), `from ${value.producer}`),
       value.constant && weights(value, `${address(node)}:${position}`),
     ),
   );
-  const outputs = some(node.outputs, (value) => valueItem(value, value.constant && weights(value, value.name)));
-  const users = await Promise.all(
-    node.outputs.slice(0, 4).map((value) => consumersOf(value.name, node.graph, actions)),
-  );
-  return [section("Inputs", inputs), section("Outputs", outputs), section("Used by", users.flat())];
+  const output = (/** @type {Value} */ value) =>
+    valueItem(
+      value,
+      value.constant && weights(value, value.name),
+      value.name && consumersOf(context, value.name, node.graph),
+    );
+  return [section("Inputs", inputs), section("Outputs", some(node.outputs, output, 10))];
 }
 
-/** @param {string} id @param {string} backend @param {Actions} actions */
-async function nodePanel(id, backend, actions) {
-  const [node, origins, support, scope] = await Promise.all([
-    call("GetNode", { node: id }),
+/** @param {string} text */
+const abridged = (text) =>
+  text.length <= LONGEST_OPTION
+    ? text
+    : h(
+        "div",
+        text.slice(0, LONGEST_OPTION),
+        expander("and more", async () => [text.slice(LONGEST_OPTION)]),
+      );
+
+/** @param {Context} context @param {Member[]} members Of the graph that is shown. */
+const memberRows = ({ go }, members) =>
+  some(members, ({ id, label, op, type, totals }) => {
+    const name = h("span", totals.unsupportedCount > 0 && h("span.verdict.unsupported", "✕ "), breakable(label));
+    return button(".row", () => go({ select: id }), pair(name, op || type || count(totals.nodeCount, "node")));
+  });
+
+/** @param {Context} context @param {NodeRef[]} nodes @param {(id: string) => void} select */
+const nodeRows = (context, nodes, select = context.select) => some(nodes, (node) => nodeRow(node, select));
+
+/** @param {Context} context @param {string} id */
+async function nodePanel(context, id) {
+  const { file, model, place, go } = context;
+  const [node, origins, scope, verdict, difference] = await Promise.all([
+    call("GetNode", { node: id, inputShapes: inputShapesOf(model, place) }),
     call("ListOrigins", { node: id }),
-    backend ? call("CheckSupport", { backend, node: id }) : undefined,
-    call("ListScope", { choice: { scope: id } }),
+    scopeOf(context, id),
+    place.backend && verdictCard(context, id),
+    // The left column says why the models cannot be compared.
+    file.baseline && differenceCard(context, id).catch(() => undefined),
   ]);
-  const bodies = scope.members.filter((member) =>
-    scope.edges.some((edge) => edge.kind === "EDGE_KIND_CALL" && edge.target === member.id),
-  );
-  const costs = costRows(node);
-  const name = h("div.faint.small.clip", node.name);
-  name.title = name.textContent ?? "";
+  const called = new Set(scope.edges.filter(({ kind }) => kind === "EDGE_KIND_CALL").map(({ target }) => target));
   return [
-    h("h2", node.op, h("span.faint", id)),
-    name,
-    node.comments.map((comment) => h("div.card.unknown", comment)),
-    support && verdictCard(support.nodes[0], backend),
+    ...heading(node.op, id, node.name),
+    ...node.comments.map((comment) => h("div.card.unknown", comment)),
+    node.truncated && h("div.card.unknown", "The node is too large to list in full."),
+    verdict,
+    difference,
     h(
       "div.actions",
-      button("", () => actions.showAround(id), "Show neighbourhood"),
+      button("", () => go({ scope: "", around: id }), "Show neighbourhood"),
     ),
     section(
       "Runs",
-      some(bodies, (body) => memberRow(body, actions)),
+      memberRows(
+        context,
+        scope.members.filter((member) => called.has(member.id)),
+      ),
     ),
     section("Origins", originItems(origins.nodes[0].origins)),
-    await operands(node, actions),
-    node.attributes.length > 0 && section("Options", [table(node.attributes.map(({ name, value }) => [name, value]))]),
-    costs.some(([, value]) => value) && section("Cost", [table(costs)]),
-  ].flat();
+    ...operands(context, node),
+    section("Options", [table(node.attributes.map(({ name, value }) => [name, abridged(value)]))]),
+    section("Cost", costItems(context, node.cost)),
+  ];
 }
 
-/** @param {Member} member @param {Actions} actions */
-function memberRow(member, actions) {
-  const { nodeCount, unsupportedCount } = member.totals;
-  const note = member.op || member.type || count(nodeCount, "node");
-  const label = h("span", unsupportedCount > 0 && h("span.verdict.unsupported", "✕ "), member.label);
-  return button(".row", () => actions.select(member.id), pair(label, note));
+/**
+ * An input or output, or a node of a graph that is not the file's.
+ * @param {Context} context @param {Member} self @param {Scope} scope
+ */
+async function leafPanel(context, self, { members, summary, fileNodes }) {
+  const { place } = context;
+  const isPort = !isNode(self.id);
+  const { unsupportedCount, unknownCount } = self.totals;
+  return [
+    ...heading(self.op || self.label, isPort ? lastWord(self.kind) : `${self.id}, ${place.form}`, self.name),
+    h("div.faint", self.type),
+    unsupportedCount > 0 && h("p.verdict.unsupported", "✕ Refused"),
+    unknownCount > 0 && h("p.verdict.unknown", "? Unknown"),
+    place.form === "baseline" && (await differenceCard(context, self.id)),
+    summary && h("p.mono", summary),
+    section("Made from the file's", nodeRows(context, fileNodes)),
+    section("Connected to", memberRows(context, members.slice(1))),
+  ];
 }
 
-/** @param {string} id @param {string} backend @param {Actions} actions */
-async function memberPanel(id, backend, actions) {
-  const { path, members } = await call("ListScope", { choice: { scope: id }, backend });
-  const self = path[path.length - 1];
-  const heading = h("h2", self.label, h("span.faint", self.kind.replace("MEMBER_KIND_", "").toLowerCase()));
-  if (self.kind === "MEMBER_KIND_INPUT" || self.kind === "MEMBER_KIND_OUTPUT") {
-    const ends = members.slice(1);
-    return [
-      heading,
-      h("div.faint", self.type),
-      section(
-        "Connected to",
-        some(ends, (end) => memberRow(end, actions)),
-      ),
-    ];
-  }
-  const { nodeCount, unsupportedCount, unknownCount } = self.totals;
-  const rows = table([
+/** @param {Context} context @param {Member} self @param {Scope} scope */
+function groupPanel(context, self, { members, callers }) {
+  const { nodeCount, unsupportedCount, unknownCount, cost } = self.totals;
+  const counts = table([
     ["Nodes", number(nodeCount)],
+    ["Equal blocks", self.repeats > 0 && number(self.repeats)],
     ["Refused", unsupportedCount > 0 && number(unsupportedCount)],
     ["Unknown", unknownCount > 0 && number(unknownCount)],
-    ...costRows(self.totals),
   ]);
-  const inside = members.filter((member) => !member.outside);
   return [
-    heading,
-    self.name !== self.label && h("div.faint.small", self.name),
+    ...heading(self.label, lastWord(self.kind), self.name),
     h(
       "div.actions",
-      button("", () => actions.showOnly(id), "Show only this"),
+      button("", () => context.go({ scope: self.id, around: "" }), "Show only this"),
     ),
-    section("Totals", [rows]),
+    section(
+      "Run by",
+      nodeRows(context, callers, (id) => context.go({ select: id })),
+    ),
+    section("Totals", [counts, ...(context.place.form === "rewritten" ? [] : costItems(context, cost))]),
     section(
       "Members",
-      some(inside, (member) => memberRow(member, actions)),
+      memberRows(
+        context,
+        members.filter((member) => !member.outside),
+      ),
     ),
   ];
 }
 
-/** @param {Model} model */
-async function modelPanel(model) {
-  const { path } = await call("ListScope");
+/** @param {Context} context */
+async function modelPanel(context) {
+  const inputShapes = inputShapesOf(context.model, context.place);
+  const model = inputShapes.length > 0 ? await call("GetModel", { inputShapes }) : context.model;
+  const signature = model.signatures.find(({ name }) => name === context.place.signature);
+  const { inputs, outputs, cost } = signature ?? model;
   const facts = table([
     ["Format", model.format],
     ["Producer", model.producer],
     ["File", bytes(model.fileBytes)],
     ["Nodes", number(model.nodeCount)],
     ["Graphs", model.graphCount > 1 && number(model.graphCount)],
-    ...costRows({ cost: { ...path[0].totals.cost, gaps: model.cost?.gaps } }),
   ]);
   const keys = table([
     ["Search", "/"],
@@ -214,31 +226,36 @@ async function modelPanel(model) {
     ["Open or close a group", "Enter, double click"],
     ["Zoom", "+ − 0, Ctrl and wheel"],
   ]);
-  return [
-    section("Model", [facts]),
-    ...some(model.faults, ({ kind, says, count, examples: [first] }) =>
-      h(
-        "div.card.unsupported",
-        h("p", says),
-        h("p.faint", first.node ? `${first.node}: ${first.message}` : first.message),
-        h("div.mono.faint", count > 1 ? `${kind}, ${number(count)} times` : kind),
-      ),
+  const faults = some(model.faults, ({ kind, says, count, examples: [first] }) =>
+    h(
+      "div.card.unsupported",
+      h("p", says),
+      h("p.faint", first.node ? `${first.node}: ${first.message}` : first.message),
+      h("div.mono.faint", count > 1 ? `${kind}, ${number(count)} times` : kind),
     ),
-    ...some(model.warnings, (warning) => h("div.card.unknown", warning)),
+  );
+  const figures = { ...cost, constantBytes: model.constants?.storedBytes };
+  return [
+    section("Model", [facts, ...faults, ...some(model.warnings, (warning) => h("div.card.unknown", warning))]),
+    section(signature ? `Cost of ${signature.name}` : "Cost", costItems(context, figures)),
     section(
       "Inputs",
-      some(model.inputs, (value) => valueItem(value)),
+      some(inputs, (value) => valueItem(value), 10),
     ),
     section(
       "Outputs",
-      some(model.outputs, (value) => valueItem(value)),
+      some(outputs, (value) => valueItem(value), 10),
     ),
     section("Keys", [keys]),
   ];
 }
 
-/** @param {string} id A member's, or empty. @param {Model} model @param {string} backend @param {Actions} actions */
-export function panelFor(id, model, backend, actions) {
-  if (!id) return modelPanel(model);
-  return isNode(id) ? nodePanel(id, backend, actions) : memberPanel(id, backend, actions);
+/** @param {Context} context @returns {Promise<Child[]>} */
+export async function panelFor(context) {
+  const { select, form } = context.place;
+  if (!select) return modelPanel(context);
+  if (isNode(select) && !form) return nodePanel(context, select);
+  const scope = await scopeOf(context, select);
+  const self = scope.path[scope.path.length - 1];
+  return (select.startsWith("group-") ? groupPanel : leafPanel)(context, self, scope);
 }

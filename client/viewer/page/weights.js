@@ -1,17 +1,26 @@
 // A constant's statistics and histogram.
 
 import { call } from "./api.js";
-import { button, bytes, fill, h, messageOf, number } from "./dom.js";
+import { button, fill, h } from "./dom.js";
+import { bytes, messageOf, number } from "./words.js";
 
-/** @import {Statistics, Tensor, Value} from "./api.js" */
+/** @import {Statistics, Tensor, Value} from "./messages.js" */
 
 const BINS = 40;
 const FEW_ELEMENTS = 8;
 /** Statistics read the whole constant, so a larger one waits to be asked for. */
 const MOST_BYTES_UNASKED = 16e6;
 
-/** @param {number | string | undefined} value */
-const short = (value) => String(Number(Number(value).toPrecision(3)));
+/** For a chart: three digits, or all of the whole part. @param {number | undefined} value */
+const short = (value = 0) =>
+  String(Math.abs(value) >= 100 && Math.abs(value) < 1e9 ? Math.round(value) : Number(value.toPrecision(3)));
+
+/** The fewest digits that mean this element, which arrives widened from float32. @param {number | string} value */
+function exact(value) {
+  if (typeof value === "string" || Number.isSafeInteger(value)) return String(value);
+  const rounded = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(rounded.find((it) => Math.fround(it) === value) ?? value);
+}
 
 /** @param {Statistics} statistics */
 function histogram({ histogram, min = 0, max = 0, mean }) {
@@ -36,15 +45,15 @@ function histogram({ histogram, min = 0, max = 0, mean }) {
 /** @param {Tensor} tensor */
 function describe({ undecoded, elementCount, values, exactValues, statistics, dequantized }) {
   if (undecoded || !statistics) return [h("p.faint.small", `Not decoded: ${undecoded}`)];
-  if (Number(elementCount) <= FEW_ELEMENTS) {
-    const exact = values.map((value) => (Number.isInteger(value) ? String(value) : short(value)));
-    return [h("div.mono", `[${(exactValues.length > 0 ? exactValues : exact).join(", ")}]`)];
-  }
+  const elements = exactValues.length > 0 ? exactValues : values.map(exact);
+  if (Number(elementCount) <= FEW_ELEMENTS) return [h("div.mono", `[${elements.join(", ")}]`)];
   const counts = { zero: statistics.zeroCount, NaN: statistics.nanCount, infinite: statistics.infinityCount };
   const notes = Object.entries(counts).flatMap(([what, count]) => (count === "0" ? [] : `${number(count)} ${what}`));
   const line = [`${number(elementCount)} ${dequantized ? "values, dequantized" : "values"}`, ...notes].join(" · ");
   const chart = statistics.histogram.length > 1 ? histogram(statistics) : [];
-  const constant = statistics.histogram.length === 1 && h("div.mono", `all ${short(statistics.min)}`);
+  const isFilled = statistics.histogram[0] === elementCount && statistics.min === statistics.max;
+  const others = isFilled ? `all ${elements[0]}` : `every finite one is ${exact(statistics.min ?? 0)}`;
+  const constant = statistics.histogram.length === 1 && h("div.mono", others);
   return [...chart, constant, h("div.faint.small", line)];
 }
 
