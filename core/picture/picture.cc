@@ -7,7 +7,7 @@
 namespace oplens {
 namespace {
 
-constexpr size_t kTitleBytes = 40, kInnerPortBytes = 18, kAsideBytes = 40, kDetailBytes = 48, kTooltipBytes = 160;
+constexpr size_t kTitleBytes = 40, kInnerPortBytes = 18, kTypeBytes = 28, kDetailBytes = 48, kTooltipBytes = 160;
 
 std::string Legible(string_view bytes, size_t most) {
   std::string text;
@@ -52,7 +52,6 @@ Picture::Card MakeCard(const Hierarchy& tree, const View& view, const View::Box&
   if (!tree.is_group(member) && !tree.is_node(member) && tree.GraphOf(member) != kMainGraph) {
     title = Abridge(title, kInnerPortBytes);
   }
-  if (!look.note.empty()) aside = look.note;
   const uint32_t repeats = tree.is_group(member) ? tree.group(member).repeats : 0;
 
   const string_view name = NameOf(tree, member);
@@ -66,7 +65,7 @@ Picture::Card MakeCard(const Hierarchy& tree, const View& view, const View::Box&
   return {.id = tree.Id(member),
           .kind = kind,
           .title = Legible(title, kTitleBytes) + (repeats > 0 ? absl::StrCat(" ×", repeats) : ""),
-          .aside = Legible(aside, kAsideBytes),
+          .aside = look.note.empty() ? Legible(aside, kTypeBytes) : look.note,
           .detail = Legible(detail, kDetailBytes),
           .tooltip = std::move(tooltip),
           .look = std::move(look),

@@ -59,7 +59,7 @@ void HierarchyBuilder::TakeFingerprints() {
 
 void HierarchyBuilder::Gather(MemberId id) {
   constexpr size_t kCrowded = 12, kLong = 40;
-  constexpr uint32_t kSmallestBlock = 6, kShortestLooseRun = 4;
+  constexpr uint32_t kSmallestBlock = 6, kShortestLooseRun = 3;
 
   // The members that count, and where each is among all.
   const std::span<const MemberId> members = tree_.members(id);

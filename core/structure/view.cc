@@ -88,7 +88,7 @@ class Folding {
       : tree_(tree),
         choice_(choice),
         is_on_(choice.fold && tree.is_group(scope) && !tree.is_auxiliary(scope) &&
- (tree.kind(scope) == MemberKind::kGraph || !IsGraph(scope))),
+               (tree.kind(scope) == MemberKind::kGraph || !IsGraph(scope))),
         kept_(std::move(revealed)) {
     for (const std::string& id : choice.open) {
       if (const MemberId member = tree.FindId(id); member != kNoMember && IsGraph(member)) kept_.insert(member);

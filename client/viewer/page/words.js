@@ -18,7 +18,7 @@ export function bytes(size) {
 }
 
 /** @param {number} share From 0 to 1. */
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+export const percent = (share) => (share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
 
 /** @param {number} microseconds */
 export const milliseconds = (microseconds) => `${(microseconds / 1000).toFixed(3)} ms`;

@@ -3,18 +3,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/picture/child_process.h"
 #include "tests/support/programs.h"
 #include "tests/support/tflite_file.h"
 
 namespace oplens::test {
 namespace {
 
-using enum absl::StatusCode;
 using absl::StrContains;
 using Json = nlohmann::json;
-
-constexpr ChildLimits kRoomy = {std::chrono::minutes(1), 64 << 20};
 
 size_t Count(string_view text, string_view part) {
   return std::vector<string_view>(absl::StrSplit(text, part)).size() - 1;
@@ -43,7 +39,7 @@ class Export : public testing::Test {
   }
   // As Graphviz itself reads it.
   Json Dot(const TfliteFile& file, const std::vector<std::string>& options = {}) {
-    return Json::parse(Must(RunChild({"dot", "-Tjson"}, Text(file, options), kRoomy, NeverInterrupt)));
+    return Json::parse(Process({"dot", "-Tjson", scratch_.Write("net.dot", Text(file, options))}).Wait().out);
   }
 
   Scratch scratch_;
@@ -98,11 +94,11 @@ TEST_F(Export, NamesStayText) {
   const TfliteFile file = Net(name, name);
   EXPECT_EQ(Lines(Dot(file), "0:2").at(0), R"(<b>"&lt;\N\x1b\x0a\xff\)");
   for (const std::string format : {"svg", "dot", "model-explorer"}) {
-    const std::string text = Text(Net(name + "\uFFFF", name), {"--format", format});
+    const std::string text = Text(Net(name + "\uFFFE\uFFFF", name), {"--format", format});
     EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos) << format;
     if (format == "svg") {
-      const std::string parse = "import sys, xml.dom.minidom as xml; xml.parse(sys.stdin.buffer)";
-      EXPECT_TRUE(RunChild({"python3", "-c", parse}, text, kRoomy, NeverInterrupt).ok());
+      const std::string parse = "import sys, xml.dom.minidom as xml; xml.parse(sys.argv[1])";
+      EXPECT_EQ(Process({"python3", "-c", parse, scratch_.Write("net.svg", text)}).Wait().status, 0);
       EXPECT_TRUE(StrContains(text, ">&lt;b&gt;&quot;&amp;lt;"));
     } else if (format == "model-explorer") {
       EXPECT_TRUE(Json::accept(text));
@@ -154,25 +150,12 @@ TEST_F(Export, SaysWhatIsWrong) {
     EXPECT_EQ(finished.status, 2);
     EXPECT_TRUE(StrContains(finished.err, complaint)) << finished.err;
   }
+}
+
+TEST_F(Export, DrawsWithNoOtherProgram) {
   const std::string model = scratch_.Write("net.tflite", Net().Bytes());
-  const Finished bare = Process({"env", "PATH=/nowhere", Program("oplens"), "export", model, "--format", "svg"}).Wait();
-  EXPECT_TRUE(StrContains(bare.err, "install the package graphviz")) << bare.err;
-}
-
-TEST(ChildProcess, PassesMoreThanABufferBothWays) {
-  const std::string input(4 << 20, 'x');
-  EXPECT_TRUE(Must(RunChild({"cat"}, input, kRoomy, NeverInterrupt)) == input);
-  EXPECT_EQ(Must(RunChild({"true"}, input, kRoomy, NeverInterrupt)), "");
-  EXPECT_TRUE(Fails(RunChild({"false"}, "", kRoomy, NeverInterrupt).status(), kInternal, "status 1"));
-}
-
-TEST(ChildProcess, IsKilledAtALimitOrAnInterrupt) {
-  const ChildLimits brief = {std::chrono::milliseconds(30), 1000};
-  EXPECT_TRUE(Fails(RunChild({"sleep", "1000"}, "", brief, NeverInterrupt).status(), kResourceExhausted, "too long"));
-  EXPECT_TRUE(
-      Fails(RunChild({"yes"}, "", {kRoomy.time, 1000}, NeverInterrupt).status(), kResourceExhausted, "too much"));
-  const auto cancel = [] { return absl::CancelledError("gone"); };
-  EXPECT_TRUE(Fails(RunChild({"sleep", "1000"}, "", kRoomy, cancel).status(), kCancelled, "gone"));
+  EXPECT_TRUE(Prints(Process({"env", "PATH=/nowhere", Program("oplens"), "export", model, "--format", "svg"}).Wait(), 0,
+                     {"</svg>"}));
 }
 
 }  // namespace

@@ -219,5 +219,71 @@ TEST(Labels, AbridgeKeepsCharactersWhole) {
   EXPECT_EQ(Abridge("aéééééb", 8), "a…éb");
 }
 
+// Blocks of six nodes, each with weights of the given width.
+std::shared_ptr<const Model> Blocks(const std::vector<std::pair<std::string, int>>& blocks) {
+  Sketch sketch("tflite");
+  std::string last = "x";
+  sketch.Input("x:float32[4]");
+  for (const auto& [name, width] : blocks) {
+    sketch.Constant(absl::StrCat(name, "/w:float32[", width, "]"));
+    for (int i = 0; i < 6; ++i) {
+      const std::string result = absl::StrCat(name, "/n", i);
+      sketch.Node(i ? "ADD" : "MUL", {std::exchange(last, result), name + "/w"}, {result + ":float32[4]"});
+    }
+  }
+  return sketch.Finish({last});
+}
+
+TEST(Outline, GathersOnlyBlocksThatAreAlikeInNameOpsAndWeights) {
+  const auto model = Blocks({{"in", 4}, {"l0", 4}, {"l1", 4}, {"l2", 4}, {"l3", 1}, {"q", 4}, {"k", 4}});
+  const Hierarchy tree(*model, true, {});
+  EXPECT_EQ(Boxes(tree), "x in+ l0 – l2+ l3+ q+ k+ k/n5");
+  EXPECT_EQ(tree.group(tree.members(tree.root())[2]).repeats, 3);
+  EXPECT_EQ(Boxes(tree, {.fill = 16}), "x in+ l0 – l2[l0+ l1+ l2+] l3+ q+ k+ k/n5");
+  EXPECT_EQ(Boxes(Hierarchy(*model)), "x in+ l0+ l1+ l2+ l3+ q+ k+ k/n5");
+}
+
+TEST(Outline, FindsPeriodsAndMarksAScopeThatIsAllRepeats) {
+  const auto model = Blocks({{"net/a0", 4}, {"net/f0", 1}, {"net/a1", 4}, {"net/f1", 1}});
+  const Hierarchy tree(*model, true, {});
+  EXPECT_EQ(tree.group(tree.FindPath(kMainGraph, "net")).repeats, 2);
+  EXPECT_EQ(Boxes(tree, {.fill = 16}), "x net[a0+ f0+ a1+ f1+] net/f1/n5");
+}
+
+TEST(Outline, FoldsConstantsAndShapesUnlessTheyAreAskedFor) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[4]");
+  sketch.Constant("packed:float16[4]");
+  sketch.Constant("table:float32[512,4]");
+  sketch.Node("DEQUANTIZE", {"packed"}, {"w:float32[4]"});
+  sketch.Node("SHAPE", {"x"}, {"size:int32[1]"});
+  sketch.Node("NEG", {"size"}, {"index:int32[1]"});
+  sketch.Node("GATHER", {"table", "index"}, {"position:float32[1,4]"});
+  sketch.Node("ADD_N", {"x", "w", "position"}, {"y:float32[4]"});
+  const auto model = sketch.Finish({"y", "size"});
+  const Hierarchy tree(*model, true, {});
+  EXPECT_EQ(Boxes(tree), "x w size index position y y size");
+  EXPECT_EQ(Boxes(tree, {.fold = true}), "x size position y y size");
+  EXPECT_EQ(Links(tree, {.fold = true}), "position>y size>size x>size x>y y>y");
+  EXPECT_EQ(Boxes(tree, {.reveal = "index", .fold = true}), "x size index position y y size");
+  const auto is_first = [](MemberId member) { return Index(member) == 0; };
+  EXPECT_EQ(Boxes(tree, {.fold = true, .stands_out = is_first}), "x w size position y y size");
+}
+
+TEST(Outline, KeepsEveryNodeOnceInALongRepetitiveModel) {
+  std::mt19937 random(19);
+  std::vector<std::pair<std::string, int>> blocks;
+  blocks.reserve(600);
+  for (int i = 0; i < 600; ++i) blocks.emplace_back(absl::StrCat("b", i), i < 300 || random() % 3 ? 4 : 1);
+  const auto model = Blocks(blocks);
+  const Hierarchy tree(*model, true, {});
+  EXPECT_EQ(LeavesOf(tree, Must(ViewScope(tree, {}))).size(), tree.leaf_count());
+  for (const MemberId group : tree.top_down()) {
+    EXPECT_LE(tree.members(group).size(), 102);
+    EXPECT_EQ(tree.FindId(tree.Id(group)), group);
+    for (const MemberId member : tree.members(group)) EXPECT_EQ(tree.parent(member), group);
+  }
+}
+
 }  // namespace
 }  // namespace oplens::test

@@ -1,3 +1,6 @@
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+
 #include "oplens/client.h"
 #include "server/service/embedded_service.h"
 #include "tests/support/scratch.h"
@@ -115,6 +118,98 @@ TEST_F(Structure, TellsValuesOfOneNameApartByGraph) {
   EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "give a graph"));
   request.set_graph("second");
   EXPECT_EQ(Must(client_.Call(request)).producer().graph(), 2);
+}
+
+TEST_F(Structure, SaysWhichMemberShowsAValue) {
+  TfliteFile file;
+  const int sum =
+      file.Apply("ADD", {file.Input("x", "float32[4]"), file.Constant("w", "float32[4]")}, "s", "float32[4]");
+  file.Output(file.Apply("RELU", {sum}, "y", "float32[4]"));
+  auto request = About<v1::GetValueRequest>(file);
+  for (const auto& [value, member] : {std::pair("x", "port-0"), {"w", "0:0"}, {"s", "0:0"}, {"y", "port-1"}}) {
+    request.set_value(value);
+    EXPECT_EQ(Must(client_.Call(request)).member(), member) << value;
+  }
+}
+
+TEST_F(Structure, NamesTheNodesThatRunAGraph) {
+  TfliteFile file;
+  const int x = file.Apply("RELU", {file.Input("x", "float32[4]")}, "a/first", "float32[4]");
+  file.Output(
+      file.Apply("WHILE", {x}, "a/loop", "float32[4]", {{"cond_subgraph_index", 1}, {"body_subgraph_index", 2}}));
+  for (const char* name : {"cond", "body"}) {
+    file.Subgraph(name);
+    file.Output(file.Apply("RELU", {file.Input("x", "float32[4]")}, "y", "float32[4]"));
+  }
+  auto request = About<v1::ListScopeRequest>(file);
+  request.mutable_choice()->set_graph("body");
+  const v1::ListScopeResponse reply = Must(client_.Call(request));
+  ASSERT_EQ(reply.callers_size(), 1);
+  EXPECT_EQ(reply.callers(0).name(), "a/loop");
+}
+
+// Two layers, of which the second does three times the first's MACs. `op` follows each.
+TfliteFile TwoLayers(const std::vector<std::string>& ops) {
+  TfliteFile file;
+  int x = file.Input("x", "float32[1,4]");
+  for (const auto& [scope, width] : {std::pair("a", "4"), {"b", "12"}}) {
+    const std::string type = absl::StrCat("float32[1,", width, "]");
+    const int weights = file.Constant(absl::StrCat(scope, "/w"), absl::StrCat("float32[", width, ",4]"));
+    x = file.Apply("FULLY_CONNECTED", {x, weights, -1}, absl::StrCat(scope, "/dense"), type);
+    for (const std::string& op : ops) x = file.Apply(op, {x}, absl::StrCat(scope, "/", op), type);
+  }
+  file.Output(x);
+  return file;
+}
+
+class Coloring : public Structure {
+ protected:
+  testing::AssertionResult Draws(v1::ExportModelRequest request, std::initializer_list<string_view> labels) {
+    request.mutable_choice()->set_fill(0);
+    const std::string dot = absl::StrJoin(Must(client_.Call(request)).chunks(), "");
+    for (const string_view label : labels) {
+      if (!absl::StrContains(dot, label)) return testing::AssertionFailure() << label << " is not in " << dot;
+    }
+    return testing::AssertionSuccess();
+  }
+};
+
+TEST_F(Coloring, GivesSharesAndSaysWhatIsUnknown) {
+  auto request = About<v1::ExportModelRequest>(TwoLayers({"RELU"}));
+  request.set_coloring(v1::COLORING_COST);
+  EXPECT_TRUE(Draws(request, {R"(16 MACs\n25%")", R"(48 MACs\n75%")"}));
+  v1::KernelTime& kernel = *request.add_kernels();
+  kernel.set_node("0:1");
+  kernel.set_microseconds(7);
+  EXPECT_TRUE(Draws(request, {R"(16 MACs\n100%")", R"(48 MACs")"}));
+
+  request = About<v1::ExportModelRequest>(TwoLayers({"MyOp"}));
+  request.set_coloring(v1::COLORING_COST);
+  EXPECT_TRUE(Draws(request, {"25% + unknown"}));
+}
+
+TEST_F(Coloring, CountsChangesOnBothModelsAndFollowsTheBaseline) {
+  auto request = About<v1::ExportModelRequest>(TwoLayers({"RELU"}));
+  request.set_coloring(v1::COLORING_CHANGES);
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "need a baseline"));
+  request.set_baseline(scratch_.Write("old.tflite", TwoLayers({"TANH", "RELU"}).Bytes()));
+  EXPECT_TRUE(Draws(request, {R"(2 nodes · 16 params · 16 MACs\n1 removed)"}));
+  request.mutable_choice()->set_form(v1::GRAPH_FORM_BASELINE);
+  EXPECT_TRUE(Draws(request, {R"(3 nodes · 16 params · 16 MACs\n1 removed)"}));
+  request.mutable_choice()->clear_form();
+  scratch_.Write("old.tflite", TwoLayers({"RELU"}).Bytes());
+  EXPECT_TRUE(Draws(request, {R"(16 MACs")", R"(48 MACs")"}));
+}
+
+TEST_F(Coloring, RefusesFormsThatItCannotShow) {
+  auto request = About<v1::ExportModelRequest>(TwoLayers({"RELU"}));
+  request.mutable_choice()->set_form(v1::GRAPH_FORM_REWRITTEN);
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "needs a backend"));
+  request.set_backend("xnnpack@2.19");
+  request.set_coloring(v1::COLORING_COST);
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "as the file has it"));
+  request.mutable_choice()->set_form(v1::GRAPH_FORM_BASELINE);
+  EXPECT_TRUE(Fails(client_.Call(request).status(), kInvalidArgument, "no baseline"));
 }
 
 }  // namespace
