@@ -41,7 +41,10 @@ Picture::Card MakeCard(const Hierarchy& tree, const View& view, const View::Box&
   std::string aside = TypeOf(model, ValueOf(tree, member));
   std::string detail;
   const MemberKind kind = tree.kind(member);
-  if (tree.is_group(member)) {
+  if (const MemberId first = tree.FirstOf(member); first != member && !tree.is_node(first) && !tree.is_group(first)) {
+    detail = tree.kind(first) == MemberKind::kInput ? "inputs" : "outputs";
+    if (tree.group(member).repeats > 0) absl::StrAppend(&detail, " · ", TypeOf(model, ValueOf(tree, first)));
+  } else if (tree.is_group(member)) {
     detail = absl::StrCat(kind == MemberKind::kGraph ? "graph · " : "", SizeText(sizes.Of(tree, member)));
   } else if (tree.is_node(member)) {
     detail = std::exchange(title, std::string(model[model.op(NodeOf(member)).name]));
@@ -58,7 +61,7 @@ Picture::Card MakeCard(const Hierarchy& tree, const View& view, const View::Box&
   std::string tooltip = tree.is_node(member) ? absl::StrCat(tree.Id(member), " ", title, " ", name)
                                              : std::string(kind == MemberKind::kRange || name.empty() ? title : name);
   tooltip = Legible(tooltip, kTooltipBytes);
-  if (repeats > 0) absl::StrAppend(&tooltip, ", ", repeats, " equal blocks");
+  if (repeats > 0) absl::StrAppend(&tooltip, ", ", repeats, " alike");
   if (look.verdict || !look.note.empty()) {
     absl::StrAppend(&tooltip, " (", look.verdict ? VerdictWord(*look.verdict) : look.note, ")");
   }

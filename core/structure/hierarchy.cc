@@ -23,9 +23,12 @@ uint32_t Hierarchy::main_nodes(MemberId member) const {
 }
 
 bool Hierarchy::is_auxiliary(MemberId member) const {
-  if (main_nodes(member) > 0) return false;
+  return main_nodes(member) == 0 && (is_node(FirstOf(member)) || kind(FirstOf(member)) == MemberKind::kScope);
+}
+
+MemberId Hierarchy::FirstOf(MemberId member) const {
   while (kind(member) == MemberKind::kRange) member = members(member)[0];
-  return is_node(member) || kind(member) == MemberKind::kScope;
+  return member;
 }
 
 GraphId Hierarchy::GraphOf(MemberId member) const {

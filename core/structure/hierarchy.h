@@ -87,6 +87,8 @@ class Hierarchy {
   std::span<const MemberId> members(MemberId id) const {
     return std::span(members_).subspan(group(id).members.first, group(id).members.count);
   }
+  // A range's first member that is no range; any other member itself.
+  MemberId FirstOf(MemberId member) const;
   // The edges whose ends lie in two different members of the group.
   std::span<const Edge> edges(MemberId id) const {
     return std::span(edges_).subspan(group(id).edges.first, group(id).edges.count);

@@ -12,9 +12,7 @@ constexpr size_t kShortestRange = 50;
 constexpr size_t kMostRanges = 20;
 
 // Ranges do not mix ports, graphs and the rest, so that a long model's inputs and outputs stay in sight.
-MemberKind SectionOf(MemberKind kind) {
-  return kind == MemberKind::kScope || kind == MemberKind::kRange ? MemberKind::kNode : kind;
-}
+MemberKind SectionOf(MemberKind kind) { return kind == MemberKind::kScope ? MemberKind::kNode : kind; }
 
 }  // namespace
 
@@ -228,12 +226,15 @@ void HierarchyBuilder::CutIntoRanges() {
   tree_.top_down_.push_back(tree_.root());
   for (size_t next = 0; next < tree_.top_down_.size(); ++next) {
     const MemberId id = tree_.top_down_[next];
-    if (tree_.is_outline() && tree_.kind(id) != MemberKind::kRange) Gather(id);
+    if (tree_.is_outline() && tree_.kind(id) != MemberKind::kRange) {
+      Gather(id);
+      GatherPorts(id);
+    }
     if (std::span<const MemberId> rest = tree_.members(id); IsLong(rest)) {
       std::vector<MemberId> level;
       while (!rest.empty()) {
         const auto differs = [&](MemberId member) {
-          return SectionOf(tree_.kind(member)) != SectionOf(tree_.kind(rest[0]));
+          return SectionOf(tree_.kind(tree_.FirstOf(member))) != SectionOf(tree_.kind(tree_.FirstOf(rest[0])));
         };
         const size_t length = std::ranges::find_if(rest, differs) - rest.begin();
         AddRanges(id, rest.first(length), level);

@@ -26,6 +26,7 @@ class HierarchyBuilder {
   MemberId FindOrAdd(MemberId parent, const Hierarchy::Group& wanted);
   MemberId AddScopes(MemberId top, ScopePath path);
   void Gather(MemberId id);
+  void GatherPorts(MemberId id);
   bool IsLong(std::span<const MemberId> run) const;
   MemberId AddRange(MemberId id, string_view step, std::span<const MemberId> part);
   void SetMembers(MemberId id, std::span<const MemberId> level);

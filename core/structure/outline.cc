@@ -57,6 +57,32 @@ void HierarchyBuilder::TakeFingerprints() {
   }
 }
 
+// A language model has an input and an output for each layer's cache, all of one type.
+void HierarchyBuilder::GatherPorts(MemberId id) {
+  constexpr size_t kFewest = 4;
+  const auto is_port = [&](MemberId member) { return !tree_.is_node(member) && !tree_.is_group(member); };
+  const auto key_of = [&](MemberId port) { return std::pair(tree_.kind(port), model_[tree_.port(port).value].type); };
+  absl::flat_hash_map<std::pair<MemberKind, TypeId>, std::vector<MemberId>> alike;
+  for (const MemberId member : tree_.members(id)) {
+    if (is_port(member) && key_of(member).second != kUnknownType) alike[key_of(member)].push_back(member);
+  }
+  absl::erase_if(alike, [&](const auto& entry) { return entry.second.size() < kFewest; });
+  if (alike.empty()) return;
+
+  std::vector<MemberId> level;
+  for (const MemberId member : std::vector(tree_.members(id).begin(), tree_.members(id).end())) {
+    const auto found = is_port(member) ? alike.find(key_of(member)) : alike.end();
+    if (found == alike.end()) {
+      level.push_back(member);
+    } else if (const std::vector<MemberId>& ports = found->second; member == ports[0]) {
+      tree_.members_.insert(tree_.members_.end(), ports.begin(), ports.end());
+      level.push_back(AddRange(id, absl::StrCat("/.#", level.size()), std::span(tree_.members_).last(ports.size())));
+      group(level.back()).repeats = ports.size();
+    }
+  }
+  SetMembers(id, level);
+}
+
 void HierarchyBuilder::Gather(MemberId id) {
   constexpr size_t kCrowded = 12, kLong = 40;
   constexpr uint32_t kSmallestBlock = 6, kShortestLooseRun = 3;

@@ -40,7 +40,8 @@ Tallies TallyFile(const Hierarchy& tree, const SupportReport& report) {
 }
 
 Tallies TallyRewritten(const Hierarchy& tree, const SupportReport& report) {
-  const std::vector<uint32_t> partitions = FormPartitions(report).of_placed;
+  std::vector<uint32_t> partitions = FormPartitions(report).of_placed;
+  partitions.resize(tree.model().node_count(), kNoPartition);  // Empty if the backend forms none.
   const BackendRun& run = report.first_run();
   std::vector<Tally> tallies(tree.member_count());
   for (const NodeId node : tree.model().nodes()) {

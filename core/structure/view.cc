@@ -122,10 +122,7 @@ class Folding {
 
  private:
   // Or a range of graphs.
-  bool IsGraph(MemberId member) const {
-    while (tree_.kind(member) == MemberKind::kRange) member = tree_.members(member)[0];
-    return tree_.kind(member) == MemberKind::kGraph;
-  }
+  bool IsGraph(MemberId member) const { return tree_.kind(tree_.FirstOf(member)) == MemberKind::kGraph; }
 
   const Hierarchy& tree_;
   const ScopeChoice& choice_;

@@ -13,6 +13,9 @@ const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], A
 /** @param {Element} box */
 const idOf = (box) => box.getAttribute("data-id") ?? "";
 
+/** @param {Element | null} box */
+const outlineOf = (box) => box?.querySelector(".tint, .frame");
+
 /** A frame counts as its heading, so that it can be told from what it holds. @param {Element} box */
 function placeOf(box) {
   const part = box.classList.contains("open") ? ".title" : ".tint";
@@ -65,7 +68,7 @@ export class Canvas {
    * @param {string} [anchor] A box to keep in its place. If given, the zoom stays too.
    */
   show(text, anchor) {
-    const before = this.box(anchor ?? "")?.getBoundingClientRect();
+    const before = outlineOf(this.box(anchor ?? ""))?.getBoundingClientRect();
     const parsed = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
     if (!(parsed instanceof SVGSVGElement)) throw new Error("The picture cannot be read.");
     const keepsPlace = anchor !== undefined && this.#svg !== undefined;
@@ -78,7 +81,7 @@ export class Canvas {
       box.role = "option";
     }
     this.pan(0, 0);
-    const after = this.box(anchor ?? "")?.getBoundingClientRect();
+    const after = outlineOf(this.box(anchor ?? ""))?.getBoundingClientRect();
     if (before && after) this.pan(before.x + before.width / 2 - after.x - after.width / 2, before.y - after.y);
     if (!keepsPlace || !this.#showsAnything()) this.fit(READABLE);
     this.mark(this.#selected);
@@ -110,7 +113,7 @@ export class Canvas {
       );
     }
     const box = this.box(id);
-    const outline = box?.querySelector(".tint, .frame");
+    const outline = outlineOf(box);
     if (box) this.#element.setAttribute("aria-activedescendant", box.id);
     else this.#element.removeAttribute("aria-activedescendant");
     if (!box || !(outline instanceof SVGRectElement)) return;

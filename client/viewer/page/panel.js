@@ -181,8 +181,8 @@ async function leafPanel(context, self, { members, summary, fileNodes }) {
 function groupPanel(context, self, { members, callers }) {
   const { nodeCount, unsupportedCount, unknownCount, cost } = self.totals;
   const counts = table([
-    ["Nodes", number(nodeCount)],
-    ["Equal blocks", self.repeats > 0 && number(self.repeats)],
+    ["Nodes", nodeCount > 0 && number(nodeCount)],
+    ["Repeats", self.repeats > 0 && number(self.repeats)],
     ["Refused", unsupportedCount > 0 && number(unsupportedCount)],
     ["Unknown", unknownCount > 0 && number(unknownCount)],
   ]);

@@ -270,6 +270,16 @@ TEST(Outline, FoldsConstantsAndShapesUnlessTheyAreAskedFor) {
   EXPECT_EQ(Boxes(tree, {.fold = true, .stands_out = is_first}), "x w size position y y size");
 }
 
+TEST(Outline, GathersInputsOfOneType) {
+  Sketch sketch("tflite");
+  for (const char* input : {"k0:float32[4]", "mask:float32[1]", "v0:float32[4]", "k1:float32[4]", "v1:float32[4]"}) {
+    sketch.Input(input);
+  }
+  sketch.Node("ADD_N", {"k0", "mask", "v0", "k1", "v1"}, {"y:float32[4]"});
+  const auto model = sketch.Finish({"y"});
+  EXPECT_EQ(Links(Hierarchy(*model, true, {}), {.fold = true}), "k0 – v1>y mask>y y>y");
+}
+
 TEST(Outline, KeepsEveryNodeOnceInALongRepetitiveModel) {
   std::mt19937 random(19);
   std::vector<std::pair<std::string, int>> blocks;
