@@ -224,11 +224,21 @@ void AddLinks(const Hierarchy& tree, const Folding& folding, View& view, ViewWri
       if (above.contains(tree.parent(member))) return {.member = member, .is_outside = true};
     }
   };
+  // Edges come in file order, so an end is mostly in the same closed group as the last edge's.
+  using Memo = std::pair<MemberId, View::Box>;
+  Memo sources{kNoMember, {}}, targets{kNoMember, {}};
+  const auto shown_again = [&](MemberId member, Memo& memo) {
+    if (memo.first != tree.parent(member)) {
+      memo.second = shown(member);
+      memo.first = memo.second.member == member ? kNoMember : tree.parent(member);
+    }
+    return memo.second;
+  };
   for (const MemberId group : groups) {
     for (const Edge& edge : tree.edges(group)) {
       if (folding.Hides(edge.source) || folding.Hides(edge.target)) continue;
-      const View::Box from = shown(edge.source);
-      const View::Box to = shown(edge.target);
+      const View::Box from = shown_again(edge.source, sources);
+      const View::Box to = shown_again(edge.target, targets);
       if ((from.is_outside && to.is_outside) || above.contains(to.member)) continue;
       if (from.member == to.member && tree.is_group(to.member)) continue;
       if (folding.Hides(from.member) || folding.Hides(to.member)) continue;

@@ -139,7 +139,7 @@ TEST_F(Export, ModelExplorerJoinsPagesAndGraphs) {
 
 TEST_F(Export, SaysWhatIsWrong) {
   const std::pair<std::vector<std::string>, std::string> cases[] = {
-      {{"--format", "png"}, "expected dot, svg or model-explorer"},
+      {{"--format", "png"}, "expected dot, svg, model-explorer"},
       {{"--scope", "nowhere"}, "no scope \"nowhere\""},
       {{"--partitions"}, "need a backend"},
       {{"--depth", "2"}, "needs a node"},
