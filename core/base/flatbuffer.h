@@ -107,6 +107,12 @@ class Tables {
 
   uint32_t size() const { return offsets_.size / sizeof(uint32_t); }
   Table operator[](uint32_t index) const { return {*image_, offsets_.offset + uint64_t{index} * sizeof(uint32_t)}; }
+  // For a vector of strings.
+  string_view Text(uint32_t index) const {
+    const uint64_t position = offsets_.offset + uint64_t{index} * sizeof(uint32_t);
+    const uint64_t start = position + image_->Read<uint32_t>(position);
+    return image_->Bytes({start + sizeof(uint32_t), image_->Read<uint32_t>(start)});
+  }
   // The same vector, read through another image of the file.
   Tables In(FileImage& image) const { return {&image, offsets_}; }
   // For an index that comes from the file. `what` names an item.

@@ -97,7 +97,7 @@ Texts GraphPorts(const Model& model) {
 }
 
 Texts FormatTexts(const Model& model) {
-  Texts texts = {{"format", std::string(model.dialect().name())}};
+  Texts texts = {{"format", std::string(model.format())}};
   for (const auto& [domain, version] : model.metadata().opsets) {
     texts.emplace_back(domain.empty() ? "opset" : absl::StrCat("opset ", domain), absl::StrCat(version));
   }

@@ -7,7 +7,14 @@
 
 namespace oplens {
 
-inline constexpr string_view kWhatIsRead = "; oplens reads Circle, TFLite, ONNX and TensorFlow models";
+inline constexpr string_view kWhatIsRead =
+    "; oplens reads Circle, TFLite, ONNX and TensorFlow models, and PyTorch's .pt2 and .pte";
+
+inline constexpr string_view kCoreMlProgram =
+    "a Core ML program, which no tool converts back; give the .pt2 or the SavedModel that it was made from";
+
+// It starts as ONNX and TensorFlow files do, so ask this before their readers.
+bool IsCoreMl(FileImage& image);
 
 // Says what a file that no reader recognises is instead, and what to do about it.
 std::string DescribeForeignFile(FileImage& image);

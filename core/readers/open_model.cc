@@ -1,5 +1,6 @@
 #include "core/readers/open_model.h"
 
+#include "core/readers/foreign_files.h"
 #include "core/readers/format.h"
 #include "core/readers/model_finder.h"
 
@@ -9,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Those with an identifier come first; protobuf has none, and is told by its fields.
-constexpr const Format* kFormats[] = {&kCircleFormat, &kTfliteFormat, &kOnnxFormat, &kTensorflowFormat};
+constexpr const Format* kFormats[] = {&kCircleFormat, &kTfliteFormat, &kOrtFormat, &kOnnxFormat, &kTensorflowFormat};
 
 absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, const Folders& allowed) {
   auto file = File::Open(path, allowed);
@@ -19,6 +20,8 @@ absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, con
     file = File::Open(path / name, allowed);
     if (!absl::IsNotFound(file.status())) return file;
   }
+  if (File::Open(path / "Data/com.apple.CoreML/model.mlmodel", allowed).ok())
+    return absl::InvalidArgumentError(kCoreMlProgram);
   return absl::InvalidArgumentError("a folder with no saved_model.pb in it, not a model");
 }
 
@@ -27,6 +30,7 @@ bool Recognises(const Format& format, FileImage& image) {
 }
 
 const Format* FormatOf(FileImage& image) {
+  if (IsCoreMl(image)) return nullptr;
   const auto* format = std::ranges::find_if(kFormats, [&](const Format* f) { return Recognises(*f, image); });
   return format == std::end(kFormats) ? nullptr : *format;
 }

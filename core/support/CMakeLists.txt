@@ -1,4 +1,4 @@
-oplens_library(oplens_rules oplens_validation)
+oplens_library(oplens_rules oplens_compiled oplens_validation)
 # GCC 12 takes the inline storage of a Reading, and of an optional, for uninitialised.
 set_source_files_properties(facts/gauge.cc facts/constant_facts.cc PROPERTIES COMPILE_OPTIONS
                             $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -12,7 +12,7 @@ namespace oplens::validation {
 
 // A dialect's `validation` setting, which docs/validation.md describes. A rule that it does not state is not checked.
 struct FormatRules {
-  explicit FormatRules(const Dialect& dialect);
+  explicit FormatRules(const Model& model);
 
   bool checks_attributes = false;
   bool attributes_are_closed = false;
@@ -28,8 +28,7 @@ struct FormatRules {
 // What every check works on.
 class Context {
  public:
-  Context(const Model& model, const Interrupt& interrupt)
-      : model(model), rules(model.dialect()), interrupt_(interrupt) {}
+  Context(const Model& model, const Interrupt& interrupt) : model(model), rules(model), interrupt_(interrupt) {}
 
   template <typename... Parts>
   void Add(const FaultKind& kind, NodeId node, ValueId value, const Parts&... parts) {

@@ -10,15 +10,15 @@
 namespace oplens {
 namespace validation {
 
-FormatRules::FormatRules(const Dialect& dialect) {
-  const nlohmann::json* setting = dialect.Setting("validation");
+FormatRules::FormatRules(const Model& model) {
+  const nlohmann::json* setting = model.dialect().Setting("validation");
   if (!setting) return;
   ExpectKeys(*setting, {"attributes", "private_attribute_prefix", "ordered", "unique_node_names", "nodes_write_tensors",
-                        "no_recursion", "scratch_domain", "cycles_through"});
+                        "no_recursion", "scratch_domain", "cycles_through", "unordered_format"});
   checks_attributes = setting->contains("attributes");
   attributes_are_closed = setting->value("attributes", "") == "closed";
   private_attribute_prefix = setting->value("private_attribute_prefix", "");
-  nodes_are_ordered = setting->value("ordered", false);
+  nodes_are_ordered = setting->value("ordered", false) && setting->value("unordered_format", "") != model.format();
   node_names_are_unique = setting->value("unique_node_names", false);
   nodes_write_tensors = setting->value("nodes_write_tensors", false);
   forbids_recursion = setting->value("no_recursion", false);

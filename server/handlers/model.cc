@@ -2,6 +2,7 @@
 #include "core/ir/ir_text.h"
 #include "core/validation/validate.h"
 #include "oplens/v1/model.pb.h"
+#include "server/handlers/compiled.h"
 #include "server/handlers/costs.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/handlers.h"
@@ -46,7 +47,26 @@ void DescribeMetadata(const Model& model, v1::Model& out) {
   for (const std::string& warning : metadata.warnings) SetText(out.add_warnings(), warning);
 }
 
+void DescribePortNotes(const Model& model, v1::Model& out) {
+  for (const Metadata::PortNote& note : model.metadata().port_notes) {
+    v1::PortNote& described = *out.add_port_notes();
+    SetText(described.mutable_value(), model[model[note.value].name]);
+    SetText(described.mutable_name(), note.name);
+    SetText(described.mutable_description(), note.description);
+    SetText(described.mutable_content(), note.content);
+    described.mutable_mean()->Add(note.mean.begin(), note.mean.end());
+    described.mutable_deviation()->Add(note.deviation.begin(), note.deviation.end());
+    SetText(described.mutable_labels_file(), note.labels_file);
+    for (const std::string& label : note.labels) SetText(described.add_labels(), label);
+  }
+}
+
 void DescribeFiles(const Model& model, v1::Model& out) {
+  for (const File::Container& container : model.files()->main().containers()) {
+    v1::Container& described = *out.add_containers();
+    SetText(described.mutable_kind(), container.kind);
+    SetText(described.mutable_member(), container.member);
+  }
   out.set_file_bytes(static_cast<int64_t>(model.files()->main().size()));
   for (const Metadata::Attachment& attachment : model.metadata().attachments) {
     v1::RelatedFile& file = *out.add_attachments();
@@ -127,7 +147,9 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   Describe(model, model[kMainGraph].inputs, *reply.mutable_inputs());
   Describe(model, model[kMainGraph].outputs, *reply.mutable_outputs());
   DescribeMetadata(model, reply);
+  DescribePortNotes(model, reply);
   DescribeFiles(model, reply);
+  DescribeCompiled(model, *reply.mutable_compiled());
   DescribeTotals(*overview, reply);
   OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
   OPLENS_RETURN_IF_ERROR(DescribeCost(call, costed, reply));

@@ -13,6 +13,10 @@ namespace {
 absl::StatusOr<std::vector<const ProfileInfo*>> DefaultBackends(Call& call, const Model& model) {
   std::vector<const ProfileInfo*> newest = call.backends().NewestFor(model.dialect());
   if (!newest.empty()) return newest;
+  if (const std::vector<CompiledPart> parts = CompiledParts(model); !parts.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat("already compiled for ", ToUtf8(parts.front().target.name),
+                                                   "; `oplens nodes` shows what was delegated and what was left"));
+  }
   return absl::InvalidArgumentError(
       absl::StrCat("no backend takes ", model.dialect().name(), " models; describe one in a profile of your own"));
 }

@@ -5,6 +5,7 @@
 #include "core/cost/macs.h"
 #include "server/handlers/arena.h"
 #include "server/handlers/backends.h"
+#include "server/handlers/compiled.h"
 #include "server/handlers/describe.h"
 #include "server/handlers/paging.h"
 
@@ -71,6 +72,7 @@ void SupportWriter::Headline(v1::SupportSummary& out) const {
     if (!stack.backends[i].is_default_delegate) out.add_fallbacks(stack[i].name);
   }
   out.set_outcome(ToProto(report().outcome()));
+  DescribeCompiled(report().model(), *out.mutable_compiled());
   out.set_supported_count(static_cast<int32_t>(report().count(Verdict::kSupported)));
   out.set_unsupported_count(static_cast<int32_t>(report().count(Verdict::kUnsupported)));
   out.set_unknown_count(static_cast<int32_t>(report().count(Verdict::kUnknown)));

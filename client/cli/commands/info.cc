@@ -1,6 +1,7 @@
 #include <absl/strings/str_join.h>
 
 #include "client/cli/model_argument.h"
+#include "client/cli/output/compiled_phrases.h"
 #include "client/cli/output/cost_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/table.h"
@@ -51,6 +52,25 @@ void AddFile(Table& table, const v1::RelatedFile& file) {
   table.Add({file.name(), file.problem().empty() ? Cell(Bytes(file.bytes())) : Cell(file.problem(), Style::kBad)});
 }
 
+void AddPortNote(Table& table, const v1::PortNote& note) {
+  constexpr int kLabelsShown = 4;
+  const auto numbers = [](const auto& items) {
+    return absl::StrCat(items.size() > 1 ? "[" : "", absl::StrJoin(items, ", "), items.size() > 1 ? "]" : "");
+  };
+  table.Add({note.value(), absl::StrCat(note.name(), note.content().empty() ? "" : " (" + note.content() + ")")});
+  if (!note.description().empty()) table.Add({"", note.description()});
+  if (!note.mean().empty())
+    table.Add({"", absl::StrCat("normalised as (x - ", numbers(note.mean()), ") / ", numbers(note.deviation()))});
+  if (note.labels_file().empty()) return;
+  const auto& labels = note.labels();
+  table.Add({"", labels.empty()
+                     ? absl::StrCat("labels in ", note.labels_file(), ", which is not read")
+                     : absl::StrCat(
+                           Count(labels.size(), "label"), " in ", note.labels_file(), ": ",
+                           absl::StrJoin(labels.begin(), labels.begin() + std::min(labels.size(), kLabelsShown), ", "),
+                           labels.size() > kLabelsShown ? ", ..." : "")});
+}
+
 void AddCost(Table& table, const v1::Cost& cost) {
   std::vector<std::string> explained;
   const auto add = [&](string_view name, v1::Figure figure, const std::string& text, string_view scope) {
@@ -71,6 +91,9 @@ void PrintFacts(Terminal& out, const v1::Model& model) {
   const auto add = [&](string_view name, const std::string& value, Style style = Style::kPlain) {
     if (!value.empty()) table.Add({{name, Style::kFaint}, {value, style}});
   };
+  for (const v1::Container& container : model.containers()) {
+    add("inside", absl::StrCat("a ", container.kind(), container.member().empty() ? "" : ", as ", container.member()));
+  }
   add("version", model.format_version());
   add("opsets", absl::StrJoin(model.opsets(), ", ", [](std::string* text, const v1::Opset& opset) {
         absl::StrAppend(text, opset.domain(), opset.domain().empty() ? "" : " ", opset.version());
@@ -111,10 +134,12 @@ void Print(Terminal& out, const std::string& path, const v1::Model& model) {
   out.Write(path, Style::kBold)
       .Line(absl::StrCat(": ", model.format(), ", ", Count(model.node_count(), "node"), graphs, ", ",
                          Bytes(model.file_bytes())));
+  PrintCompiled(out, model.compiled(), model.node_count());
   PrintFaults(out, model);
   PrintFacts(out, model);
   Section(out, "Inputs", model.inputs(), AddValue);
   Section(out, "Outputs", model.outputs(), AddValue);
+  Section(out, "What they mean", model.port_notes(), AddPortNote);
   Section(out, "Signatures", model.signatures(), [&](Table& table, const v1::Signature& signature) {
     AddSignature(table, signature, model.signatures_size() > 1);
   });

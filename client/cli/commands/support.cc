@@ -6,6 +6,7 @@
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
+#include "client/cli/output/compiled_phrases.h"
 #include "client/cli/output/origin_phrases.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/verdict_phrases.h"
@@ -143,6 +144,9 @@ void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
     out.Line(absl::StrCat("it takes ", TakenText(summary),
                           names_fallback ? "; the rest falls back to " + summary.fallbacks(0) : ""));
   }
+  PrintCompiled(
+      out, summary.compiled(),
+      summary.supported_count() + summary.unsupported_count() + summary.unknown_count() + summary.never_run_count());
   if (summary.never_run_count() > 0) {
     out.Line("Not counted: " + Count(summary.never_run_count(), "node") + " in graphs that never run", Style::kFaint);
   }

@@ -66,12 +66,6 @@ uint16_t CountElements(ProtoReader message, uint32_t field) {
   return count <= UINT16_MAX ? static_cast<uint16_t>(count) : 0;
 }
 
-// Exporters and editing scripts write these for every unknown size, so two of them are not one name.
-bool MeansAnySize(string_view name) {
-  return std::ranges::any_of(std::array{"", "?", "*", "-1", "none", "null", "unk", "unknown", "dynamic"},
-                             [&](const char* word) { return absl::EqualsIgnoreCase(name, word); });
-}
-
 uint64_t ParseByteCount(string_view text, string_view tensor) {
   uint64_t count = 0;
   if (!absl::SimpleAtoi(text, &count)) {

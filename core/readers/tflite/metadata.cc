@@ -90,7 +90,7 @@ std::vector<ContainerMember> ReadAttachments(const ModelFile& file) {
 
 // For an entry that is a FlatBuffer of its own.
 void ReadNested(const ModelFile& file, const Entries& entries, string_view name,
-                void (*read)(const ModelFile&, const Table&)) {
+                absl::FunctionRef<void(const ModelFile&, const Table&)> read) {
   const auto entry = entries.find(name);
   if (entry == entries.end() || entry->second.size == 0) return;
   FileImage nested(file.image.Bytes(entry->second));
@@ -123,12 +123,19 @@ void ReadMetadata(const ModelFile& file) {
   }
 
   Entries entries = ReadProperties(file);
-  ReadNested(file, entries, "CONVERSION_METADATA", ReadProducer);
-  ReadNested(file, entries, "debug_metadata", ReadDebugMetadata);
+  ReadNested(file, entries, "CONVERSION_METADATA", &ReadProducer);
+  ReadNested(file, entries, "debug_metadata", &ReadDebugMetadata);
   const string_view source_table = file.image.Bytes(entries["ONE_source_table"]);
   const string_view op_table = file.image.Bytes(entries["ONE_op_table"]);
   file.ReadOrWarn("the record of origins", [&] { ReadOneTables(file, source_table, op_table); });
-  file.ReadOrWarn("the appended zip archive", [&] { ReadAttachments(file); });
+  std::vector<ContainerMember> attachments;
+  file.ReadOrWarn("the appended zip archive", [&] { attachments = ReadAttachments(file); });
+  // Another identifier is another schema.
+  if (const ByteRange card = entries["TFLITE_METADATA"];
+      card.size >= 8 && file.image.Bytes({card.offset + 4, 4}) == "M001") {
+    ReadNested(file, entries, "TFLITE_METADATA",
+               [&](const ModelFile& in, const Table& root) { ReadModelCard(in, root, attachments); });
+  }
 }
 
 }  // namespace oplens::tflite

@@ -1,4 +1,5 @@
 // Facts of a node as a whole: its op, its attributes, its model, and the backend that judges it.
+#include "core/compiled/compiled.h"
 #include "core/support/facts/node_view.h"
 
 namespace oplens {
@@ -47,6 +48,13 @@ void LacksOptions(const Query& q, Reading& out) {
   out.Bool(s.model.lacks_options(s.node));
 }
 
+void CompiledFor(const Query& q, Reading& out) {
+  const Subject& s = q.node.Everything();
+  if (const std::optional<CompiledTarget> target = TargetOf(s.model, s.node)) {
+    target->is_exact ? out.Text(target->name) : out.Unknown();
+  }
+}
+
 using enum Takes;
 using enum Gives;
 
@@ -79,6 +87,8 @@ constexpr Fact kNodeFacts[] = {
      "The attributes that the node itself sets."},
     {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table",
      "Whether the file has no options table for it, although its op has options.", Names::kNothing, "options tables"},
+    {"compiled_for", kNode, kText, CompiledFor, "its target|it was compiled for {value}",
+     "The device of an opaque node that a compiler made, as `oplens info` names it. Absent for any other node."},
     {"option", kNode, kAnything,
      [](const Query& q, Reading& out) { out = ToReading(q.node.profile().options.at(q.measure.name)); },
      "the backend's option {name}", "The profile's option `name`.", Names::kOption},

@@ -1,8 +1,11 @@
 #include "core/support/judge/op_plan.h"
 
+#include "core/compiled/compiled.h"
+
 namespace oplens {
 
-OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) : keys(OpKeys(model, op)) {
+OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op)
+    : keys(OpKeys(model, op)), is_opaque(IsOpaque(model, op)) {
   if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end()) {
     versions = &opset->second;
   }
@@ -29,7 +32,7 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op) : keys(
 
 bool OpPlan::IsIn(const Selector& selector) const {
   const bool is_named = std::ranges::find_first_of(selector.ops, keys) != selector.ops.end();
-  return selector.all_listed ? !is_named && (is_listed || selector.unlisted_too) : is_named;
+  return selector.all_listed ? !is_named && ((is_listed && !is_opaque) || selector.unlisted_too) : is_named;
 }
 
 void OpPlans::Cover(const Model& model) {

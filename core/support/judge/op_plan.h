@@ -12,6 +12,7 @@ struct OpPlan {
   bool IsIn(const Selector& selector) const;
 
   absl::InlinedVector<std::string, 2> keys;
+  bool is_opaque;          // It is compiled already, so rules for all listed ops are not about it.
   bool is_native = false;  // The backend has it as it is.
   bool is_listed = false;  // It has it, or the profile has a lowering for it.
   bool is_ordered = false;
