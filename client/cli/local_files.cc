@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/output/phrases.h"
+#include "client/cli/piped_input.h"
 #include "core/readers/open_model.h"
 #include "core/readers/side_files.h"
 #include "oplens/digest.h"
@@ -49,6 +50,10 @@ class ProgressBar {
 
 // Only a reader can tell which side files a model has. It opens none outside the model's folder.
 absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument, bool must_be_whole) {
+  // The server checks each model of an archive that has several.
+  const std::string archive = SplitModelPath(argument).file;
+  if (const auto members = ListModelsIn(archive); members.ok() && members->size() > 1)
+    return LocalModel::ReadRanges(archive, {});
   OPLENS_TRY(model, OpenModel(argument));
   if (must_be_whole) OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
   std::map<std::string, std::vector<LocalModel::Range>> side_files;
@@ -112,7 +117,8 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
   if (!stamp) return std::nullopt;
   std::error_code ignored;
   const std::string in_real_folder =
-      ToUtf8((fs::canonical(file.parent_path() / ".", ignored) / file.filename()).native());
+      ToUtf8((fs::canonical(file.parent_path() / ".", ignored) / file.filename()).native() +
+             SplitModelPath(argument).member_suffix);
   for (const std::string& path : {argument, in_real_folder}) {
     const auto reply = Resolve(client, path);
     if (IsNoAnswer(reply.status())) return reply.status();
@@ -142,7 +148,7 @@ absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::s
 
 bool IsLocalModel(const std::string& argument) {
   std::error_code ignored;
-  const fs::file_status entry = fs::symlink_status(argument, ignored);
+  const fs::file_status entry = fs::symlink_status(SplitModelPath(argument).file, ignored);
   // A folder of sources may well be called as an upload is.
   if (fs::exists(entry) && (!fs::is_directory(argument, ignored) || Location{argument}.Exists())) return true;
   if (argument.empty() || !DigestIn(argument).empty()) return false;
@@ -163,12 +169,17 @@ absl::StatusOr<std::string> ReachModel(const Client& client, const std::string& 
   absl::Status stored = client.FindUpload(*model).status();
   if (IsNoAnswer(stored)) return stored;
   if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Upload(client, argument, *model, "").status());
-  return absl::StrCat(argument, "@", model->digest());
+  return absl::StrCat(argument, "@", model->digest(), SplitModelPath(argument).member_suffix);
 }
 
 absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,
                                                        const std::string& name) {
-  const absl::StatusOr<LocalModel> model = ReadLocalModel(argument, true);
+  if (const auto [archive, member] = SplitModelPath(argument); !member.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(argument, ": an archive is stored whole; push ", archive, ", and then ask about NAME", member));
+  }
+  OPLENS_TRY(path, SeekablePath(argument));
+  const absl::StatusOr<LocalModel> model = ReadLocalModel(path, true);
   OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
   return Upload(client, argument, *model, name);
 }

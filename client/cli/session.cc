@@ -7,6 +7,7 @@
 
 #include "client/cli/connection.h"
 #include "client/cli/local_files.h"
+#include "client/cli/piped_input.h"
 #include "server/service/embedded_service.h"
 #include "server/service/process_settings.h"
 
@@ -26,6 +27,13 @@ Session::Session(bool json, std::optional<Client> remote) : json_(json), out_(st
 Session::~Session() = default;
 
 absl::StatusOr<std::string> Session::ModelName(const std::string& argument) const {
+  OPLENS_TRY(seekable, SeekablePath(argument));
+  if (seekable != argument) {
+    OPLENS_TRY(copy, ModelName(seekable));
+    const std::lock_guard lock(arguments_mutex_);
+    arguments_[copy] = arguments_[seekable] = argument;
+    return copy;
+  }
   if (!is_remote()) return argument;
   OPLENS_TRY(name, ReachModel(client(), argument));
   const std::lock_guard lock(arguments_mutex_);

@@ -1,5 +1,7 @@
 #include "core/readers/open_model.h"
 
+#include <absl/strings/strip.h>
+
 #include "core/readers/foreign_files.h"
 #include "core/readers/format.h"
 #include "core/readers/model_finder.h"
@@ -35,13 +37,14 @@ const Format* FormatOf(FileImage& image) {
   return format == std::end(kFormats) ? nullptr : *format;
 }
 
-ModelFinder FinderFor(const File& file, const OpenOptions& options) {
-  return {FormatOf, options.name.empty() ? file.path().filename().native() : options.name,
+ModelFinder FinderFor(const File& file, const ModelPath& path, const OpenOptions& options) {
+  const std::string name(absl::StripSuffix(options.name, path.member_suffix));
+  return {FormatOf, name.empty() ? file.path().filename().native() : name,
           Expander(file, options.limits.bytes, options.interrupt)};
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> Read(const File& file, const ModelPath& path, const OpenOptions& options) {
-  ModelFinder::Found found = FinderFor(file, options).Find(file, path.member_suffix);
+  ModelFinder::Found found = FinderFor(file, path, options).Find(file, path.member_suffix);
   const Format& format = *found.format;
   ModelBuilder builder(Dialect::Get(format.dialect),
                        std::make_unique<FileSet>(std::make_unique<File>(std::move(found.file)), options.allowed,
@@ -79,7 +82,7 @@ absl::StatusOr<std::vector<std::string>> ListModelsIn(const fs::path& path, cons
   OPLENS_TRY(file, OpenFileOrFolder(parts.file, options.allowed));
   auto suffixes = CatchStatus([&]() -> absl::StatusOr<std::vector<std::string>> {
     std::vector<std::string> found;
-    for (const ModelFinder::Listed& model : FinderFor(*file, options).List(*file)) {
+    for (const ModelFinder::Listed& model : FinderFor(*file, parts, options).List(*file)) {
       if ((model.member_suffix + "#").starts_with(parts.member_suffix + "#")) {
         found.push_back(model.member_suffix.substr(parts.member_suffix.size()));
       }

@@ -36,14 +36,26 @@ absl::Status CheckNewName(const Call& call, const std::string& name) {
   return absl::AlreadyExistsError("a path under the server's root; choose another name");
 }
 
+// For a check of each model in an upload, which may be an archive of several.
+absl::StatusOr<std::vector<std::string>> MembersOf(const Call& call, const Location& upload) {
+  OPLENS_TRY(members, call.resources().models.List(upload, call.interrupt()));
+  if (members.size() < 2) members = {""};  // Opening it says what is wrong with one that holds no model.
+  return members;
+}
+
 // Only a model is stored, and only a whole one gets a name. Questions can be asked of one that lacks its weights.
 absl::Status CheckUpload(Call& call, const Upload& upload, bool gets_name) {
   const Location location{upload.folder() / kMainFileName, true};
-  return call.RunInTurn([&] { return std::vector{location}; },
-                        [&] {
-                          OPLENS_TRY(model, call.resources().models.Read(location, {}, call.interrupt()));
-                          return gets_name ? CheckSideFilesWhole(*model) : absl::OkStatus();
-                        });
+  return call.RunInTurn(
+      [&] { return std::vector{location}; },
+      [&] {
+        OPLENS_TRY(members, MembersOf(call, location));
+        for (const std::string& member : members) {
+          OPLENS_TRY(model, call.resources().models.Read({location.path + member, true}, {}, call.interrupt()));
+          if (gets_name) OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
+        }
+        return absl::OkStatus();
+      });
 }
 
 absl::StatusOr<std::vector<AnnouncedFile>> FilesOf(const v1::UploadHeader& header) {
@@ -106,8 +118,9 @@ absl::Status ResolveModel(Call& call, const v1::ResolveModelRequest& request, v1
     OPLENS_TRY(loaded, call.Open(request.model()));
     return CheckSideFilesReadable(loaded->model());
   }
-  if (request.verify()) OPLENS_RETURN_IF_ERROR(LocatorOf(call).store()->Verify(request.model(), call.interrupt()));
-  OPLENS_TRY(model, LocatorOf(call).store()->Describe(request.model()));
+  if (request.verify())
+    OPLENS_RETURN_IF_ERROR(LocatorOf(call).store()->Verify(UploadIn(request.model()), call.interrupt()));
+  OPLENS_TRY(model, LocatorOf(call).store()->Describe(UploadIn(request.model())));
   Describe(model, *reply.mutable_stored());
   return absl::OkStatus();
 }
@@ -120,9 +133,13 @@ absl::Status NameModel(Call& call, const v1::NameModelRequest& request, v1::Name
   const absl::StatusOr<StoredModel> stored = store->Describe(request.model());
   OPLENS_RETURN_IF_ERROR(About(request.model(), stored.status()));
   if (!request.name().empty()) {
-    const absl::StatusOr<const LoadedModel*> loaded = call.Open(stored->digest);
-    call.set_subject(request.name());
-    OPLENS_RETURN_IF_ERROR(loaded.ok() ? CheckSideFilesWhole((*loaded)->model()) : loaded.status());
+    OPLENS_TRY(location, LocatorOf(call).Find(stored->digest));
+    OPLENS_TRY(members, MembersOf(call, location));
+    for (const std::string& member : members) {
+      const absl::StatusOr<const LoadedModel*> loaded = call.Open(stored->digest + member);
+      call.set_subject(request.name());
+      OPLENS_RETURN_IF_ERROR(loaded.ok() ? CheckSideFilesWhole((*loaded)->model()) : loaded.status());
+    }
   }
   const absl::StatusOr<Store::Change> change = store->Name(request.name(), stored->digest);
   OPLENS_RETURN_IF_ERROR(About(request.model(), change.status()));

@@ -10,6 +10,12 @@ namespace oplens {
 
 namespace fs = std::filesystem;
 
+string_view UploadIn(string_view model) {
+  // Neither a name nor a digest has a "#", but a digest's label may.
+  const size_t digest = model.find(absl::StrCat("@", kDigestPrefix));
+  return model.substr(0, model.find('#', digest == model.npos ? 0 : digest));
+}
+
 fs::path Location::MainFile() const {
   for (const char* name : kFileNamesInFolder) {
     if (fs::path file = fs::path(path) / name; FileStamp::Of(file)) return file;
@@ -51,13 +57,14 @@ Folders Locator::RealRoots() const {
 }
 
 Folders Locator::AllowedFor(const Location& location) const {
-  return location.is_upload ? Folders{fs::path(location.path).parent_path()} : RealRoots();
+  return location.is_upload ? Folders{fs::path(SplitModelPath(location.path).file).parent_path()} : RealRoots();
 }
 
 absl::StatusOr<Location> Locator::FindUpload(const std::string& name) const {
   if (!store_) return absl::NotFoundError("no such model; the server keeps no uploads");
-  OPLENS_TRY(path, store_->Find(name));
-  return Location{std::move(path), true};
+  const string_view upload = UploadIn(name);
+  OPLENS_TRY(path, store_->Find(upload));
+  return Location{path.native() + name.substr(upload.size()), true};
 }
 
 // `..` is resolved on paper, so that it cannot be used to probe for folders outside the roots.
@@ -74,10 +81,13 @@ absl::StatusOr<std::string> Locator::Normalized(const std::string& name) const {
 
 absl::StatusOr<Location> Locator::Find(const std::string& name) const {
   if (name.empty()) return absl::InvalidArgumentError("the request names no model");
-  if (!confined_) return Location{name};
+  if (!confined_) return Location{name, false, name};
   // A name comes before a path, so that nothing that appears under a root later can hide it.
-  const bool is_upload = !DigestIn(name).empty() || (store_ && (roots_.empty() || store_->HasName(name)));
-  return is_upload ? FindUpload(name) : FindUnderRoots(name);
+  const string_view upload = UploadIn(name);
+  const bool is_upload = !DigestIn(upload).empty() || (store_ && (roots_.empty() || store_->HasName(upload)));
+  absl::StatusOr<Location> location = is_upload ? FindUpload(name) : FindUnderRoots(name);
+  if (location.ok()) location->name = name;
+  return location;
 }
 
 absl::StatusOr<Location> Locator::FindUnderRoots(const std::string& name) const {

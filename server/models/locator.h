@@ -16,7 +16,11 @@ struct Location {
 
   std::string path;  // Not a std::filesystem::path, since parsing one would be a tenth of a warm call.
   bool is_upload = false;
+  std::string name;  // As the request has it.
 };
+
+// An upload's name or digest, without any "#MEMBER" that follows.
+absl::string_view UploadIn(absl::string_view model);
 
 // Differs between versions of a file, and is the same on every machine that mounts it.
 uint64_t VersionOf(const FileStamp& stamp);

@@ -96,7 +96,8 @@ absl::StatusOr<std::shared_ptr<const Model>> ModelCache::Read(const Location& lo
   } while (!places.try_acquire_for(kPollInterval));
   const absl::Cleanup leave = [&] { places.release(); };
   ++loads_;
-  return OpenModel(location.path, {locator_.AllowedFor(location), input_shapes, model_limits_, interrupt});
+  return OpenModel(location.path,
+                   {locator_.AllowedFor(location), input_shapes, model_limits_, interrupt, location.name});
 }
 
 absl::StatusOr<std::shared_ptr<const LoadedModel>> ModelCache::Open(const std::string& name,

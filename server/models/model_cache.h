@@ -60,6 +60,10 @@ class ModelCache {
   // Reads a model without keeping it.
   absl::StatusOr<std::shared_ptr<const Model>> Read(const Location& location, const InputShapes& input_shapes,
                                                     const Interrupt& interrupt);
+  // See ListModelsIn.
+  absl::StatusOr<std::vector<std::string>> List(const Location& location, const Interrupt& interrupt) const {
+    return ListModelsIn(location.path, {locator_.AllowedFor(location), {}, model_limits_, interrupt});
+  }
   // For a call that works on these models.
   Need Estimate(std::span<const Location> locations);
   // Evicts idle models if memory is over the budget. Cheap enough for every call, and for every pause in long work.

@@ -12,7 +12,9 @@
 #include "core/summary/listing.h"
 #include "core/support/loading/load_profile.h"
 #include "core/support/support.h"
+#include "tests/support/container_files.h"
 #include "tests/support/onnx_file.h"
+#include "tests/support/program_files.h"
 #include "tests/support/scratch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
@@ -66,6 +68,9 @@ constexpr Target kTargets[] = {
     {"tflite", FuzzModel, TfliteSeeds},
     {"onnx", FuzzModel, OnnxSeeds},
     {"tensorflow", FuzzModel, TensorflowSeeds},
+    {"ort", FuzzModel, OrtSeeds},
+    {"pte", FuzzModel, PteSeeds},
+    {"containers", FuzzModel, ContainerSeeds},
     {"profile", FuzzProfile, ProfileSeeds},
     {"policy", [](string_view text) { Policy::Parse(text, "policy").IgnoreError(); }, PolicySeeds},
 };

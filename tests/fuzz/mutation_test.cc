@@ -1,7 +1,9 @@
 #include <random>
 
 #include "tests/fuzz/every_query.h"
+#include "tests/support/container_files.h"
 #include "tests/support/onnx_file.h"
+#include "tests/support/program_files.h"
 #include "tests/support/scratch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
@@ -53,6 +55,8 @@ void QueryMutantsOf(const std::vector<std::string>& seeds) {
 }
 
 TEST(Mutation, TfliteAndCircle) { QueryMutantsOf(TfliteSeeds()); }
+TEST(Mutation, Containers) { QueryMutantsOf(ContainerSeeds()); }
+TEST(Mutation, Ort) { QueryMutantsOf(OrtSeeds()); }
 TEST(Mutation, Onnx) { QueryMutantsOf(OnnxSeeds()); }
 TEST(Mutation, Tensorflow) { QueryMutantsOf(TensorflowSeeds()); }
 

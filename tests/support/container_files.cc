@@ -88,13 +88,32 @@ std::string Litertlm(const std::vector<std::pair<std::string, std::string>>& mod
   return file + contents;
 }
 
+std::string DescribedModel() {
+  TfliteFile file;
+  file.Output(file.Apply("SOFTMAX", {file.Input("x", "float32[1,2]")}, "y", "float32[1,2]"));
+  const FlatTable normalization =
+      FlatTable().Union(0, 1, FlatTable().Vector<float>(0, {127.5}).Vector<float>(1, {1, 2}));
+  const FlatTable input = FlatTable()
+                              .Text(0, "image")
+                              .Child(3, FlatTable().Union(0, 2, FlatTable().Set<int8_t>(0, 1)))
+                              .Children(4, {normalization});
+  const FlatTable output = FlatTable()
+                               .Text(0, "score")
+                               .Text(1, "Of each animal.")
+                               .Children(6, {FlatTable().Text(0, "labels.txt").Set<int8_t>(2, 2)});
+  const FlatTable subgraph = FlatTable().Children(2, {input}).Children(3, {output});
+  file.metadata = {
+      {"TFLITE_METADATA", FlatTable().Text(0, "Pets").Children(3, {subgraph}).Text(5, "MIT").Finish("M001")}};
+  return file.Bytes() + ZipArchive({{"labels.txt", "cat\r\ndog\r\n"}}, ZipStyle::kDeflated);
+}
+
 std::vector<std::string> ContainerSeeds() {
   using namespace onnx_file;
   const std::string tflite = TfliteSeeds()[1];
   const std::string onnx =
       onnx_file::Model(Input("x:float32[2]") + Field(5, ExternalTensor("w:float32[2]", "w.bin", 0, 8)) +
                        onnx_file::Node("Add", {"x", "w"}, {"y"}) + Output("y"));
-  return {ZipArchive({{"net.tflite", tflite}, {"labels.txt", "cat\n"}}),
+  return {ZipArchive({{"net.tflite", DescribedModel()}, {"labels.txt", "cat\n"}}),
           ZipArchive({{"a/net.onnx", onnx}, {"a/w.bin", "12345678"}}, ZipStyle::kDeflated),
           ZipArchive({{"inner.task", ZipArchive({{"net.tflite", tflite}})}}, ZipStyle::kZip64),
           Gzip(tflite),

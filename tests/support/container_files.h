@@ -17,6 +17,9 @@ std::string CArray(string_view name, string_view bytes);
 // A bundle of a tokenizer and these TFLite models, by their types.
 std::string Litertlm(const std::vector<std::pair<std::string, std::string>>& models);
 
+// A TFLite model with TFLITE_METADATA, and a file of labels attached.
+std::string DescribedModel();
+
 // A model in each kind of container.
 std::vector<std::string> ContainerSeeds();
 

@@ -46,6 +46,7 @@ class FlatWriter {
       for (const FlatTable& table : field.tables) tables.push_back(Write(table));
       return builder.CreateVector(tables).Union();
     }
+    if (field.kind == FlatTable::Kind::kTexts) return builder.CreateVectorOfStrings(field.texts).Union();
     if (field.item_size == 1) return builder.CreateString(field.bytes).Union();  // Also serves as a vector of bytes.
     builder.StartVector(field.bytes.size() / field.item_size, field.item_size);
     if (!field.bytes.empty()) Push(field.bytes);
@@ -60,6 +61,11 @@ FlatTable& FlatTable::Scalar(int id, std::string bytes) {
 
 FlatTable& FlatTable::Items(int id, std::string bytes, size_t item_size) {
   fields_[id] = {Kind::kVector, std::move(bytes), item_size};
+  return *this;
+}
+
+FlatTable& FlatTable::Texts(int id, std::vector<std::string> texts) {
+  fields_[id] = {.kind = Kind::kTexts, .texts = std::move(texts)};
   return *this;
 }
 

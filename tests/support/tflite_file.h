@@ -38,6 +38,7 @@ class FlatTable {
     return Items(id, Pack(items), sizeof(T));
   }
   FlatTable& Text(int id, std::string bytes) { return Items(id, std::move(bytes), 1); }
+  FlatTable& Texts(int id, std::vector<std::string> texts);
   FlatTable& Scalar(int id, std::string bytes);
   FlatTable& Items(int id, std::string bytes, size_t item_size);
   FlatTable& Child(int id, FlatTable table);
@@ -53,12 +54,13 @@ class FlatTable {
 
  private:
   friend class FlatWriter;
-  enum class Kind : uint8_t { kScalar, kVector, kChild, kChildren };
+  enum class Kind : uint8_t { kScalar, kVector, kChild, kChildren, kTexts };
   struct Field {
     Kind kind;
     std::string bytes;
     size_t item_size;
     std::vector<FlatTable> tables;
+    std::vector<std::string> texts;
   };
 
   std::map<int, Field> fields_;

@@ -1,4 +1,5 @@
 #include "core/readers/open_model.h"
+#include "tests/support/container_files.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/scratch.h"
 #include "tests/support/tensorflow_file.h"
@@ -32,6 +33,13 @@ TEST(AnyFormat, SaysWhatElseAFileIs) {
       {ZipArchive({{"config.json", "{}"}, {"model.weights.h5", ""}}), "a Keras model"},
       {"\x89HDF\r\n\x1a\n\0\0"s, "Keras"},
       {"\x38\0\0\0\0\0\0\0"s + R"({"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}  1234)", "safetensors"},
+      {ZipArchive({{"config.json", "{}"}, {"model.weights.h5", ""}}), "keras.saving.load_model('FILE').export("},
+      {"{\n  \"ir_version\": \"8\"}", "an ONNX model as JSON; convert it with: python"},
+      {"<\n   ir_version: 8\n>\ng () => () {}", "format='onnxtxt'"},
+      {"ir_version: 8\ngraph {\n  node { op_type: \"Relu\" }\n}", "format='textproto'"},
+      {"\x08\x04\x12\0\xa2\x1f\0"s, "a Core ML model; convert it with"},
+      {"\x08\x07\x12\0\xb2\x1f\0"s, "a Core ML program"},
+      {Gzip("net.onnx" + std::string(249, '\0') + "ustar"), "once expanded, a tar archive; unpack it"},
       {"GGUF\3\0\0\0"s, "GGUF"},
       {"Just some notes about a model.\n", "not a model of a known format"},
   };
