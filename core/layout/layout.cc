@@ -105,7 +105,7 @@ class NestedLayout {
         place.depth = places_[box.parent].depth + 1;
       }
       place.item = static_cast<int>(levels_[place.level].items.size());
-      levels_[place.level].items.push_back({index++, box.size});
+      levels_[place.level].items.push_back({index++, box.size, box.is_frame});
       if (!box.is_frame) continue;
       place.inner_level = static_cast<int>(levels_.size());
       levels_.push_back({.heading = box.size});
@@ -215,12 +215,10 @@ class NestedLayout {
   }
 
   // Links fan out along a closed box's side, each leaning towards where it goes.
-  double Attachment(const Level& level, const Level::End& end, double towards) const {
+  static double Attachment(const Level& level, const Level::End& end, double towards) {
     const Level::Item& item = level.items[end.item];
     const double x = level.X(end), run = towards - x;
-    return diagram_.boxes[item.box].is_frame
-               ? x
-               : x + std::round(0.42 * item.size.x * run / (std::abs(run) + item.size.x / 2));
+    return item.is_frame ? x : x + std::round(0.42 * item.size.x * run / (std::abs(run) + item.size.x / 2));
   }
 
   void Trace(const Hop& hop, uint32_t id, const Layout& layout, CurveWriter& writer) const {

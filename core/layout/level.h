@@ -14,6 +14,7 @@ struct Level {
   struct Item {
     uint32_t box;
     Point size;
+    bool is_frame;
     int row = 0;
     int column = kNone;
     double y = 0;

@@ -22,7 +22,7 @@ class Sifter {
   std::vector<int> BestPositions() {
     // An order is kept only if it is better, so the first start, which follows the order of the boxes, wins ties.
     constexpr int kMostStarts = 12, kMostIdleRounds = 3;
-    constexpr int64_t kStepsForMoreStarts = 1'000'000;
+    constexpr int64_t kStepsForMoreStarts = 250'000;
     std::vector<int> best;
     int64_t fewest = INT64_MAX;
     for (int start = 0; start < kMostStarts && fewest > 0 && steps_ < kStepsForMoreStarts; ++start) {
@@ -42,7 +42,7 @@ class Sifter {
   }
 
  private:
-  static constexpr int64_t kMostSteps = 6'000'000;
+  static constexpr int64_t kMostSteps = 3'000'000;
 
   // A column has two slots in each of its rows: for its neighbours in the row above, and for those in the row below.
   int Slot(int column, int row, bool is_below) const { return base_[column] + 2 * row + is_below; }

@@ -20,6 +20,7 @@ struct Pull {
   double other_offset;
   int gap;
   int weight;
+  bool joins_frames = false;  // Lining up the link would make a staircase of equal frames, so their middles line up.
 };
 
 std::vector<Pull> FindPulls(const Level& level) {
@@ -39,8 +40,8 @@ std::vector<Pull> FindPulls(const Level& level) {
       if (net.enters() || item.row != start + 1) {
         pull_line(item.row > start ? net.down : net.up, target, item.row - 1);
       } else {
-        pulls.push_back(
-            {level.ColumnAt(net, start), net.source.offset, item.column, target.offset, start, kBetweenItems});
+        pulls.push_back({level.ColumnAt(net, start), net.source.offset, item.column, target.offset, start,
+                         kBetweenItems, item.is_frame && level.items[net.source.item].is_frame});
       }
     }
   }
@@ -93,8 +94,9 @@ void PlaceColumns(Level& level, const std::vector<Pull>& pulls) {
   // A variable below both ends of a pull costs the distance between them.
   for (const Pull& pull : pulls) {
     if (pull.column == pull.other_column) continue;
-    constraints.push_back({count, pull.column, -Pixels(pull.offset), pull.weight});
-    constraints.push_back({count++, pull.other_column, -Pixels(pull.other_offset), pull.weight});
+    constraints.push_back({count, pull.column, pull.joins_frames ? 0 : -Pixels(pull.offset), pull.weight});
+    constraints.push_back(
+        {count++, pull.other_column, pull.joins_frames ? 0 : -Pixels(pull.other_offset), pull.weight});
   }
   const std::vector<int> xs = Minimize(count, std::move(constraints));
   for (int column = 0; column < left; ++column) level.columns[column].x = xs[column] - xs[left];
