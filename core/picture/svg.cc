@@ -106,7 +106,7 @@ std::string Toggle(bool is_open, Point at) {
 
 std::string Frame(const Card& card, Point size) {
   return absl::StrCat(
-      Rect("frame", size, 12, absl::StrFormat(R"(fill="%s" fill-opacity=".05" stroke="%s")", kWire, kLine)),
+      Rect("frame", size, 12, absl::StrFormat(R"(fill="%s" fill-opacity=".035" stroke="%s")", kWire, kLine)),
       Text(card.title, kHeadingFont, {kPadding, 20}),
       Text(card.aside, kFaintFont, {kPadding + Width(card.title, kHeadingFont) + kGap, 20}),
       Toggle(true, {size.x - 17, 16}));

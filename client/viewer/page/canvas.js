@@ -106,11 +106,11 @@ export class Canvas {
     this.#selected = id;
     this.#element.querySelector(".halo")?.remove();
     this.#element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    const firstClosed = this.#element.querySelector(".box:not(.open)");
     for (const link of this.#element.querySelectorAll(".link")) {
-      link.classList.toggle(
-        "touching",
-        [link.getAttribute("data-source"), link.getAttribute("data-target")].includes(id),
-      );
+      const touches = [link.getAttribute("data-source"), link.getAttribute("data-target")].includes(id);
+      // Above the other links, which may share its line.
+      if (link.classList.toggle("touching", touches)) firstClosed?.before(link);
     }
     const box = this.box(id);
     const outline = outlineOf(box);

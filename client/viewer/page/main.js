@@ -163,8 +163,8 @@ function go(change, how = "pushState") {
   const next = changed(subject, place, change);
   notify();
   if (change.select && how === "pushState") unfold("panel");
-  record(next, how);
   moveTo(next);
+  record(next, how); // Last, since a browser may refuse it while an arrow key is held.
 }
 
 const arrivalTurn = turns();

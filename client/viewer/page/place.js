@@ -101,11 +101,11 @@ export function scopeRequest({ model }, place, choice) {
   };
 }
 
-/** Undefined if there is no such member. @param {Subject} subject @param {Place} place @param {string} id */
+/** Its name, or failing that its op. Undefined if there is no such member. @param {Subject} subject @param {Place} place @param {string} id */
 async function nameOf(subject, place, id) {
   const member = async () => (await call("ListScope", scopeRequest(subject, place, { scope: id }))).path.at(-1);
   const found = await (isNode(id) && !place.form ? call("GetNode", { node: id }) : member()).catch(() => undefined);
-  return found?.name;
+  return found && (found.name || found.op);
 }
 
 /** @param {Subject} subject @param {Place} place @returns {Promise<Names>} */
