@@ -19,7 +19,12 @@ string_view Relative(string_view name, string_view scope) {
 // Nodes of a flat model have arbitrary names, so their addresses say more about a range.
 std::string EndOfRange(const Hierarchy& tree, MemberId member, MemberId within, bool is_last) {
   while (tree.kind(member) == MemberKind::kRange) {
-    member = is_last ? tree.members(member).back() : tree.members(member).front();
+    const std::span<const MemberId> members = tree.members(member);
+    std::vector<MemberId> named;  // An outline's ranges are about their modules, if they have any.
+    std::ranges::copy_if(members, std::back_inserter(named),
+                         [&](MemberId it) { return tree.is_outline() && tree.is_group(it) && !tree.is_auxiliary(it); });
+    const std::span<const MemberId> ends = named.empty() ? members : named;
+    member = is_last ? ends.back() : ends.front();
   }
   return tree.is_node(member) ? tree.Id(member) : LabelOf(tree, member, within);
 }
