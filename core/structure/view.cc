@@ -27,10 +27,11 @@ class ViewWriter {
     return Place(boxes_, box.member, view_.boxes, box, limit);
   }
 
-  void Link(uint32_t source, uint32_t target, const Edge& edge) {
+  std::optional<uint32_t> Link(uint32_t source, uint32_t target, const Edge& edge) {
     const std::optional<uint32_t> link = Place(links_, std::tuple(source, target, edge.kind), view_.links,
                                                View::Link{source, target, edge.kind, edge.value}, View::kMostLinks);
     if (link) ++view_.links[*link].count;
+    return link;
   }
 
  private:
@@ -96,8 +97,10 @@ class Folding {
   }
 
   bool Hides(MemberId member) const {
-    if (!is_on_ || kept_.contains(member)) return false;
-    return IsGraph(member) || (tree_.is_auxiliary(member) && !(choice_.stands_out && choice_.stands_out(member)));
+    if (!is_on_) return false;
+    const bool folds = tree_.is_auxiliary(member) ? !(choice_.stands_out && choice_.stands_out(member))
+                                                  : tree_.is_group(member) && IsGraph(member);
+    return folds && !kept_.contains(member);
   }
 
   std::vector<MemberId> Shown(MemberId group) const {
@@ -224,27 +227,31 @@ void AddLinks(const Hierarchy& tree, const Folding& folding, View& view, ViewWri
       if (above.contains(tree.parent(member))) return {.member = member, .is_outside = true};
     }
   };
-  // Edges come in file order, so an end is mostly in the same closed group as the last edge's.
-  using Memo = std::pair<MemberId, View::Box>;
-  Memo sources{kNoMember, {}}, targets{kNoMember, {}};
-  const auto shown_again = [&](MemberId member, Memo& memo) {
-    if (memo.first != tree.parent(member)) {
-      memo.second = shown(member);
-      memo.first = memo.second.member == member ? kNoMember : tree.parent(member);
-    }
-    return memo.second;
+  // Edges come in file order, so in a large model most run between the same two boxes as the one before.
+  const auto are_one_box = [&](MemberId member, MemberId last, MemberId last_box) {
+    return member == last || (last_box != last && tree.parent(member) == tree.parent(last));
   };
+  const Edge* last = nullptr;
+  View::Box from{}, to{};
+  std::optional<uint32_t> link;
   for (const MemberId group : groups) {
     for (const Edge& edge : tree.edges(group)) {
       if (folding.Hides(edge.source) || folding.Hides(edge.target)) continue;
-      const View::Box from = shown_again(edge.source, sources);
-      const View::Box to = shown_again(edge.target, targets);
+      const Edge* before = std::exchange(last, &edge);
+      if (before && before->kind == edge.kind && are_one_box(edge.source, before->source, from.member) &&
+          are_one_box(edge.target, before->target, to.member)) {
+        if (link) ++view.links[*link].count;
+        continue;
+      }
+      from = shown(edge.source);
+      to = shown(edge.target);
+      link.reset();
       if ((from.is_outside && to.is_outside) || above.contains(to.member)) continue;
       if (from.member == to.member && tree.is_group(to.member)) continue;
       if (folding.Hides(from.member) || folding.Hides(to.member)) continue;
       const std::optional<uint32_t> source = writer.Add(from);
       const std::optional<uint32_t> target = writer.Add(to);
-      if (source && target) writer.Link(*source, *target, edge);
+      if (source && target) link = writer.Link(*source, *target, edge);
     }
   }
 }
