@@ -20,4 +20,24 @@ absl::Status ModelArgument::ParseShape(string_view text, v1::InputShape& shape) 
   return absl::OkStatus();
 }
 
+void ModelArgument::WarnOfUnrelatedSources(Session& session, const std::string& model,
+                                           const google::protobuf::RepeatedPtrField<std::string>& sources) const {
+  if (sources.empty()) return;
+  v1::ListOriginsRequest request;
+  request.set_model(model);
+  *request.mutable_sources() = sources;
+  request.set_page_size(1);
+  const auto reply = session.client().Call(request);
+  if (!reply.ok()) return;  // The command's own call reports it.
+  for (int i = 0; i < std::min(reply->sources_size(), sources.size()); ++i) {
+    const std::string& mismatch = reply->sources(i).mismatch();
+    const std::string& made = i + 1 == sources.size() ? path_ : sources_[i + 1];
+    if (mismatch.empty()) continue;
+    Terminal errors(stderr);
+    errors.Line(absl::StrCat("oplens: ", made, " does not seem to be made from ", sources_[i], ": ", mismatch),
+                Style::kWarning);
+    errors.Flush();
+  }
+}
+
 }  // namespace oplens::cli

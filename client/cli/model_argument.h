@@ -33,11 +33,15 @@ class ModelArgument {
         OPLENS_TRY(source, session.ModelName(path));
         request.add_sources(source);
       }
+      // The reply with origins says so itself.
+      if (!std::is_same_v<Request, v1::ListOriginsRequest>) WarnOfUnrelatedSources(session, name, request.sources());
     }
     return request;
   }
 
  private:
+  void WarnOfUnrelatedSources(Session& session, const std::string& model,
+                              const google::protobuf::RepeatedPtrField<std::string>& sources) const;
   static absl::Status ParseShape(string_view text, v1::InputShape& shape);
 
   std::string path_;

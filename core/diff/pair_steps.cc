@@ -6,10 +6,10 @@ namespace oplens::matching {
 namespace {
 
 // The labels along the way to a step and on from it, which tell it from its like in a repeated block.
-uint64_t BySurroundings(Party& party, const Candidate& candidate) {
+uint64_t BySurroundings(MatchSide& side, const Candidate& candidate) {
   constexpr int kLength = 3;
-  Traits& flow = party.flow;
-  uint64_t hash = ByContent(party, candidate);
+  Traits& flow = side.flow;
+  uint64_t hash = ByContent(side, candidate);
   StepId earlier = candidate.step, later = candidate.step;
   for (int i = 0; i < kLength; ++i) {
     const std::span<const Operand> operands = flow.operands(earlier);
@@ -22,28 +22,27 @@ uint64_t BySurroundings(Party& party, const Candidate& candidate) {
 }
 
 // The same producers and consumers, whatever the op.
-uint64_t ByPlace(Party& party, const Candidate& candidate) {
-  const uint64_t wiring = party.flow[candidate.step].node == kNoNode ? 0 : ByWiring(party, candidate);
+uint64_t ByPlace(MatchSide& side, const Candidate& candidate) {
+  const uint64_t wiring = side.flow[candidate.step].node == kNoNode ? 0 : ByWiring(side, candidate);
   if (wiring == 0) return 0;
   uint64_t consumers = 0;
-  for (const StepId consumer : party.flow.consumers(candidate.step)) {
-    if (party.IsLinked(consumer)) consumers += StableHash(party.PairId(consumer));
+  for (const StepId consumer : side.flow.consumers(candidate.step)) {
+    if (side.IsLinked(consumer)) consumers += StableHash(side.PairId(consumer));
   }
   return consumers == 0 ? 0 : StableHash(wiring, consumers);
 }
 
 // For the steps that no edge leads to.
-uint64_t ByContentIfSource(Party& party, const Candidate& candidate) {
-  const bool is_source = std::ranges::all_of(party.flow.operands(candidate.step),
+uint64_t ByContentIfSource(MatchSide& side, const Candidate& candidate) {
+  const bool is_source = std::ranges::all_of(side.flow.operands(candidate.step),
                                              [](const Operand& operand) { return operand.from == kNoStep; });
-  const auto is_linked = [&](StepId consumer) { return party.IsLinked(consumer); };
-  return is_source && std::ranges::none_of(party.flow.consumers(candidate.step), is_linked)
-             ? ByContent(party, candidate)
-             : 0;
+  const auto is_linked = [&](StepId consumer) { return side.IsLinked(consumer); };
+  return is_source && std::ranges::none_of(side.flow.consumers(candidate.step), is_linked) ? ByContent(side, candidate)
+                                                                                           : 0;
 }
 
-uint64_t ByNodeName(Party& party, const Candidate& candidate) {
-  return party.flow[candidate.step].node == kNoNode ? 0 : ByName(party, candidate);
+uint64_t ByNodeName(MatchSide& side, const Candidate& candidate) {
+  return side.flow[candidate.step].node == kNoNode ? 0 : ByName(side, candidate);
 }
 
 using enum Direction;
@@ -117,15 +116,15 @@ size_t CountDifferences(Matcher& matcher) {
 }
 
 // The linked steps that an operand comes from, through unlinked ones.
-std::vector<StepId> LinkedSources(const Party& party, StepId from) {
+std::vector<StepId> LinkedSources(const MatchSide& side, StepId from) {
   constexpr size_t kMostSteps = 64;
   std::vector<StepId> sources, reached = {from};
   for (size_t i = 0; i < reached.size(); ++i) {
-    if (party.IsLinked(reached[i])) {
-      sources.push_back(party.PairId(reached[i]));
+    if (side.IsLinked(reached[i])) {
+      sources.push_back(side.PairId(reached[i]));
       continue;
     }
-    for (const Operand& operand : party.flow.operands(reached[i])) {
+    for (const Operand& operand : side.flow.operands(reached[i])) {
       if (reached.size() == kMostSteps) break;
       if (operand.from != kNoStep && std::ranges::find(reached, operand.from) == reached.end()) {
         reached.push_back(operand.from);

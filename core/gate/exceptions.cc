@@ -52,7 +52,7 @@ void ExceptionIndex::ForEachOrigin(const Model& model, NodeId node, bool by_own_
     }
   };
   if (by_own_name) look_up(model[model[node].name]);
-  for (const NodeOrigin& origin : OriginsOf(model, node)) {
+  for (const NodeOrigin& origin : origins_.try_emplace(&model, model).first->second.Of(node)) {
     look_up(origin.name);
     if (!origin.module.empty()) look_up(origin.module);
   }
@@ -63,6 +63,13 @@ void ExceptionIndex::AddByOrigin(NodeId node, Positions& found) {
     found.insert(found.end(), origin.exceptions.begin(), origin.exceptions.end());
   };
   ForEachOrigin(model_, node, false, add);
+  if (const Lineage::Place* place = ancestry_ ? ancestry_->generations().back().lineage->PlaceOf(node) : nullptr) {
+    const Model& source = *ancestry_->generations().back().source;
+    for (const string_view scope :
+         ScopesOf(origins_.try_emplace(&source, source).first->second.Of(place->source)[0].module)) {
+      if (const auto named = by_origin_.find(scope); named != by_origin_.end()) add(named->second);
+    }
+  }
   std::vector<NodeId> ancestors = {node};
   for (size_t generation = ancestry_ ? ancestry_->generations().size() : 0; generation-- > 0;) {
     const Ancestry::Generation& file = ancestry_->generations()[generation];

@@ -39,6 +39,7 @@ class ExceptionIndex {
   absl::flat_hash_map<string_view, Origin> by_origin_;
   absl::flat_hash_map<string_view, Positions> by_node_;
   Positions general_;
+  absl::flat_hash_map<const Model*, OriginFinder> origins_;
   // Those of `general_` that accept a check, rule and op.
   absl::flat_hash_map<std::tuple<std::string, std::string, OpId>, Positions> general_by_kind_;
 };

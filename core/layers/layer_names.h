@@ -13,7 +13,6 @@ class LayerNames {
   // `depth` is the most steps that a name keeps, or 0 for all. `ancestry` is null without source files.
   LayerNames(const Model& model, const Ancestry* ancestry, uint32_t depth);
 
-  // Good until the next call.
   string_view Of(NodeId node);
 
  private:
@@ -24,7 +23,6 @@ class LayerNames {
   uint32_t depth_;
   ScopeFinder scopes_;
   std::deque<ScopeFinder> source_scopes_;  // By generation.
-  std::string respelled_;
 };
 
 }  // namespace oplens

@@ -14,6 +14,9 @@ std::vector<Ancestry::Ancestor> Ancestry::AncestorsOf(NodeId node) const {
   for (const auto& [source, evidence] : generations_.back().lineage->SourcesOf(node)) {
     ancestors.push_back({generation, source, evidence});
   }
+  if (const Lineage::Place* place = generations_.back().lineage->PlaceOf(node)) {
+    return {{generation, place->source, place->evidence, {}, place->has_line ? Precision::kLine : Precision::kModule}};
+  }
   while (generation-- > 0) {
     absl::flat_hash_set<NodeId> seen;
     for (Ancestor& later : std::exchange(ancestors, {})) {
@@ -31,6 +34,10 @@ std::vector<Ancestry::Ancestor> Ancestry::AncestorsOf(NodeId node) const {
       }
     }
   }
+  const auto anchor = std::ranges::find_if(ancestors, [&](const Ancestor& ancestor) {
+    return IsAnchor(*generations_[ancestor.generation].source, ancestor.node);
+  });
+  if (anchor != ancestors.end()) std::rotate(ancestors.begin(), anchor, anchor + 1);
   return ancestors;
 }
 
@@ -51,7 +58,7 @@ std::vector<Fate> Ancestry::FinalFates(size_t generation) const {
   return fates;
 }
 
-Ancestry::Descent Ancestry::Follow(size_t generation, std::vector<bool> wanted) const {
+Ancestry::Descent Ancestry::Follow(size_t generation, std::vector<bool> wanted, const OriginMatcher& matcher) const {
   Descent descent;
   const std::vector<Fate> fates = FinalFates(generation);
   for (const NodeId node : generations_[generation].source->nodes()) {
@@ -60,11 +67,14 @@ Ancestry::Descent Ancestry::Follow(size_t generation, std::vector<bool> wanted) 
       descent.lost.push_back({static_cast<uint32_t>(generation), node, fate});
     }
   }
-  for (; generation < generations_.size(); ++generation) {
+  for (const size_t first = generation; generation < generations_.size(); ++generation) {
     const std::vector<bool> earlier = std::exchange(wanted, {});
     for (const NodeId made : MadeFrom(generation).nodes()) {
-      wanted.push_back(std::ranges::any_of(generations_[generation].lineage->SourcesOf(made),
-                                           [&](const Lineage::Link& link) { return earlier[Index(link.source)]; }));
+      const Lineage::Place* place = generation == first ? generations_[first].lineage->PlaceOf(made) : nullptr;
+      wanted.push_back(
+          place ? matcher.MatchesModule(place->source)
+                : std::ranges::any_of(generations_[generation].lineage->SourcesOf(made),
+                                      [&](const Lineage::Link& link) { return earlier[Index(link.source)]; }));
     }
   }
   std::ranges::copy_if(model_->nodes(), std::back_inserter(descent.nodes),
@@ -79,7 +89,7 @@ absl::StatusOr<Ancestry::Descent> Ancestry::Follow(string_view name) const {
     std::vector<bool> wanted;
     for (const NodeId node : source.nodes())
       wanted.push_back(matcher.Matches(node) || IsInScope(source[source[node].name], name));
-    if (std::ranges::count(wanted, true) > 0) return Follow(generation, std::move(wanted));
+    if (std::ranges::count(wanted, true) > 0) return Follow(generation, std::move(wanted), matcher);
   }
   OPLENS_RETURN_IF_ERROR(OriginMatcher(*generations_[0].source, name).CheckKnown());
   return Descent();

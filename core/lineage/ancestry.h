@@ -12,12 +12,16 @@ class Ancestry {
     std::shared_ptr<const Lineage> lineage;  // From `source` to the next model.
   };
 
+  // How much of an ancestor is known. Short of the node, it only stands for the nodes of its line or module.
+  enum class Precision : uint8_t { kNode, kLine, kModule };
+
   // A node of a source file.
   struct Ancestor {
     uint32_t generation;
     NodeId node;
     Evidence evidence;        // The weakest on the way.
     std::vector<NodeId> via;  // What it became in each later source file.
+    Precision precision = Precision::kNode;
   };
 
   // Where the source nodes of one name or layer went.
@@ -38,7 +42,8 @@ class Ancestry {
 
   std::span<const Generation> generations() const { return generations_; }
 
-  // Each as far back as it can be traced.
+  // Each as far back as it can be traced. First the one that does the node's work, such as a convolution that was
+  // fused with its batch norm; then the others in the order in which they ran.
   std::vector<Ancestor> AncestorsOf(NodeId node) const;
   // Starts in the oldest file that has the name. NOT_FOUND, with a suggestion, if none does.
   absl::StatusOr<Descent> Follow(string_view name) const;
@@ -47,7 +52,7 @@ class Ancestry {
   const Model& MadeFrom(size_t generation) const;
   // By node of that generation's source: what became of it in the end.
   std::vector<Fate> FinalFates(size_t generation) const;
-  Descent Follow(size_t generation, std::vector<bool> wanted) const;
+  Descent Follow(size_t generation, std::vector<bool> wanted, const OriginMatcher& matcher) const;
 
   std::vector<Generation> generations_;
   const Model* model_;

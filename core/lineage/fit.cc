@@ -1,7 +1,11 @@
 #include "core/lineage/fit.h"
 
+#include "core/lineage/weight_summary.h"
+
 namespace oplens::matching {
 namespace {
+
+constexpr uint64_t kMostWeightsInFit = 1 << 18;
 
 struct Tally {
   uint32_t steps = 0;
@@ -9,6 +13,7 @@ struct Tally {
   uint32_t named = 0;  // Of the fitting.
   uint32_t same_weight_count = 0, other_weight_count = 0;
   uint32_t same_weights = 0, other_weights = 0;
+  uint32_t compared_weights = 0, close_weights = 0;
   uint32_t miswired = 0;
   uint32_t other_ops = 0;  // Of those linked by name.
   uint32_t other_size = 0;
@@ -33,11 +38,11 @@ std::vector<StepId> StepsThatCount(const Flow& flow) {
 
 // Whether the old steps of `step` follow those of `producer`, with nothing linked in between.
 bool Follows(Matcher& matcher, StepId step, StepId producer) {
-  Party& before = matcher.before;
+  MatchSide& before = matcher.before;
   if (std::ranges::binary_search(before.flow.consumers(matcher.after.Partner(producer)), matcher.after.Partner(step)))
     return true;
   const auto is_producers = [&](StepId old_step) {
-    size_t owners = 0;  // What many steps share is next to all of them.
+    size_t owners = 0;  // An old step that very many new ones share is taken to be the producer's too.
     return before.AnyLinked(old_step, [&](StepId owner) { return owner == producer || ++owners > kManyNeighbours; });
   };
   const auto judge = [&](StepId old_step) {
@@ -66,7 +71,7 @@ bool IsWiredAlike(Matcher& matcher, StepId step) {
 }
 
 // False if the number of weights shows that the step is not its core.
-bool CompareWeights(Matcher& matcher, StepId step, Tally& tally) {
+bool CompareWeights(Matcher& matcher, WeightComparer& comparer, StepId step, Tally& tally) {
   Traits &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   const StepId core = matcher.after.Partner(step);
   const ValueId was = old_flow[core].weights, is = new_flow[step].weights;
@@ -77,19 +82,25 @@ bool CompareWeights(Matcher& matcher, StepId step, Tally& tally) {
   ++(old_count == new_count ? tally.same_weight_count : tally.other_weight_count);
   if (old_count != new_count) return false;
 
-  constexpr uint32_t kEnoughCompared = 8;
-  constexpr uint64_t kMostCompared = 1 << 18;
-  const bool is_comparable =
-      tally.same_weights == 0 && tally.other_weights < kEnoughCompared && new_count <= kMostCompared &&
-      old_flow.model().type(was).element == new_flow.model().type(is).element &&
-      !matcher.after.AnyLinked(step, [&](StepId old_step) { return old_flow.kind(old_step).rescales; });
-  if (is_comparable && old_flow.Fingerprint(core) != 0 && new_flow.Fingerprint(step) != 0) {
-    ++(old_flow.Fingerprint(core) == new_flow.Fingerprint(step) ? tally.same_weights : tally.other_weights);
+  const auto rescales = [&](StepId old_step) { return old_flow.kind(old_step).rescales; };
+  constexpr uint32_t kEnoughCompared = 8, kEnoughClose = 3;
+  if (tally.same_weights > 0 || tally.compared_weights == kEnoughCompared || new_count > kMostWeightsInFit ||
+      matcher.after.AnyLinked(step, rescales)) {
+    return true;
   }
+  ++tally.compared_weights;
+  const Likeness likeness = comparer.Compare(was, is);
+  tally.close_weights += likeness == Likeness::kClose;
+  tally.same_weights += likeness == Likeness::kEqual || tally.close_weights == kEnoughClose;
+  // A scale that found no link may have been folded in all the same.
+  tally.other_weights +=
+      likeness == Likeness::kDifferent && std::ranges::none_of(old_flow.consumers(core), [&](StepId next) {
+        return rescales(next) && !matcher.before.IsLinked(next);
+      });
   return true;
 }
 
-void Count(Matcher& matcher, StepId step, Tally& tally) {
+void Count(Matcher& matcher, WeightComparer& comparer, StepId step, Tally& tally) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   ++tally.steps;
   const StepId core = matcher.after.Partner(step);
@@ -98,21 +109,21 @@ void Count(Matcher& matcher, StepId step, Tally& tally) {
     ++tally.miswired;
     return;
   }
-  const bool is_kin = old_flow.kind(core).kin == new_flow.kind(step).kin;
+  const bool is_same_group = old_flow.kind(core).group == new_flow.kind(step).group;
   bool is_named = false;
-  matcher.after.ForEachLink(step, [&](const Party::Link& link) { is_named |= link.evidence <= Evidence::kName; });
-  // One op in the place of another is what any two chains have, and so speaks against them. A regrouping that no
-  // name confirms says nothing either way.
+  matcher.after.ForEachLink(step, [&](const MatchSide::Link& link) { is_named |= link.evidence <= Evidence::kName; });
+  // A Relu linked to a Tanh counts against the fit, since any two chains of ops can be linked so. A fusion or a
+  // decomposition that no name confirms is not counted at all.
   const bool is_regrouped = matcher.after.HasSeveralLinks(step) || matcher.before.HasSeveralLinks(core);
-  if (!is_kin && !(is_named && is_regrouped)) {
+  if (!is_same_group && !(is_named && is_regrouped)) {
     tally.steps -= is_regrouped;
     tally.other_ops += is_named;
     return;
   }
   ++tally.fitting;
   tally.named += is_named;
-  if (!is_kin) return;
-  if (new_flow.kind(step).is_landmark() && !CompareWeights(matcher, step, tally)) {
+  if (!is_same_group) return;
+  if (new_flow.kind(step).is_anchor() && !CompareWeights(matcher, comparer, step, tally)) {
     --tally.fitting;
     tally.named -= is_named;
   }
@@ -123,7 +134,7 @@ void Count(Matcher& matcher, StepId step, Tally& tally) {
 }
 
 // The share of the old steps that count, in the roots that have links, that are linked.
-double ShareExplained(const Party& before) {
+double ShareExplained(const MatchSide& before) {
   absl::flat_hash_map<PartId, std::pair<uint32_t, uint32_t>> linked_and_all;
   for (const StepId step : StepsThatCount(before.flow)) {
     auto& [linked, all] = linked_and_all[before.flow[step].root];
@@ -141,8 +152,9 @@ std::string Mismatch(const Matcher& matcher, const Tally& tally, double share) {
   const bool is_named = tally.named * 2 > tally.fitting;
   // Another checkpoint of the same network has the same layers to blame, so it will do if the names all fit.
   constexpr double kLeastWithOtherWeights = 0.9;
-  if (tally.other_weights > 0 && tally.same_weights == 0 && !(is_named && share >= kLeastWithOtherWeights))
-    return "their weights differ";
+  // One layer among many may have taken in a scale from further off, as a classifier does the divisor of a mean.
+  const bool weights_differ = tally.other_weights > (tally.same_weight_count > 4 ? 1 : 0) && tally.same_weights == 0;
+  if (weights_differ && !(is_named && share >= kLeastWithOtherWeights)) return "their weights differ";
   // Equal weights are nearly proof, names are a hint, and structure alone must account for both models.
   constexpr double kLeastWithWeights = 0.1, kLeastWithNames = 0.5, kLeastOtherwise = 0.8;
   const bool has_enough = tally.same_weights > 0 ? share > kLeastWithWeights
@@ -155,9 +167,10 @@ std::string Mismatch(const Matcher& matcher, const Tally& tally, double share) {
 
 Fit Fit::Measure(Matcher& matcher) {
   Tally tally;
+  WeightComparer comparer(matcher.before.flow.model(), matcher.after.flow.model(), kMostWeightsInFit);
   for (const StepId step : StepsThatCount(matcher.after.flow)) {
     matcher.Poll();
-    Count(matcher, step, tally);
+    Count(matcher, comparer, step, tally);
   }
   const double share = tally.steps == 0 ? 0 : 1.0 * tally.fitting / tally.steps;
   return {share, tally.miswired + tally.other_ops + tally.other_weight_count, Mismatch(matcher, tally, share)};

@@ -10,7 +10,7 @@ enum class StepId : uint32_t {};
 enum class PartId : uint32_t {};
 inline constexpr StepId kNoStep{UINT32_MAX};
 
-// A step with more is looked around only a bounded number of times, and never once for each of them.
+// Searches do not pass through a step with more neighbours than this, which would make them quadratic.
 inline constexpr size_t kManyNeighbours = 64;
 
 // What a step's results depend on.

@@ -3,7 +3,7 @@
 namespace oplens::matching {
 namespace {
 
-// A step that is just as its core was has taken over nothing.
+// If a new step has the same op, options and constants as its old one, nothing was fused into it.
 bool IsUnchanged(Matcher& matcher, StepId step) {
   Traits &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   const StepId core = matcher.after.Partner(step);
@@ -28,14 +28,14 @@ bool MayHaveTakenBias(const Matcher& matcher, StepId step) {
   return std::ranges::all_of(flow.consumers(step), [&](StepId consumer) {
     const StepId core = matcher.after.Partner(consumer);
     return core == kNoStep ? flow.kind(consumer).is_adapter()
-                           : matcher.before.flow.kind(core).kin == flow.kind(consumer).kin;
+                           : matcher.before.flow.kind(core).group == flow.kind(consumer).group;
   });
 }
 
 // A reshape that the new model has right after the step. A converter moves a bias across it.
 bool IsKeptReshape(const Matcher& matcher, StepId old_step, StepId step) {
   const Flow& flow = matcher.after.flow;
-  return matcher.before.flow.kind(old_step).only_reshapes && flow.kind(step).is_landmark() &&
+  return matcher.before.flow.kind(old_step).only_reshapes && flow.kind(step).is_anchor() &&
          matcher.before.Partner(old_step) == SoleDataConsumer(flow, step);
 }
 
@@ -43,19 +43,19 @@ bool CanFollow(const Matcher& matcher, StepId follower, StepId step) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   const OpKind &kind = old_flow.kind(follower), &taker = new_flow.kind(step);
   if (old_flow[follower].data_operands > 1) {  // A residual sum, which gives the step another operand.
-    return kind.folds_into_producer && taker.is_landmark() &&
+    return kind.folds_into_producer && taker.is_anchor() &&
            new_flow[step].data_operands > old_flow[matcher.after.Partner(step)].data_operands;
   }
   if (kind.family == Family::kConversion) return kind.folds_into_producer;
   if (kind.fuses_as_activation) return !taker.is_adapter() && taker.family != Family::kActivation;
   if (!kind.folds_into_producer) return false;
-  return taker.is_landmark() ? kind.rescales || MayHaveTakenBias(matcher, step) : taker.folds_into_producer;
+  return taker.is_anchor() ? kind.rescales || MayHaveTakenBias(matcher, step) : taker.folds_into_producer;
 }
 
 void AbsorbFollowersOf(Matcher& matcher, StepId step) {
   const Flow& old_flow = matcher.before.flow;
   StepId last{};
-  matcher.after.ForEachLink(step, [&](const Party::Link& link) { last = std::max(last, link.other); });
+  matcher.after.ForEachLink(step, [&](const MatchSide::Link& link) { last = std::max(last, link.other); });
   std::vector<StepId> passed;  // Taken only if something behind them is.
   constexpr size_t kMostPassed = 4;
   bool has_crossed = false;
@@ -77,11 +77,11 @@ void AbsorbFollowersOf(Matcher& matcher, StepId step) {
 }
 
 // By step: whether something unlinked feeds it, which may have taken in a leader instead.
-std::vector<bool> FindUnexplainedOperands(const Party& party) {
-  const Flow& flow = party.flow;
+std::vector<bool> FindUnexplainedOperands(const MatchSide& side) {
+  const Flow& flow = side.flow;
   std::vector<bool> has_one(flow.size());
   for (const StepId step : flow.steps()) {
-    if (party.IsLinked(step) || flow[step].role != Role::kData) continue;
+    if (side.IsLinked(step) || flow[step].role != Role::kData) continue;
     if (flow.kind(step).is_adapter() || flow.kind(step).is_port()) continue;
     for (const StepId consumer : flow.consumers(step)) has_one[Index(consumer)] = true;
   }
@@ -96,15 +96,15 @@ bool CanLead(Matcher& matcher, StepId leader, StepId step, bool has_unexplained_
   if (taker.is_port() || taker.family == Family::kIdentity || new_flow[step].role != Role::kData) return false;
   if (has_unexplained_operand) return false;
   // One op for a whole pattern, such as GELU, rather than a piece of one.
-  if (taker.kin != old_flow.kind(core).kin) return !matcher.before.HasSeveralLinks(core);
-  if (kind.is_landmark()) return false;
+  if (taker.group != old_flow.kind(core).group) return !matcher.before.HasSeveralLinks(core);
+  if (kind.is_anchor()) return false;
   if (kind.only_reshapes && taker.only_reshapes) return true;
   if (kind.fuses_as_activation && taker.family == Family::kConversion) return true;  // The range does the clamping.
   if (IsUnchanged(matcher, step)) return false;
   if (kind.family == Family::kConversion || kind.family == taker.family) return true;
   if (taker.family == Family::kPooling) return kind.splits_off_consumer;
   const bool has_weights = new_flow[step].weights != kNoValue;
-  return taker.is_landmark() && (kind.is_adapter() || kind.rescales || (kind.folds_into_producer && has_weights));
+  return taker.is_anchor() && (kind.is_adapter() || kind.rescales || (kind.folds_into_producer && has_weights));
 }
 
 }  // namespace
@@ -132,7 +132,7 @@ void AbsorbLeaders(Matcher& matcher) {
     takers.clear();
     for (const StepId consumer : flow.consumers(leader)) {
       if (flow[consumer].role != Role::kData) continue;
-      matcher.before.ForEachLink(consumer, [&](const Party::Link& link) { takers.push_back(link.other); });
+      matcher.before.ForEachLink(consumer, [&](const MatchSide::Link& link) { takers.push_back(link.other); });
     }
     tries -= std::ssize(takers);
     if (tries < 0) return;

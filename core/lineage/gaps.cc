@@ -5,20 +5,19 @@ namespace {
 
 using Steps = std::vector<StepId>;
 
-bool IsLoose(const Party& party, StepId step) {
-  const Flow& flow = party.flow;
-  return !party.IsLinked(step) && flow[step].role == Role::kData && !flow.kind(step).is_port() &&
-         !flow[step].is_inlined;
+bool IsUnlinkedOp(const MatchSide& side, StepId step) {
+  const Flow& flow = side.flow;
+  return !side.IsLinked(step) && flow[step].role == Role::kData && !flow.kind(step).is_port() && !flow[step].is_inlined;
 }
 
-// The group of loose steps around `start`.
-Steps Component(const Party& party, StepId start, std::vector<bool>& seen) {
+// The group of unlinked steps around `start`.
+Steps Component(const MatchSide& side, StepId start, std::vector<bool>& seen) {
   Steps group = {start};
   seen[Index(start)] = true;
   for (size_t i = 0; i < group.size(); ++i) {
     for (const Direction direction : {Direction::kBack, Direction::kForward}) {
-      ForEachNeighbour(party.flow, group[i], direction, [&](StepId other, uint32_t) {
-        if (seen[Index(other)] || !IsLoose(party, other)) return;
+      ForEachNeighbour(side.flow, group[i], direction, [&](StepId other, uint32_t) {
+        if (seen[Index(other)] || !IsUnlinkedOp(side, other)) return;
         seen[Index(other)] = true;
         group.push_back(other);
       });
@@ -41,18 +40,18 @@ Steps Border(const Matcher& matcher, const Steps& group, Direction direction, si
   return border;
 }
 
-// The loose steps that `starts` lead to, sorted; none if finding them takes more than `most` looks.
-Steps Flood(const Party& party, Steps starts, Direction direction, size_t most) {
+// The unlinked steps that `starts` lead to, sorted; none if finding them takes more than `most` looks.
+Steps Flood(const MatchSide& side, Steps starts, Direction direction, size_t most) {
   absl::flat_hash_set<StepId> seen(starts.begin(), starts.end());
   starts.assign(seen.begin(), seen.end());
   Steps reached;
   for (size_t looks = 0; !starts.empty();) {
     const StepId step = starts.back();
     starts.pop_back();
-    looks += direction == Direction::kBack ? party.flow.operands(step).size() : party.flow.consumers(step).size();
+    looks += direction == Direction::kBack ? side.flow.operands(step).size() : side.flow.consumers(step).size();
     if (looks > most) return {};
-    ForEachNeighbour(party.flow, step, direction, [&](StepId other, uint32_t) {
-      if (IsLoose(party, other) && seen.insert(other).second) starts.push_back(reached.emplace_back(other));
+    ForEachNeighbour(side.flow, step, direction, [&](StepId other, uint32_t) {
+      if (IsUnlinkedOp(side, other) && seen.insert(other).second) starts.push_back(reached.emplace_back(other));
     });
   }
   std::ranges::sort(reached);
@@ -82,7 +81,7 @@ Steps PartlyDecomposed(const Matcher& matcher, const Steps& group) {
       ForEachNeighbour(new_flow, step, direction, [&](StepId piece, uint32_t) {
         const StepId whole = matcher.after.Partner(piece);
         if (whole == kNoStep || new_flow[piece].role != Role::kData || new_flow.kind(piece).is_port()) return;
-        if (old_flow.kind(whole).kin != new_flow.kind(piece).kin && !matcher.after.HasSeveralLinks(piece))
+        if (old_flow.kind(whole).group != new_flow.kind(piece).group && !matcher.after.HasSeveralLinks(piece))
           wholes.push_back(whole);
       });
     }
@@ -92,33 +91,33 @@ Steps PartlyDecomposed(const Matcher& matcher, const Steps& group) {
 }
 
 // Those that compute something, or all if none does.
-Steps Principals(const Flow& flow, const Steps& steps) {
-  Steps principals = steps;
-  std::erase_if(principals, [&](StepId step) { return flow.kind(step).is_adapter(); });
-  return principals.empty() ? steps : principals;
+Steps ComputingSteps(const Flow& flow, const Steps& steps) {
+  Steps computing = steps;
+  std::erase_if(computing, [&](StepId step) { return flow.kind(step).is_adapter(); });
+  return computing.empty() ? steps : computing;
 }
 
 void Explain(const Matcher& matcher, const Steps& olds, const Steps& news,
              std::vector<std::pair<StepId, StepId>>& links) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
-  const Steps old_principals = Principals(old_flow, olds), new_principals = Principals(new_flow, news);
-  const OpKind &old_kind = old_flow.kind(old_principals[0]), &new_kind = new_flow.kind(new_principals[0]);
+  const Steps old_computing = ComputingSteps(old_flow, olds), new_computing = ComputingSteps(new_flow, news);
+  const OpKind &old_kind = old_flow.kind(old_computing[0]), &new_kind = new_flow.kind(new_computing[0]);
   // A converter adds and drops adapters anywhere, so finding some on one side says nothing.
   if (old_kind.is_adapter() || new_kind.is_adapter()) {
     if (old_kind.family != new_kind.family) return;
   }
-  if (old_principals.size() == 1) {
+  if (old_computing.size() == 1) {
     for (const StepId step : news) {
-      const bool is_incidental = new_flow.kind(step).family == Family::kConversion && step != new_principals[0];
-      if (!is_incidental) links.emplace_back(old_principals[0], step);
+      const bool is_incidental = new_flow.kind(step).family == Family::kConversion && step != new_computing[0];
+      if (!is_incidental) links.emplace_back(old_computing[0], step);
     }
-  } else if (new_principals.size() == 1) {
+  } else if (new_computing.size() == 1) {
     // The last first: it is the core, whose result the new step yields.
-    for (const StepId step : olds | std::views::reverse) links.emplace_back(step, new_principals[0]);
+    for (const StepId step : olds | std::views::reverse) links.emplace_back(step, new_computing[0]);
   }
 }
 
-// The step's only neighbour on one side, if that is a landmark or a pooling.
+// The step's only neighbour on one side, if that is an anchor or a pooling.
 StepId SoleHost(const Matcher& matcher, StepId step, Direction direction) {
   const Flow& flow = matcher.after.flow;
   Steps hosts;
@@ -126,7 +125,7 @@ StepId SoleHost(const Matcher& matcher, StepId step, Direction direction) {
     if (flow[other].role == Role::kData) hosts.push_back(other);
   });
   const bool is_host =
-      hosts.size() == 1 && (flow.kind(hosts[0]).is_landmark() || flow.kind(hosts[0]).family == Family::kPooling);
+      hosts.size() == 1 && (flow.kind(hosts[0]).is_anchor() || flow.kind(hosts[0]).family == Family::kPooling);
   return is_host ? hosts[0] : kNoStep;
 }
 
@@ -136,7 +135,7 @@ void LinkGaps(Matcher& matcher) {
   std::vector<bool> seen(matcher.after.flow.size());
   std::vector<std::pair<StepId, StepId>> links;  // Made at the end, since two gaps may have one old side.
   for (const StepId step : matcher.after.flow.steps()) {
-    if (seen[Index(step)] || !IsLoose(matcher.after, step)) continue;
+    if (seen[Index(step)] || !IsUnlinkedOp(matcher.after, step)) continue;
     matcher.Poll();
     const Steps news = Component(matcher.after, step, seen);
     Steps olds = OldSideOf(matcher, news);
@@ -149,7 +148,7 @@ void LinkGaps(Matcher& matcher) {
 void LinkSplitOff(Matcher& matcher) {
   Traits &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   for (const StepId step : new_flow.steps()) {
-    if (!IsLoose(matcher.after, step)) continue;
+    if (!IsUnlinkedOp(matcher.after, step)) continue;
     const OpKind& kind = new_flow.kind(step);
     if (!kind.splits_off_consumer && !kind.folds_into_producer) continue;
     const StepId host = SoleHost(matcher, step, kind.splits_off_consumer ? Direction::kForward : Direction::kBack);
@@ -172,12 +171,12 @@ void LinkMergedSiblings(Matcher& matcher) {
   };
   for (const StepId step : new_flow.steps()) {
     const StepId core = matcher.after.Partner(step);
-    if (core == kNoStep || old_flow.kind(core).kin == new_flow.kind(step).kin || first_producer(core) == kNoStep)
+    if (core == kNoStep || old_flow.kind(core).group == new_flow.kind(step).group || first_producer(core) == kNoStep)
       continue;
     if (new_flow[step].node == kNoNode || new_flow.model().outputs(new_flow[step].node).size() < 2) continue;
     for (const StepId consumer : new_flow.consumers(step)) {
       const StepId sibling = matcher.after.Partner(consumer);
-      if (sibling == kNoStep || old_flow.kind(sibling).kin != old_flow.kind(core).kin) continue;
+      if (sibling == kNoStep || old_flow.kind(sibling).group != old_flow.kind(core).group) continue;
       if (first_producer(sibling) == first_producer(core)) matcher.Link(sibling, step, Evidence::kStructure);
     }
   }
@@ -187,7 +186,7 @@ std::vector<bool> FindUnexplained(Matcher& matcher) {
   std::vector<bool> seen(matcher.after.flow.size());
   Steps news;
   for (const StepId step : matcher.after.flow.steps()) {
-    if (seen[Index(step)] || !IsLoose(matcher.after, step) || matcher.after.flow.kind(step).is_adapter()) continue;
+    if (seen[Index(step)] || !IsUnlinkedOp(matcher.after, step) || matcher.after.flow.kind(step).is_adapter()) continue;
     std::ranges::copy(Component(matcher.after, step, seen), std::back_inserter(news));
   }
   std::vector<bool> unexplained(matcher.before.flow.size());

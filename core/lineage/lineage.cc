@@ -20,6 +20,7 @@ absl::StatusOr<Lineage> Lineage::Trace(const Model& source, const Model& made, c
     lineage.mismatch_ = attempt.fit.mismatch;
     if (lineage.mismatch_.empty()) {
       lineage.CollectLinks(*attempt.matcher);
+      lineage.CollectPlaces(attempt);
       lineage.CollectFates(*attempt.matcher);
     } else {
       std::ranges::fill(lineage.fates_, Fate::kUnknown);
@@ -39,7 +40,7 @@ void Lineage::CollectLinks(const matching::Matcher& matcher) {
   std::vector<Found> found;
   for (const StepId step : new_flow.steps()) {
     if (new_flow[step].node == kNoNode) continue;
-    matcher.after.ForEachLink(step, [&](const matching::Party::Link& link) {
+    matcher.after.ForEachLink(step, [&](const matching::MatchSide::Link& link) {
       // An identity does no work that another op could take over.
       const bool is_passed = old_flow.kind(link.other).family == Family::kIdentity &&
                              link.other != matcher.after.Partner(step) && link.evidence != Evidence::kRecorded;
@@ -62,6 +63,21 @@ void Lineage::CollectLinks(const matching::Matcher& matcher) {
     }
     fates_[Index(source)] = Fate::kKept;
   }
+}
+
+void Lineage::CollectPlaces(const matching::Attempt& attempt) {
+  const Flow &old_flow = attempt.matcher->before.flow, &new_flow = attempt.matcher->after.flow;
+  for (const matching::PlaceLink& place : attempt.places) {
+    const NodeId node = new_flow[place.new_step].node;
+    if (node == kNoNode || !SourcesOf(node).empty()) continue;
+    linked_count_ +=
+        places_.try_emplace(node, Place{old_flow[place.old_step].node, place.evidence, place.has_line}).second;
+  }
+}
+
+const Lineage::Place* Lineage::PlaceOf(NodeId made) const {
+  const auto found = places_.find(made);
+  return found == places_.end() ? nullptr : &found->second;
 }
 
 void Lineage::CollectFates(matching::Matcher& matcher) {

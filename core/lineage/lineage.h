@@ -6,7 +6,8 @@
 namespace oplens {
 namespace matching {
 class Matcher;
-}
+struct Attempt;
+}  // namespace matching
 
 // What became of a node of a source model. The more hopeful come first.
 enum class Fate : uint8_t {
@@ -26,14 +27,23 @@ class Lineage {
     Evidence evidence;
   };
 
+  // For a node that could have come from any of several in one module: one of those.
+  struct Place {
+    NodeId source;
+    Evidence evidence;
+    bool has_line;  // They are all on its line.
+  };
+
   static absl::StatusOr<Lineage> Trace(const Model& source, const Model& made,
                                        const Interrupt& interrupt = NeverInterrupt);
 
   // In the order in which they ran. Empty if unknown.
   std::span<const Link> SourcesOf(NodeId made) const { return links_[runs_[Index(made)]]; }
+  // Null unless its sources are unknown and its module is not.
+  const Place* PlaceOf(NodeId made) const;
   Fate FateOf(NodeId source) const { return fates_[Index(source)]; }
 
-  // The made model's nodes, and how many of them have links.
+  // The made model's nodes, and how many of them have links or a place.
   uint32_t node_count() const { return runs_.size(); }
   uint32_t linked_count() const { return linked_count_; }
   // Why the models are taken to be unrelated, and have no links; empty if they are related.
@@ -43,10 +53,12 @@ class Lineage {
   Lineage(const Model& source, const Model& made);
 
   void CollectLinks(const matching::Matcher& matcher);
+  void CollectPlaces(const matching::Attempt& attempt);
   void CollectFates(matching::Matcher& matcher);
 
   Pool<Link> links_;
   std::vector<Slice<Link>> runs_;  // By made node.
+  absl::flat_hash_map<NodeId, Place> places_;
   std::vector<Fate> fates_;
   uint32_t linked_count_ = 0;
   std::string mismatch_;

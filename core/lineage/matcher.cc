@@ -9,8 +9,8 @@ namespace {
 
 using Candidates = std::span<Candidate>;
 
-void SortByKey(Party& party, Candidates candidates, Key key) {
-  for (Candidate& candidate : candidates) candidate.key = key(party, candidate);
+void SortByKey(MatchSide& side, Candidates candidates, Key key) {
+  for (Candidate& candidate : candidates) candidate.key = key(side, candidate);
   if (candidates.size() < 2) return;
   std::ranges::sort(candidates, {}, [](const Candidate& at) { return std::tuple(at.key, at.distance, at.step); });
 }
@@ -32,55 +32,55 @@ void ForEachSharedKey(Candidates olds, Candidates news, Visit visit) {
   }
 }
 
-void DropLinked(const Party& party, Candidates& candidates) {
+void DropLinked(const MatchSide& side, Candidates& candidates) {
   size_t kept = 0;
   for (Candidate& candidate : candidates) {
-    if (!party.IsLinked(candidate.step)) std::swap(candidates[kept++], candidate);
+    if (!side.IsLinked(candidate.step)) std::swap(candidates[kept++], candidate);
   }
   candidates = candidates.first(kept);
 }
 
 Candidates Nearest(Candidates run) { return run.first(std::ranges::count(run, run[0].distance, &Candidate::distance)); }
 
-bool HasUnlinkedNeighbour(const Party& party, StepId step) {
-  const auto is_unlinked = [&](StepId other) { return other != kNoStep && !party.IsLinked(other); };
-  return std::ranges::any_of(party.flow.consumers(step), is_unlinked) ||
-         std::ranges::any_of(party.flow.operands(step), is_unlinked, &Operand::from);
+bool HasUnlinkedNeighbour(const MatchSide& side, StepId step) {
+  const auto is_unlinked = [&](StepId other) { return other != kNoStep && !side.IsLinked(other); };
+  return std::ranges::any_of(side.flow.consumers(step), is_unlinked) ||
+         std::ranges::any_of(side.flow.operands(step), is_unlinked, &Operand::from);
 }
 
-void Gather(Party& party, StepId start, const Rule& rule, std::vector<Candidate>& found) {
-  const Flow& flow = party.flow;
+void Gather(MatchSide& side, StepId start, const Rule& rule, std::vector<Candidate>& found) {
+  const Flow& flow = side.flow;
   const auto judge = [&](StepId step) {
-    if (party.IsLinked(step)) return Walker::Verdict::kSkip;
-    const bool stops = flow[step].role != flow[start].role || (rule.is_cautious && flow.kind(step).is_landmark());
+    if (side.IsLinked(step)) return Walker::Verdict::kSkip;
+    const bool stops = flow[step].role != flow[start].role || (rule.is_cautious && flow.kind(step).is_anchor());
     return stops ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
   };
   found.clear();
-  for (const Walker::Visit& visit : party.walker.Walk(start, rule.direction, rule.gap + 1, judge)) {
+  for (const Walker::Visit& visit : side.walker.Walk(start, rule.direction, rule.gap + 1, judge)) {
     if (visit.distance == 1 || flow[visit.step].role == flow[start].role) {
       found.push_back({visit.step, visit.slot, visit.distance});
     }
   }
 }
 
-std::vector<Candidate> UnlinkedPorts(const Party& party, std::span<const StepId> ports) {
+std::vector<Candidate> UnlinkedPorts(const MatchSide& side, std::span<const StepId> ports) {
   std::vector<Candidate> unlinked;
   for (uint32_t position = 0; const StepId port : ports) {
-    if (party.flow[port].role != Role::kData) continue;
-    if (!party.IsLinked(port)) unlinked.push_back({port, position});
+    if (side.flow[port].role != Role::kData) continue;
+    if (!side.IsLinked(port)) unlinked.push_back({port, position});
     ++position;
   }
   return unlinked;
 }
 
-// A step with many links and many neighbours would be searched from once for each link.
-bool IsSearchedEnough(const Party& party, StepId step, StepId other) {
-  return party.flow.is_wide(step) && party.Partner(step) != other;
+// A step with many neighbours is searched from only for its first link: once for each would be quadratic.
+bool IsSearchedEnough(const MatchSide& side, StepId step, StepId other) {
+  return side.flow.is_wide(step) && side.Partner(step) != other;
 }
 
 }  // namespace
 
-void Party::Add(StepId step, StepId other, Evidence evidence) {
+void MatchSide::Add(StepId step, StepId other, Evidence evidence) {
   const uint32_t link = links_.Add({other, evidence, kNoLink});
   Ends& ends = ends_[Index(step)];
   (ends.first == kNoLink ? ends.first : links_[ends.last].next) = link;
@@ -110,7 +110,8 @@ void Matcher::LinkInOrder() {
 }
 
 bool Matcher::Used(Evidence evidence) const {
-  return std::ranges::any_of(after.links_.all(), [&](const Party::Link& link) { return link.evidence == evidence; });
+  return std::ranges::any_of(after.links_.all(),
+                             [&](const MatchSide::Link& link) { return link.evidence == evidence; });
 }
 
 void Matcher::LinkPorts(PartId old_part, PartId new_part, bool by_position) {
@@ -185,10 +186,10 @@ void Matcher::LinkUnique(Key key, Evidence evidence) {
   };
   std::vector<Holders> holders;  // In the order of the new steps.
   absl::flat_hash_map<uint64_t, uint32_t> positions;
-  const auto for_each_key = [&](Party& party, auto visit) {
-    for (const StepId step : party.flow.steps()) {
+  const auto for_each_key = [&](MatchSide& side, auto visit) {
+    for (const StepId step : side.flow.steps()) {
       Poll();
-      if (const uint64_t its_key = party.IsLinked(step) ? 0 : key(party, {step}); its_key != 0) visit(step, its_key);
+      if (const uint64_t its_key = side.IsLinked(step) ? 0 : key(side, {step}); its_key != 0) visit(step, its_key);
     }
   };
   for_each_key(after, [&](StepId step, uint64_t its_key) {
@@ -210,11 +211,11 @@ void Matcher::LinkUnique(Key key, Evidence evidence) {
 
 void Matcher::LinkEverywhere(Key key, std::span<const Key> ties, Evidence evidence) {
   if (ties.empty()) return LinkUnique(key, evidence);  // Which needs no sorting.
-  const auto gather = [&](Party& party, std::vector<Candidate>& found) {
+  const auto gather = [&](MatchSide& side, std::vector<Candidate>& found) {
     found.clear();
-    for (const StepId step : party.flow.steps()) {
+    for (const StepId step : side.flow.steps()) {
       Poll();
-      if (!party.IsLinked(step) && key(party, {step}) != 0) found.push_back({step});
+      if (!side.IsLinked(step) && key(side, {step}) != 0) found.push_back({step});
     }
     return !found.empty();
   };
@@ -229,8 +230,8 @@ bool Matcher::LinkNearest(const Rule& rule) {
   SortByKey(after, news_, rule.key);
   std::vector<std::pair<Candidates, Candidates>> runs;
   ForEachSharedKey(olds_, news_, [&](Candidates olds, Candidates news) {
-    // No landmark lies behind another, so they are all as near.
-    if (rule.is_cautious && after.flow.kind(news[0].step).is_landmark()) {
+    // A cautious walk stops at each anchor, so all that it found are candidates, however far.
+    if (rule.is_cautious && after.flow.kind(news[0].step).is_anchor()) {
       runs.emplace_back(olds, news);
       return;
     }

@@ -11,7 +11,7 @@
 namespace oplens::matching {
 
 // One of the two models, with the links that it has so far.
-class Party {
+class MatchSide {
  public:
   struct Link {
     StepId other;
@@ -19,7 +19,8 @@ class Party {
     uint32_t next;
   };
 
-  Party(Traits& its_flow, bool is_new) : flow(its_flow), walker(its_flow), is_new_(is_new), ends_(its_flow.size()) {}
+  MatchSide(Traits& its_flow, bool is_new)
+      : flow(its_flow), walker(its_flow), is_new_(is_new), ends_(its_flow.size()) {}
 
   bool IsLinked(StepId step) const { return ends_[Index(step)].first != kNoLink; }
   bool HasSeveralLinks(StepId step) const { return ends_[Index(step)].first != ends_[Index(step)].last; }
@@ -55,7 +56,7 @@ class Party {
 
   bool is_new_;
   std::vector<Ends> ends_;
-  Pool<Link> links_;  // The two parties' lists run in step.
+  Pool<Link> links_;  // The two sides' lists run in step.
 };
 
 struct Candidate {
@@ -66,7 +67,7 @@ struct Candidate {
 };
 
 // Steps can be linked when their keys are equal and not 0.
-using Key = uint64_t (*)(Party&, const Candidate&);
+using Key = uint64_t (*)(MatchSide&, const Candidate&);
 // As the last of some ties: link those that remain first to first.
 inline constexpr Key kInFileOrder = nullptr;
 
@@ -77,7 +78,7 @@ struct Rule {
   Key key;
   std::span<const Key> ties;
   uint32_t gap = 0;  // How many unlinked steps may lie in between, on the two sides together.
-  // Not past a landmark, and across a gap only where both sides have as many steps with the key.
+  // Not past an anchor, and across a gap only where both sides have as many steps with the key.
   bool is_cautious = false;
 };
 
@@ -105,7 +106,7 @@ class Matcher {
   bool Used(Evidence evidence) const;
   void Poll();
 
-  Party before, after;
+  MatchSide before, after;
 
  private:
   using Candidates = std::span<Candidate>;

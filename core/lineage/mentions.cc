@@ -113,9 +113,9 @@ class Mentions::Reader {
   // "a/add" for "a/add/Conv2D" or "a/add_nchwc", but not for "a/add_1", which is how a namesake is spelled.
   StepId FindStem(string_view name, NameIndex::Kind kind) {
     if (const StepId numbered = FindNumbered(name, kind); numbered != kNoStep) return numbered;
-    if (const string_view bare = WithoutAddedPrefix(name); bare.size() < name.size()) {
-      if (const std::optional<StepId> found = names_.Find(root_, bare, kind)) return *found;
-      name = bare;
+    if (const string_view unprefixed = WithoutAddedPrefix(name); unprefixed.size() < name.size()) {
+      if (const std::optional<StepId> found = names_.Find(root_, unprefixed, kind)) return *found;
+      name = unprefixed;
     }
     constexpr int kMostCuts = 12;
     size_t end = name.size();
@@ -139,7 +139,7 @@ class Mentions::Reader {
     if (old_kind.is_port() && !new_kind.is_port()) return;
     if (old_[old_step].is_inlined != new_[step_].is_inlined) return;
     if (old_[old_step].role == Role::kFixed && new_[step_].role != Role::kFixed &&
-        (old_kind.kin != new_kind.kin || mentions_.size() > first_)) {
+        (old_kind.group != new_kind.group || mentions_.size() > first_)) {
       return;
     }
     if (mentions_.size() == first_ || mentions_[mentions_.size() - 1].step != old_step) mentions_.Add({old_step, how});

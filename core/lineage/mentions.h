@@ -20,7 +20,8 @@ class Mentions {
 
   explicit Mentions(Matcher& matcher);
 
-  // The first is where the step's name begins. One that is not fixed mentions no fixed step, unless it is of its kin.
+  // The first is where the step's name begins. A step that handles data mentions a constant step only if their ops
+  // match.
   std::span<const Mention> Of(StepId new_step) const {
     return mentions_[{starts_[Index(new_step)], starts_[Index(new_step) + 1] - starts_[Index(new_step)]}];
   }

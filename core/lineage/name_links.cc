@@ -31,13 +31,15 @@ bool IsHelper(const Matcher& matcher, const Mentions& mentions, StepId step) {
   const StepId tip = TipOf(matcher, mentions, step);
   if (new_flow[step].role == Role::kFixed) return old_flow[tip].role != Role::kFixed;
   const OpKind& kind = new_flow.kind(step);
-  const auto is_kin = [&](const Mentions::Mention& mention) { return old_flow.kind(mention.step).kin == kind.kin; };
+  const auto is_same_group = [&](const Mentions::Mention& mention) {
+    return old_flow.kind(mention.step).group == kind.group;
+  };
   return kind.is_adapter() && !old_flow.kind(tip).is_adapter() && old_flow[tip].role == Role::kData &&
-         std::ranges::none_of(mentions.Of(step), is_kin);
+         std::ranges::none_of(mentions.Of(step), is_same_group);
 }
 
-// A converter names a node after one of the old steps in it, its tip, and may list others. Such a list has gaps, and
-// also names strangers that merely shared a constant, so only what lies around the tip is believed.
+// A fused name such as "Relu;BiasAdd;Conv2D" starts with the last op that was fused, its tip. The rest of the list has
+// gaps, and also names distant ops that only shared a constant, so only ops next to the tip are believed.
 class NameLinker {
  public:
   NameLinker(Matcher& matcher, const Mentions& mentions)
@@ -59,7 +61,7 @@ class NameLinker {
   }
 
  private:
-  bool AreKin(StepId old_step, StepId step) const { return old_.kind(old_step).kin == new_.kind(step).kin; }
+  bool InSameOpGroup(StepId old_step, StepId step) const { return old_.kind(old_step).group == new_.kind(step).group; }
   bool IsRecorded(StepId step) const { return mentions_.Of(step)[0].how == How::kRecorded; }
 
   void FindTips() {
@@ -94,26 +96,26 @@ class NameLinker {
     return std::ranges::any_of(new_.operands(step), feeds_tip, &Operand::from);
   }
 
-  // Not past a landmark, nor past another step's tip that this one does not mention.
+  // Not past an anchor, nor past another step's tip that this one does not mention.
   std::span<const Visit> AroundTip(StepId step, Direction direction) {
     const StepId tip = tips_[Index(step)];
     const bool is_back = direction == Direction::kBack;
     const size_t neighbours = is_back ? old_.operands(tip).size() : old_.consumers(tip).size();
-    if (neighbours > kManyNeighbours || (is_back && old_.kind(tip).is_landmark())) return {};
+    if (neighbours > kManyNeighbours || (is_back && old_.kind(tip).is_anchor())) return {};
     return matcher_.before.walker.Walk(tip, direction, kReach, [&](StepId other) {
       if (old_[other].role != old_[tip].role || old_.kind(other).is_port()) return Walker::Verdict::kSkip;
       if (is_tip_[Index(other)] && !mentions_.Has(step, other)) return Walker::Verdict::kSkip;
-      return old_.kind(other).is_landmark() ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
+      return old_.kind(other).is_anchor() ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
     });
   }
 
   void LinkCore(StepId step) {
     const StepId tip = tips_[Index(step)];
     const Evidence evidence = EvidenceOf(mentions_.Of(step)[0]);
-    if (AreKin(tip, step)) return matcher_.Link(tip, step, evidence);
+    if (InSameOpGroup(tip, step)) return matcher_.Link(tip, step, evidence);
     for (const Direction direction : {Direction::kBack, Direction::kForward}) {
       for (const Visit& visit : AroundTip(step, direction)) {
-        if (AreKin(visit.step, step) && mentions_.Has(step, visit.step))
+        if (InSameOpGroup(visit.step, step) && mentions_.Has(step, visit.step))
           return matcher_.Link(visit.step, step, evidence);
       }
     }
@@ -121,13 +123,13 @@ class NameLinker {
     core == kNoStep ? matcher_.Link(tip, step, evidence) : matcher_.Link(core, step, Evidence::kStructure);
   }
 
-  // The one step of its kin that the tip was fused into.
+  // The one step of its op group that the tip was fused into.
   StepId UnmentionedCore(StepId step) {
     const bool took_activation = old_.kind(tips_[Index(step)]).fuses_as_activation;
     StepId core = kNoStep;
     for (const Visit& visit : AroundTip(step, Direction::kBack)) {
-      const bool can_fuse = new_.kind(step).is_landmark() || (took_activation && visit.distance == 1);
-      if (!can_fuse || !AreKin(visit.step, step) || matcher_.before.IsLinked(visit.step)) continue;
+      const bool can_fuse = new_.kind(step).is_anchor() || (took_activation && visit.distance == 1);
+      if (!can_fuse || !InSameOpGroup(visit.step, step) || matcher_.before.IsLinked(visit.step)) continue;
       if (core != kNoStep) return kNoStep;
       core = visit.step;
     }
@@ -138,10 +140,10 @@ class NameLinker {
     const StepId tip = tips_[Index(step)], core = matcher_.after.Partner(step);
     if (core == tip && mentions_.Of(step).size() == 1) return;
     // The pieces of a decomposition share what they mention; otherwise a step belongs to whoever has it already.
-    const bool shares = !AreKin(core, step);
+    const bool shares = !InSameOpGroup(core, step);
     const auto link = [&](StepId old_step, Evidence evidence, bool may_share) {
-      const bool is_other_landmark = old_.kind(old_step).is_landmark() && evidence != Evidence::kRecorded;
-      if (old_step == core || is_other_landmark || (!may_share && matcher_.before.IsLinked(old_step))) return;
+      const bool is_other_anchor = old_.kind(old_step).is_anchor() && evidence != Evidence::kRecorded;
+      if (old_step == core || is_other_anchor || (!may_share && matcher_.before.IsLinked(old_step))) return;
       matcher_.Link(old_step, step, evidence);
     };
     if (IsRecorded(step)) {

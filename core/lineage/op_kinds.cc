@@ -44,8 +44,8 @@ bool Holds(const nlohmann::json& list, string_view name) { return std::ranges::c
 bool IsListed(const char* list, string_view name) { return Holds(Conversions().at(list), name); }
 
 // The first of its group.
-string_view KinOf(string_view operation) {
-  for (const nlohmann::json& group : Conversions().at("kin")) {
+string_view OpGroupOf(string_view operation) {
+  for (const nlohmann::json& group : Conversions().at("op_groups")) {
     if (Holds(group, operation)) return Text(group.front());
   }
   return operation;
@@ -61,7 +61,7 @@ const OpSchema* EntryOf(const Model& model, const Op& op) {
   return op.schema;
 }
 
-// "ConcatV2" and "CONCAT" both become "concat".
+// "ConcatV2" and "CONCAT" both become "concat", and "add_.Tensor" becomes "add".
 std::string PlainSpelling(string_view op) {
   std::string plain;
   for (const char letter : op) {
@@ -73,6 +73,23 @@ std::string PlainSpelling(string_view op) {
   const size_t size = plain.size();
   if (size > 2 && plain[size - 2] == 'v' && absl::ascii_isdigit(plain.back())) plain.resize(size - 2);
   return plain;
+}
+
+// ATen's overloads follow a dot. In an op that the catalog lacks, a dot may mean anything.
+string_view WithoutOverload(const OpSchema* entry, string_view op) { return entry ? op.substr(0, op.find('.')) : op; }
+
+const std::vector<uint64_t>* PiecesOf(string_view operation) {
+  static const auto* const table = [] {
+    auto* pieces = new absl::flat_hash_map<std::string, std::vector<uint64_t>>;
+    for (const auto& item : Conversions().at("decompositions").items()) {
+      std::vector<uint64_t>& groups = (*pieces)[item.key()];
+      for (const nlohmann::json& piece : item.value()) groups.push_back(StableHash(OpGroupOf(Text(piece))));
+    }
+    return pieces;
+  }();
+  auto found = table->find(operation);
+  if (found == table->end()) found = table->find(OpGroupOf(operation));
+  return found == table->end() ? nullptr : &found->second;
 }
 
 Family FamilyOf(const OpSchema* schema) {
@@ -90,10 +107,11 @@ OpKind KindOf(const Model& model, const Op& op) {
   if (family == Family::kInput) return PortKind(family);
   const nlohmann::json* same_as = entry ? entry->Section("same_as") : nullptr;
   const std::string operation =
-      same_as ? same_as->get<std::string>() : PlainSpelling(entry == op.schema ? model[op.name] : entry->name);
+      same_as ? same_as->get<std::string>()
+              : PlainSpelling(WithoutOverload(entry, entry == op.schema ? model[op.name] : entry->name));
   OpKind kind{
       .operation = StableHash(operation),
-      .kin = StableHash(KinOf(operation)),
+      .group = StableHash(OpGroupOf(operation)),
       .family = family,
       .folds_into_producer = IsListed("folds_into_producer", operation),
       .fuses_as_activation = IsListed("fuses_as_activation", operation),
@@ -101,13 +119,17 @@ OpKind KindOf(const Model& model, const Op& op) {
       .only_reshapes = IsListed("only_reshapes", operation),
       .rescales = IsListed("rescales", operation),
       .repacks_weights = IsListed("repacks_weights", operation) || IsListed("repacks_weights", model[op.domain])};
-  if (kind.is_landmark()) kind.kin = StableHash(family);
+  if (kind.is_anchor()) kind.group = StableHash(family);
+  kind.wraps_any_op = IsListed("wraps_any_op", operation) || family == Family::kIdentity;
+  kind.idles_on_same_type = IsListed("idles_on_same_type", operation);
+  kind.is_quantizer = IsListed("quantizers", operation);
+  kind.pieces = PiecesOf(operation);
   return kind;
 }
 
 OpKind PortKind(Family input_or_output) {
   const uint64_t hash = StableHash(input_or_output);
-  return {.operation = hash, .kin = hash, .family = input_or_output};
+  return {.operation = hash, .group = hash, .family = input_or_output};
 }
 
 bool IsBookkeeping(string_view option) {
@@ -120,6 +142,8 @@ string_view WithoutAddedPrefix(string_view name) {
   for (const std::string& prefix : prefixes) name = absl::StripPrefix(name, prefix);
   return name;
 }
+
+bool IsDecomposedByConverters(const Dialect& dialect) { return IsListed("decomposed_dialects", dialect.name()); }
 
 bool NumbersRepeatedNames(const Dialect& dialect) { return IsListed("numbers_repeated_names", dialect.name()); }
 

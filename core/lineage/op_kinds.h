@@ -31,17 +31,24 @@ enum class Family : uint8_t {
 
 struct OpKind {
   uint64_t operation = 0;  // Equal for ops that compute the same: `Logistic` and `Sigmoid`.
-  uint64_t kin = 0;        // Also equal for ops that a converter turns into one another: `Div` and `Mul`.
+  uint64_t group = 0;      // Also equal for ops that a converter turns into one another: `Div` and `Mul`.
   Family family = Family::kOther;
   bool folds_into_producer = false;  // Into its weights, its bias or the type of its result.
   bool fuses_as_activation = false;
   bool splits_off_consumer = false;  // Some dialects need a node for what others have as an option.
   bool only_reshapes = false;
-  bool rescales = false;         // Folding it changes a neighbour's weights.
-  bool repacks_weights = false;  // So that their number says nothing.
+  bool rescales = false;            // Folding it changes a neighbour's weights.
+  bool repacks_weights = false;     // So that their number says nothing.
+  bool wraps_any_op = false;        // Converters add it around other ops, to change a layout or a type.
+  bool idles_on_same_type = false;  // It does nothing if its result has the type of its operand.
+  bool is_quantizer = false;
+  // The other op groups that converters decompose it into. Null if it may become anything, as a normalization does.
+  const std::vector<uint64_t>* pieces = nullptr;
+
+  bool MayBecome(const OpKind& piece) const { return pieces && std::ranges::count(*pieces, piece.group) > 0; }
 
   // The ops that others are fused into, and that outlast any conversion.
-  bool is_landmark() const { return family >= Family::kConvolution && family <= Family::kAttention; }
+  bool is_anchor() const { return family >= Family::kConvolution && family <= Family::kAttention; }
   // The ops that converters insert and drop freely.
   bool is_adapter() const {
     return family == Family::kIdentity || family == Family::kConversion || family == Family::kMovement;
@@ -58,7 +65,10 @@ bool IsBookkeeping(string_view option);
 // The name without what a converter is known to put in front.
 string_view WithoutAddedPrefix(string_view name);
 
-// Whether the dialect's converter makes a repeated name unique by appending a bare number.
+// Whether the dialect has high-level ops, which every converter breaks down and numbers afresh.
+bool IsDecomposedByConverters(const Dialect& dialect);
+
+// Whether the dialect's converter makes a repeated name unique by appending a number.
 bool NumbersRepeatedNames(const Dialect& dialect);
 
 }  // namespace oplens::matching

@@ -1,1 +1,1 @@
-oplens_library(oplens_origins oplens_ir)
+oplens_library(oplens_origins oplens_ir nlohmann_json::nlohmann_json)

@@ -78,7 +78,8 @@ std::string DescribeForeignArchive(std::span<const ContainerMember> members) {
     return std::ranges::any_of(
         members, [&](const ContainerMember& member) { return member.name.substr(member.name.find('/') + 1) == file; });
   };
-  if (has("data.pkl") || has("archive_format")) return absl::StrCat("a PyTorch model", kWhatIsRead);
+  if (has("data.pkl"))
+    return "a PyTorch model from torch.save or TorchScript, which is pickled; save it with torch.export.save";
   if (has("config.json") && has("model.weights.h5")) return absl::StrCat("a Keras model", kFromKeras);
   if (has("Data/com.apple.CoreML/model.mlmodel")) return std::string(kCoreMlProgram);
   return "";

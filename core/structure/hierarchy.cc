@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
+#include "core/origins/module_names.h"
 #include "core/structure/hierarchy_builder.h"
 #include "core/structure/scope_path.h"
 
@@ -72,9 +73,10 @@ MemberId Hierarchy::FindId(string_view id) const {
 }
 
 MemberId Hierarchy::FindPath(GraphId graph, string_view path) const {
-  for (const char separator : {'/', '.'}) {
+  const std::string module = ModuleOfTorchScriptScope(path);
+  for (const ScopePath spelling : {ScopePath{path, '/'}, {path, '.'}, {module, '.'}}) {
     uint64_t key = GraphKey(graph);
-    ForEachStep({path, separator}, [&](string_view step, string_view) { key = ChildKey(key, step); });
+    ForEachStep(spelling, [&](string_view step, string_view) { key = ChildKey(key, step); });
     if (const MemberId found = FindKey(key); found != kNoMember) return found;
   }
   return kNoMember;
@@ -88,6 +90,11 @@ MemberId Hierarchy::FindKey(uint64_t key) const {
     member = members(member)[0];
   }
   return member;
+}
+
+string_view Hierarchy::ShortName(NodeId node) const {
+  const auto name = respelled_.find(node);
+  return name == respelled_.end() ? PrimaryName(*model_, node) : name->second;
 }
 
 }  // namespace oplens

@@ -8,6 +8,8 @@
 
 namespace oplens {
 
+class ScopeFinder;
+
 // Nodes come first, numbered as in the model; then ports, the inputs and outputs of graphs; then groups.
 enum class MemberId : uint32_t {};
 inline constexpr MemberId kNoMember{UINT32_MAX};
@@ -108,6 +110,9 @@ class Hierarchy {
   MemberId FindId(string_view id) const;
   MemberId FindPath(GraphId graph, string_view path) const;
 
+  // The node's name for a label: one of its fused names, with the module as the user's code spells it.
+  string_view ShortName(NodeId node) const;
+
  private:
   friend class HierarchyBuilder;
 
@@ -120,6 +125,8 @@ class Hierarchy {
   std::vector<Port> ports_;
   Pool<Group> groups_;
   HashIndex<MemberId> by_key_;
+  std::shared_ptr<ScopeFinder> scopes_;  // Holds the paths that the model does not spell out.
+  absl::flat_hash_map<NodeId, std::string> respelled_;
   std::vector<MemberId> parents_;
   std::vector<MemberId> members_;
   std::vector<MemberId> top_down_;

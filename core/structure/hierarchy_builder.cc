@@ -65,7 +65,8 @@ MemberId HierarchyBuilder::AddScopes(MemberId top, ScopePath path) {
 }
 
 void HierarchyBuilder::PlaceByName() {
-  ScopeFinder finder(original_.model ? *original_.model : model_);
+  tree_.scopes_ = std::make_shared<ScopeFinder>(original_.model ? *original_.model : model_);
+  ScopeFinder& finder = *tree_.scopes_;
   for (const GraphId graph : model_.graphs()) {
     const bool is_main = graph == kMainGraph;
     const MemberId top =
@@ -75,7 +76,11 @@ void HierarchyBuilder::PlaceByName() {
     string_view last_path;
     MemberId scope = top;
     for (const NodeId node : model_.nodes(graph)) {
-      const ScopePath path = finder.Find(original_.model ? original_.node_of(node) : node);
+      const NodeId named = original_.model ? original_.node_of(node) : node;
+      const ScopePath path = finder.Find(named);
+      if (path.separator == '.') {
+        if (std::string name = finder.Respelled(named); !name.empty()) tree_.respelled_[node] = std::move(name);
+      }
       if (std::exchange(last_path, path.text) != path.text) scope = AddScopes(top, path);
       if (scope != top) parent(MemberOf(node)) = scope;
     }

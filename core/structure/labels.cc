@@ -4,7 +4,6 @@
 #include <absl/strings/str_join.h>
 
 #include "core/ir/ir_text.h"
-#include "core/structure/scope_path.h"
 
 namespace oplens {
 namespace {
@@ -63,7 +62,7 @@ std::string LabelOf(const Hierarchy& tree, MemberId member, MemberId within) {
   const string_view scope = within != kNoMember && tree.is_group(within) ? tree.group(within).path : "";
   switch (tree.kind(member)) {
     case MemberKind::kNode:
-      return std::string(Relative(PrimaryName(tree.model(), NodeOf(member)), scope));
+      return std::string(Relative(tree.ShortName(NodeOf(member)), scope));
     case MemberKind::kScope:
       return std::string(Relative(NameOf(tree, member), scope));
     case MemberKind::kRange:

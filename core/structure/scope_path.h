@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/origins/node_origins.h"
 
 // Where a node's name, or its recorded module, puts it.
 namespace oplens {
@@ -17,15 +17,19 @@ class ScopeFinder {
  public:
   explicit ScopeFinder(const Model& model);
 
-  // The recorded module, as "encoder.layer.3"; or else the primary name, or failing that a recorded source's, up to
-  // its last slash. May be empty.
+  // The module that the file records or that the name spells, as "encoder.layer.3"; or else the name of the op that
+  // does the node's work, or failing that a recorded source's, up to its last slash. May be empty. Good for as long as
+  // this finder.
   ScopePath Find(NodeId node);
+  // What to call the node in a picture, if that is not its PrimaryName: a name that starts with its scope.
+  std::string Respelled(NodeId node);
 
  private:
   const Source* FirstSource(NodeId node);
 
   const Model& model_;
   string_view separator_;
+  OriginFinder origins_;
   bool has_modules_;
   // Nested origins can hold far more sources than the file has bytes; past this many, names alone decide.
   int64_t sources_to_read_;

@@ -91,7 +91,8 @@ void DescribeBasics(const Model& model, const Entry& entry, Detail detail, v1::N
   Describe(model, entry.value, detail, entry.kind == EntryKind::kOutput ? *out.add_inputs() : *out.add_outputs());
 }
 
-void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::Node& out) {
+void DescribeInFull(const SymbolTable& symbols, const Provenance& provenance, EntryId id, Detail detail,
+                    v1::Node& out) {
   const Model& model = symbols.model();
   const Entry& entry = symbols[id];
   DescribeBasics(model, entry, detail, out);
@@ -113,7 +114,7 @@ void DescribeInFull(const SymbolTable& symbols, EntryId id, Detail detail, v1::N
     AddField(*out.mutable_attributes(), model[attribute.name], AttributeText(model, attribute));
   });
   for (const string_view name : ClassesOf(model, node)) SetText(out.add_classes(), name);
-  Provenance(model).Describe(node, *out.mutable_origins());
+  provenance.Describe(node, *out.mutable_origins());
 }
 
 NodeQuery FromProto(const v1::NodeFilter& filter) {
@@ -145,7 +146,7 @@ absl::Status GetNode(Call& call, const v1::GetNodeRequest& request, v1::Node& re
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   OPLENS_TRY(node, loaded->model().FindNode(request.node()));
   OPLENS_TRY(symbols, Symbols(call, *loaded));
-  DescribeInFull(*symbols, symbols->Of(node), Detail::kWhole, reply);
+  DescribeInFull(*symbols, Provenance(loaded->model()), symbols->Of(node), Detail::kWhole, reply);
   OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
   OPLENS_TRY(costs, costed.ByNode(call));
   Describe((*costs)[node], *reply.mutable_cost());
@@ -159,6 +160,7 @@ absl::Status ListNodes(Call& call, const v1::ListNodesRequest& request, v1::List
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   OPLENS_TRY(symbols, Symbols(call, *loaded));
+  const Provenance provenance(loaded->model());
   OPLENS_TRY(filter, loaded->Derived<NodeFilter>(request.filter().SerializeAsString(), call.interrupt(),
                                                  [&] { return NodeFilter::Make(model, FromProto(request.filter())); }));
   OPLENS_TRY(verdicts, VerdictsFor(call, *loaded, request.filter()));
@@ -178,7 +180,7 @@ absl::Status ListNodes(Call& call, const v1::ListNodesRequest& request, v1::List
     if (request.view() == v1::NODE_VIEW_BASIC) {
       DescribeBasics(model, entry, Detail::kInList, out);
     } else {
-      DescribeInFull(*symbols, id, Detail::kInList, out);
+      DescribeInFull(*symbols, provenance, id, Detail::kInList, out);
     }
     return MoveToList(out, call);
   };

@@ -20,6 +20,9 @@ v1::Evidence ToProto(Evidence evidence) {
   return v1::EVIDENCE_UNSPECIFIED;
 }
 
+// The root module has no path.
+string_view LayerName(const NodeOrigin& origin) { return origin.module.empty() ? origin.module_class : origin.module; }
+
 void DescribePlace(const NodeOrigin& origin, v1::Origin& out) {
   if (!origin.module.empty()) SetText(out.mutable_module(), origin.module);
   if (!origin.module_class.empty()) SetText(out.mutable_module_class(), origin.module_class);
@@ -54,22 +57,23 @@ absl::StatusOr<Provenance> Provenance::Open(Call& call, const LoadedModel& loade
       return Lineage::Trace(source.model(), made.model(), call.interrupt());
     }));
     generations.push_back({&source.model(), lineage});
+    provenance.source_origins_.emplace_back(source.model());
   }
   provenance.ancestry_.emplace(std::move(generations), loaded.model());
   return provenance;
 }
 
 void Provenance::Describe(NodeId node, Repeated<v1::Origin>& out) const {
-  if (ancestry_) {
-    const std::vector<Ancestry::Ancestor> ancestors = ancestry_->AncestorsOf(node);
-    for (const Ancestry::Ancestor& ancestor : ancestors) Describe(ancestor, *out.Add());
-    // What the file records still holds, but its own names say nothing of the sources that were asked about.
-    const bool are_related = ancestry_->generations().back().lineage->mismatch().empty();
-    if (!ancestors.empty() || !are_related || (*model_)[node].origin == kNoOrigin) return;
-  }
-  for (const NodeOrigin& origin : OriginsOf(*model_, node)) {
+  const std::vector<Ancestry::Ancestor> ancestors =
+      ancestry_ ? ancestry_->AncestorsOf(node) : std::vector<Ancestry::Ancestor>();
+  for (const Ancestry::Ancestor& ancestor : ancestors) Describe(ancestor, *out.Add());
+  if (!ancestors.empty()) return;
+  const bool has_related_source = ancestry_ && ancestry_->generations().back().lineage->mismatch().empty();
+  for (const NodeOrigin& origin : own_origins_.Of(node)) {
+    // A node's own name is not one of the source's, but a module that it names is still its module.
+    if (has_related_source && origin.form == NodeOrigin::Form::kScopedOp) continue;
     v1::Origin& described = *out.Add();
-    SetText(described.mutable_name(), origin.name);
+    SetText(described.mutable_name(), origin.is_whole_module() ? LayerName(origin) : origin.name);
     described.set_evidence(ToProto(origin.evidence));
     if (origin.id) described.set_id(*origin.id);
     DescribePlace(origin, described);
@@ -83,20 +87,27 @@ void Provenance::Describe(uint32_t generation, NodeId source_node, v1::SourceNod
 
 void Provenance::Describe(const Ancestry::Ancestor& ancestor, v1::Origin& out) const {
   const Model& source = *ancestry_->generations()[ancestor.generation].source;
+  out.set_evidence(ToProto(ancestor.evidence));
+  const std::vector<NodeOrigin> own = source_origins_[ancestor.generation].Of(ancestor.node);
+  const auto placed = std::ranges::max_element(own, {}, [](const NodeOrigin& origin) {
+    return std::tuple(origin.is_whole_module(), !origin.file.empty(), !origin.module.empty());
+  });
+  NodeOrigin place = placed == own.end() ? NodeOrigin() : *placed;
+  if (ancestor.precision == Ancestry::Precision::kModule) {
+    place.file = "";
+    place.line = 0;
+  }
+  DescribePlace(place, out);
+  if (ancestor.precision != Ancestry::Precision::kNode) return SetText(out.mutable_name(), LayerName(place));
+
   Describe(ancestor.generation, ancestor.node, *out.mutable_node());
   out.set_name(out.node().name());
-  out.set_evidence(ToProto(ancestor.evidence));
   for (uint32_t later = ancestor.generation; const NodeId node : ancestor.via) Describe(++later, node, *out.add_via());
-
-  const std::vector<NodeOrigin> own = OriginsOf(source, ancestor.node);
   for (const NodeOrigin& origin : own) {
     if (origin.evidence == Evidence::kRecorded && origin.name != source[source[ancestor.node].name]) {
       SetText(out.add_recorded(), origin.name);
     }
   }
-  const auto placed = std::ranges::max_element(
-      own, {}, [](const NodeOrigin& origin) { return std::pair(!origin.file.empty(), !origin.module.empty()); });
-  if (placed != own.end()) DescribePlace(*placed, out);
 }
 
 }  // namespace oplens

@@ -10,7 +10,7 @@ namespace oplens {
 class Provenance {
  public:
   // As far as the model's own file tells.
-  explicit Provenance(const Model& model) : model_(&model) {}
+  explicit Provenance(const Model& model) : own_origins_(model) {}
   // Through the files that it was made from, oldest first, if there are any.
   static absl::StatusOr<Provenance> Open(Call& call, const LoadedModel& loaded, const Repeated<std::string>& sources);
 
@@ -27,7 +27,8 @@ class Provenance {
  private:
   void Describe(const Ancestry::Ancestor& ancestor, v1::Origin& out) const;
 
-  const Model* model_;
+  mutable OriginFinder own_origins_;
+  mutable std::vector<OriginFinder> source_origins_;  // By generation.
   std::optional<Ancestry> ancestry_;
   uint64_t version_ = 0;
   std::string cache_key_;

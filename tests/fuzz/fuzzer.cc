@@ -15,6 +15,7 @@
 #include "tests/support/container_files.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/program_files.h"
+#include "tests/support/pt2_file.h"
 #include "tests/support/scratch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
@@ -66,6 +67,7 @@ struct Target {
 
 constexpr Target kTargets[] = {
     {"tflite", FuzzModel, TfliteSeeds},
+    {"pt2", FuzzModel, Pt2Seeds},
     {"onnx", FuzzModel, OnnxSeeds},
     {"tensorflow", FuzzModel, TensorflowSeeds},
     {"ort", FuzzModel, OrtSeeds},

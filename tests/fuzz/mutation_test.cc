@@ -4,6 +4,7 @@
 #include "tests/support/container_files.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/program_files.h"
+#include "tests/support/pt2_file.h"
 #include "tests/support/scratch.h"
 #include "tests/support/tensorflow_file.h"
 #include "tests/support/tflite_file.h"
@@ -57,6 +58,7 @@ void QueryMutantsOf(const std::vector<std::string>& seeds) {
 TEST(Mutation, TfliteAndCircle) { QueryMutantsOf(TfliteSeeds()); }
 TEST(Mutation, Containers) { QueryMutantsOf(ContainerSeeds()); }
 TEST(Mutation, Ort) { QueryMutantsOf(OrtSeeds()); }
+TEST(Mutation, Pt2) { QueryMutantsOf(Pt2Seeds()); }
 TEST(Mutation, Onnx) { QueryMutantsOf(OnnxSeeds()); }
 TEST(Mutation, Tensorflow) { QueryMutantsOf(TensorflowSeeds()); }
 

@@ -74,7 +74,7 @@ void PrintDetail(Terminal& out, const v1::Node& node) {
     out.EndLine().Line("Origins", Style::kBold);
     Table table(out, "  ");
     for (const v1::Origin& origin : node.origins()) {
-      table.Add({origin.name(), {EvidenceText(origin.evidence()), Style::kFaint}, PlaceText(origin)});
+      table.Add({NameText(origin), {EvidenceText(origin.evidence()), Style::kFaint}, PlaceText(origin)});
     }
   }
 }

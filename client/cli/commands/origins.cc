@@ -66,9 +66,12 @@ class OriginsPrinter {
           op(first ? string_view(node.op()) : "", Style::kBold);
       const Cell evidence(EvidenceText(origin.evidence()), Style::kFaint);
       if (sources_.empty()) {
-        table_.Add({at, op, evidence, origin.name(), place});
+        table_.Add({at, op, evidence, NameText(origin), place});
+      } else if (!origin.has_node()) {
+        const std::string whole = absl::StrCat(NameText(origin), place.empty() ? "" : ", ", place);
+        table_.Add({at, op, evidence, "", "", whole});
       } else {
-        table_.Add({at, op, evidence, origin.node().op(), origin.name(), place});
+        table_.Add({at, op, evidence, origin.node().op(), NameText(origin), place});
       }
       first = false;
     }

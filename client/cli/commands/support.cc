@@ -16,6 +16,7 @@ namespace oplens::cli {
 namespace {
 
 constexpr int kPartitionsShown = 8;
+constexpr int kPartitionsFetched = 500;  // To count those of each graph.
 constexpr int kMendsShown = 3;
 
 // "3 GATHER, 1 CAST".
@@ -78,14 +79,15 @@ void PrintPartitions(Terminal& out, const v1::CheckSupportResponse& reply) {
   out.EndLine().Write("Partitions", Style::kBold);
   out.Line(summary.has_crossing_bytes() ? absl::StrCat("  ", Bytes(summary.crossing_bytes()), " cross their borders")
                                         : "");
+  const int shown = std::min({summary.partition_count(), reply.partitions_size(), kPartitionsShown});
   {
     Table table(out, "  ", "r r");
-    for (const v1::Partition& partition : reply.partitions() | std::views::take(summary.partition_count())) {
+    for (const v1::Partition& partition : reply.partitions() | std::views::take(shown)) {
       table.Add({absl::StrCat(partition.index()), RangeText(partition), Count(partition.node_count(), "node"),
                  "in: " + CrossingText(partition.inputs()), "out: " + CrossingText(partition.outputs())});
     }
   }
-  if (const int more = summary.partition_count() - reply.partitions_size(); more > 0) {
+  if (const int more = summary.partition_count() - shown; more > 0) {
     out.Line(absl::StrCat("  and ", Number(more), " more; --json lists all"), Style::kFaint);
   }
 }
@@ -107,7 +109,8 @@ void PrintMends(Terminal& out, const v1::SupportSummary& summary) {
         .Line("  [" + absl::StrJoin(mend.rules(), ", ") + "]", Style::kFaint);
     std::vector<std::string> layers;
     for (const v1::NodeVerdict& node : mend.examples()) {
-      if (!node.origins().empty()) layers.push_back(LayersText(node));
+      std::string layer = LayersText(node);
+      if (!layer.empty() && std::ranges::count(layers, layer) == 0) layers.push_back(std::move(layer));
     }
     if (layers.empty()) continue;
     out.Line(
@@ -131,8 +134,20 @@ void PrintBlame(Terminal& out, const v1::SupportSummary& summary) {
   }
 }
 
+// "8 partitions, and 5 more in graphs that it calls". One total if the reply does not list them all.
+std::string PartitionsText(const v1::CheckSupportResponse& reply, const v1::SignatureSupport& signature) {
+  const int all = reply.summary().partition_count();
+  const int64_t own =
+      std::ranges::count(reply.partitions() | std::views::take(all), signature.graph(), &v1::Partition::graph);
+  if (reply.partitions_size() < all || own == 0 || own >= signature.partition_count())
+    return Count(signature.partition_count(), "partition");
+  return absl::StrCat(Count(own, "partition"), ", and ", Number(signature.partition_count() - own),
+                      " more in graphs that it calls");
+}
+
 // The conclusion comes first: "Does not run on tflite-micro@2026.10: EXP (0:7, in attention/softmax)".
-void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
+void PrintHeadline(Terminal& out, const v1::CheckSupportResponse& reply) {
+  const v1::SupportSummary& summary = reply.summary();
   const Cell outcome = OutcomeCell(summary.outcome());
   std::string words(outcome.text);
   words[0] = absl::ascii_toupper(words[0]);
@@ -155,8 +170,7 @@ void PrintHeadline(Terminal& out, const v1::SupportSummary& summary) {
   for (const v1::SignatureSupport& signature : summary.signatures()) {
     std::string taken =
         absl::StrCat(Number(signature.supported_count()), " of ", Count(signature.node_count(), "node"));
-    if (signature.partition_count() > 0)
-      absl::StrAppend(&taken, ", in ", Count(signature.partition_count(), "partition"));
+    if (signature.partition_count() > 0) absl::StrAppend(&taken, ", in ", PartitionsText(reply, signature));
     table.Add({{signature.name(), Style::kBold},
                OutcomeCell(signature.outcome()),
                signature.outcome() == v1::OUTCOME_FAILS ? "" : taken});
@@ -241,7 +255,7 @@ class SupportCommand final : public Command {
     if (session.json() || all_ || !node_.empty()) {
       return session.ShowPages(request, [&](const v1::CheckSupportResponse& page) {
         if (page.has_summary() && node_.empty()) {
-          PrintHeadline(out, page.summary());
+          PrintHeadline(out, page);
           PrintModelReasons(out, page.summary());
           PrintArena(out, page.summary());
           out.EndLine();
@@ -250,9 +264,9 @@ class SupportCommand final : public Command {
       });
     }
     request.set_omit_nodes(true);
-    request.set_page_size(kPartitionsShown);
+    request.set_page_size(kPartitionsFetched);
     return session.Show(request, [&](const v1::CheckSupportResponse& reply) {
-      PrintHeadline(out, reply.summary());
+      PrintHeadline(out, reply);
       PrintModelReasons(out, reply.summary());
       // Once a node stops the model, how it would be split is beside the point.
       const bool fails = !reply.summary().causes().empty() && reply.summary().causes(0).effect() == v1::OUTCOME_FAILS;

@@ -16,7 +16,9 @@ MECHANICAL = ("inputs", "outputs", "attributes")
 SHARED_BY_OVERLOADS = ("classes", "same_as")
 DOMAINS = {"aten": "", "quantized_decomposed": "quantized_decomposed"}
 # Ops of training, and of tensors that cannot be exported.
-LEFT_OUT = re.compile(r"backward|^_foreach|^_fused_(adam|sgd|adagrad)|^_test|^_amp|sparse|cudnn|miopen|mkldnn|mps|nested")
+LEFT_OUT = re.compile(
+    r"backward|^_foreach|^_fused_(adam|sgd|adagrad)|^_test|^_amp|sparse|cudnn|miopen|mkldnn|mps|nested"
+)
 ATTRIBUTE_TYPES = {
     "bool": "bool",
     "SymBool": "bool",
@@ -103,7 +105,9 @@ def regenerate() -> None:
         ops.append(made)
 
     renamed = {"float8e8m0fnu": "float8e8m0", "complex32": ""}
-    types = {int(code): re.sub(r"torch\.|_", "", str(dtype)) for dtype, code in serialize._TORCH_TO_SERIALIZE_DTYPE.items()}
+    types = {
+        int(code): re.sub(r"torch\.|_", "", str(dtype)) for dtype, code in serialize._TORCH_TO_SERIALIZE_DTYPE.items()
+    }
     settings = {
         "element_types": {str(code): renamed.get(name, name) for code, name in sorted(types.items())},
         "layouts": {str(int(member)): member.name for member in serde.Layout},

@@ -2,9 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+
+#include "core/readers/python_stack.h"
 
 namespace oplens::onnx {
 namespace {
@@ -32,36 +32,6 @@ ListEnd ParseListEnd(string_view text) {
   return absl::CUnescape(before_last, &items.before_last) && absl::CUnescape(last, &items.last) ? items : ListEnd();
 }
 
-struct Frame {
-  string_view file;
-  uint32_t line = 0;
-};
-
-// Reads `File "model.py", line 12, in forward`.
-std::optional<Frame> ParseFrame(string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  if (!absl::ConsumePrefix(&text, "File \"")) return std::nullopt;
-  const std::pair<string_view, string_view> halves = absl::StrSplit(text, absl::MaxSplits("\", line ", 1));
-  Frame frame{halves.first};
-  if (!absl::SimpleAtoi(halves.second.substr(0, halves.second.find(',')), &frame.line)) return std::nullopt;
-  return frame;
-}
-
-bool IsTorchItself(string_view file) {
-  return absl::StartsWith(file, "torch/") || absl::StrContains(file, "-packages/torch/") ||
-         absl::StrContains(file, "-packages\\torch\\");
-}
-
-// The innermost call in the model's own code: the line inside `nn.Linear` is the same for every layer of that kind.
-Frame CallSite(string_view stack_trace) {
-  Frame site;
-  for (const string_view line : absl::StrSplit(stack_trace, '\n')) {
-    const std::optional<Frame> frame = ParseFrame(line);
-    if (frame && (site.file.empty() || IsTorchItself(site.file) || !IsTorchItself(frame->file))) site = *frame;
-  }
-  return site;
-}
-
 }  // namespace
 
 void TorchProperties::Note(const Entry& entry) {
@@ -73,7 +43,7 @@ void TorchProperties::Note(const Entry& entry) {
 OriginId TorchOrigins::Find(const TorchProperties& properties) {
   const ListEnd scopes = ParseListEnd(properties.name_scopes);
   if (scopes.last.empty()) return kNoOrigin;
-  const Frame site = CallSite(properties.stack_trace);
+  const PythonFrame site = TorchCallSite(properties.stack_trace);
   const Source source{.id = static_cast<uint32_t>(origins_.size()),
                       .name = builder_.Intern(scopes.last),
                       .module = builder_.Intern(scopes.before_last),

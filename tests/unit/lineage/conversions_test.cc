@@ -57,7 +57,8 @@ TEST(Conversions, UnrelatedModelsGetNoLinks) {
       if (made == source) continue;
       const json reply = OplensJson({"origins", DataFile(made, "made"), "--source", DataFile(source, "source")});
       EXPECT_NE(reply["sources"][0]["mismatch"], "") << made << " from " << source;
-      for (const json& node : reply.at("nodes")) EXPECT_TRUE(node.at("origins").empty());
+      // What the file alone tells still holds.
+      EXPECT_EQ(reply.at("nodes"), OplensJson({"origins", DataFile(made, "made")}).at("nodes"));
     }
   }
 }

@@ -53,6 +53,7 @@ TEST(Manual, TheTutorialShowsWhatIsReallyPrinted) {
   const Scratch scratch;
   scratch.Write("net.tflite", ReadFile("deploy/samples/mobilenet_int8.tflite"));
   scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
+  for (const std::string name : {"gated.pt2", "gated.tflite"}) scratch.Write(name, ReadFile("deploy/samples/" + name));
   scratch.Write("policy.json", Blocks("docs/tutorial.md", "json").at(0));
   scratch.Write("npu.json", Blocks("docs/tutorial.md", "json").at(1));
   const std::vector<std::string> sessions = Blocks("docs/tutorial.md", "console");

@@ -28,7 +28,7 @@ TEST(AnyFormat, SaysWhatElseAFileIs) {
       {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "git lfs pull"},
       {"\n\n<!DOCTYPE html>\n<html><body>404</body></html>", "an HTML page"},
       {R"({"error": "not found"})", "a JSON document"},
-      {ZipArchive({{"net/data.pkl", "x"}}), "a PyTorch model; oplens reads Circle, TFLite, ONNX and TensorFlow"},
+      {ZipArchive({{"net/data.pkl", "x"}}), "save it with torch.export.save"},
       {"\x80\x02\x8a\x0al\xfc\x9c", "PyTorch"},
       {ZipArchive({{"config.json", "{}"}, {"model.weights.h5", ""}}), "a Keras model"},
       {"\x89HDF\r\n\x1a\n\0\0"s, "Keras"},

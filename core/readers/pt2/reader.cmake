@@ -1,0 +1,1 @@
+target_link_libraries(oplens_readers PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+set(programs oplens oplensd)
