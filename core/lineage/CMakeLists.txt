@@ -1,2 +1,2 @@
-oplens_library(oplens_lineage oplens_origins oplens_summary oplens_tensor nlohmann_json::nlohmann_json)
+oplens_library(oplens_lineage oplens_compiled oplens_origins oplens_summary oplens_tensor nlohmann_json::nlohmann_json)
 oplens_embed(oplens_lineage LineageFiles data/*)

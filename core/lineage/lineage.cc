@@ -2,6 +2,7 @@
 
 #include "core/lineage/gaps.h"
 #include "core/lineage/link_steps.h"
+#include "core/lineage/opaque_links.h"
 
 namespace oplens {
 
@@ -14,6 +15,11 @@ Lineage::Lineage(const Model& source, const Model& made)
 
 absl::StatusOr<Lineage> Lineage::Trace(const Model& source, const Model& made, const Interrupt& interrupt) {
   return CatchStatus([&]() -> absl::StatusOr<Lineage> {
+    if (std::optional<matching::OpaqueLinks> found = matching::LinkCompiled(source, made, interrupt)) {
+      Lineage compiled(source, made);
+      compiled.Adopt(*std::move(found));
+      return compiled;
+    }
     matching::Traits old_flow(source, Flow::Calls::kInlined), new_flow(made, Flow::Calls::kInlined);
     const matching::Attempt attempt = LinkSteps(old_flow, new_flow, interrupt);
     Lineage lineage(source, made);

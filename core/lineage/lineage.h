@@ -6,6 +6,7 @@
 namespace oplens {
 namespace matching {
 class Matcher;
+struct OpaqueLinks;
 struct Attempt;
 }  // namespace matching
 
@@ -52,6 +53,7 @@ class Lineage {
  private:
   Lineage(const Model& source, const Model& made);
 
+  void Adopt(matching::OpaqueLinks found);
   void CollectLinks(const matching::Matcher& matcher);
   void CollectPlaces(const matching::Attempt& attempt);
   void CollectFates(matching::Matcher& matcher);

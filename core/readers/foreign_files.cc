@@ -61,7 +61,6 @@ constexpr Magic kMagics[] = {
      "", "an xz file", kUnpack},
     {0, "BZh", "1AY&SY", "a bzip2 file", kUnpack},
     {0, "\x28\xb5\x2f\xfd", "", "a Zstandard file", kUnpack},
-    {4, "ET12", "", "an ExecuTorch program"},
     {0, "\x93NUMPY", "", "a NumPy array"},
     {0, "\x80\x02", "", "a Python pickle, such as a PyTorch model"},
     {0, "\x80\x03", "", "a Python pickle, such as a PyTorch model"},

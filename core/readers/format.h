@@ -19,6 +19,7 @@ struct Format {
 extern const Format kCircleFormat;
 extern const Format kTfliteFormat;
 extern const Format kPt2Format;
+extern const Format kPteFormat;
 extern const Format kOnnxFormat;
 extern const Format kOrtFormat;
 extern const Format kTensorflowFormat;

@@ -12,8 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Those with an identifier come first; protobuf has none, and is told by its fields.
-constexpr const Format* kFormats[] = {&kCircleFormat, &kTfliteFormat, &kPt2Format,
-                                      &kOrtFormat,    &kOnnxFormat,   &kTensorflowFormat};
+constexpr const Format* kFormats[] = {&kCircleFormat, &kTfliteFormat, &kPt2Format,       &kOrtFormat,
+                                      &kPteFormat,    &kOnnxFormat,   &kTensorflowFormat};
 
 absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, const Folders& allowed) {
   auto file = File::Open(path, allowed);

@@ -58,6 +58,7 @@ void QueryMutantsOf(const std::vector<std::string>& seeds) {
 TEST(Mutation, TfliteAndCircle) { QueryMutantsOf(TfliteSeeds()); }
 TEST(Mutation, Containers) { QueryMutantsOf(ContainerSeeds()); }
 TEST(Mutation, Ort) { QueryMutantsOf(OrtSeeds()); }
+TEST(Mutation, Pte) { QueryMutantsOf(PteSeeds()); }
 TEST(Mutation, Pt2) { QueryMutantsOf(Pt2Seeds()); }
 TEST(Mutation, Onnx) { QueryMutantsOf(OnnxSeeds()); }
 TEST(Mutation, Tensorflow) { QueryMutantsOf(TensorflowSeeds()); }

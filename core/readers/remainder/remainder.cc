@@ -55,6 +55,12 @@ constexpr std::pair<string_view, void (*)(FileImage&, Collector&)> kWalks[] = {
 Remainder WholeFile(const Model& model) {
   Remainder whole{.is_whole_file = true};
   if (!model.files()->side_files().empty()) whole.unread = "its side files are compared only where they hold constants";
+  const auto is_elsewhere = [&](ConstantId id) {
+    return model[id].bytes.size == 0 && model[id].encoding == Encoding::kOpaque;
+  };
+  if (model.format() == "pte" && std::ranges::any_of(IdRange<ConstantId>(0, model.constant_count()), is_elsewhere)) {
+    whole.unread_weights = "its weights are in a .ptd file, which is not read";
+  }
   return whole;
 }
 
