@@ -22,7 +22,7 @@ void PrintPeak(Terminal& out, const v1::TensorArena& arena) {
       *writer.mutable_origins() = buffer.origins();
       table.Add({Bytes(buffer.bytes()),
                  buffer.type().empty() ? "scratch" : buffer.type(),
-                 buffer.node().empty() ? "input" : absl::StrCat(buffer.node(), " ", buffer.op()),
+                 buffer.node().empty() ? "" : absl::StrCat(buffer.node(), " ", buffer.op()),
                  {buffer.origins().empty() ? buffer.name() : LayersText(writer), Style::kFaint}});
     }
   }

@@ -37,7 +37,7 @@ void Storage(const Query& q, Reading& out) {
 
 void FileOffset(const Query& q, Reading& out) {
   const Constant* constant = ConstantOf(q);
-  if (constant && constant->file == kMainFile) out.Number(constant->bytes.offset);
+  if (constant && constant->file == kMainFile && constant->bytes.size > 0) out.Number(constant->bytes.offset);
 }
 
 // Visits the first `count` elements of a dense constant in order, in fixed memory. Returns whether it could.
@@ -156,7 +156,7 @@ constexpr Fact kConstantFacts[] = {
      .choices = kPlaces},
     {"file_offset", kOperand, kNumber, FileOffset,
      "the place of {of} in the file|{of} starts at byte {value} of the file",
-     "Where a constant starts in the model's own file."},
+     "Where a constant starts in the model's own file, if it stores any bytes."},
     {"values", kOperand, kNumbers, Values, "the value{s} of {of}",
      "The elements of a constant that has at most 1,024. Of a larger one: the `min`, the `max`, or one `at` its "
      "start."},
