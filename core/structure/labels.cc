@@ -1,5 +1,6 @@
 #include "core/structure/labels.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
@@ -45,6 +46,13 @@ std::string OpsOfRange(const Hierarchy& tree, MemberId range) {
   return absl::StrCat(absl::StrJoin(names, ", "), ops.size() > kMostNamed ? "…" : "");
 }
 
+// "layer.3" for the module "3" of "encoder.layer". Some exporters do not record the list's name.
+std::string NumberedLabel(string_view scope, string_view number) {
+  const string_view list = scope.substr(scope.find_last_of("/.") + 1);
+  const bool is_named = !std::ranges::all_of(list, absl::ascii_isdigit);
+  return is_named ? absl::StrCat(list, ".", number) : absl::StrCat("block ", number);
+}
+
 bool IsInsideCharacter(char byte) { return (byte & 0xC0) == 0x80; }
 
 }  // namespace
@@ -63,8 +71,11 @@ std::string LabelOf(const Hierarchy& tree, MemberId member, MemberId within) {
   switch (tree.kind(member)) {
     case MemberKind::kNode:
       return std::string(Relative(tree.ShortName(NodeOf(member)), scope));
-    case MemberKind::kScope:
-      return std::string(Relative(NameOf(tree, member), scope));
+    case MemberKind::kScope: {
+      const string_view label = Relative(NameOf(tree, member), scope);
+      return tree.is_outline() && std::ranges::all_of(label, absl::ascii_isdigit) ? NumberedLabel(scope, label)
+                                                                                  : std::string(label);
+    }
     case MemberKind::kRange:
       if (std::string ops = tree.is_outline() ? OpsOfRange(tree, member) : ""; !ops.empty()) return ops;
       return absl::StrCat(EndOfRange(tree, member, member, false), " – ", EndOfRange(tree, member, member, true));

@@ -37,6 +37,18 @@ std::string StemOf(string_view path) {
   return stem;
 }
 
+// The nodes at the start of `places` that follow one another in the file. A run around a module would feed the module
+// and be fed by it.
+size_t CountLooseNodes(const Hierarchy& tree, std::span<const MemberId> members, std::span<const size_t> places) {
+  size_t count = 0;
+  for (; count < places.size() && tree.is_node(members[places[count]]); ++count) {
+    const uint32_t node = Index(members[places[count]]);
+    const auto between = IdRange<MemberId>(count > 0 ? Index(members[places[count - 1]]) + 1 : node, node);
+    if (!std::ranges::all_of(between, [&](MemberId other) { return tree.is_auxiliary(other); })) break;
+  }
+  return count;
+}
+
 }  // namespace
 
 void HierarchyBuilder::TakeFingerprints() {
@@ -115,7 +127,7 @@ void HierarchyBuilder::Gather(MemberId id) {
     const std::span<const size_t> rest = std::span(places).subspan(next);
     Repetition run = FindRepetition(std::span(prints).subspan(next));
     if (run.count == 1 || !is_worth_it(rest.first(run.period))) {
-      const size_t loose = gathers_loose ? std::ranges::find_if_not(rest, is_node) - rest.begin() : 0;
+      const size_t loose = gathers_loose ? CountLooseNodes(tree_, members, rest) : 0;
       if (loose < kShortestLooseRun) {
         next += std::max<size_t>(1, run.length() / 2);
         continue;

@@ -156,7 +156,8 @@ void AddLargest(const Hierarchy& tree, const Folding& folding, MemberId scope, s
     closed.pop();
     const bool is_nearly_all = 5 * uint64_t{nodes} >= 4 * total && tree.group(group).repeats == 0;
     const size_t next_count = count - 1 + boxes_in(group);
-    if (!all_fits && !is_nearly_all && (4 * uint64_t{nodes} < total || next_count > fill)) continue;
+    const bool is_much = (tree.group(group).repeats > 0 ? 4 : 2) * uint64_t{nodes} >= total;
+    if (!all_fits && !is_nearly_all && !(is_much && next_count <= fill)) continue;
     count = next_count;
     wanted.insert(group);
     offer_members(group);

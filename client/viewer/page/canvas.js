@@ -5,7 +5,8 @@ import { followPointers } from "./pointers.js";
 const SMALLEST = 0.03;
 const LARGEST = 3;
 const READABLE = 0.7;
-const MARGIN = 48;
+const MARGIN = 12;
+const ROOM_FOR_TOOLS = 36;
 
 /** @type {Record<string, [number, number] | undefined>} */
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -141,7 +142,7 @@ export class Canvas {
   fit(smallest = SMALLEST) {
     if (!this.#svg) return;
     const [width, height] = [this.#svg.width.baseVal.value, this.#svg.height.baseVal.value];
-    const { clientWidth, clientHeight } = this.#element;
+    const [clientWidth, clientHeight] = [this.#element.clientWidth, this.#element.clientHeight - ROOM_FOR_TOOLS];
     const whole = Math.min(clientWidth / width, (clientHeight - MARGIN) / height, 1.1);
     this.#scale = whole >= smallest ? whole : Math.min(1, Math.max(smallest, clientWidth / width));
     this.#x = (clientWidth - width * this.#scale) / 2;

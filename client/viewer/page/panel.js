@@ -15,15 +15,21 @@ import { bytes, count, lastWord, messageOf, number } from "./words.js";
 /** @import {Context} from "./place.js" */
 
 const CONSUMERS_AT_ONCE = 40;
-const LONGEST_OPTION = 300;
+const LONGEST_TEXT = 160;
 
 /** @param {Context} context @param {string} id */
 const scopeOf = (context, id) => call("ListScope", scopeRequest(context, context.place, { scope: id }));
 
+/** @param {string} text */
+function abridged(text) {
+  const rest = text.length > LONGEST_TEXT && expander("and more", async () => breakable(text.slice(LONGEST_TEXT)));
+  return h("div", breakable(text.slice(0, LONGEST_TEXT)), rest);
+}
+
 /** @param {string} title @param {string} note @param {string} name */
 const heading = (title, note, name) => [
   h("h2", title, h("span.faint", note)),
-  name !== title && h("div.faint.small", breakable(name)),
+  name !== title && h("div.faint.small", abridged(name)),
 ];
 
 /** @param {Origin} origin */
@@ -101,16 +107,6 @@ function operands(context, node) {
   return [section("Inputs", inputs), section("Outputs", some(node.outputs, output, 10))];
 }
 
-/** @param {string} text */
-const abridged = (text) =>
-  text.length <= LONGEST_OPTION
-    ? text
-    : h(
-        "div",
-        text.slice(0, LONGEST_OPTION),
-        expander("and more", async () => [text.slice(LONGEST_OPTION)]),
-      );
-
 /** @param {Context} context @param {Member[]} members Of the graph that is shown. */
 const memberRows = ({ go }, members) =>
   some(members, ({ id, label, op, type, totals }) => {
@@ -152,7 +148,7 @@ async function nodePanel(context, id) {
     ),
     section("Origins", originItems(origins.nodes[0].origins)),
     ...operands(context, node),
-    section("Options", [table(node.attributes.map(({ name, value }) => [name, abridged(value)]))]),
+    section("Options", [table(node.attributes.map(({ name, value }) => [name, value && abridged(value)]))]),
     section("Cost", costItems(context, node.cost)),
   ];
 }

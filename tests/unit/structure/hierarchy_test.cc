@@ -270,6 +270,21 @@ TEST(Outline, FoldsConstantsAndShapesUnlessTheyAreAskedFor) {
   EXPECT_EQ(Boxes(tree, {.fold = true, .stands_out = is_first}), "x w size position y y size");
 }
 
+TEST(Outline, GathersLooseNodesButNotAroundAModule) {
+  std::vector<std::string> names;
+  for (const auto& [scope, count] : {std::pair("net/big/7", 60), {"net", 8}, {"net/big/8", 2}, {"net", 4}}) {
+    for (int i = 0; i < count; ++i) names.push_back(absl::StrCat(scope, "/n", names.size()));
+  }
+  const auto model = Chain(names);
+  const Hierarchy tree(*model, true, {});
+  const auto inside = [&](const std::string& scope) {
+    const std::string boxes = Boxes(tree, {.scope = scope});
+    return boxes.substr(0, boxes.find(" ^"));
+  };
+  EXPECT_EQ(inside("net"), "big+ RELU+ RELU+");
+  EXPECT_EQ(inside("net/big"), "big.7+ big.8+");
+}
+
 TEST(Outline, GathersInputsOfOneType) {
   Sketch sketch("tflite");
   for (const char* input : {"k0:float32[4]", "mask:float32[1]", "v0:float32[4]", "k1:float32[4]", "v1:float32[4]"}) {
