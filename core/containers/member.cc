@@ -22,11 +22,11 @@ Expander::Expander(const File& file, uint64_t most_bytes, Interrupt interrupt)
     : limit_(std::min(most_bytes, kBytesForAnyFile + kBytesPerFileByte * file.stamp().size)),
       interrupt_(std::move(interrupt)) {}
 
-void Expander::CheckRoomFor(uint64_t bytes) const {
+void Expander::CheckRoomFor(uint64_t bytes, string_view lead) const {
   if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
   if (bytes <= limit_ - used_) return;
   throw StatusError(absl::ResourceExhaustedError(
-      absl::StrCat("it expands past the limit of ", limit_ >> 20, " MiB for a file of its size; unpack it first")));
+      absl::StrCat(lead, "expands past the limit of ", limit_ >> 20, " MiB for a file of its size; unpack it first")));
 }
 
 void Expander::Spend(uint64_t bytes) {
@@ -35,7 +35,9 @@ void Expander::Spend(uint64_t bytes) {
 }
 
 std::string Expander::Contents(const File& container, const ContainerMember& member) {
-  if (member.problem.empty()) CheckRoomFor(member.size);
+  // The size in a gzip file's last bytes is any number at all if its real end is missing.
+  const bool is_hint = member.packing == ContainerMember::Packing::kGzip;
+  if (member.problem.empty()) CheckRoomFor(member.size, is_hint ? "it is cut off, or " : "it ");
   std::string bytes = Expand(container, member, kAll);
   const bool is_intact = member.packing != ContainerMember::Packing::kDeflate ||
                          (bytes.size() == member.size &&

@@ -40,7 +40,7 @@ class Expander {
  private:
   std::string Expand(const File& container, const ContainerMember& member, uint64_t enough);
   std::string Inflate(const File& container, const ContainerMember& member, uint64_t enough);
-  void CheckRoomFor(uint64_t bytes) const;
+  void CheckRoomFor(uint64_t bytes, string_view lead = "it ") const;
 
   const uint64_t limit_;
   uint64_t used_ = 0;

@@ -1,1 +1,1 @@
-oplens_library(oplens_cost oplens_summary oplens_inference)
+oplens_library(oplens_cost oplens_compiled oplens_summary oplens_inference)

@@ -1,4 +1,5 @@
 #include "core/cost/activations.h"
+#include "core/compiled/compiled.h"
 
 #include <absl/numeric/int128.h>
 
@@ -116,6 +117,7 @@ class PeakFinder {
         is_live_[Index(output)] = false;
         --awaited_;
       }
+      if (is_opaque_[Index(model_[node].op)]) Note({kNoRule, node});  // It has activations of its own.
       if (rules_[node].nesting != 0) Spoil({kUnderFlow, node});
     }
     if (awaited_ > awaited_before) CheckOrder(nodes);
@@ -141,6 +143,7 @@ class PeakFinder {
 
   const Model& model_;
   const CostRules& rules_;
+  const std::vector<bool> is_opaque_ = OpaqueOps(model_);
   WeightTracker weights_;
   const bool computes_unread_;  // Whether results that nothing reads take memory.
   std::vector<std::optional<uint64_t>> type_bytes_;

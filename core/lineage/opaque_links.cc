@@ -82,6 +82,11 @@ class OpaqueLinker {
     constexpr int kMostPasses = 6;
     if (uint64_t{new_.size()} * std::max(new_.size(), old_.size()) > kMostPairs) return;
     FindReach();
+    for (const NodeId node : old_.model.nodes(kMainGraph))
+      is_pointwise_.push_back(old_.model.op(node).schema && IsPointwise(node));
+    for (const NodeId node : new_.model.nodes(kMainGraph)) {
+      mixes_elements_.push_back(IsInClass(new_.model, node, "reduction") || IsInClass(new_.model, node, "image"));
+    }
     for (const NodeId node : old_.model.nodes(kMainGraph)) old_types_.push_back(old_.ResultType(node));
     for (const NodeId node : new_.model.nodes(kMainGraph)) new_types_.push_back(new_.ResultType(node));
     for (int pass = 0; pass < kMostPasses; ++pass) {
@@ -120,11 +125,28 @@ class OpaqueLinker {
     return old_.kind(source).operation == new_.kind(made).operation &&
            old_types_[Index(source)] == new_types_[Index(made)];
   }
+  // As a cast to the same type does. A compiler drops it.
+  bool DoesNothing(NodeId source) const {
+    const Model& model = old_.model;
+    const std::span<const ValueId> inputs = model.inputs(source), outputs = model.outputs(source);
+    const bool keeps_type = !inputs.empty() && !outputs.empty() && inputs[0] != kNoValue && outputs[0] != kNoValue &&
+                            model[inputs[0]].type == model[outputs[0]].type;
+    return old_.kind(source).family == Family::kIdentity || (old_.kind(source).idles_on_same_type && keeps_type);
+  }
+  // Softmax and its kin are activations too, but work along a dimension.
+  bool IsPointwise(NodeId source) const {
+    const Family family = old_.kind(source).family;
+    const OpSchema* schema = old_.model.op(source).schema;
+    return (family == Family::kActivation || family == Family::kElementwise) && !schema->FindAttribute("dim") &&
+           !schema->FindAttribute("axis");
+  }
   bool MayComeFrom(NodeId made, NodeId source) const {
     const OpKind &whole = old_.kind(source), &piece = new_.kind(made);
-    return whole.group == piece.group || (whole.is_anchor() && whole.family == piece.family) ||
-           whole.MayBecome(piece) || (!whole.pieces && whole.family != Family::kIdentity) ||
-           (whole.is_adapter() && piece.is_adapter()) || !new_.model.op(made).schema;
+    const OpSchema* schema = new_.model.op(made).schema;
+    if (!schema || whole.group == piece.group || whole.MayBecome(piece)) return true;
+    if ((whole.is_anchor() && whole.family == piece.family) || (whole.is_adapter() && piece.is_adapter())) return true;
+    if (whole.pieces || whole.family == Family::kIdentity) return false;
+    return !mixes_elements_[Index(made)] || !is_pointwise_[Index(source)];
   }
   void Poll() const {
     if (absl::Status status = interrupt_(); !status.ok()) throw StatusError(std::move(status));
@@ -215,7 +237,7 @@ class OpaqueLinker {
 
   void LinkIntoOpaque() {
     for (const NodeId source : old_.order) {
-      if (!IsOpen(source) || old_.kind(source).family == Family::kIdentity) continue;
+      if (!IsOpen(source) || DoesNothing(source)) continue;
       Poll();
       const Family family = old_.kind(source).family;
       const bool is_one_op = family == Family::kConvolution || family == Family::kMatMul;
@@ -254,12 +276,12 @@ class OpaqueLinker {
   const Interrupt& interrupt_;
   const std::vector<bool> is_opaque_;  // By op.
   // By source node.
-  std::vector<bool> is_variable_, is_live_;
+  std::vector<bool> is_variable_, is_live_, is_pointwise_;
   std::vector<NodeId> holders_;
   std::vector<MadeNodes> rooms_;
   std::vector<std::string> old_types_;
   // By made node. Both sets include the node itself.
-  std::vector<bool> is_linked_;
+  std::vector<bool> is_linked_, mixes_elements_;
   std::vector<MadeNodes> up_to_, from_;
   std::vector<std::string> new_types_;
   std::vector<NodeLink> links_;

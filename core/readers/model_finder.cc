@@ -78,12 +78,13 @@ std::vector<ModelFinder::Listed> ModelFinder::List(const File& file) const {
 }
 
 std::string ModelFinder::Choices(std::span<const Listed> listed) const {
-  constexpr size_t kMostChoices = 12;
+  constexpr size_t kLongestList = 1000;  // A longer message would be cut off on its way to the client.
   std::string text;
-  for (const Listed& model : listed.first(std::min(listed.size(), kMostChoices))) {
-    absl::StrAppend(&text, text.empty() ? "" : ", ", name_, model.member_suffix);
+  size_t shown = 0;
+  for (; shown < listed.size() && text.size() < kLongestList; ++shown) {
+    absl::StrAppend(&text, shown ? ", " : "", name_, listed[shown].member_suffix);
   }
-  if (listed.size() > kMostChoices) absl::StrAppend(&text, " and ", listed.size() - kMostChoices, " more");
+  if (shown < listed.size()) absl::StrAppend(&text, " and ", listed.size() - shown, " more");
   return text;
 }
 

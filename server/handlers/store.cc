@@ -39,6 +39,11 @@ absl::Status CheckNewName(const Call& call, const std::string& name) {
 // For a check of each model in an upload, which may be an archive of several.
 absl::StatusOr<std::vector<std::string>> MembersOf(const Call& call, const Location& upload) {
   OPLENS_TRY(members, call.resources().models.List(upload, call.interrupt()));
+  constexpr size_t kMostModels = 1000;  // Opening each reads the whole directory.
+  if (members.size() > kMostModels) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("an archive that is uploaded may hold at most ", kMostModels, " models"));
+  }
   if (members.size() < 2) members = {""};  // Opening it says what is wrong with one that holds no model.
   return members;
 }

@@ -1,5 +1,7 @@
 #include "tests/support/program_files.h"
 
+#include "tests/support/scratch.h"
+
 namespace oplens::test {
 
 int PteFile::Any(uint8_t kind, const FlatTable& contents) {
@@ -62,7 +64,7 @@ std::vector<std::string> PteSeeds() {
   branches.Instruction(3, FlatTable().Set(0, in).Set(1, out));
   branches.Kernel("aten::sym_size", "int", {in, branches.Int(0), size});
   branches.Kernel("aten::view_copy", "out", {out, branches.IntList({branches.Int(1), size}), view, view});
-  return {file.Bytes({x}, {y}), branches.Bytes({flag, in}, {view})};
+  return {file.Bytes({x}, {y}), branches.Bytes({flag, in}, {view}), ReadFile("tests/unit/containers/data/state.pte")};
 }
 
 std::vector<std::string> OrtSeeds() {

@@ -43,7 +43,7 @@ void AddOpCount(Table& table, const v1::OpCount& op) {
 }
 
 void AddProperty(Table& table, const v1::Property& property) {
-  constexpr size_t kLongestShown = 80;
+  constexpr size_t kLongestShown = 200;
   const bool shown = !property.text().empty() && property.text().size() <= kLongestShown;
   table.Add({property.name(), shown ? Cell(property.text()) : Cell(Bytes(property.bytes()), Style::kFaint)});
 }

@@ -68,6 +68,24 @@ std::vector<std::string> Contents(const std::string& source_bytes, const std::st
   return contents;
 }
 
+TEST(Pte, ARealProgramWithStateAndBranchesIsSound) {
+  const auto model = Must(OpenBytes(PteSeeds()[2]));
+  EXPECT_THAT(FaultsOf(*model), Sound());
+  EXPECT_EQ(std::ranges::count_if(model->values(), [&](ValueId value) { return (*model)[value].is_variable; }), 1);
+  EXPECT_EQ(TypeText(*model, (*model)[(*model)[(*model)[kMainGraph].inputs][0]].type), "float32[?,?]");
+}
+
+// The answers are those of ExecuTorch's own lowered graph.
+TEST(CompiledLineage, FindsTheLayersOfARealProgram) {
+  const std::vector<std::string> contents =
+      Contents(ReadFile("tests/unit/containers/data/gated.pt2"), ReadFile("tests/unit/containers/data/gated.pte"));
+  ASSERT_EQ(contents.size(), 20);
+  EXPECT_EQ(contents[0], "conv2d batch_norm relu conv2d_1");
+  EXPECT_EQ(contents[4], "mish");
+  EXPECT_EQ(contents[8], "sigmoid mul add conv2d_2");
+  EXPECT_EQ(contents[15], "cumsum_1");
+}
+
 TEST(CompiledLineage, CutsTheSourceAtTheNamesThatAreKept) {
   TfliteFile source, made;
   const int x = source.Input("x", "int8[4]");
