@@ -283,6 +283,12 @@ void Call::SetShape(uint32_t output, const Terms& shape) {
   if (!spoiled_ && !results_[output].shape) results_[output].shape = shape;
 }
 
+std::optional<Terms> Call::ResultShape(string_view output) const {
+  Positions positions;
+  if (const OperandGroup* group = FindGroup(outputs_, output)) AddPositions(*group, positions);
+  return positions.empty() ? std::nullopt : results_[positions.front()].shape;
+}
+
 void Call::GiveElement(ElementType element) {
   for (const uint32_t target : targets_) results_[target].element = element;
 }

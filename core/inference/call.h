@@ -40,6 +40,7 @@ class Call {
   NodeId node() const { return node_; }
 
   size_t operand_count() const { return operands_.size(); }
+  ValueId Operand(size_t operand) const { return operand < operands_.size() ? operands_[operand] : kNoValue; }
   TypeId OperandType(size_t operand) const {
     const TypeId type = facts_.type(Operand(operand));
     return operand == 0 && step_->reads_handle ? facts_.types().Member(type) : type;
@@ -66,7 +67,8 @@ class Call {
   template <typename... Parts>
   void Misfit(const FaultKind& kind, const Parts&... parts) {
     if (spoiled_ || std::exchange(found_misfit_, true)) return;
-    walker_.findings().AddMisfit(MakeFault(kind, node_, kNoValue, parts...));
+    walker_.findings().AddMisfit(MakeFault(kind, node_, kNoValue, parts...),
+                                 model_.op(node_).schema->HasClass("elementwise"));
   }
   // For a fault that is one even if the node never runs.
   template <typename... Parts>
@@ -89,6 +91,8 @@ class Call {
   // A result keeps the first shape or type that a step gives it.
   size_t result_count() const { return targets_.size(); }
   ElementType ResultElement() const { return results_[targets_.front()].element.value_or(ElementType::kUnknown); }
+  // What earlier steps gave the output of that name.
+  std::optional<Terms> ResultShape(string_view output) const;
   void GiveElement(ElementType element);         // To all results.
   void Give(const std::optional<Terms>& shape);  // To all results.
   void Give(size_t result, const Terms& shape) { SetShape(targets_[result], shape); }
@@ -115,7 +119,6 @@ class Call {
   std::optional<ElementType> ElementFrom(string_view source);
   void ApplyStep();
   void SetShape(uint32_t output, const Terms& shape);
-  ValueId Operand(size_t operand) const { return operand < operands_.size() ? operands_[operand] : kNoValue; }
   // Follows the step's renaming, and gives the setting instead where the step fixes the parameter.
   Step::Setting Parameter(string_view name) const;
   std::optional<Terms> ListOf(ValueId input);

@@ -109,6 +109,7 @@ Trust Facts::Judge(ValueId value, TypeId recorded, TypeId inferred, Trust upstre
   }
   if (types_.ShapesClash(recorded, inferred)) {
     if (findings_.reach() == Reach::kNeverRuns) return Trust::kElements;
+    if (purpose_ == Purpose::kFillIn) stale_shapes_.Add(value, recorded, inferred);
     if (IsGraphOutput(value)) {
       NoteStale(faults::kRecordedOutputShape, value, recorded, inferred);
     } else if (upstream == Trust::kAll) {
@@ -157,6 +158,7 @@ void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elem
   if (value == kNoValue || model_[value].constant != kNoConstant) return;
   const TypeId recorded = Recorded(value);
   trust = trust_[Index(value)] = std::max(trust, Judge(value, recorded, inferred, trust));
+  if (!stale_shapes_.empty() && types_[recorded].has_rank) stale_shapes_.NoteRecord(value);
   const TypeId type = inferred == recorded ? inferred : types_.Both(inferred, Believed(value, recorded, trust));
   const bool is_fixed = types_[type].has_rank && std::ranges::all_of(types_.Dims(type), &Dim::is_number);
   known_[Index(value)] = is_fixed ? type : types_.WithHiddenNames(type);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/inference/findings.h"
+#include "core/inference/stale_shapes.h"
 #include "core/inference/type_algebra.h"
 
 namespace oplens::inference {
@@ -22,6 +23,7 @@ class Facts {
 
   TypeAlgebra& types() { return types_; }
   Findings& findings() { return findings_; }
+  StaleShapes& stale_shapes() { return stale_shapes_; }
 
   // May hold hidden names. Unknown for kNoValue.
   TypeId type(ValueId value) const { return value == kNoValue ? kUnknownType : known_[Index(value)]; }
@@ -63,6 +65,7 @@ class Facts {
   const bool doubts_scalars_;
   TypeAlgebra types_;
   Findings findings_;
+  StaleShapes stale_shapes_{model_, findings_};
   std::vector<TypeId> known_;
   std::vector<Trust> trust_;
   absl::flat_hash_map<ValueId, Terms> elements_;

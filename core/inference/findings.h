@@ -22,9 +22,10 @@ class Findings {
     if (seen_.emplace(fault.kind, fault.node, fault.value).second) faults_.push_back(std::move(fault));
   }
   // For a fault of shapes or parameters, which exporters rightly leave in a branch that those shapes never take.
-  void AddMisfit(Fault fault) {
-    if (reach_ == Reach::kMayRun) fault.kind = faults::kMisfitInBranch.name;
-    if (reach_ != Reach::kNeverRuns) Add(std::move(fault));
+  // They guard ranks and axes that way, but not the operands of an elementwise op.
+  void AddMisfit(Fault fault, bool is_elementwise) {
+    if (reach_ != Reach::kRuns) fault.kind = faults::kMisfitInBranch.name;
+    if (reach_ != Reach::kNeverRuns || is_elementwise) Add(std::move(fault));
   }
 
   std::vector<Fault> Take() {

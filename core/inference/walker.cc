@@ -35,6 +35,7 @@ void Walker::InferAll() {
   purpose_ == Purpose::kFillIn ? Prepare(kMainGraph, main) : void(main.order.emplace());
   VisitNodes(kMainGraph);
   if (purpose_ == Purpose::kFillIn) InferOtherEntries();
+  if (!facts_.stale_shapes().empty()) facts_.stale_shapes().CheckSharedShapes();
   // The visit that was skipped might have had other types.
   if (!skipped_a_run_) facts_.PublishInnerTypes();
 }
@@ -88,10 +89,14 @@ void Walker::Prepare(GraphId graph, GraphState& state) const {
 
 void Walker::VisitNodes(GraphId graph) {
   const std::vector<NodeId>& order = *graphs_[Index(graph)].order;
-  for (const NodeId node : order) Visit(node);
+  const auto visit = [&](NodeId node) {
+    Visit(node);
+    if (!facts_.stale_shapes().empty()) facts_.stale_shapes().Visit(node);
+  };
+  std::ranges::for_each(order, visit);
   if (!order.empty()) return;
   for (const NodeId node : model_.nodes(graph)) {
-    if (purpose_ == Purpose::kFillIn || !IsConfirmed(node)) Visit(node);
+    if (purpose_ == Purpose::kFillIn || !IsConfirmed(node)) visit(node);
   }
 }
 

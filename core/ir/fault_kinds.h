@@ -46,6 +46,8 @@ struct FaultKind {
   X(kRecordedOutputType, "recorded-output-type", "A graph output's recorded element type must be the one that it is given.") \
   X(kRecordedShape, "recorded-shape", "A value's recorded shape must be the one that it is given.") \
   X(kRecordedOutputShape, "recorded-output-shape", "A graph output's recorded shape must be the one that it is given.") \
+  X(kStaleShapeRun, "stale-shape-run", "Stale recorded shapes must not confirm one another, where a runtime may act on them.") \
+  X(kUnlistedInitializer, "unlisted-initializer", "Before IR version 4, an initializer must also be a graph input, unless the main graph itself names it.") \
   X(kInitializerType, "initializer-type", "An initializer must have the element type of its graph input.") \
   X(kInitializerShape, "initializer-shape", "An initializer must have the shape of its graph input.") \
   X(kConflictingRecords, "conflicting-records", "Two records of one value's type must agree.") \

@@ -1,11 +1,13 @@
 // Each node against its op: the opset, operands, attributes and types.
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
 
 #include <algorithm>
 
 #include "core/ir/operands.h"
+#include "core/ir/topology.h"
 #include "core/validation/checks.h"
 #include "core/validation/validate.h"
 
@@ -104,6 +106,7 @@ class NodeChecker {
     const size_t faults_before = context_.faults.size();
     CheckOperands(node, Side::kInputs);
     CheckOperands(node, Side::kOutputs);
+    if (op.body != kNoGraph) CheckCall(node, op);
     if (context_.rules.checks_attributes && op.body == kNoGraph) CheckAttributes(node, *op.schema);
     if (context_.faults.size() > faults_before) return;  // The operands may not be those that the op means.
     if (std::optional<Fault> fault = CheckTypes(model_, node)) context_.faults.push_back(*std::move(fault));
@@ -112,16 +115,50 @@ class NodeChecker {
   // For an op that has no schema. One that the catalog lacks altogether may be anybody's, and is no fault.
   void CheckOpset(NodeId node, const Op& op) {
     if (!model_.dialect().Setting("opsets") || op.body != kNoGraph) return;
-    const string_view domain = model_[op.domain];
-    if (op.version == 0) {
-      if (model_.metadata().opsets.empty()) return;  // That is one fault of the file.
-      return context_.Add(faults::kUnimportedDomain, node, kNoValue, "the model imports no opset of the ",
-                          domain.empty() ? "standard domain" : "domain " + Quoted(domain));
-    }
-    const std::span<const OpSchema> versions = model_.dialect().Versions(domain, model_[op.name]);
+    if (op.version == 0) return NoteUnimported(node, op);
+    const std::span<const OpSchema> versions = model_.dialect().Versions(model_[op.domain], model_[op.name]);
     if (versions.empty()) return;
     context_.Add(faults::kOpNotInOpset, node, kNoValue, versions.front().name, " dates from opset ",
                  versions.front().since, ", but the model imports ", op.version);
+  }
+
+  void NoteUnimported(NodeId node, const Op& op) {
+    const string_view domain = model_[op.domain];
+    const auto is_its_own = [&](const Metadata::Opset& opset) { return opset.domain == domain; };
+    // To import none at all is one fault of the file.
+    if (model_.metadata().opsets.empty() ||
+        (op.body != kNoGraph && std::ranges::any_of(model_.metadata().opsets, is_its_own)))
+      return;
+    context_.Add(faults::kUnimportedDomain, node, kNoValue, "the model imports no opset of the ",
+                 domain.empty() ? "standard domain" : "domain " + Quoted(domain));
+  }
+
+  // In a format with opsets, a call may leave out any operand, which the function's own nodes then lack.
+  void CheckCall(NodeId node, const Op& op) {
+    if (!model_.dialect().Setting("opsets")) return;
+    if (op.version == 0) NoteUnimported(node, op);
+    const std::span<const ValueId> given = model_.inputs(node), formal = model_[model_[op.body].inputs];
+    for (size_t i = 0; i < formal.size(); ++i) {
+      if ((i < given.size() && given[i] != kNoValue) || formal[i] == kNoValue || !IsRequired(formal[i])) continue;
+      return context_.Add(faults::kMissingInput, node, kNoValue, "it lacks the input ", context_.Name(formal[i]),
+                          ", which a node of ", OpText(node), " requires");
+    }
+  }
+
+  // Whether some node reads the value as an operand that it cannot do without.
+  bool IsRequired(ValueId value) {
+    const auto [entry, is_new] = is_required_.try_emplace(value);
+    if (!is_new) return entry->second;
+    for (const NodeId reader : model_.topology().consumers(value)) {
+      for (const OperandGroup& group : GroupOperands(model_, reader, Side::kInputs)) {
+        entry->second |= group.schema && NeedsAll(*group.schema, true) && std::ranges::count(group.values, value) > 0;
+      }
+    }
+    return entry->second;
+  }
+
+  static bool NeedsAll(const OperandSchema& operand, bool is_input) {
+    return operand.arity == Arity::kOne || (operand.arity == Arity::kVariadic && is_input && !operand.type.empty());
   }
 
   // The least number of members; absent if an attribute states it in a way that cannot be read here.
@@ -153,10 +190,8 @@ class NodeChecker {
                             noun, "s as ", name, ", but it has ", group.values.size());
       }
       // A reader leaves out an operand that it cannot find, and says so itself.
-      const bool needs_all = group.schema->arity == Arity::kOne ||
-                             (group.schema->arity == Arity::kVariadic && is_input && !group.schema->type.empty());
-      const bool is_omitted =
-          needs_all && model_[node].gap == kEmptyString && std::ranges::count(group.values, kNoValue) > 0;
+      const bool is_omitted = NeedsAll(*group.schema, is_input) && model_[node].gap == kEmptyString &&
+                              std::ranges::count(group.values, kNoValue) > 0;
       if (group.values.size() < *needed || is_omitted) {
         return context_.Add(missing, node, kNoValue, "it lacks the ", noun, " ", name, ", which ", OpText(node),
                             " requires");
@@ -211,6 +246,7 @@ class NodeChecker {
   Context& context_;
   const Model& model_;
   std::vector<OpState> ops_;
+  absl::flat_hash_map<ValueId, bool> is_required_;
 };
 
 }  // namespace

@@ -74,6 +74,7 @@ class Writer {
 
   std::string Write() && {
     const int64_t ir_version = model_.properties.Take("ir_version").value_or(Property{{"10"}}).integer();
+    function_opsets_ = opsets_;
     for (const auto& [key, version] : model_.properties.TakeAll()) {  // "opset" or "opset.DOMAIN".
       if (!key.starts_with("opset")) throw std::invalid_argument("unexpected " + key + "=");
       const std::string domain = key.substr(std::min(key.size(), sizeof "opset"));
@@ -112,7 +113,7 @@ class Writer {
     const std::string nodes = Nodes(body);
     std::string more;
     for (const std::string& name : references_) more += Field(kFunctionAttribute, name);
-    for (const auto& [domain, version] : opsets_) {
+    for (const auto& [domain, version] : function_opsets_) {
       if (version) more += Field(kFunctionOpset, Field(1, domain) + Field(2, *version));
     }
     return Function(op, NamesOf(body.inputs), NamesOf(body.outputs), nodes, more);
@@ -146,6 +147,7 @@ class Writer {
 
   TextModel& model_;
   std::map<std::string, std::optional<int64_t>> opsets_ = {{"", kUsualOpset}};  // None for one that is not imported.
+  std::map<std::string, std::optional<int64_t>> function_opsets_;  // Those of the nodes, whatever `@model` says.
   std::set<const TextValue*> attribute_tensors_;
   std::set<std::string> references_;  // To its caller's attributes, by the function being written.
 };

@@ -90,6 +90,13 @@ void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b
   }
 }
 
+void CheckBroadcastOnto(Call& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value) {
+  CheckBroadcast(call, whole, shape);
+  const auto keeps = [](Term size, Term wanted) { return wanted != 1 || !Differ(size, wanted); };
+  if (shape.size() <= whole.size() && std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), keeps)) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(value), ", which does not broadcast to ", call.ListText(whole));
+}
+
 Term BroadcastSize(Term a, Term b) {
   if (a == b || b == 1) return a;
   if (a == 1) return b;

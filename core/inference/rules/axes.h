@@ -34,6 +34,8 @@ void CheckIndex(Call& call, Term index, Term size, size_t axis);
 void NoteWrongPorts(Call& call, string_view name, const Graph& graph, size_t inputs, size_t outputs);
 // A misfit unless the shapes broadcast against each other.
 void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b);
+// The same, and `shape`, which is that of `value`, must not make `whole` any larger.
+void CheckBroadcastOnto(Call& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value);
 
 Term BroadcastSize(Term a, Term b);
 Terms Broadcast(const Terms& a, const Terms& b);

@@ -1,5 +1,7 @@
 // Ops on sequences, optionals and maps.
 
+#include <numeric>
+
 #include "core/inference/rules/axes.h"
 
 namespace oplens::inference {
@@ -51,6 +53,12 @@ Term PartSize(Call& call, Term whole) {
 void SplitToSequence(Call& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
+  const std::optional<Terms> split_shape = call.Shape(1), parts = call.List("split");
+  if (axis && parts && split_shape && split_shape->size() == 1 &&
+      Differ(std::accumulate(parts->begin(), parts->end(), Term(0)), (*shape)[*axis])) {
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose axis ", *axis, " is not the sum of the parts ",
+                call.ListText(*parts));
+  }
   const bool keeps_axis = call.Int("keepdims", 1) != 0;
   if (!axis || (call.Has("split") && !keeps_axis)) {  // Runtimes differ on whether `split` overrides `keepdims`.
     shape.reset();
@@ -67,7 +75,7 @@ void ConcatSequence(Call& call) {
   std::optional<Terms> shape = call.types().Shape(call.types().Member(call.OperandType(0)));
   if (!shape) return;
   const bool stacks = call.Int("new_axis") != 0;
-  const std::optional<size_t> axis = ToAxis(call.Int("axis"), shape->size() + stacks);
+  const std::optional<size_t> axis = CheckedAxis(call, call.Int("axis"), shape->size() + stacks);
   if (!axis) return;
   if (stacks) shape->insert(shape->begin() + *axis, Term());
   (*shape)[*axis] = Term();

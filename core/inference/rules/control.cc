@@ -129,7 +129,12 @@ void Scan(Call& call) {
   Arguments inputs;
   for (size_t i = 0; i < call.operand_count(); ++i) {
     const TypeId type = batched ? WithoutAxis(types, call.OperandType(i), 0, batch) : call.OperandType(i);
-    inputs.push_back({i < states ? type : WithoutAxis(types, type, axis(input_axes, i), length)});
+    Term own;
+    inputs.push_back({i < states ? type : WithoutAxis(types, type, axis(input_axes, i), own)});
+    if (Differ(own, length)) {
+      call.Misfit(faults::kOperandShapes, call.Describe(i), ", but earlier operands have ", length.integer(), " steps");
+    }
+    length = Better(length, own);
   }
   const Arguments outputs = Iterate(call, inputs, {.first_input = 0, .first_output = 0, .count = states});
   for (size_t i = 0; i < call.result_count(); ++i) {

@@ -11,14 +11,7 @@ namespace {
 void Broadcastable(Call& call) {
   const std::optional<Terms> a = call.Shape(0), b = call.Shape(1);
   if (!a || !b) return;
-  CheckBroadcast(call, *a, *b);
-  if (!call.Has("onto")) return;
-  const auto grows = [](Term size, Term other) { return size == 1 && Differ(size, other); };
-  if (b->size() > a->size() ||
-      !std::equal(b->rbegin(), b->rend(), a->rbegin(), [&](Term other, Term size) { return !grows(size, other); })) {
-    call.Misfit(faults::kOperandShapes, call.Describe(1),
-                ", which does not broadcast to what it applies to: ", call.Describe(0));
-  }
+  call.Has("onto") ? CheckBroadcastOnto(call, *a, *b, call.Operand(1)) : CheckBroadcast(call, *a, *b);
 }
 
 // A scalar is spared, since runtimes differ on whether it has an axis 0.
@@ -28,14 +21,30 @@ void HasAxis(Call& call) {
   }
 }
 
-// The second operand has one item for the whole of the first, or one for each index along `axis`.
+// The second operand has one item for the whole of the first, one for each index along `axis`, or with `block_size`
+// one for each block along it.
 void PerAxis(Call& call) {
   const std::optional<Terms> data = call.Shape(0), items = call.Shape(1);
-  if (!data || !items || items->size() != 1 || items->front() == 1 || call.Int("block_size") != 0) return;
-  const std::optional<size_t> axis = ToAxis(call.Scalar("axis"), data->size());
-  if (!axis || !Differ((*data)[*axis], items->front())) return;
-  call.Misfit(faults::kOperandShapes, call.Describe(1), ", but ", call.Describe(0), ", whose axis ", *axis,
-              " has the size ", (*data)[*axis].integer());
+  if (!data || !items || items->empty() || (items->size() == 1 && !Differ(items->front(), 1))) return;
+  const std::optional<size_t> axis = CheckedAxis(call, call.Scalar("axis"), data->size());
+  const int64_t block = call.Int("block_size");
+  if (!axis || block < 0) return;
+  Terms wanted = block > 0 ? *data : Terms{(*data)[*axis]};
+  if (block > 0) wanted[*axis] = DivideUp(wanted[*axis], block);
+  if (std::ranges::equal(*items, wanted, std::not_fn(Differ))) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(1), ", but must be ", call.ListText(wanted), " for axis ", *axis,
+              " of ", call.Describe(0));
+}
+
+// The node has the operand or attribute `needs`, and lacks `forbids`.
+void Given(Call& call) {
+  if (call.NameOf("needs") != "needs" && !call.Has("needs")) {
+    call.Misfit(faults::kParameterValue, "with its other operands and attributes, it needs ", call.NameOf("needs"));
+  }
+  if (call.Has("forbids")) {
+    call.Misfit(faults::kParameterValue, "with its other operands and attributes, it must not have ",
+                call.NameOf("forbids"));
+  }
 }
 
 // The node hands its operands to a graph that has types of its own, and gets its results from it, or else `outputs`.
@@ -114,9 +123,9 @@ void SliceIndices(Call& call) {
 }
 
 constexpr NamedRule kFitRules[] = {
-    {"not_negative", NotNegative},   {"one_of", OneOf},    {"element_indices", ElementIndices},
-    {"slice_indices", SliceIndices}, {"calls", Calls},     {"broadcastable", Broadcastable},
-    {"has_axis", HasAxis},           {"per_axis", PerAxis}};
+    {"not_negative", NotNegative},   {"one_of", OneOf},     {"element_indices", ElementIndices},
+    {"slice_indices", SliceIndices}, {"calls", Calls},      {"broadcastable", Broadcastable},
+    {"has_axis", HasAxis},           {"per_axis", PerAxis}, {"given", Given}};
 
 }  // namespace
 

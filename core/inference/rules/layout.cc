@@ -53,6 +53,8 @@ void CheckReshape(Call& call, const std::optional<Terms>& input, Terms stated) {
     if (same == from.symbols.end()) return;
     from.symbols.erase(same);
   }
+  const bool loses_all = to.number == 0 && IsAtMost(1, from.number) && from.symbols.empty();
+  if (loses_all) call.Misfit(faults::kOperandShapes, call.Describe(0), ", but ", call.ListText(whole), " is empty");
   if (!from.number.is_integer() || !IsAtMost(1, to.number) || (open && !from.symbols.empty())) return;
   const int64_t had = from.number.integer(), wanted = to.number.integer();
   if (open ? had % wanted == 0 : from.symbols.empty() || had == 0 ? had == wanted : wanted % had == 0) return;

@@ -60,7 +60,7 @@ void MatMul(Call& call) {
   CheckBroadcast(call, *a, *b);
   const Terms product = Joined({Broadcast(*a, *b), kept});
   if (const ValueId addend = call.Input(call.NameOf("addend")); addend != kNoValue) {
-    CheckBroadcast(call, product, call.types().Shape(call.facts().type(addend)).value_or(Terms()));
+    CheckBroadcastOnto(call, product, call.types().Shape(call.facts().type(addend)).value_or(Terms()), addend);
   }
   call.Give(product);
 }
@@ -112,6 +112,9 @@ void Fourier(Call& call) {
   const bool half = call.Int("onesided") != 0;
   const bool to_real = half && call.Int("inverse") != 0;
   const std::optional<size_t> axis = ToAxis(call.Has("axis") ? call.Scalar("axis") : -2, shape->size());
+  if (call.Has("axis") && CheckedAxis(call, call.Scalar("axis"), shape->size()) == shape->size() - 1) {
+    call.Misfit(faults::kParameterValue, "its axis is the last, which holds the real and imaginary parts");
+  }
   if (axis) {
     Term& size = (*shape)[*axis];
     size = call.Has("dft_length") ? call.Scalar("dft_length") : to_real ? 2 * (size - 1) : size;

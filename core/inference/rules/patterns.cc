@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
@@ -10,6 +11,7 @@
 #include <tuple>
 
 #include "core/inference/rules/axes.h"
+#include "core/ir/tensor_data.h"
 
 namespace oplens::inference {
 namespace {
@@ -40,13 +42,25 @@ class Bindings {
         return;
       }
       const Term size = Product(*run);
-      if (absl::ConsumeSuffix(&item, "*?")) {
+      if (const bool is_most = absl::ConsumePrefix(&item, "<="); is_most || absl::ConsumePrefix(&item, ">=")) {
+        const Term limit = Evaluate(item);
+        for (const Term member : *run) {
+          if (!Differ(member, limit) || (member.integer() < limit.integer()) == is_most) continue;
+          objection = absl::StrCat(member.integer(), " should be at ", is_most ? "most " : "least ", limit.integer());
+        }
+      } else if (absl::ConsumeSuffix(&item, "*?")) {
         const Term factor = Evaluate(item);
         if (!size.is_integer() || !factor.is_integer() || factor.integer() < 1) return;
         if (size.integer() % factor.integer() == 0) return;
         objection = absl::StrCat(size.integer(), " is no multiple of ", factor.integer());
-      } else if (const Term wanted = item == "_" ? Term() : Evaluate(item); Differ(size, wanted)) {
-        objection = absl::StrCat(size.integer(), " should be ", wanted.integer());
+      } else if (item != "_") {
+        Integers choices;
+        for (const string_view choice : absl::StrSplit(item, '|')) {
+          const Term wanted = Evaluate(choice);
+          if (!Differ(size, wanted)) return;
+          if (std::ranges::count(choices, wanted.integer()) == 0) choices.push_back(wanted.integer());
+        }
+        objection = absl::StrCat(size.integer(), " should be ", absl::StrJoin(choices, " or "));
       }
     });
     return objection;
@@ -86,7 +100,7 @@ class Bindings {
 
  private:
   void Bind(string_view name, const std::optional<Terms>& run) {
-    if (name.empty() || absl::ascii_isdigit(name.front()) || name.find_first_of("#+-*/") != string_view::npos) return;
+    if (name.empty() || absl::ascii_isdigit(name.front()) || name.find_first_of("#+-*/|=") != string_view::npos) return;
     std::optional<Terms>& bound = runs_[name];
     if (!bound) bound = run;
     if (run && run->size() == 1 && bound->size() == 1) bound->front() = Better(bound->front(), run->front());
@@ -115,13 +129,29 @@ class Bindings {
   absl::flat_hash_map<string_view, std::optional<Terms>> runs_;
 };
 
-// A key of `match` names an input, for its sizes, or after `=` a parameter, for its items.
+std::optional<Terms> LengthOf(Call& call, string_view name) {
+  const Model& model = call.model();
+  const Attribute* attribute = call.FindAttribute(name);
+  if (attribute && attribute->is_list) return Terms{Term(std::ssize(model.items(*attribute)))};
+  if (!attribute || attribute->kind != AttributeKind::kTensor) return std::nullopt;
+  const std::optional<uint64_t> count = ElementCount(model, model[ConstantId(attribute->word)].type);
+  return Terms{count ? Term(static_cast<int64_t>(*count)) : Term()};
+}
+
+// A key of `match` names an operand, for its sizes; after `=` a parameter, for its items; or after `#` an attribute,
+// for their number.
 std::optional<Terms> Matched(Call& call, string_view key) {
-  return absl::ConsumePrefix(&key, "=") ? call.List(key) : call.types().Shape(call.facts().type(call.Input(key)));
+  if (absl::ConsumePrefix(&key, "=")) return call.List(key);
+  if (absl::ConsumePrefix(&key, "#")) return LengthOf(call, key);
+  const ValueId input = call.Input(key);
+  return input == kNoValue ? call.ResultShape(key) : call.types().Shape(call.facts().type(input));
 }
 
 std::string DescribeMatched(Call& call, string_view key, const Terms& sizes) {
-  if (absl::ConsumePrefix(&key, "=")) return absl::StrCat(key, " is ", call.ListText(sizes));
+  if (absl::ConsumePrefix(&key, "#")) return absl::StrCat("the length of ", key, " is ", call.ListText(sizes));
+  if (absl::ConsumePrefix(&key, "=") || call.Input(key) == kNoValue) {
+    return absl::StrCat(key, " is ", call.ListText(sizes));
+  }
   return absl::StrCat(key, " ", call.Describe(call.Input(key)));
 }
 
@@ -219,7 +249,9 @@ void Einsum(Call& call) {
   }
   Terms result;
   for (const char letter : sides.size() == 2 ? std::string(sides.back()) : subscripts.ImplicitResult()) {
-    if (letter != '.' && !subscripts.sizes.contains(letter)) return;
+    if (letter != '.' && !subscripts.sizes.contains(letter)) {
+      return call.Misfit(faults::kParameterValue, "the result's subscript ", Quoted({&letter, 1}), " is no operand's");
+    }
     result.insert(result.end(), subscripts.sizes[letter].begin(), subscripts.sizes[letter].end());
   }
   call.Give(result);

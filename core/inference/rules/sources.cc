@@ -89,6 +89,7 @@ Term CountSteps(Term span, Term step) {
 void Range(Call& call) {
   const Term start = call.Scalar("start");
   const Term step = call.Has("delta") ? call.Scalar("delta") : 1;
+  if (step.is_number() && step.real() == 0) call.Misfit(faults::kParameterValue, "its step is 0");
   call.Give(Terms{CountSteps(call.Scalar("limit") - start, step)});
   if (start.is_real()) return;
   call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });

@@ -112,6 +112,30 @@ void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
 void Convolution(Call& call) { Slide(call, call.Shape(1), false); }
 void Pool(Call& call) { Slide(call, std::nullopt, true); }
 
+// Gives nothing. The operand's last axis has one column for each window of `block_shape` over `image_shape`.
+void Columns(Call& call) {
+  const std::optional<Terms> shape = call.Shape();
+  const Integers image = call.Ints("image_shape"), block = call.Ints("block_shape");
+  const size_t count = image.size();
+  const Integers strides = call.Ints("strides", Integers(count, 1));
+  const Integers dilations = call.Ints("dilations", Integers(count, 1));
+  const Integers pads = call.Ints("pads", Integers(2 * count, 0));
+  if (!shape || shape->empty() || !CheckLength(call, "block_shape", block.size(), count) ||
+      !CheckLength(call, "strides", strides.size(), count) ||
+      !CheckLength(call, "dilations", dilations.size(), count) || !CheckLength(call, "pads", pads.size(), 2 * count)) {
+    return;
+  }
+  for (const string_view parameter : {"strides", "dilations"}) CheckPositive(call, parameter);
+  Term columns = 1;
+  for (size_t i = 0; i < count; ++i) {
+    const Term extent = (Term(block[i]) - 1) * dilations[i] + 1;
+    const Window window{strides[i] < 1 ? Term() : image[i], extent, strides[i], pads[i], pads[count + i]};
+    columns = columns * CountWindows(call, {}, window, false);
+  }
+  if (!Differ(columns, shape->back())) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(0), ", but the image has ", columns.integer(), " blocks");
+}
+
 // As TensorFlow states windows: each list has an item for every axis of the input, and filters are [..., in, out].
 void SlideByLayout(Call& call) {
   const bool is_pool = call.operand_count() == 1;
@@ -238,6 +262,7 @@ void Resize(Call& call) {
 
 constexpr NamedRule kWindowRules[] = {{"convolution", Convolution},
                                       {"pool", Pool},
+                                      {"columns", Columns},
                                       {"windows", SlideByLayout},
                                       {"blocks", Blocks},
                                       {"transposed_convolution", TransposedConvolution},

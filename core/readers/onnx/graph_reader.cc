@@ -9,6 +9,8 @@ namespace {
 
 // What the reader holds for each graph, beside the model's record of it.
 constexpr uint64_t kCostOfGraph = 512;
+// The first version of the format in which an initializer need not be a graph input.
+constexpr int64_t kIrVersionWithConstants = 4;
 
 // Whether a TypeProto has a tensor's element type, or any other kind of type.
 bool StatesType(ProtoReader message) {
@@ -105,6 +107,30 @@ void GraphReader::ReadAll() {
       const Port port = ReadPort(message);
       Record(scope_->FindHere(port.name, Scope::Hash(port.name)), port.type);
     }
+    if (graph_ == kMainGraph && builder_.metadata().format_version < kIrVersionWithConstants) CheckListed(ports);
+  }
+}
+
+// In the oldest versions an initializer is only the default of an input, and does not declare a value.
+void GraphReader::CheckListed(const Ports& ports) {
+  const Model& model = builder_.model();
+  std::vector<bool> is_named(model.value_count());
+  const auto mark = [&](ValueId value) {
+    if (value != kNoValue) is_named[Index(value)] = true;
+  };
+  const auto mark_port = [&](const Port& port) { mark(scope_->FindHere(port.name, Scope::Hash(port.name))); };
+  std::ranges::for_each(ports.inputs, mark_port);
+  std::ranges::for_each(ports.outputs, mark_port);
+  for (const ProtoReader& message : ports.value_infos) {
+    window_.Recycle();
+    mark_port(ReadPort(message));
+  }
+  for (const NodeId node : model.nodes()) std::ranges::for_each(model.inputs(node), mark);
+  for (const ValueId value : model.values()) {
+    if (is_named[Index(value)] || model[value].constant == kNoConstant || model[value].producer != kNoNode) continue;
+    if (scope_->FindHere(model[model[value].name], Scope::Hash(model[model[value].name])) != value) continue;
+    builder_.NoteFault(MakeFault(faults::kUnlistedInitializer, kNoNode, value, "the initializer ",
+                                 Quoted(model[model[value].name]), " is not among the graph's inputs"));
   }
 }
 

@@ -63,6 +63,7 @@ class GraphReader {
 
   void ConnectInputs(std::span<const Port> inputs);
   void CheckInitializer(ValueId value, TypeId declared);
+  void CheckListed(const Ports& ports);
   void ConnectOperands();
   void ConnectOutputs(std::span<const Port> outputs);
   ValueId DefineMissing(string_view name);

@@ -186,7 +186,7 @@ NamedConstant TensorReader::ReadTensor(const ProtoReader message) {
     if (field == tensor_field::kExternalData) external.Note(Entry(part.Message()));
     if (field == tensor_field::kDataLocation) external.used = part.Int() == 1;
     const std::optional<Encoding> encoding = EncodingOf(field);
-    if (!encoding || (part.is_bytes() && part.Range().size == 0)) continue;
+    if (!encoding || (field != tensor_field::kRawData && part.is_bytes() && part.Range().size == 0)) continue;
     if (field == data_field && field == tensor_field::kStringData) {
       constant.bytes.size = part.Range().offset + part.Range().size - constant.bytes.offset;
     } else if (data_field != tensor_field::kRawData || field == data_field) {  // Raw data wins over typed data.

@@ -28,7 +28,7 @@ void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
 }
 
 void PartialSignatures(const Subject& s, ValueId, Reading& out) {
-  out.is_list = true;
+  out.is_list = !s.model.metadata().signatures.empty();
   for (const Signature& signature : s.model.metadata().signatures) {
     const Graph& graph = s.model[signature.graph];
     if (signature.inputs.size() != graph.inputs.count || signature.outputs.size() != graph.outputs.count) {
@@ -58,7 +58,8 @@ constexpr Fact kGraphFacts[] = {
     {"consumer_count", kOperand, kNumber, InModel<ConsumerCount>,
      "the number of nodes that read {of}|{of} is read by {value} node{s}", "How many nodes read it."},
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs",
-     "The model's signatures that have more or fewer inputs or outputs than their graphs."},
+     "The model's signatures that have more or fewer inputs or outputs than their graphs. It does not apply to a "
+     "model without signatures."},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
      "the number of its graph|it is in graph {value}", "The number of its graph; the main one is 0."},
     {"graph_name", kNode, kText, InModel<GraphName, &NodeView::OwnGraph>, "the name of its graph",

@@ -86,6 +86,7 @@ void CheckStepLiteral(const Measure& measure, Key key, const json& value) {
     case Key::kTo:
       return expect(is_whole(value), "a whole number");
     case Key::kDefault:
+      if (measure.fact->gives == Gives::kTexts) return expect(value.is_string(), "text");
       return expect(measure.fact->gives == Gives::kAnything ? !value.is_array() : value.is_number(), "a single number");
     case Key::kReduce:
     case Key::kRound:
@@ -101,7 +102,8 @@ void CheckSteps(const Measure& measure) {
   const Fact& fact = *measure.fact;
   for (const auto& [key, argument] : measure.steps) {
     const bool counts = key == Key::kReduce && std::get<Literal>(argument).items[0] == Literal::Item("count");
-    const bool takes_text = key == Key::kIgnoring || (key >= Key::kAt && key <= Key::kTo) || counts;
+    const bool takes_text = key == Key::kIgnoring || (key >= Key::kAt && key <= Key::kTo) || counts ||
+                            (key == Key::kDefault && fact.gives == Gives::kTexts);
     const bool fits = key == Key::kBatch || key == Key::kOpen
                           ? fact.name == "shape" || (key == Key::kOpen && fact.name == "rank")
                       : key >= Key::kTimes ? GivesNumbers(measure)

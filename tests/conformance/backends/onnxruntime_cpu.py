@@ -22,6 +22,8 @@ NOT_IMPLEMENTED = re.compile(r"NOT_IMPLEMENTED")
 # The model is not to blame: the machine lacks a locale, or the Python binding cannot pass a type.
 HOST_FAULT = re.compile(r"Failed to construct locale")
 BINDING_FAULT = re.compile(r"No corresponding Numpy type|Numpy_type \d+ can't be converted")
+SIZE = re.compile(r"(?<=[{,])\d{1,4}(?=[,}])")
+LARGEST_SIZE = 1024
 VERSIONS = [
     *("1.17.3", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.1", "1.23.2", "1.24.4"),
     *("1.25.1", "1.26.0", "1.27.0", "1.28.0", "1.29.0", "1.30.0", "1.31.1", "1.32.0"),
@@ -63,6 +65,11 @@ def run(session: Any, model: Any) -> tuple[bool | None, str]:
         errors = [result.error] if result.value is None else result.value
     else:
         errors = errors_of_runs(session, feeds)
+        if errors and inputs.has_open_sizes(model):
+            # The model may need just one size, which a weight has or the complaint about the others names.
+            sizes = {*map(int, SIZE.findall(errors[0])), *(size for w in model.graph.initializer for size in w.dims)}
+            further = [*inputs.feeds_of_sizes(model, sorted(size for size in sizes if 0 < size <= LARGEST_SIZE))]
+            errors = errors if not further or errors_of_runs(session, further) else []
     if not errors or any(map(BINDING_FAULT.search, errors)):
         return True, ""
     is_guesswork = inputs.has_open_ranks(model) or inputs.feeds_parameters(model)

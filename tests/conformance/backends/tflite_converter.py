@@ -33,12 +33,19 @@ def nodes_of(graph: Any) -> Iterator[tuple[int, int, Any]]:
             yield number, index, node
 
 
-def frozen_graph_converter(tf: Any, path: Path, graph: Any) -> Any:
-    """The inputs are the placeholders, and the outputs the nodes that nothing reads."""
+def outputs_of(graph: Any) -> list[str]:
+    """What the graph returns, or else the nodes that nothing reads, but for the loose ends of `tf.cond` and loops."""
+    if returned := [node.input[0] for node in graph.node if node.op == "_Retval"]:
+        return returned
     used = {name.lstrip("^").partition(":")[0] for node in graph.node for name in node.input}
+    unread = [node for node in graph.node if node.name not in used and node.op not in NO_RESULTS]
+    results = [node for node in unread if node.op != "Exit" and not node.name.endswith(("switch_t", "switch_f"))]
+    return [node.name for node in results or unread]
+
+
+def frozen_graph_converter(tf: Any, path: Path, graph: Any) -> Any:
     inputs = [node.name for node in graph.node if node.op == "Placeholder"]
-    outputs = [node.name for node in graph.node if node.name not in used and node.op not in NO_RESULTS]
-    return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(path), inputs, outputs)
+    return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(path), inputs, outputs_of(graph))
 
 
 def refused_nodes(error: Exception, graph: Any) -> list[NodeTruth]:
@@ -69,6 +76,8 @@ def judge(tf: Any, path: Path) -> Truth:
         make_converter = partial(tf.lite.TFLiteConverter.from_saved_model, str(path.parent))
     else:
         graph = read(path, tf.compat.v1.GraphDef())
+        if not outputs_of(graph):
+            return Truth(runs=None, error="the graph computes nothing that could be named as an output")
         make_converter = partial(frozen_graph_converter, tf, path, graph)
 
     def convert(*op_sets: Any) -> Exception | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import product
 from typing import Any
 
@@ -52,6 +53,17 @@ def feeds(model: onnx.ModelProto) -> Iterator[dict[str, Any]]:
     """Ones and then zeros, in several sizes if the model leaves any open."""
     for attempt, fill in product(range(len(SIZES) if has_open_sizes(model) else 1), (1, 0)):
         yield {port.name: make_value(port.type, attempt, fill) for port in fed_ports(model)}
+
+
+def feeds_of_sizes(model: onnx.ModelProto, sizes: list[int]) -> Iterator[dict[str, Any]]:
+    """Each named size in turn gets each of `sizes`, and the others are 1."""
+    ports = fed_ports(model)
+    names = {dim.dim_param for port in ports for dim in port.type.tensor_type.shape.dim} - {""}
+    for name, size in product(sorted(names), sizes):
+        kinds = {port.name: deepcopy(port.type) for port in ports}
+        for dim in (dim for kind in kinds.values() for dim in kind.tensor_type.shape.dim if dim.dim_param):
+            dim.dim_value = size if dim.dim_param == name else 1
+        yield {port: make_value(kind, 0, 1) for port, kind in kinds.items()}
 
 
 def has_open_sizes(model: onnx.ModelProto) -> bool:

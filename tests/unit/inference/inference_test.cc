@@ -77,7 +77,7 @@ void CheckShapeSections(const Dialect& dialect) {
     for (const inference::Step& step : steps) {
       std::vector<string_view> used = step.operands;
       std::ranges::copy(step.results, std::back_inserter(used));
-      for (const auto& [key, pattern] : step.match) used.push_back(key.substr(key[0] == '='));
+      for (const auto& [key, pattern] : step.match) used.push_back(key.substr(key[0] == '=' || key[0] == '#'));
       for (const string_view source : step.element_sources) {
         if (!ParseElementType(source)) used.push_back(source);
       }

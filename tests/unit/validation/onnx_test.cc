@@ -114,6 +114,12 @@ TEST(OnnxFaults, Records) {
               Only("recorded-type at 0:0: \"a\" is recorded as float16[2], but Relu gives float32[2]"));
   EXPECT_THAT(In(chain + Output("y:float16[2]")), Only("recorded-output-type at 0:2"));
   EXPECT_THAT(In(chain + ValueInfo("a:float32[3]") + ValueInfo("b:float32[3]")), Only("recorded-shape at 0:0"));
+  const std::string stale = chain + ValueInfo("a:float32[3]") + ValueInfo("b:float32[3]");
+  EXPECT_THAT(In(stale + Node("Shape", {"a"}, {"s"})), Only("recorded-shape at 0:0"));
+  EXPECT_THAT(In(stale + Node("Shape", {"b"}, {"s"})),
+              testing::Contains(testing::StartsWith("stale-shape-run at 0:3")));
+  EXPECT_THAT(In(stale + Node("Concat", {"a", "b"}, {"c"}, Int("axis", 0))),
+              testing::Contains(testing::StartsWith("stale-shape-run at 0:3")));
   EXPECT_THAT(In(chain + Output("y:float32[2,1]")), Only("recorded-output-shape at 0:2"));
   EXPECT_THAT(In(chain + Output("y:float32[2]") + ValueInfo("y:float16[2]")), Only("conflicting-records at 0:2"));
 

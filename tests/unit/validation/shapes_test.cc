@@ -50,6 +50,24 @@ TEST(Misfits, BroadcastsAndProducts) {
   EXPECT_THAT(Of("Einsum", {"2,3", "4,5"}, Text("equation", "ij,jk")), kShapes);
 }
 
+TEST(Misfits, LimitsChoicesAndResults) {
+  EXPECT_THAT(Of("Gemm", {"1,3", "3,5", "2,5"}), kShapes);
+  EXPECT_THAT(Of("ReverseSequence", {"4,2", "=4,1"}), Sound());
+  EXPECT_THAT(Of("ReverseSequence", {"4,2", "=5,1"}),
+              Only("operand-shapes at 0:0: sequence_lens is [5,1], where 5 should be at most 4"));
+  EXPECT_THAT(Of("DFT", {"1,8,2"}), Sound());
+  EXPECT_THAT(Of("DFT", {"1,8,3"}),
+              Only("operand-shapes at 0:0: input \"x0\" is float32[1,8,3], where 3 should be 1 or 2"));
+  EXPECT_THAT(Of("DeformConv", {"1,1,3,3", "1,1,2,2", "1,8,2,2"}), Sound());
+  EXPECT_THAT(Of("DeformConv", {"1,1,3,3", "1,1,2,2", "1,8,3,2"}), kShapes);
+  EXPECT_THAT(Of("Col2Im", {"1,4,9", "=4,4", "=2,2"}), Sound());
+  EXPECT_THAT(Of("Col2Im", {"1,4,8", "=4,4", "=2,2"}), kShapes);
+  EXPECT_THAT(Of("Split", {"4", "=2,2"}, Int("num_outputs", 2), {"y", "z"}), kParameter);
+  EXPECT_THAT(Of("QuantizeLinear", {"2,8", "2,2"}, Int("block_size", 4)), Sound());
+  EXPECT_THAT(Of("QuantizeLinear", {"2,8", "2,4"}, Int("block_size", 4)), kShapes);
+  EXPECT_THAT(Of("QuantizeLinear", {"2,8", "8"}, Int("axis", 2)), kParameter);
+}
+
 TEST(Misfits, Reshapes) {
   for (const char* shape : {"=3,4", "=-1,6", "=0,3,2"}) EXPECT_THAT(Of("Reshape", {"2,6", shape}), Sound());
   for (const char* shape : {"=5,2", "=-1,5", "=0,5"}) EXPECT_THAT(Of("Reshape", {"2,6", shape}), kShapes);

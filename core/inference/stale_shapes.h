@@ -1,0 +1,50 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/inference/findings.h"
+#include "core/inference/type_algebra.h"
+
+namespace oplens::inference {
+
+// Finds where a run of stale recorded shapes can do harm.
+//
+// A runtime that infers shapes node by node sets aside the first stale record, and then has nothing to contradict the
+// next one with. So it believes all the others, until it has inferred the graph once for each of them.
+class StaleShapes {
+ public:
+  StaleShapes(const Model& model, Findings& findings) : model_(model), findings_(findings) {}
+
+  bool empty() const { return stale_.empty(); }
+  void Add(ValueId value, TypeId recorded, TypeId inferred) { stale_[value] = {recorded, inferred}; }
+  // For each later value that has a recorded shape, stale or not.
+  void NoteRecord(ValueId value) { recorded_.insert(value); }
+  // After the types of the node's results have been learned.
+  void Visit(NodeId node);
+  // After all visits. Values that seem to have one shape may be given one buffer.
+  void CheckSharedShapes();
+
+ private:
+  struct Record {
+    TypeId recorded;
+    TypeId inferred;
+  };
+  // What a runtime may believe of a value downstream of a stale record.
+  struct Belief {
+    uint32_t depth = 0;      // The stale records on the way to it, its own included.
+    bool broadcasts = true;  // With its true shape.
+    ValueId source = kNoValue;
+  };
+
+  bool Broadcasts(const Record& record) const;
+  void Note(NodeId node, ValueId value, string_view harm);
+
+  const Model& model_;
+  Findings& findings_;
+  absl::flat_hash_map<ValueId, Record> stale_;
+  absl::flat_hash_map<ValueId, Belief> beliefs_;
+  absl::flat_hash_set<ValueId> recorded_;
+  bool is_noted_ = false;
+};
+
+}  // namespace oplens::inference
