@@ -184,8 +184,8 @@ class Aligner {
   template <typename Visit>
   void ForEachSuccessor(StepId start, const Edge& edge, StepId step, Visit visit) {
     matcher_.Poll();
-    visit(start, 0);
-    if (IsAdded(step)) return;
+    if (IsAdded(step)) return visit(start, 0);
+    visit(start, StayCost(old_.kind(start), new_.kind(edge.from), new_.kind(step)));
     // Only the last piece of an op has a result that other ops read.
     const Cost unfinished = HasResultOfSize(start, ElementsIn(new_.model(), edge.value)) ? 0 : 3;
     const std::vector<Routes::Route>& routes = routes_.From(start);
@@ -320,7 +320,11 @@ class Aligner {
     const StepId first = best[0].old_step;
     if (best.size() == 1) chosen_[Index(step)] = first;
     if (IsAdded(step)) return;
-    for (const Option& option : best) is_wanted_[Index(option.old_step)] = true;
+    for (const Option& option : best) {
+      // A transpose that may only wrap an op does not do that op's work.
+      if (!new_.kind(step).wraps_any_op || old_.kind(option.old_step).is_adapter())
+        is_wanted_[Index(option.old_step)] = true;
+    }
     if (!is_labelled && IsGuess(step, best[0])) return;
     const Evidence evidence = is_labelled ? Evidence::kName : Evidence::kStructure;
     const bool is_credible = best[0].own < kFarFetched;
@@ -353,6 +357,14 @@ class Aligner {
     return host;
   }
 
+  // The old step that was chosen for it, or for what it only transposes.
+  StepId PositionOf(StepId step) const {
+    const bool is_passed =
+        chosen_[Index(step)] == kNoStep && new_.kind(step).wraps_any_op && !new_.operands(step).empty();
+    const StepId decided = is_passed ? new_.operands(step)[0].from : step;
+    return decided == kNoStep ? kNoStep : chosen_[Index(decided)];
+  }
+
   // A batch norm or an activation that was skipped is in the step before it; the start of a pattern is in the one
   // after.
   void LinkFused(StepId step) {
@@ -361,7 +373,7 @@ class Aligner {
     };
     if (chosen_[Index(step)] == kNoStep) return;
     for (const Edge& edge : EdgesInto(step)) {
-      const StepId start = chosen_[Index(edge.from)];
+      const StepId start = PositionOf(edge.from);
       if (start == kNoStep || new_[edge.from].role != Role::kData) continue;
       StepId host = HostOf(start);
       for (const StepId skipped : Skipped(start, chosen_[Index(step)])) {

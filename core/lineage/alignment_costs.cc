@@ -63,7 +63,7 @@ Cost ComputingCost(const Flow& old_flow, StepId old_step, const Flow& new_flow, 
   if (!kind.is_anchor()) return cost + (old_kind.operation == kind.operation ? 0 : 1);
   const uint64_t old_weights = ElementsIn(old_flow.model(), was.weights),
                  weights = ElementsIn(new_flow.model(), is.weights);
-  if (old_weights != 0 && weights != 0 && old_weights != weights && !kind.repacks_weights) cost += 3;
+  if (old_weights != 0 && weights != 0 && old_weights != weights && !kind.repacks_weights) cost += kUnlikely;
   return cost;
 }
 
@@ -87,6 +87,13 @@ Cost PieceCost(const Flow& old_flow, StepId old_step, const Flow& new_flow, Step
 Cost EntryCost(const OpKind& old_kind, const OpKind& kind) {
   // A bias is added after the product, not before it.
   return old_kind.is_anchor() && old_kind.pieces && !kind.is_adapter() && !kind.is_anchor() ? 4 : 0;
+}
+
+Cost StayCost(const OpKind& old_kind, const OpKind& earlier, const OpKind& kind) {
+  // A convolution does not become two in a row.
+  const bool repeats =
+      old_kind.pieces && !kind.is_adapter() && kind.group == old_kind.group && earlier.group == kind.group;
+  return repeats ? kFarFetched : 0;
 }
 
 bool HaveSameShape(const Flow& old_flow, StepId old_step, const Flow& new_flow, StepId new_step) {

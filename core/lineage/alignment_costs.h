@@ -20,6 +20,9 @@ Cost PieceCost(const Flow& old_flow, StepId old_step, const Flow& new_flow, Step
 // That a piece of this kind is the first of the old op, and reads one of its operands.
 Cost EntryCost(const OpKind& old_kind, const OpKind& kind);
 
+// That a piece of this kind follows one of that kind within the old op.
+Cost StayCost(const OpKind& old_kind, const OpKind& earlier, const OpKind& kind);
+
 bool HaveSameShape(const Flow& old_flow, StepId old_step, const Flow& new_flow, StepId new_step);
 
 // That the old step has no new step of its own: it was dropped, or fused into a neighbour.

@@ -19,7 +19,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-# The costs of the alignment were chosen with the first group in view, and not with the second.
+# The costs of the alignment were chosen with the first group in view.
 DEVELOPED_ON = ("minilm", "qwen3_decode", "mobilenet_v2", "convnext", "swin")
 HELD_OUT = ("gpt2", "t5_encoder", "segformer", "unet")
 WEIGHTED_OPS = {"conv1d", "conv2d", "linear", "addmm"}

@@ -1,10 +1,12 @@
 // Modules and lines, from the names that PyTorch's converters write and from the exported program.
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
 #include "core/origins/module_names.h"
 #include "tests/support/programs.h"
+#include "tests/support/tflite_file.h"
 
 namespace oplens::test {
 namespace {
@@ -85,10 +87,34 @@ TEST(Blame, TheExportedProgramGivesTheLine) {
                      {"blocks.0.gate (Gate), nets.py:12"}));
 }
 
+TEST(Blame, WithoutNamesTheStructureGivesTheSameLines) {
+  // Spoils every module's name, and moves no byte of the file.
+  const Scratch scratch;
+  const std::string nameless =
+      scratch.Write("net.tflite", absl::StrReplaceAll(ReadFile(kConverted), {{"nets.Net", "nets_net"}}));
+  for (const char* op : {"CONV_2D", "RSQRT", "CUMSUM", "LOGISTIC", "FULLY_CONNECTED"}) {
+    EXPECT_EQ(Places(op, {nameless, "--source", kExported}), Places(op, {kConverted, "--source", kExported})) << op;
+  }
+}
+
+TEST(Blame, AModuleThatOnlySharedAConstantIsNoOrigin) {
+  TfliteFile file;
+  const int x = file.Input("x", "float32[1,4]");
+  for (const char* name : {"a.Net/a.Linear_v;;a.Net/a.Linear_q;", "a.Net;;a.Net/a.Linear_q;",
+                           "a.Net/a.Norm_n;;a.Net/a.Linear_k;;a.Net/a.Linear_q;1"}) {
+    file.Output(file.Apply("FULLY_CONNECTED", {x, file.Constant("w", "float32[4,4]")}, name, "float32[1,4]"));
+  }
+  const Scratch scratch;
+  EXPECT_EQ(Places("FULLY_CONNECTED", {scratch.Write("net.tflite", file.Bytes())}),
+            (Texts{"v:0", "q:0 :0", "k:0 n:0"}));
+}
+
 TEST(Blame, AnotherModelIsRejectedAndTheNamesStillHold) {
   const char* other = "tests/unit/pt2/data/branches.pt2";
   EXPECT_EQ(Places("CUMSUM", {kConverted, "--source", other}), (Texts{"0.gate:0", "1.gate:0"}));
   EXPECT_TRUE(Prints(Oplens({"origins", kConverted, "--source", other}), 0, {"does not seem to be made from"}));
+  EXPECT_THAT(Oplens({"support", kConverted, "--backend", "xnnpack", "--source", other}).err,
+              testing::HasSubstr("does not seem to be made from"));
   for (const char* made : {"deploy/samples/mobilenet_int8.tflite", "tests/unit/lineage/data/bert/made.onnx"}) {
     EXPECT_NE(OplensJson({"origins", made, "--source", kExported})["sources"][0]["mismatch"], "") << made;
   }
