@@ -1,5 +1,5 @@
 add_subdirectory(library)
 if(OPLENS_PROGRAMS)
-  add_subdirectory(cli)
   add_subdirectory(viewer)
+  add_subdirectory(cli)
 endif()

@@ -1,11 +1,2 @@
-oplens_library(oplens_cli oplens_client oplens_service re2::re2)
-add_executable(oplens main.cc)
-target_link_libraries(oplens PRIVATE oplens_cli CLI11::CLI11)
-target_compile_definitions(oplens PRIVATE OPLENS_VERSION="${PROJECT_VERSION}")
-# Loading shared libraries would be a quarter of a command's time. Keeping the initialisers' code together saves faults.
-if(OPLENS_STATIC AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
-  target_link_options(oplens PRIVATE -static-pie -Wl,-z,pack-relative-relocs)
-  if(MOLD)
-    target_link_options(oplens PRIVATE -Wl,-z,keep-text-section-prefix)
-  endif()
-endif()
+oplens_library(oplens_cli oplens_client oplens_service oplens_viewer re2::re2)
+oplens_program(oplens oplens_cli)

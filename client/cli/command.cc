@@ -21,7 +21,8 @@ namespace oplens::cli {
   X(View)                  \
   X(Push)                  \
   X(Models)                \
-  X(Rm)
+  X(Rm)                    \
+  X(Api)
 
 #define OPLENS_DECLARE(Name) std::unique_ptr<Command> Make##Name##Command();
 OPLENS_COMMANDS(OPLENS_DECLARE)

@@ -2,9 +2,9 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
-#include <unistd.h>
 
 #include "client/cli/output/phrases.h"
+#include "client/cli/output/progress.h"
 #include "client/cli/piped_input.h"
 #include "core/readers/open_model.h"
 #include "core/readers/side_files.h"
@@ -17,52 +17,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr string_view kServerPrefix = "server:";
-
-void Note(string_view text) {
-  Terminal errors(stderr);
-  errors.Write("oplens: ", Style::kFaint).Line(text).Flush();
-}
-
-// One line on standard error, if that is a terminal. It is wiped at the end.
-class ProgressBar {
- public:
-  explicit ProgressBar(uint64_t total) : total_(std::max<uint64_t>(total, 1)) {}
-  ~ProgressBar() {
-    if (percent_) std::fputs("\r\033[K", stderr);
-  }
-
-  void Show(uint64_t done) {
-    constexpr uint64_t kWidth = 30;
-    const uint64_t percent = std::min(done, total_) * 100 / total_;
-    if (!on_terminal_ || std::exchange(percent_, percent) == percent) return;
-    std::string bar(percent * kWidth / 100, '#');
-    bar.resize(kWidth, '.');
-    const std::string line = absl::StrCat("\ruploading [", bar, "] ", percent, "% of ", Bytes(total_));
-    std::fputs(line.c_str(), stderr);
-  }
-
- private:
-  const uint64_t total_;
-  const bool on_terminal_ = isatty(STDERR_FILENO);
-  std::optional<uint64_t> percent_;
-};
-
 // Only a reader can tell which side files a model has. It opens none outside the model's folder.
-absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument, bool must_be_whole) {
+absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument) {
   // The server checks each model of an archive that has several.
   const std::string archive = SplitModelPath(argument).file;
   if (const auto members = ListModelsIn(archive); members.ok() && members->size() > 1)
     return LocalModel::ReadRanges(archive, {});
   OPLENS_TRY(model, OpenModel(argument));
-  if (must_be_whole) OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
+  OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
   std::map<std::string, std::vector<LocalModel::Range>> side_files;
   for (const auto& [path, ranges] : UsedRanges(*model)) {
-    // Such files hold keys and settings, and no exporter writes weights to one.
-    if (path.starts_with('.') || absl::StrContains(path, "/.")) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("it names the hidden file \"", path, "\" as its data, and no hidden file is sent to a server"));
-    }
+    OPLENS_RETURN_IF_ERROR(CheckMayBeSent(path));
     std::vector<LocalModel::Range>& to_send = side_files[path];
     for (const ByteRange& range : ranges) to_send.push_back({range.offset, range.size});
   }
@@ -90,7 +55,7 @@ absl::StatusOr<v1::UploadModelResponse> Upload(const Client& client, const std::
   auto reply = client.Upload(model, name, [&](uint64_t sent) {
     if (!bar) {
       ListWhatIsSent(argument, model);
-      bar.emplace(model.bytes_to_send());
+      bar.emplace("uploading", model.bytes_to_send());
     }
     bar->Show(sent);
   });
@@ -108,8 +73,8 @@ absl::StatusOr<v1::ResolveModelResponse> Resolve(const Client& client, const std
 
 bool IsNoAnswer(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status); }
 
-// The path by which the server reads this very file, with the same side files, if it does. A link to the file is not
-// followed, since the side files are those beside the link.
+}  // namespace
+
 absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, const std::string& argument) {
   const Location here{argument};
   const fs::path file = here.MainFile();
@@ -134,6 +99,7 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
 // After a failed export, the user may well have meant a file here.
 absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::string& argument) {
   std::string name = NameOnServer(argument);
+  if (name != argument && IsLocalModel(name)) return argument;  // The same request may lend that file.
   if (name != argument || !DigestIn(argument).empty()) return name;
   const auto reply = Resolve(client, name);
   if (IsNoAnswer(reply.status())) return reply.status();
@@ -143,8 +109,6 @@ absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::s
                     reply->has_stored() ? "upload" : "file", " of that name"));
   return name;
 }
-
-}  // namespace
 
 bool IsLocalModel(const std::string& argument) {
   std::error_code ignored;
@@ -156,20 +120,15 @@ bool IsLocalModel(const std::string& argument) {
   return first == "/" || first == "." || first == ".." || first == "~";
 }
 
-std::string NameOnServer(const std::string& argument) {
-  return std::string(absl::StripPrefix(argument, kServerPrefix));
+absl::Status CheckMayBeSent(const std::string& side_file) {
+  // Such files hold keys and settings, and no exporter writes weights to one.
+  if (!side_file.starts_with('.') && !absl::StrContains(side_file, "/.")) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("it names the hidden file \"", side_file, "\" as its data, and no hidden file is sent to a server"));
 }
 
-absl::StatusOr<std::string> ReachModel(const Client& client, const std::string& argument) {
-  if (!IsLocalModel(argument)) return ReachServersModel(client, argument);
-  OPLENS_TRY(path, PathOnServer(client, argument));
-  if (path) return *path;
-  const absl::StatusOr<LocalModel> model = ReadLocalModel(argument, false);
-  OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
-  absl::Status stored = client.FindUpload(*model).status();
-  if (IsNoAnswer(stored)) return stored;
-  if (!stored.ok()) OPLENS_RETURN_IF_ERROR(Upload(client, argument, *model, "").status());
-  return absl::StrCat(argument, "@", model->digest(), SplitModelPath(argument).member_suffix);
+std::string NameOnServer(const std::string& argument) {
+  return std::string(absl::StripPrefix(argument, kServerPrefix));
 }
 
 absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,
@@ -179,7 +138,7 @@ absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, con
         absl::StrCat(argument, ": an archive is stored whole; push ", archive, ", and then ask about NAME", member));
   }
   OPLENS_TRY(path, SeekablePath(argument));
-  const absl::StatusOr<LocalModel> model = ReadLocalModel(path, true);
+  const absl::StatusOr<LocalModel> model = ReadLocalModel(path);
   OPLENS_RETURN_IF_ERROR(About(argument, model.status()));
   return Upload(client, argument, *model, name);
 }

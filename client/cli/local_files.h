@@ -11,9 +11,14 @@ bool IsLocalModel(const std::string& argument);
 // What to send for an argument that is not local: itself, less any "server:".
 std::string NameOnServer(const std::string& argument);
 
-// What to put in a request to a server for a model that the user named. Says on standard error what it uploads, and
-// when the answer will be about a file of the server's.
-absl::StatusOr<std::string> ReachModel(const Client& client, const std::string& argument);
+// The name for a request about an argument that is not local. Says on standard error if the user may have meant a file.
+absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::string& argument);
+// The path by which the server reads this very file, with the same side files, if it does. A link to the file is not
+// followed, since the side files are those beside the link.
+absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, const std::string& argument);
+
+// Refuses a side file, named from the model's folder, that no server should see.
+absl::Status CheckMayBeSent(const std::string& side_file);
 
 // Uploads a model, which must be whole, with what it uses of its side files. `name` may be empty.
 absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,

@@ -15,7 +15,7 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   } else if (std::string* const* text = std::get_if<std::string*>(&parameter.target)) {
     option = app.add_option(parameter.name, **text, parameter.help);
   } else {
-    // One value for each mention, so that the option cannot swallow a positional argument.
+    // One value for each mention, so that an option cannot swallow a positional argument.
     option = app.add_option(parameter.name, *std::get<std::vector<std::string>*>(parameter.target), parameter.help)
                  ->allow_extra_args(!parameter.name.starts_with('-'));
   }

@@ -31,7 +31,7 @@ void ModelArgument::WarnOfUnrelatedSources(Session& session, const std::string& 
   if (!reply.ok()) return;  // The command's own call reports it.
   for (int i = 0; i < std::min(reply->sources_size(), sources.size()); ++i) {
     const std::string& mismatch = reply->sources(i).mismatch();
-    const std::string& made = i + 1 == sources.size() ? path_ : sources_[i + 1];
+    const std::string& made = i + 1 < sources.size() ? sources_[i + 1] : path_.empty() ? model : path_;
     if (mismatch.empty()) continue;
     Terminal errors(stderr);
     errors.Line(absl::StrCat("oplens: ", made, " does not seem to be made from ", sources_[i], ": ", mismatch),

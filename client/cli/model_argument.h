@@ -22,8 +22,13 @@ class ModelArgument {
   // A request of any kind, about this model.
   template <typename Request>
   absl::StatusOr<Request> NewRequest(Session& session) const {
+    return NewRequest<Request>(session, path_);
+  }
+  // The same about another, for a command that takes several.
+  template <typename Request>
+  absl::StatusOr<Request> NewRequest(Session& session, const std::string& model) const {
     Request request;
-    OPLENS_TRY(name, session.ModelName(path_));
+    OPLENS_TRY(name, session.ModelName(model));
     request.set_model(name);
     if constexpr (requires { request.input_shapes(); }) {
       for (const std::string& shape : shapes_) OPLENS_RETURN_IF_ERROR(ParseShape(shape, *request.add_input_shapes()));

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "client/cli/connection.h"
+#include "client/cli/lender.h"
 #include "client/cli/local_files.h"
 #include "client/cli/piped_input.h"
 #include "server/service/embedded_service.h"
@@ -18,8 +19,12 @@ constexpr int kErrorStatus = 2;
 
 }  // namespace
 
-Session::Session(bool json, std::optional<Client> remote) : json_(json), out_(stdout), client_(std::move(remote)) {
-  if (client_) return;
+Session::Session(const SessionOptions& options, std::optional<Client> remote) : options_(options), out_(stdout) {
+  if (remote) {
+    lender_ = std::make_unique<Lender>(*remote, options.send_weights);
+    client_ = remote->With(std::bind_front(&Lender::Intercept, lender_.get()));
+    return;
+  }
   embedded_ = std::make_unique<EmbeddedService>();
   client_.emplace(embedded_->Connect());
 }
@@ -35,15 +40,19 @@ absl::StatusOr<std::string> Session::ModelName(const std::string& argument) cons
     return copy;
   }
   if (!is_remote()) return argument;
-  OPLENS_TRY(name, ReachModel(client(), argument));
+  if (!IsLocalModel(argument)) return ReachServersModel(client(), argument);
+  OPLENS_TRY(path, PathOnServer(client(), argument));
+  const std::string name = path.value_or(argument);
+  lender_->Offer(name, path.has_value());
   const std::lock_guard lock(arguments_mutex_);
-  if (IsLocalModel(argument)) arguments_[name] = argument;
+  if (name != argument) arguments_[name] = argument;
   return name;
 }
 
-std::string Session::InUsersWords(string_view message) const {
+std::string Session::InUsersWords(const absl::Status& error) const {
+  if (absl::IsUnavailable(error) && is_remote()) return NoAnswer(options_, error);
   const std::lock_guard lock(arguments_mutex_);
-  return absl::StrReplaceAll(message, arguments_);
+  return absl::StrReplaceAll(error.message(), arguments_);
 }
 
 absl::Status Session::Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop) const {
@@ -65,11 +74,10 @@ void RunAndExit(Command& command, const SessionOptions& options) {
   const SessionOptions settled = WithEnvironment(options);
   absl::StatusOr<std::optional<Client>> remote = ConnectToServer(settled);
   if (!remote.ok()) ExitWithError(remote.status().message());
-  Session session(settled.json, *std::move(remote));
+  Session session(settled, *std::move(remote));
   const absl::StatusOr<Outcome> outcome = command.Run(session);
   const bool written = session.out().Flush();
-  if (absl::IsUnavailable(outcome.status()) && session.is_remote()) ExitWithError(NoAnswer(settled, outcome.status()));
-  if (!outcome.ok()) ExitWithError(session.InUsersWords(outcome.status().message()));
+  if (!outcome.ok()) ExitWithError(session.InUsersWords(outcome.status()));
   if (!written) ExitWithError("cannot write to standard output");
   // Stopping gRPC's threads and freeing the model would take longer than most commands do.
   _exit(static_cast<int>(*outcome));

@@ -15,24 +15,26 @@ class EmbeddedService;
 
 namespace oplens::cli {
 
+class Lender;
+
 // What a command works with: a client, embedded or remote, and standard output.
 class Session {
  public:
   static constexpr int32_t kAsManyAsFit = INT32_MAX;  // A page size.
 
   // `remote` is absent for a service inside this process.
-  Session(bool json, std::optional<Client> remote);
+  Session(const SessionOptions& options, std::optional<Client> remote);
   ~Session();
 
   const Client& client() const { return *client_; }
   Terminal& out() { return out_; }
-  bool json() const { return json_; }
+  bool json() const { return options_.json; }
   bool is_remote() const { return !embedded_; }
 
-  // What to put in a request for a model that the user named. A local file is uploaded if the server lacks it.
+  // What to put in a request for a model that the user named. A local file that a server cannot read is lent to it.
   absl::StatusOr<std::string> ModelName(const std::string& argument) const;
-  // Calls each model in a message what the user did.
-  std::string InUsersWords(string_view message) const;
+  // An error's message, with each model called what the user called it.
+  std::string InUsersWords(const absl::Status& error) const;
   // Like Client::Watch, but follows a local file here even when the answers come from a server. `changed` then has to
   // ask for its ModelName again.
   absl::Status Watch(const std::string& argument, Client::Watcher changed, const std::stop_token& stop = {}) const;
@@ -64,9 +66,10 @@ class Session {
   }
 
  private:
-  bool json_;
+  const SessionOptions options_;
   Terminal out_;
   std::unique_ptr<EmbeddedService> embedded_;
+  std::unique_ptr<Lender> lender_;
   std::optional<Client> client_;
   mutable std::mutex arguments_mutex_;
   mutable std::map<std::string, std::string> arguments_;  // By what ModelName made of them.

@@ -15,7 +15,8 @@ struct SessionOptions {
     return {{"--token-file", "FILE", "Holds the bearer token [$OPLENS_TOKEN holds it directly]", &token_file},
             {"--tls-ca", "FILE", "Use TLS, and trust this authority [$OPLENS_TLS_CA]", &tls_ca},
             {"--tls-cert", "FILE", "Use TLS, and present this certificate [$OPLENS_TLS_CERT]", &tls_cert},
-            {"--tls-key", "FILE", "The certificate's private key [$OPLENS_TLS_KEY]", &tls_key}};
+            {"--tls-key", "FILE", "The certificate's private key [$OPLENS_TLS_KEY]", &tls_key},
+            {"--send-weights", "", "Let the server read a local model's weights; it keeps none", &send_weights}};
   }
 
   std::string server;
@@ -23,6 +24,7 @@ struct SessionOptions {
   std::string tls_ca;
   std::string tls_cert;
   std::string tls_key;
+  bool send_weights = false;
   bool json = false;
 };
 

@@ -1,66 +1,80 @@
-#include "client/cli/viewer_entry.h"
+#include "client/viewer/viewer.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
-#include <httplib.h>
+#include <absl/strings/strip.h>
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 
-#include "client/viewer/bridge.h"
-#include "client/viewer/browser.h"
-#include "client/viewer/model_state.h"
-#include "core/base/embedded_file.h"
+#include <csignal>
 
-namespace oplens {
-std::span<const EmbeddedFile> PageFiles();
-}
+#include "server/http/connect.h"
+#include "server/http/viewer_page.h"
 
 namespace oplens::viewer {
 namespace {
 
-constexpr char kLoopback[] = "127.0.0.1";
-constexpr char kJson[] = "application/json";
-constexpr size_t kThreads = 32;  // A page keeps up to six connections, and each holds a thread.
-constexpr size_t kMostRequestBytes = 1 << 20;
-constexpr int kBadRequest = 400, kForbidden = 403, kNotFound = 404;
+// Whatever a request says of files is replaced by the subject's, so that a page can learn of no other model. Where it
+// names the subject's own profile as its backend, that profile is sent.
+template <typename Request>
+void Confine(Request& request, const Subject& subject) {
+  if constexpr (requires { request.model(); }) request.set_model(subject.model());
+  if constexpr (requires { request.sources(); }) *request.mutable_sources() = subject.sources();
+  if constexpr (requires { request.baseline(); }) request.set_baseline(subject.baseline());
+  if constexpr (requires { request.kernels(); }) *request.mutable_kernels() = subject.kernels();
+  if constexpr (requires { request.input_shapes(); }) {
+    if (request.input_shapes().empty()) *request.mutable_input_shapes() = subject.input_shapes();
+  }
+  if constexpr (requires { request.profile(); }) {
+    request.clear_profile();
+    if (!subject.has_profile()) return;
+    if (request.backend() == subject.profile().name())
+      request.clear_backend();
+    else if (subject.backend().empty() || request.backend() != subject.backend())
+      return;
+    *request.mutable_profile() = subject.profile();
+  }
+}
 
-constexpr std::pair<string_view, const char*> kContentTypes[] = {{".html", "text/html; charset=utf-8"},
-                                                                 {".css", "text/css; charset=utf-8"},
-                                                                 {".js", "text/javascript; charset=utf-8"},
-                                                                 {".svg", "image/svg+xml"}};
+template <typename Request>
+absl::StatusOr<ReplyTo<Request>> CallConfined(const Client& client, const Subject& subject, Request request) {
+  Confine(request, subject);
+  return client.Call(request);
+}
 
-httplib::Headers SafetyHeaders() {
-  return {{"Content-Security-Policy",
-           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-           "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-          {"Cross-Origin-Resource-Policy", "same-origin"},
-          {"X-Content-Type-Options", "nosniff"},
-          {"Referrer-Policy", "no-referrer"},
-          {"Cache-Control", "no-store"}};
+template <typename Request>
+absl::Status RelayAs(const Client& client, const Subject& subject, Stream& stream) {
+  Request request;
+  stream.ReadOnly(request);
+  OPLENS_TRY(reply, CallConfined(client, subject, std::move(request)));
+  stream.EndWith(reply);
+  return absl::OkStatus();
+}
+
+const std::string& BackendOf(const Subject& subject) {
+  return subject.backend().empty() ? subject.profile().name() : subject.backend();
+}
+
+// A mistake on the command line belongs in the terminal. This also loads the model while the user waits anyway.
+absl::Status CheckSubject(const Client& client, const Subject& subject) {
+  v1::ListOriginsRequest origins;
+  origins.set_page_size(1);
+  OPLENS_RETURN_IF_ERROR(CallConfined(client, subject, origins).status());
+  if (!subject.baseline().empty()) {
+    v1::ListScopeRequest scope;
+    scope.mutable_choice()->set_form(v1::GRAPH_FORM_BASELINE);
+    OPLENS_RETURN_IF_ERROR(CallConfined(client, subject, scope).status());
+  }
+  if (BackendOf(subject).empty()) return absl::OkStatus();
+  v1::CheckSupportRequest support;
+  support.set_backend(BackendOf(subject));
+  support.set_page_size(1);
+  return CallConfined(client, subject, support).status();
 }
 
 absl::StatusOr<std::string> NewToken() {
   unsigned char bytes[16];
   if (RAND_bytes(bytes, sizeof bytes) != 1) return absl::InternalError("cannot get random bytes for a token");
   return absl::BytesToHexString({reinterpret_cast<const char*>(bytes), sizeof bytes});
-}
-
-// The Host check stops a site that points its own name at loopback. Any port passes, for the sake of SSH tunnels.
-bool IsAllowed(const httplib::Request& request, string_view root) {
-  const std::string host = request.get_header_value("Host");
-  const std::string name = host.substr(0, host.find(':'));
-  return (name == kLoopback || name == "localhost") && request.path.size() >= root.size() &&
-         CRYPTO_memcmp(request.path.data(), root.data(), root.size()) == 0;
-}
-
-// Through a provider, which httplib does not compress: its Brotli would take longer than the call.
-void Send(httplib::Response& response, std::string body, const char* type) {
-  const size_t size = body.size();
-  response.set_content_provider(
-      size, type, [body = std::move(body)](size_t offset, size_t length, httplib::DataSink& sink) {
-        return offset <= body.size() && sink.write(body.data() + offset, std::min(length, body.size() - offset));
-      });
 }
 
 std::string JsonObject(std::initializer_list<std::pair<string_view, string_view>> fields) {
@@ -72,98 +86,88 @@ std::string JsonObject(std::initializer_list<std::pair<string_view, string_view>
   return json + "}";
 }
 
-void SendFile(const std::string& name, httplib::Response& response) {
-  const auto file = std::ranges::find(PageFiles(), name.empty() ? "index.html" : name, &EmbeddedFile::name);
-  for (const auto& [suffix, type] : kContentTypes) {
-    if (file != PageFiles().end() && absl::EndsWith(file->name, suffix)) {
-      return Send(response, std::string(file->contents), type);
-    }
-  }
-  response.status = kNotFound;
-}
-
-void AddRoutes(httplib::Server& server, const std::string& root, const Client& client, const Options& options,
-               ModelState& state) {
-  using Handled = httplib::Server::HandlerResponse;
-  server.set_pre_routing_handler([root](const httplib::Request& request, httplib::Response& response) {
-    if (IsAllowed(request, root)) return Handled::Unhandled;
-    response.status = kForbidden;
-    Send(response, "Open the address that `oplens view` printed.\n", "text/plain");
-    return Handled::Handled;
-  });
-  server.Post(root + "rpc/([A-Za-z]{1,64})", [&](const httplib::Request& request, httplib::Response& response) {
-    absl::StatusOr<std::string> reply = Relay(client, state.Now().subject, request.matches[1].str(), request.body);
-    if (reply.ok()) return Send(response, *std::move(reply), kJson);
-    response.status = absl::IsPermissionDenied(reply.status()) ? kForbidden : kBadRequest;
-    Send(response, JsonObject({{"message", reply.status().message()}}), kJson);
-  });
-  server.Get(root + "state", [&](const httplib::Request& request, httplib::Response& response) {
-    uint64_t known = 0;
-    const auto [revision, subject, problem] =
-        absl::SimpleAtoi(request.get_param_value("after"), &known) ? state.After(known) : state.Now();
-    Send(response,
-         JsonObject({{"revision", absl::StrCat(revision)},
-                     {"path", options.path},
-                     {"backend", subject.has_profile() ? subject.profile().name() : subject.backend()},
-                     {"baseline", options.baseline},
-                     {"trace", options.trace},
-                     {"problem", problem}}),
-         kJson);
-  });
-  server.Get(root + "([a-z_.]{0,64})", [](const httplib::Request& request, httplib::Response& response) {
-    SendFile(request.matches[1].str(), response);
-  });
-}
-
-absl::StatusOr<int> Bind(httplib::Server& server, int port) {
-  // The default adds SO_REUSEPORT, which would let a second viewer take half of this one's connections.
-  server.set_socket_options([](int socket) {
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  });
-  const int bound = port == 0 ? server.bind_to_any_port(kLoopback) : server.bind_to_port(kLoopback, port) ? port : -1;
-  if (bound >= 0) return bound;
-  return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", kLoopback, ":", port, "; try another --port"));
-}
-
-// A mistake on the command line belongs in the terminal. This also loads the model while the user waits anyway.
-absl::Status CheckSubject(const Client& client, const Subject& subject) {
-  OPLENS_RETURN_IF_ERROR(Relay(client, subject, "ListOrigins", R"({"pageSize": 1})").status());
-  if (!subject.baseline().empty()) {
-    OPLENS_RETURN_IF_ERROR(
-        Relay(client, subject, "ListScope", R"({"choice": {"form": "GRAPH_FORM_BASELINE"}})").status());
-  }
-  if (subject.backend().empty() && !subject.has_profile()) return Relay(client, subject, "GetModel", "{}").status();
-  const string_view backend = subject.backend().empty() ? subject.profile().name() : subject.backend();
-  return Relay(client, subject, "CheckSupport", JsonObject({{"backend", backend}, {"pageSize", "1"}})).status();
-}
-
 }  // namespace
 
-absl::Status Serve(cli::Session& session, const Options& options) {
-  OPLENS_TRY(subject, options.subject());
-  OPLENS_RETURN_IF_ERROR(CheckSubject(session.client(), subject));
+absl::StatusOr<std::unique_ptr<Viewer>> Viewer::Start(const Client& client, Options options) {
+  std::unique_ptr<Viewer> viewer(new Viewer(client, std::move(options)));
+  OPLENS_RETURN_IF_ERROR(viewer->Refresh());
+  OPLENS_RETURN_IF_ERROR(CheckSubject(client, *viewer->subject()));
   OPLENS_TRY(token, NewToken());
-  const std::string root = absl::StrCat("/", token, "/");
+  viewer->root_ = "/" + token;
+  std::signal(SIGPIPE, SIG_IGN);
+  OPLENS_TRY(server, http::Server::Start({.address = absl::StrCat("127.0.0.1:", viewer->options_.port)},
+                                         std::bind_front(&Viewer::Answer, viewer.get())));
+  viewer->server_ = std::move(server);
+  return viewer;
+}
 
-  ModelState state(session, options, subject);
-  httplib::Server server;
-  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  server.set_tcp_nodelay(true).set_payload_max_length(kMostRequestBytes).set_default_headers(SafetyHeaders());
-  AddRoutes(server, root, session.client(), options, state);
-  OPLENS_TRY(port, Bind(server, options.port));
+std::shared_ptr<const Subject> Viewer::subject() {
+  const std::lock_guard lock(mutex_);
+  return subject_;
+}
 
-  const std::string url = absl::StrCat("http://", kLoopback, ":", port, root);
-  cli::Terminal& out = session.out();
-  if (session.json()) {
-    absl::StrAppend(&out.buffer(), JsonObject({{"url", url}}), "\n");
-  } else {
-    out.Write("Viewing at ").Line(url, cli::Style::kBold).Line("Press Ctrl-C to stop.", cli::Style::kFaint);
+absl::Status Viewer::Refresh() {
+  OPLENS_TRY(fresh, options_.subject());
+  const std::lock_guard lock(mutex_);
+  subject_ = std::make_shared<const Subject>(std::move(fresh));
+  return absl::OkStatus();
+}
+
+void Viewer::Answer(http::Exchange& exchange) {
+  constexpr size_t kMostRequestBytes = 1 << 20;
+  if (!http::Visitors().Admit(exchange)) return;
+  string_view path = exchange.path();
+  if (path.size() <= root_.size() || CRYPTO_memcmp(path.data(), root_.data(), root_.size()) != 0) {
+    return exchange.Send(403, "text/plain", "Open the address that `oplens view` printed.\n");
   }
-  out.Flush();
-  if (options.open_browser) OpenBrowser(url);
-  server.listen_after_bind();
-  return absl::InternalError("the viewer's socket failed");
+  path.remove_prefix(root_.size());
+  if (exchange.method() != "GET") {
+    return http::AnswerCall(exchange, path, kMostRequestBytes, std::bind_front(&Viewer::Relay, this));
+  }
+  if (path != "/subject") return http::SendPageFile(exchange, path.substr(1));
+  exchange.Send(200, "application/json",
+                JsonObject({{"path", options_.path},
+                            {"backend", BackendOf(*subject())},
+                            {"baseline", options_.baseline},
+                            {"trace", options_.trace}}));
+}
+
+absl::Status Viewer::Relay(Stream& stream) {
+  const string_view method = absl::StripPrefix(stream.path(), kServicePath);
+  if (method == "WatchModel") return Follow(stream);
+#define OPLENS_RELAY(Name) \
+  if (method == #Name) return RelayAs<v1::Name##Request>(client_, *subject(), stream)
+  OPLENS_RELAY(CheckSupport);
+  OPLENS_RELAY(DiffModels);
+  OPLENS_RELAY(ExportModel);
+  OPLENS_RELAY(GetModel);
+  OPLENS_RELAY(GetNode);
+  OPLENS_RELAY(GetTensor);
+  OPLENS_RELAY(GetValue);
+  OPLENS_RELAY(ListBackends);
+  OPLENS_RELAY(ListLayers);
+  OPLENS_RELAY(ListNodes);
+  OPLENS_RELAY(ListOrigins);
+  OPLENS_RELAY(ListScope);
+#undef OPLENS_RELAY
+  return absl::PermissionDeniedError(absl::StrCat("the viewer does not relay ", method));
+}
+
+absl::Status Viewer::Follow(Stream& stream) {
+  v1::WatchModelRequest ignored;
+  stream.ReadOnly(ignored);
+  std::stop_source page_closed;
+  const std::jthread lookout([&](const std::stop_token& done) {
+    while (!done.stop_requested() && stream.Interruption().ok()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    page_closed.request_stop();
+  });
+  const auto changed = [&](v1::WatchModelResponse state) {
+    if (state.problem().empty()) state.set_problem(ToUtf8(Refresh().message()));
+    return stream.Write(state);
+  };
+  return options_.watch(changed, page_closed.get_token());
 }
 
 }  // namespace oplens::viewer

@@ -2,7 +2,9 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +28,11 @@ FileStamp StampOf(const struct stat& status) {
 absl::Status SystemError(int number) {
   if (number == ENOENT || number == ENOTDIR) return absl::NotFoundError("no such file");
   return {absl::ErrnoToStatusCode(number), std::generic_category().message(number)};
+}
+
+int OpenWithoutLinks(const fs::path& path) {
+  open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK, .resolve = RESOLVE_NO_SYMLINKS};
+  return static_cast<int>(syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how));
 }
 
 absl::Status OutsideError() { return absl::PermissionDeniedError("outside the folders that may be read"); }
@@ -58,7 +65,8 @@ struct File::Descriptor {
   const int number;
 };
 
-absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Folders& allowed) {
+absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Folders& allowed,
+                                                 std::shared_ptr<ReadHook> hook) {
   if (path.native().find('\0') != std::string::npos) return absl::InvalidArgumentError("the path holds a NUL byte");
   std::error_code error;
   // O_PATH pins the file without opening it, so the file that is checked is the one that is read, whatever happens to
@@ -78,18 +86,24 @@ absl::StatusOr<std::unique_ptr<File>> File::Open(const fs::path& path, const Fol
   std::unique_ptr<File> file(new File);
   file->path_ = path;
   file->real_path_ = fs::read_symlink(handle, error);
-  if (error) return absl::InternalError("cannot resolve paths, because /proc is not mounted");
+  const bool has_proc = !error;  // A bare chroot has none.
+  if (!has_proc) file->real_path_ = fs::canonical(path, error);
+  if (error) return FileChangedError();
   struct stat status;
   if (fstat(pinned, &status) != 0) return SystemError(errno);
   if (file->real_path_.is_absolute() && !IsUnder(file->real_path_, allowed)) return OutsideError();
   if (S_ISDIR(status.st_mode)) return absl::InvalidArgumentError("a folder, not a file");
   if (!S_ISREG(status.st_mode)) return absl::InvalidArgumentError("a pipe or device, not a regular file");
-  const int descriptor = open(handle.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = has_proc ? open(handle.c_str(), O_RDONLY | O_CLOEXEC) : OpenWithoutLinks(file->real_path_);
   if (descriptor < 0) return SystemError(errno);
   file->descriptor_ = std::make_shared<const Descriptor>(descriptor);
+  if (struct stat opened; !has_proc && (fstat(descriptor, &opened) != 0 || StampOf(opened) != StampOf(status))) {
+    return FileChangedError();
+  }
   file->stamp_ = StampOf(status);
   file->range_ = {0, file->stamp_.size};
-  WaitUntilWritesWouldShow(file->stamp_);
+  if (!hook) WaitUntilWritesWouldShow(file->stamp_);  // A hook that reads the disk waits for itself.
+  file->hook_ = std::move(hook);
   return file;
 }
 
@@ -117,7 +131,7 @@ std::string File::MemberSuffix() const {
   return suffix;
 }
 
-absl::Status File::Read(uint64_t offset, std::span<char> out) const {
+absl::Status File::Read(uint64_t offset, std::span<char> out, ReadPurpose purpose) const {
   if (out.empty()) return absl::OkStatus();
   if (!ByteRange{offset, out.size()}.Within(size())) return FileChangedError();
   offset += range_.offset;
@@ -125,6 +139,10 @@ absl::Status File::Read(uint64_t offset, std::span<char> out) const {
     expanded_->copy(out.data(), out.size(), offset);
     return absl::OkStatus();
   }
+  return hook_ ? hook_->Read(*this, offset, out, purpose) : ReadFromDisk(offset, out);
+}
+
+absl::Status File::ReadFromDisk(uint64_t offset, std::span<char> out) const {
   while (!out.empty()) {
     const ssize_t count = pread(descriptor_->number, out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;

@@ -49,6 +49,20 @@ using Folders = std::vector<std::filesystem::path>;
 
 bool IsUnder(const std::filesystem::path& path, const Folders& folders);
 
+class File;
+
+// A reader that follows a file's structure also looks a little past it, into bytes whose values it ignores.
+enum class ReadPurpose : uint8_t { kContents, kStructure };
+
+// Stands in for the disk in every read of a model's files, and is told exactly which bytes are used. A client records
+// them with one, and a server that has been sent only those supplies them with another. Must be thread-safe.
+class ReadHook {
+ public:
+  virtual ~ReadHook() = default;
+  // `offset` is in the file on disk.
+  virtual absl::Status Read(const File& file, uint64_t offset, std::span<char> out, ReadPurpose purpose) = 0;
+};
+
 // A regular file that is open for reading, or what a container in one holds. Never mapped, so that truncating it cannot
 // raise SIGBUS. Errors do not name the path: the caller knows which spelling of it the user may see.
 class File {
@@ -58,7 +72,8 @@ class File {
     std::string member;      // Empty if it can hold only one thing.
   };
 
-  static absl::StatusOr<std::unique_ptr<File>> Open(const std::filesystem::path& path, const Folders& allowed);
+  static absl::StatusOr<std::unique_ptr<File>> Open(const std::filesystem::path& path, const Folders& allowed,
+                                                    std::shared_ptr<ReadHook> hook = nullptr);
 
   // What this file holds as a container: a range of it, read in place, or bytes that were expanded from it.
   File Holding(Container container, ByteRange range) const;
@@ -74,9 +89,13 @@ class File {
   std::string MemberSuffix() const;
   uint64_t size() const { return range_.size; }
   uint64_t bytes_in_memory() const { return expanded_ ? expanded_->size() : 0; }
+  // Null if there is none.
+  const std::shared_ptr<ReadHook>& hook() const { return hook_; }
 
   // Fills `out`, or fails with ABORTED if the file has become too short.
-  absl::Status Read(uint64_t offset, std::span<char> out) const;
+  absl::Status Read(uint64_t offset, std::span<char> out, ReadPurpose purpose = ReadPurpose::kContents) const;
+  // For a hook.
+  absl::Status ReadFromDisk(uint64_t offset, std::span<char> out) const;
 
  private:
   struct Descriptor;
@@ -90,6 +109,7 @@ class File {
   std::filesystem::path path_;
   std::filesystem::path real_path_;
   FileStamp stamp_;
+  std::shared_ptr<ReadHook> hook_;
 };
 
 // The error for an answer that a concurrent write has spoiled. Asking again mends it.

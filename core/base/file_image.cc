@@ -23,7 +23,8 @@ FileImage::~FileImage() {
 
 void FileImage::Fill(uint64_t offset, char* target, uint64_t most) {
   const std::span<char> bytes(target, std::min(most, size_ - offset));
-  if (absl::Status status = file_->Read(offset, bytes); !status.ok()) throw StatusError(std::move(status));
+  if (absl::Status status = file_->Read(offset, bytes, ReadPurpose::kStructure); !status.ok())
+    throw StatusError(std::move(status));
   bytes_read_ += bytes.size();
 }
 
@@ -31,7 +32,7 @@ const char* FileImage::Load(ByteRange range) {
   if (!file_) return whole_ + range.offset;
   const uint64_t block = range.offset / kBlockSize;
   const uint64_t start = range.offset % kBlockSize;
-  if (start + range.size > kBlockSize + kOverlap) return LoadLong(range);
+  if (start + range.size > kBlockSize + kOverlap || file_->hook()) return LoadLong(range);
   if (spare_.empty()) spare_.push_back(std::make_unique_for_overwrite<char[]>(kBlockSize + kOverlap));
   Fill(block * kBlockSize, spare_.back().get(), kBlockSize + kOverlap);
   blocks_[block] = held_.emplace_back(block, std::move(spare_.back())).second.get();
@@ -49,6 +50,10 @@ const char* FileImage::LoadLong(ByteRange range) {
     madvise(space, size_, MADV_NOHUGEPAGE);  // A huge page would make each range between weights cost 2 MB.
     whole_ = static_cast<const char*>(space);
     in_whole_.resize(size_ / kPageSize + 1);
+  }
+  if (file_->hook()) {  // It must hear of each range that is used, and of no byte beside it.
+    Fill(range.offset, const_cast<char*>(whole_) + range.offset, range.size);
+    return whole_ + range.offset;
   }
   const uint64_t end = (range.offset + range.size + kPageSize - 1) / kPageSize;
   for (uint64_t page = range.offset / kPageSize; page < end; ++page) {

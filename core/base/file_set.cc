@@ -66,7 +66,7 @@ absl::StatusOr<std::unique_ptr<File>> FileSet::OpenSideFile(const fs::path& path
   Folders beside = {fs::canonical(fs::absolute(main_->path(), ignored).parent_path(), ignored),
                     main_->real_path().parent_path()};
   std::erase_if(beside, [&](const fs::path& folder) { return folder.empty() || !IsUnder(folder, allowed_); });
-  return File::Open(path, beside);
+  return File::Open(path, beside, main_->hook());
 }
 
 absl::Status FileSet::Read(FileId id, uint64_t offset, std::span<char> out) const {

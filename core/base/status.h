@@ -42,7 +42,10 @@ auto CatchStatus(Work work) -> decltype(work()) {
 
 // The same error, said of `subject`: "subject: message".
 inline absl::Status About(absl::string_view subject, const absl::Status& status) {
-  return status.ok() ? status : absl::Status(status.code(), absl::StrCat(subject, ": ", status.message()));
+  if (status.ok()) return status;
+  absl::Status about(status.code(), absl::StrCat(subject, ": ", status.message()));
+  status.ForEachPayload([&](absl::string_view type, const absl::Cord& payload) { about.SetPayload(type, payload); });
+  return about;
 }
 
 }  // namespace oplens

@@ -16,11 +16,14 @@ constexpr uint64_t kMostMembers = 1'000'000;
 // The end record is followed only by a comment, whose length it gives.
 std::optional<uint64_t> FindEndRecord(FileImage& image) {
   if (image.size() < kEndRecordSize) return std::nullopt;
-  const uint64_t start = image.size() - std::min(image.size(), kEndRecordSize + UINT16_MAX);
-  const string_view tail = image.Bytes({start, image.size() - start});
-  for (size_t at = tail.find(kEndRecordMark); at <= tail.size() - kEndRecordSize;
-       at = tail.find(kEndRecordMark, at + 1)) {
-    if (at + kEndRecordSize + image.Read<uint16_t>(start + at + 20) == tail.size()) return start + at;
+  // The comment is nearly always empty or short, and what lies before the record may be weights; see ReadHook.
+  for (const uint64_t longest_comment : {0, 64, 1024, UINT16_MAX}) {
+    const uint64_t start = image.size() - std::min(image.size(), kEndRecordSize + longest_comment);
+    const string_view tail = image.Bytes({start, image.size() - start});
+    for (size_t at = tail.find(kEndRecordMark); at <= tail.size() - kEndRecordSize;
+         at = tail.find(kEndRecordMark, at + 1)) {
+      if (at + kEndRecordSize + image.Read<uint16_t>(start + at + 20) == tail.size()) return start + at;
+    }
   }
   return std::nullopt;
 }

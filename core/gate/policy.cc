@@ -3,7 +3,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
-#include "core/base/json_document.h"
 #include "core/base/json_fields.h"
 #include "core/catalog/name_lookup.h"
 
@@ -46,13 +45,19 @@ Policy::Exception ParseException(const json& entry) {
   return exception;
 }
 
-absl::StatusOr<Policy> FromJson(const json& document) {
+}  // namespace
+
+std::vector<string_view> Policy::Keys() {
   std::vector<string_view> keys = {"$schema",        "description",     "backends",       "exceptions",
                                    "forbidden_ops",  "forbidden_types", "same_signature", "max_partitions",
                                    "allow_fallback", "firmware_ops"};
   for (const ModelMeasure& measure : ModelMeasures()) keys.push_back(measure.key);
-  ExpectKeys(document, keys);
+  keys.emplace_back("overrides");
+  return keys;
+}
 
+Policy Policy::FromJson(const json& document) {
+  ExpectKeys(document, Keys());
   Policy policy{.backends = NamesAt(document, "backends"),
                 .forbidden_ops = NamesAt(document, "forbidden_ops"),
                 .allow_fallback = FlagAt(document, "allow_fallback").value_or(false),
@@ -71,14 +76,6 @@ absl::StatusOr<Policy> FromJson(const json& document) {
   for (const ModelMeasure& measure : ModelMeasures()) {
     if (const auto most = CountAt(document, measure.key)) policy.limits.emplace_back(&measure, *most);
   }
-  return policy;
-}
-
-}  // namespace
-
-absl::StatusOr<Policy> Policy::Parse(string_view text, string_view file) {
-  absl::StatusOr<Policy> policy = CatchStatus([&] { return FromJson(ParseJsonDocument(text)); });
-  OPLENS_RETURN_IF_ERROR(About(file, policy.status()));
   return policy;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "core/gate/measures.h"
 
 namespace oplens {
@@ -14,10 +16,12 @@ struct Policy {
     std::string op;
     std::string node;
     std::string origin;
+    std::string label;  // Where it stands in the file, such as "override 2, exception 1".
   };
 
-  // The error names `file` and the key at fault.
-  static absl::StatusOr<Policy> Parse(string_view text, string_view file);
+  static std::vector<string_view> Keys();
+  // Without overrides; see PolicySet. Throws StatusError, which names the key at fault.
+  static Policy FromJson(const nlohmann::json& document);
 
   std::vector<std::string> backends;
   std::vector<Exception> exceptions;

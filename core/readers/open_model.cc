@@ -15,15 +15,15 @@ namespace fs = std::filesystem;
 constexpr const Format* kFormats[] = {&kCircleFormat, &kTfliteFormat, &kPt2Format,       &kOrtFormat,
                                       &kPteFormat,    &kOnnxFormat,   &kTensorflowFormat};
 
-absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, const Folders& allowed) {
-  auto file = File::Open(path, allowed);
+absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, const OpenOptions& options) {
+  auto file = File::Open(path, options.allowed, options.hook);
   std::error_code ignored;
   if (!absl::IsInvalidArgument(file.status()) || !fs::is_directory(path, ignored)) return file;
   for (const char* name : kFileNamesInFolder) {
-    file = File::Open(path / name, allowed);
+    file = File::Open(path / name, options.allowed, options.hook);
     if (!absl::IsNotFound(file.status())) return file;
   }
-  if (File::Open(path / "Data/com.apple.CoreML/model.mlmodel", allowed).ok())
+  if (File::Open(path / "Data/com.apple.CoreML/model.mlmodel", options.allowed).ok())
     return absl::InvalidArgumentError(kCoreMlProgram);
   return absl::InvalidArgumentError("a folder with no saved_model.pb in it, not a model");
 }
@@ -70,7 +70,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Read(const File& file, const ModelP
 
 absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const fs::path& path, const OpenOptions& options) {
   const ModelPath parts = SplitModelPath(path);
-  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options.allowed));
+  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options));
   auto model = CatchStatus([&] { return Read(*file, parts, options); });
   // What was read may mix two versions, and a complaint about it may be true of neither.
   if (model.ok() ? (*model)->files()->Changed() : FileStamp::Of(file->path()) != file->stamp())
@@ -80,7 +80,7 @@ absl::StatusOr<std::shared_ptr<const Model>> OpenModel(const fs::path& path, con
 
 absl::StatusOr<std::vector<std::string>> ListModelsIn(const fs::path& path, const OpenOptions& options) {
   const ModelPath parts = SplitModelPath(path);
-  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options.allowed));
+  OPLENS_TRY(file, OpenFileOrFolder(parts.file, options));
   auto suffixes = CatchStatus([&]() -> absl::StatusOr<std::vector<std::string>> {
     std::vector<std::string> found;
     for (const ModelFinder::Listed& model : FinderFor(*file, parts, options).List(*file)) {

@@ -15,6 +15,7 @@ struct OpenOptions {
   ModelLimits limits;
   Interrupt interrupt = NeverInterrupt;
   std::string name;  // What to call the file where an error lists its members. By default, the last part of its path.
+  std::shared_ptr<ReadHook> hook;
 };
 
 // Reads a model of any format, going by its content. `path` may be a SavedModel's folder, a container that holds one

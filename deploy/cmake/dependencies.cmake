@@ -1,6 +1,6 @@
 # Every library comes from the system's packages, which deploy/packages.txt lists.
 
-option(OPLENS_STATIC "Link gRPC, Protobuf and Abseil statically, and oplens wholly so" ${PROJECT_IS_TOP_LEVEL})
+option(OPLENS_STATIC "Link gRPC, Protobuf and Abseil statically, and the programs wholly so" ${PROJECT_IS_TOP_LEVEL})
 
 # gRPC's own dependencies are linked by name, not by path, so that each program gets the archive or the shared library
 # as it asks. The find modules leave a target alone if it exists.

@@ -21,7 +21,9 @@ if(NOT OPLENS_PROGRAMS)
   return()
 endif()
 
-install(TARGETS oplens oplensd oplens-view)
+install(TARGETS oplens oplensd)
+install(FILES core/gate/policy.schema.json core/support/profile.schema.json
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/oplens/schemas)
 install(FILES deploy/systemd/oplensd.service DESTINATION lib/systemd/system)
 install(DIRECTORY docs/ TYPE DOC PATTERN tools EXCLUDE)
 set(manuals ${PROJECT_BINARY_DIR}/manuals)

@@ -78,3 +78,17 @@ function(oplens_generate_protos target root)
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
   target_link_libraries(${target} PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 endfunction()
+
+# oplens_program(NAME DEPENDENCY...): the program of the current folder's main.cc. It is linked statically, so that it
+# runs on any Linux, and since loading shared libraries would be a quarter of a command's time.
+function(oplens_program name)
+  add_executable(${name} main.cc)
+  target_link_libraries(${name} PRIVATE ${ARGN} CLI11::CLI11)
+  target_compile_definitions(${name} PRIVATE OPLENS_VERSION="${PROJECT_VERSION}")
+  if(OPLENS_STATIC AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+    target_link_options(${name} PRIVATE -static-pie -Wl,-z,pack-relative-relocs)
+    if(MOLD)  # Keeping the initialisers' code together saves page faults.
+      target_link_options(${name} PRIVATE -Wl,-z,keep-text-section-prefix)
+    endif()
+  endif()
+endfunction()

@@ -65,11 +65,14 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: store, mountPath: /var/lib/oplens}
+            - {name: tmp, mountPath: /tmp}
             - {name: tls, mountPath: /etc/oplens/tls, readOnly: true}
             - {name: tokens, mountPath: /etc/oplens/tokens, readOnly: true}
       volumes:
         - name: store
           persistentVolumeClaim: {claimName: oplens-store}
+        - name: tmp
+          emptyDir: {}
         - name: tls
           secret: {secretName: oplens-tls, defaultMode: 0440}
         - name: tokens

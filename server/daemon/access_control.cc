@@ -5,7 +5,6 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server_context.h>
 #include <openssl/crypto.h>
 
 #include "core/base/settings_file.h"
@@ -14,6 +13,7 @@ namespace oplens {
 namespace {
 
 constexpr size_t kShortestToken = 16;
+constexpr string_view kRights[] = {"read-only", "read-weights", "read-write"};  // In the order of Access.
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const AccessOptions& options) {
   if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
@@ -33,8 +33,6 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> LoadCredentials(const A
   return grpc::SslServerCredentials(tls);
 }
 
-string_view View(const grpc::string_ref& text) { return {text.data(), text.size()}; }
-
 }  // namespace
 
 absl::StatusOr<AccessControl> AccessControl::Load(const AccessOptions& options) {
@@ -43,6 +41,7 @@ absl::StatusOr<AccessControl> AccessControl::Load(const AccessOptions& options) 
   control.credentials_ = credentials;
   control.takes_certificates_ = !options.client_ca.empty();
   control.certified_writers_ = options.client_writers;
+  control.certified_weight_readers_ = options.client_weight_readers;
   if (!options.tokens.empty()) {
     OPLENS_TRY(text, ReadSettingsFile(options.tokens));
     OPLENS_RETURN_IF_ERROR(About(options.tokens, control.AddTokens(text)));
@@ -59,22 +58,22 @@ absl::Status AccessControl::AddTokens(string_view text) {
     };
     const std::vector<string_view> words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words.empty() || words[0].front() == '#') continue;
-    if (words.size() != 3 || (words[0] != "read-only" && words[0] != "read-write")) {
-      return fault(R"(expected "read-only HOLDER TOKEN" or "read-write HOLDER TOKEN")");
+    const string_view* right = std::ranges::find(kRights, words[0]);
+    if (words.size() != 3 || right == std::end(kRights)) {
+      return fault(R"(expected "read-only HOLDER TOKEN", or the same with "read-weights" or "read-write")");
     }
     if (words[2].size() < kShortestToken || !std::ranges::all_of(words[2], absl::ascii_isgraph)) {
       return fault(absl::StrCat("a token needs at least ", kShortestToken, " characters, all printable ASCII"));
     }
     std::string hash = Sha256().Add(words[2]).Finish();
     if (std::ranges::count(tokens_, hash, &Token::hash) > 0) return fault("the token is listed twice");
-    tokens_.push_back(
-        {std::move(hash), std::string(words[1]), words[0] == "read-only" ? Access::kRead : Access::kWrite});
+    tokens_.push_back({std::move(hash), std::string(words[1]), static_cast<Access>(right - kRights)});
   }
   return tokens_.empty() ? absl::InvalidArgumentError("it lists no token") : absl::OkStatus();
 }
 
 // Hashes are compared, all of them and each in full, so that the time taken tells nothing of any token.
-absl::StatusOr<AccessControl::Caller> AccessControl::HolderOf(string_view authorization) const {
+absl::StatusOr<Caller> AccessControl::HolderOf(string_view authorization) const {
   constexpr string_view kScheme = "Bearer ";
   if (!absl::StartsWithIgnoreCase(authorization, kScheme)) return absl::UnauthenticatedError("not a bearer token");
   const std::string hash = Sha256().Add(authorization.substr(kScheme.size())).Finish();
@@ -86,30 +85,17 @@ absl::StatusOr<AccessControl::Caller> AccessControl::HolderOf(string_view author
   return Caller{found->holder, found->access};
 }
 
-absl::StatusOr<AccessControl::Caller> AccessControl::Identify(const grpc::ServerContext& context) const {
-  if (!tokens_.empty()) {
-    const auto header = context.client_metadata().find("authorization");
-    if (header != context.client_metadata().end()) return HolderOf(View(header->second));
-  }
+absl::StatusOr<Caller> AccessControl::Identify(const Stream& stream) const {
+  if (tokens_.empty() && !takes_certificates_) return Caller();
+  if (const auto header = stream.authorization(); header && !tokens_.empty()) return HolderOf(*header);
   if (!takes_certificates_) return absl::UnauthenticatedError("the server needs a token");
-  // The handshake has refused any certificate that is not from the authority.
-  const auto peer = context.auth_context();
-  if (!peer || peer->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME).empty()) {
+  const std::optional<std::string> name = stream.certified_name();
+  if (!name) {
     return absl::UnauthenticatedError(
         absl::StrCat("the server needs a client certificate", tokens_.empty() ? "" : " or a token"));
   }
-  const auto names = peer->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
-  if (names.empty()) return Caller{"", Access::kRead};
-  const string_view name = View(names.front());
-  return Caller{name, std::ranges::count(certified_writers_, name) > 0 ? Access::kWrite : Access::kRead};
-}
-
-absl::Status AccessControl::Admit(const grpc::ServerContext& context, Access wanted, string_view& caller) const {
-  if (tokens_.empty() && !takes_certificates_) return absl::OkStatus();
-  OPLENS_TRY(identified, Identify(context));
-  caller = identified.name;
-  return wanted <= identified.access ? absl::OkStatus()
-                                     : absl::PermissionDeniedError("these credentials are read-only");
+  if (std::ranges::count(certified_writers_, *name) > 0) return Caller{*name, Access::kWrite};
+  return Caller{*name, std::ranges::count(certified_weight_readers_, *name) > 0 ? Access::kReadWeights : Access::kRead};
 }
 
 }  // namespace oplens

@@ -15,8 +15,8 @@ class AccessControl {
   static absl::StatusOr<AccessControl> Load(const AccessOptions& options);
 
   const std::shared_ptr<grpc::ServerCredentials>& credentials() const { return credentials_; }
-  // As Hooks::admit.
-  absl::Status Admit(const grpc::ServerContext& context, Access wanted, string_view& caller) const;
+  // As Hooks::identify.
+  absl::StatusOr<Caller> Identify(const Stream& stream) const;
 
  private:
   struct Token {
@@ -24,19 +24,15 @@ class AccessControl {
     std::string holder;
     Access access;
   };
-  struct Caller {
-    string_view name;
-    Access access;
-  };
 
   absl::Status AddTokens(string_view text);
   absl::StatusOr<Caller> HolderOf(string_view authorization) const;
-  absl::StatusOr<Caller> Identify(const grpc::ServerContext& context) const;
 
   std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::vector<Token> tokens_;
   bool takes_certificates_ = false;
   std::vector<std::string> certified_writers_;
+  std::vector<std::string> certified_weight_readers_;
 };
 
 }  // namespace oplens

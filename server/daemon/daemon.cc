@@ -1,5 +1,7 @@
 #include "server/daemon/daemon.h"
 
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 #include <grpc/grpc.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -16,7 +18,8 @@
 #include "server/daemon/log.h"
 #include "server/daemon/metrics.h"
 #include "server/daemon/reflection.h"
-#include "server/daemon/status_pages.h"
+#include "server/http/connect.h"
+#include "server/http/viewer_page.h"
 #include "server/service/call_loop.h"
 #include "server/service/inspector_methods.h"
 #include "server/service/process_settings.h"
@@ -83,13 +86,42 @@ void SetTransportLimits(grpc::ServerBuilder& builder, const DaemonOptions& optio
       .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
 }
 
-void Drain(grpc::Server& server, Resources& resources, const std::atomic<int>& running, const DaemonOptions& options) {
+// /metrics, and /healthz for the probes that cannot speak gRPC over TLS.
+void AnswerProbe(http::Exchange& exchange, const Metrics& metrics, bool is_healthy) {
+  constexpr char kText[] = "text/plain; version=0.0.4; charset=utf-8";
+  if (exchange.path() == "/metrics") return exchange.Send(200, kText, metrics.Text());
+  if (exchange.path() != "/healthz") return exchange.Send(404, kText, "there are /metrics and /healthz\n");
+  exchange.Send(is_healthy ? 200 : 503, kText, is_healthy ? "SERVING\n" : "NOT_SERVING\n");
+}
+
+absl::StatusOr<std::unique_ptr<http::Server>> ServeHttp(const DaemonOptions& options, const Dispatcher& dispatcher) {
+  const http::ServerOptions server{.address = options.http,
+                                   .tls_cert = options.access.tls_cert,
+                                   .tls_key = options.access.tls_key,
+                                   .client_ca = options.access.client_ca,
+                                   .most_connections = options.calls};
+  OPLENS_TRY(address, HostPort::Parse(options.http));
+  http::Visitors visitors{options.http_hosts, options.http_origins};
+  visitors.hosts.push_back(address.host);
+  return http::Server::Start(server, [visitors, &options, &dispatcher](http::Exchange& exchange) {
+    if (!visitors.Admit(exchange)) return;
+    const string_view page = absl::StripPrefix(exchange.path(), "/");
+    if (exchange.method() == "GET" && page == "subject") return exchange.Send(200, "application/json", "{}");
+    if (exchange.method() == "GET" && !absl::StrContains(page, '/')) return http::SendPageFile(exchange, page);
+    http::AnswerCall(exchange, exchange.path(), options.request_bytes,
+                     std::bind_front(&Dispatcher::Serve, &dispatcher));
+  });
+}
+
+void Drain(grpc::Server& server, http::Server* web, Resources& resources, const std::atomic<int>& running,
+           const DaemonOptions& options) {
   server.GetHealthCheckService()->Shutdown();
   LogEvent("stopping");
   std::this_thread::sleep_for(seconds(options.drain_delay_seconds));  // For proxies to notice.
   resources.stopping = true;
   const auto deadline = std::chrono::system_clock::now() + seconds(options.drain_timeout_seconds);
   const auto stopped = std::async(std::launch::async, [&] { server.Shutdown(deadline); });
+  const auto web_stopped = std::async(std::launch::async, [&] { web ? web->Stop(deadline) : void(); });
   // gRPC would also wait for idle clients, which may not read their connections for many seconds. The last replies get
   // a second to leave.
   for (bool was_idle = running == 0; stopped.wait_for(seconds(1)) != std::future_status::ready;
@@ -110,16 +142,19 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   OPLENS_TRY(resources, OpenResources(options));
 
   Metrics metrics(*resources);
-  StatusPages pages([&] { return metrics.Text(); });
+  std::atomic<bool> is_healthy = false;
+  std::unique_ptr<http::Server> probes;
   if (!options.metrics.empty()) {
-    OPLENS_TRY(bound, pages.Listen(options.metrics));
-    LogEvent("metrics on " + bound);
+    const auto answer = [&](http::Exchange& exchange) { AnswerProbe(exchange, metrics, is_healthy); };
+    OPLENS_TRY(started, http::Server::Start({.address = options.metrics}, answer));
+    probes = std::move(started);
+    LogEvent("metrics on " + probes->address());
   }
   std::atomic<int> running = 0;
   Hooks hooks;
-  hooks.admit = [&](const grpc::ServerContext& context, Access wanted, string_view& caller) {
+  hooks.identify = [&](const Stream& stream) {
     ++running;
-    return access.Admit(context, wanted, caller);
+    return access.Identify(stream);
   };
   hooks.observe = [&](const CallRecord& call) {
     LogCall(call);
@@ -127,7 +162,7 @@ absl::Status RunDaemon(const DaemonOptions& options) {
     --running;
   };
   std::vector<Method> methods = InspectorMethods();
-  methods.push_back(ReflectionMethod());
+  std::ranges::copy(ReflectionMethods(), std::back_inserter(methods));
   const Dispatcher dispatcher(*resources, methods, hooks);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
@@ -141,13 +176,19 @@ absl::Status RunDaemon(const DaemonOptions& options) {
                                                options.access.tls_cert.empty() ? "?" : ", or a PEM file not valid?"));
   }
   server->GetHealthCheckService()->SetServingStatus("oplens.v1.InspectorService", true);
-  pages.set_healthy(true);
+  std::unique_ptr<http::Server> web;
+  if (!options.http.empty()) {
+    OPLENS_TRY(started, ServeHttp(options, dispatcher));
+    web = std::move(started);
+    LogEvent("http on " + web->address());
+  }
+  is_healthy = true;
   LogEvent(absl::StrCat("listening on ", address.host, ":", port));
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
-  pages.set_healthy(false);
-  Drain(*server, *resources, running, options);
+  is_healthy = false;
+  Drain(*server, web.get(), *resources, running, options);
   return absl::OkStatus();
 }
 

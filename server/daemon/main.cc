@@ -94,10 +94,16 @@ void DeclareAccess(Flags& flags, DaemonOptions& options) {
   AccessOptions& access = options.access;
   flags.Heading(kAccessHeading);
   flags.Value("--listen", "HOST:PORT", options.listen, "Port 0 picks a free one")->capture_default_str();
+  flags.Value("--http", "HOST:PORT", options.http, "Also serve the API as JSON, and the viewer");
+  flags.Value("--http-host", "NAME", options.http_hosts, "A name by which it may be reached; repeat for more");
+  flags.Value("--http-origin", "ORIGIN", options.http_origins, "Let this site's pages call it; repeat for more");
   flags.Value("--tls-cert", "FILE", access.tls_cert, "The server's certificate chain, as PEM");
   flags.Value("--tls-key", "FILE", access.tls_key, "Its private key");
-  flags.Value("--tokens", "FILE", access.tokens, "Bearer tokens, one a line: read-only|read-write HOLDER TOKEN");
+  flags.Value("--tokens", "FILE", access.tokens,
+              "Bearer tokens, one a line: read-only|read-weights|read-write HOLDER TOKEN");
   flags.Value("--client-ca", "FILE", access.client_ca, "Let clients with a certificate from this authority read");
+  flags.Value("--client-weights-reader", "NAME", access.client_weight_readers,
+              "Let this common name also read weights; repeat for more");
   flags.Value("--client-writer", "NAME", access.client_writers, "Let this common name also write; repeat for more");
   flags.Switch("--insecure", options.insecure, "Listen beyond loopback even without TLS and authentication");
 }
@@ -118,7 +124,7 @@ void DeclareLimits(Flags& flags, DaemonOptions& options) {
       .Value("--stall-timeout", "SECONDS", limits.stall_seconds,
              "End an upload that sends nothing for this long; 0 for no limit")
       ->capture_default_str();
-  flags.Count("--max-watches", limits.watches, "At once");
+  flags.Count("--max-watches", limits.watches, "Watches and loans at once");
   flags.Count("--max-calls", options.calls, "At once; each may take a thread");
 }
 
@@ -141,7 +147,7 @@ int Fail(string_view message) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Serves oplens.v1.InspectorService over gRPC.", "oplensd");
+  CLI::App app("Serves oplens.v1.InspectorService over gRPC and HTTP.", "oplensd");
   app.set_version_flag("--version", "oplensd " OPLENS_VERSION);
   app.set_config("--config", "", "Read options from lines such as: store = \"/var/lib/oplens\"")->type_name("FILE");
   app.allow_config_extras(CLI::config_extras_mode::error);

@@ -13,6 +13,7 @@ struct AccessOptions {
   std::string tokens;
   std::string client_ca;
   std::vector<std::string> client_writers;  // Common names of certificates.
+  std::vector<std::string> client_weight_readers;
 };
 
 struct DaemonOptions {
@@ -20,6 +21,9 @@ struct DaemonOptions {
   absl::Status Check() const;
 
   std::string listen = "127.0.0.1:50051";
+  std::string http;
+  std::vector<std::string> http_hosts;
+  std::vector<std::string> http_origins;
   std::vector<std::string> roots;
   std::vector<std::string> profiles;
   std::string store;

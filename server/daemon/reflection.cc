@@ -31,8 +31,8 @@ Response Answer(const Request& request) {
   Response response;
   *response.mutable_original_request() = request;
   if (request.has_list_services()) {
-    for (const char* name :
-         {"grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection", "oplens.v1.InspectorService"}) {
+    for (const char* name : {"grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection",
+                             "grpc.reflection.v1alpha.ServerReflection", "oplens.v1.InspectorService"}) {
       response.mutable_list_services_response()->add_service()->set_name(name);
     }
   } else if (pool.FindMessageTypeByName(request.all_extension_numbers_of_type())) {
@@ -49,15 +49,17 @@ Response Answer(const Request& request) {
   return response;
 }
 
-absl::Status Converse(Call&, Stream& stream) {
+absl::Status Converse(const Dispatcher&, Call&, Stream& stream) {
   for (Request request; stream.Read(request);) stream.Write(Answer(request));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-Method ReflectionMethod() {
-  return {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse};
+// The two versions differ only in their package's name.
+std::vector<Method> ReflectionMethods() {
+  return {{"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse},
+          {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse}};
 }
 
 }  // namespace oplens

@@ -4,8 +4,8 @@
 
 namespace oplens {
 
-// The standard reflection service, as one more method. gRPC's own cannot be made to check credentials on a connection
-// without TLS.
-Method ReflectionMethod();
+// The standard reflection service, as a method for each of its versions. gRPC's own cannot be made to check credentials
+// on a connection without TLS.
+std::vector<Method> ReflectionMethods();
 
 }  // namespace oplens

@@ -3,20 +3,36 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include <nlohmann/json.hpp>
+
+#include "core/base/json_document.h"
+#include "oplens/errors.h"
 #include "server/handlers/describe.h"
 
 namespace oplens {
 namespace {
 
+// A reason says what its rule saw, and these facts see the elements of a constant of any size.
+bool TestsWeights(const nlohmann::json& part) {
+  return part.is_structured() ? std::ranges::any_of(part, TestsWeights) : part == "values" || part == "channel_sums";
+}
+
 absl::StatusOr<SharedProfile> Parse(Call& call, const v1::ProfileFile& file) {
-  return call.backends().Parse(file.contents(), file.name().empty() ? "the profile" : file.name(), call.interrupt());
+  auto profile =
+      call.backends().Parse(file.contents(), file.name().empty() ? "the profile" : file.name(), call.interrupt());
+  if (absl::IsInvalidArgument(profile.status())) return WithReason(profile.status(), v1::ERROR_REASON_PROFILE_INVALID);
+  if (!profile.ok()) return profile;
+  absl::Status right = call.CheckMayReadWeights("a profile of your own that tests a constant's values shows weights");
+  if (!right.ok() && TestsWeights(ParseJsonDocument(file.contents()))) return right;
+  return profile;
 }
 
 absl::StatusOr<SharedProfile> Find(Call& call, string_view name) {
   absl::StatusOr<SharedProfile> profile = call.backends().Find(name);
-  if (profile.ok() || !absl::EndsWith(name, ".json")) return profile;
-  return absl::NotFoundError(
+  if (!absl::IsNotFound(profile.status())) return profile;
+  const absl::Status is_file = absl::NotFoundError(
       absl::StrCat("no backend \"", name, "\"; send a profile's file as a ProfileFile, with its contents"));
+  return WithReason(absl::EndsWith(name, ".json") ? is_file : profile.status(), v1::ERROR_REASON_BACKEND_NOT_FOUND);
 }
 
 absl::StatusOr<StackHandle> StackOf(Call& call, std::span<const SharedProfile> profiles) {

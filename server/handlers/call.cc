@@ -4,7 +4,30 @@
 
 #include <algorithm>
 
+#include "oplens/errors.h"
+#include "server/models/loan.h"
+
 namespace oplens {
+
+std::string Call::OpenedKey() const {
+  std::string key;
+  for (const auto& loaded : opened_) absl::StrAppend(&key, loaded->cache_key(), " ");
+  return key;
+}
+
+bool Call::IsLent(const std::string& name) const { return loan_ && loan_->Find(name); }
+
+void Call::NoteModels(std::span<const std::string> names) {
+  may_read_weights_ |=
+      std::ranges::all_of(names, [&](const std::string& name) { return name.empty() || IsLent(name); });
+}
+
+absl::Status Call::CheckMayReadWeights(string_view what) const {
+  if (may_read_weights_) return absl::OkStatus();
+  return WithReason(
+      absl::PermissionDeniedError(absl::StrCat(what, ", and these credentials may not read the server's weights")),
+      v1::ERROR_REASON_WEIGHTS_FORBIDDEN);
+}
 
 absl::StatusOr<const LoadedModel*> Call::Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes) {
   subject_ = name;
@@ -14,8 +37,10 @@ absl::StatusOr<const LoadedModel*> Call::Open(const std::string& name, const Rep
       return absl::InvalidArgumentError(absl::StrCat("input \"", shape.name(), "\" is given two shapes"));
     }
   }
-  OPLENS_TRY(loaded, resources_.models.Open(name, shapes, interrupt_));
-  return opened_.emplace_back(std::move(loaded)).get();
+  auto loaded = IsLent(name) ? loan_->Open(name, shapes, interrupt_) : resources_.models.Open(name, shapes, interrupt_);
+  if (!loaded.ok()) return name.empty() ? loaded.status() : WithModelReason(loaded.status());
+  has_opened_ = true;
+  return opened_.emplace_back(*std::move(loaded)).get();
 }
 
 absl::Status Call::RunInTurn(absl::FunctionRef<std::vector<Location>()> models,
@@ -40,8 +65,8 @@ absl::Status Call::RunInTurn(absl::FunctionRef<std::vector<Location>()> models,
 std::vector<Location> Call::Locate(std::span<const std::string> names) const {
   std::vector<Location> locations;
   for (const std::string& name : names) {
-    if (auto location = resources_.models.locator().Find(name); location.ok())
-      locations.push_back(*std::move(location));
+    absl::StatusOr<Location> location = IsLent(name) ? *loan_->Find(name) : resources_.models.locator().Find(name);
+    if (location.ok()) locations.push_back(*std::move(location));
   }
   return locations;
 }

@@ -7,13 +7,16 @@
 
 namespace oplens {
 
+class Loan;
+
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
 // What a handler may use during one call.
 class Call {
  public:
-  Call(Resources& resources, Interrupt interrupt) : resources_(resources), interrupt_(std::move(interrupt)) {}
+  Call(Resources& resources, Interrupt interrupt, bool may_read_weights = true, Loan* loan = nullptr)
+      : resources_(resources), interrupt_(std::move(interrupt)), may_read_weights_(may_read_weights), loan_(loan) {}
 
   // The model stays alive until the call ends, even if it is evicted or replaced meanwhile.
   absl::StatusOr<const LoadedModel*> Open(const std::string& name, const Repeated<v1::InputShape>& input_shapes = {});
@@ -23,6 +26,18 @@ class Call {
   absl::Status RunInTurn(absl::FunctionRef<std::vector<Location>()> models, absl::FunctionRef<absl::Status()> work);
   // Where those of the models are that can be found.
   std::vector<Location> Locate(std::span<const std::string> names) const;
+
+  // Stands for all the models opened so far, in the key of something cached.
+  std::string OpenedKey() const;
+  bool has_opened() const { return has_opened_; }
+
+  // The models that the client has lent; null if none.
+  Loan* loan() const { return loan_; }
+  bool IsLent(const std::string& name) const;
+  // Takes all that the request names. If each is the caller's own, so are their weights.
+  void NoteModels(std::span<const std::string> names);
+  // PERMISSION_DENIED without the right to read weights. `what` says how the answer would show them.
+  absl::Status CheckMayReadWeights(string_view what) const;
 
   BackendLibrary& backends() const { return resources_.backends; }
   Resources& resources() const { return resources_; }
@@ -38,6 +53,9 @@ class Call {
  private:
   Resources& resources_;
   Interrupt interrupt_;
+  bool may_read_weights_;
+  Loan* loan_;
+  bool has_opened_ = false;
   std::string subject_;
   std::string listed_;
   absl::InlinedVector<std::shared_ptr<const LoadedModel>, 2> opened_;

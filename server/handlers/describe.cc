@@ -22,6 +22,19 @@ void Describe(const Model& model, const Quantization& quantization, Detail detai
   out.set_block_size(quantization.block_size);
 }
 
+void Describe(const Model& model, const Type& type, v1::TypeInfo& out) {
+  constexpr const char* kContainers[] = {"", "sparse_tensor", "sequence", "optional", "map"};
+  SetText(out.mutable_element(), Info(type.element).name);
+  if (type.kind != TypeKind::kTensor) out.set_container(kContainers[Index(type.kind)]);
+  if (type.member != kUnknownType) Describe(model, model[type.member], *out.mutable_member());
+  out.set_has_rank(type.has_rank);
+  const bool has_names = std::ranges::any_of(model[type.dims], &Dim::is_named);
+  for (const Dim dim : model[type.dims]) {
+    out.add_dims(dim.is_number() ? dim.number() : -1);
+    if (has_names) SetText(out.add_dim_names(), dim.is_named() ? model[dim.name()] : "");
+  }
+}
+
 }  // namespace
 
 void Describe(const Model& model, ValueId id, Detail detail, v1::Value& out) {
@@ -29,6 +42,7 @@ void Describe(const Model& model, ValueId id, Detail detail, v1::Value& out) {
   const Value& value = model[id];
   SetText(out.mutable_name(), model[value.name]);
   SetText(out.mutable_type(), TypeText(model, value.type));
+  if (!out.type().empty()) Describe(model, model[value.type], *out.mutable_type_info());
   if (value.producer != kNoNode) out.set_producer(model.Address(value.producer));
   if (value.quantization != kNoQuantization)
     Describe(model, model[value.quantization], detail, *out.mutable_quantization());

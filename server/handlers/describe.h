@@ -22,11 +22,12 @@ void Describe(const StorageSize& size, v1::Storage& out);
 void Describe(const OpCount& count, v1::OpCount& out);
 void Describe(std::span<const OpCount> counts, Repeated<v1::OpCount>& out);
 
-// For any message with a node's `graph`, `index`, `op` and `name`.
+// For any message with a node's `graph`, `index`, `address`, `op` and `name`.
 template <typename Message>
 void Identify(const Model& model, NodeId node, Message& out) {
   out.set_graph(static_cast<int32_t>(model[node].graph));
   out.set_index(static_cast<int32_t>(model.position(node)));
+  out.set_address(model.Address(node));
   SetText(out.mutable_op(), model[model.op(node).name]);
   SetText(out.mutable_name(), model[model[node].name]);
 }

@@ -126,8 +126,9 @@ void Summarize(const Diff& diff, const Model& new_model, Aspects ignored, v1::Di
 
 // One of the two models, with its verdicts if a backend was named.
 struct Version {
-  static absl::StatusOr<Version> Open(Call& call, const std::string& name, const StackHandle& stack) {
-    OPLENS_TRY(loaded, call.Open(name));
+  static absl::StatusOr<Version> Open(Call& call, const std::string& name, const Repeated<v1::InputShape>& shapes,
+                                      const StackHandle& stack) {
+    OPLENS_TRY(loaded, call.Open(name, shapes));
     if (!stack) return Version{loaded};
     OPLENS_TRY(verdicts, Judge(call, *loaded, stack));
     return Version{loaded, std::move(verdicts)};
@@ -185,13 +186,17 @@ absl::Status DiffModels(Call& call, const v1::DiffModelsRequest& request, v1::Di
     }
     ignored.Add(static_cast<Change::Aspect>(aspect));
   }
+  // Against weights of the caller's choosing, the size of a difference gives the server's away.
+  if (call.IsLent(request.model()) || call.IsLent(request.baseline())) {
+    OPLENS_RETURN_IF_ERROR(call.CheckMayReadWeights("a comparison with a model of your own shows weights"));
+  }
   StackHandle stack;
   if (!request.backend().empty() || request.has_profile()) {
     OPLENS_TRY(chosen, ChooseBackend(call, request.backend(), request.profile()));
     stack = chosen;
   }
-  OPLENS_TRY(before, Version::Open(call, request.baseline(), stack));
-  OPLENS_TRY(after, Version::Open(call, request.model(), stack));
+  OPLENS_TRY(before, Version::Open(call, request.baseline(), request.input_shapes(), stack));
+  OPLENS_TRY(after, Version::Open(call, request.model(), request.input_shapes(), stack));
   OPLENS_TRY(cached, CompareOnce(call, before, after, stack, ignored));
   const Diff& diff = *cached;
 

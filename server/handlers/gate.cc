@@ -1,4 +1,6 @@
 #include "core/gate/gate.h"
+#include "core/gate/policy_set.h"
+#include "oplens/errors.h"
 #include "oplens/v1/gate.pb.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/costs.h"
@@ -15,25 +17,50 @@ namespace {
 struct Judged {
   Policy policy;
   std::vector<std::shared_ptr<const Verdicts>> verdicts;
+  std::vector<std::string> skipped_backends;
   GateResult result;
 };
 
+absl::StatusOr<Policy> PolicyOf(const v1::CheckModelRequest& request) {
+  if (request.policy().empty() && request.policy_name().empty()) return Policy();
+  const absl::StatusOr<PolicySet> policies =
+      PolicySet::Parse(request.policy(), request.policy_name().empty() ? "the policy" : request.policy_name());
+  if (!policies.ok()) return WithReason(policies.status(), v1::ERROR_REASON_POLICY_INVALID);
+  if (policies->has_overrides() && request.policy_path().empty()) {
+    return absl::InvalidArgumentError("the policy has overrides, so the request needs a policy_path");
+  }
+  OPLENS_TRY(policy, policies->For(request.policy_path()));
+  policy.same_signature &= !request.is_new() || !request.baseline().empty();
+  return std::move(policy);
+}
+
+// One policy serves models of several formats, so backends for another are left out. If all are, that is an error.
 absl::StatusOr<std::vector<StackHandle>> BackendsOf(Call& call, const v1::CheckModelRequest& request,
-                                                    const Policy& policy) {
+                                                    const Model& model, Judged& judged) {
+  Policy& policy = judged.policy;
   Repeated<std::string> names = request.backends();
   names.Add(policy.backends.begin(), policy.backends.end());
-  return ChooseBackends(call, names, request.profiles());
+  OPLENS_TRY(stacks, ChooseBackends(call, names, request.profiles()));
+  const auto first = [](const StackHandle& stack) -> const Profile& { return (*stack)[stack->first()]; };
+  const auto is_foreign = [&](const StackHandle& stack) { return !first(stack).Takes(model.dialect()); };
+  const auto forms_partitions = [&](const StackHandle& stack) {
+    return first(stack).partitioning != Partitioning::kNone;
+  };
+  if (std::ranges::all_of(stacks, is_foreign)) return stacks;
+  for (const StackHandle& stack : stacks) {
+    if (is_foreign(stack)) judged.skipped_backends.push_back(stack->name);
+  }
+  const bool limits_some = std::ranges::any_of(stacks, forms_partitions);
+  std::erase_if(stacks, is_foreign);
+  if (limits_some && std::ranges::none_of(stacks, forms_partitions)) policy.max_partitions.reset();
+  return stacks;
 }
 
 absl::StatusOr<Judged> RunChecks(Call& call, const v1::CheckModelRequest& request, const LoadedModel& loaded,
                                  const LoadedModel* old, const Provenance& provenance) {
-  Judged judged;
-  if (!request.policy().empty() || !request.policy_name().empty()) {
-    OPLENS_TRY(policy,
-               Policy::Parse(request.policy(), request.policy_name().empty() ? "the policy" : request.policy_name()));
-    judged.policy = std::move(policy);
-  }
-  OPLENS_TRY(stacks, BackendsOf(call, request, judged.policy));
+  OPLENS_TRY(policy, PolicyOf(request));
+  Judged judged{std::move(policy)};
+  OPLENS_TRY(stacks, BackendsOf(call, request, loaded.model(), judged));
   std::vector<const SupportReport*> reports;
   std::vector<std::shared_ptr<const Verdicts>> old_verdicts;
   std::optional<Baseline> baseline;
@@ -73,9 +100,12 @@ void DescribeChecks(const Judged& judged, v1::CheckModelResponse& out) {
     described.set_baseline_count(static_cast<int32_t>(check.counts[Index(Standing::kBaseline)]));
     described.set_accepted_count(static_cast<int32_t>(check.counts[Index(Standing::kAccepted)]));
   }
-  for (const uint32_t unused : judged.result.unused_exceptions) {
-    out.add_unused_exceptions(absl::StrCat("exception ", unused + 1, ": ", judged.policy.exceptions[unused].reason));
+  for (uint32_t position = 0; const Policy::Exception& exception : judged.policy.exceptions) {
+    const bool is_unused = std::ranges::binary_search(judged.result.unused_exceptions, position++);
+    *(is_unused ? out.add_unused_exceptions() : out.add_used_exceptions()) =
+        absl::StrCat(exception.label, ": ", exception.reason);
   }
+  for (const std::string& name : judged.skipped_backends) out.add_skipped_backends(name);
 }
 
 void DescribeFinding(const Model& model, const Judged& judged, const GateFinding& finding, const Provenance& provenance,

@@ -40,7 +40,7 @@ size_t DescribeLost(const Provenance& provenance, const Descent::Lost& lost, v1:
 }  // namespace
 
 absl::Status ListOrigins(Call& call, const v1::ListOriginsRequest& request, v1::ListOriginsResponse& reply) {
-  OPLENS_TRY(loaded, call.Open(request.model()));
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   Slice<Node> candidates{0, model.node_count()};
   if (!request.node().empty()) {

@@ -75,7 +75,7 @@ absl::StatusOr<Paint> PaintChanges(Call& call, const v1::ExportModelRequest& req
     OPLENS_TRY(old_tree, HierarchyOf(call, *before, request.choice().outline()));
     return shows_old ? SumChanges(*old_tree, *diff) : SumChanges(*old_tree, *structure.tree, *diff);
   };
-  const std::string key = absl::StrCat(structure.key, shows_old, " ", version);
+  const std::string key = absl::StrCat(structure.key, shows_old, " ", before->cache_key(), " ", after->cache_key());
   OPLENS_TRY(changes, structure.loaded->Derived<Sums<ChangeCount>>(key, call.interrupt(), make));
   return Paint{.changes = changes};
 }
@@ -138,7 +138,7 @@ absl::Status ExportModel(Call& call, const v1::ExportModelRequest& request, v1::
   const LoadedModel* loaded = structure.loaded;
   uint64_t version = loaded->version();
   OPLENS_TRY(paint, ChoosePaint(call, request, structure, version));
-  OPLENS_TRY(made, loaded->Derived<Export>(absl::StrCat(version, " ", KeyOf(request)), call.interrupt(),
+  OPLENS_TRY(made, loaded->Derived<Export>(absl::StrCat(call.OpenedKey(), KeyOf(request)), call.interrupt(),
                                            [&] { return MakeExport(request, structure, paint); }));
   reply.set_truncated(made->truncated);
   const auto fill_page = [&](uint32_t count, auto chunk) {

@@ -51,7 +51,8 @@ absl::Status GetTensor(Call& call, const v1::GetTensorRequest& request, v1::GetT
   if (request.bins() < 0 || request.bins() > kMostBins) {
     return absl::InvalidArgumentError(absl::StrCat("ask for 1 to ", kMostBins, " bins"));
   }
-  OPLENS_TRY(loaded, call.Open(request.model()));
+  OPLENS_RETURN_IF_ERROR(call.CheckMayReadWeights("a constant's values are weights"));
+  OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   OPLENS_TRY(value, FindConstant(model, request.tensor()));
   Describe(model, value, Detail::kInList, *reply.mutable_tensor());

@@ -20,7 +20,8 @@ absl::Status Pause(const Call& call) {
 // Follows a model's files without holding the model, which may be evicted meanwhile.
 class Follower {
  public:
-  Follower(Call& call, const std::string& name) : call_(call), name_(name) {}
+  Follower(Call& call, const v1::WatchModelRequest& request)
+      : call_(call), name_(request.model()), shapes_(request.input_shapes()) {}
 
   // Loads the model, which tells its side files and readies it for the questions that will follow.
   absl::Status Read() {
@@ -28,7 +29,7 @@ class Follower {
     monitor_ = nullptr;
     return call_.RunInTurn([&] { return call_.Locate({&name_, 1}); },
                            [&] {
-                             OPLENS_TRY(loaded, call_.Open(name_));
+                             OPLENS_TRY(loaded, call_.Open(name_, shapes_));
                              version_ = loaded->version();
                              monitor_ = loaded->monitor();
                              return absl::OkStatus();
@@ -58,6 +59,7 @@ class Follower {
 
   Call& call_;
   const std::string& name_;
+  const Repeated<v1::InputShape>& shapes_;
   uint64_t main_version_ = 0;
   uint64_t version_ = 0;
   std::shared_ptr<ChangeMonitor> monitor_;  // Null if the model cannot be read.
@@ -70,7 +72,7 @@ absl::Status WatchModel(Call& call, const v1::WatchModelRequest& request,
   call.set_subject(request.model());
   const auto place = call.resources().watches.Take();
   OPLENS_RETURN_IF_ERROR(place.status());
-  Follower follower(call, request.model());
+  Follower follower(call, request);
   for (v1::WatchModelResponse state;;) {
     absl::Status status = follower.Read();
     OPLENS_RETURN_IF_ERROR(call.interrupt()());

@@ -82,6 +82,10 @@ absl::StatusOr<std::string> Locator::Normalized(const std::string& name) const {
 absl::StatusOr<Location> Locator::Find(const std::string& name) const {
   if (name.empty()) return absl::InvalidArgumentError("the request names no model");
   if (!confined_) return Location{name, false, name};
+  if (absl::StartsWith(name, kServerPrefix) &&
+      !absl::StartsWith(string_view(name).substr(kServerPrefix.size()), kServerPrefix)) {
+    return Find(name.substr(kServerPrefix.size()));
+  }
   // A name comes before a path, so that nothing that appears under a root later can hide it.
   const string_view upload = UploadIn(name);
   const bool is_upload = !DigestIn(upload).empty() || (store_ && (roots_.empty() || store_->HasName(upload)));

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 
 namespace oplens {
 
 class Store;
+
+// Before a name, it says that the server's model is meant, and not a client's own of that name.
+inline constexpr string_view kServerPrefix = "server:";
 
 struct Location {
   // The file that holds the graph, which for a SavedModel lies inside `path`, and for a member is its archive.

@@ -30,6 +30,16 @@ ModelLimits WithinBudget(const Limits& limits) {
 
 uint64_t FileBytes(const Location& location) { return FileStamp::Of(location.MainFile()).value_or(FileStamp()).size; }
 
+std::string KeyOf(string_view model, const InputShapes& input_shapes) {
+  std::string key = absl::StrCat(model.size(), ":", model);
+  for (const auto& [input, dims] : input_shapes) {
+    absl::StrAppend(&key, " ", input.size(), ":", input, "=", absl::StrJoin(dims, ","));
+  }
+  return key;
+}
+
+}  // namespace
+
 uint64_t VersionOfAll(const FileSet& files) {
   uint64_t version = VersionOf(files.main().stamp());
   if (const std::string member = files.main().MemberSuffix(); !member.empty()) {
@@ -44,21 +54,17 @@ uint64_t VersionOfAll(const FileSet& files) {
   return version;
 }
 
-std::string KeyOf(string_view model, const InputShapes& input_shapes) {
-  std::string key = absl::StrCat(model.size(), ":", model);
-  for (const auto& [input, dims] : input_shapes) {
-    absl::StrAppend(&key, " ", input.size(), ":", input, "=", absl::StrJoin(dims, ","));
-  }
-  return key;
-}
-
-}  // namespace
-
 LoadedModel::LoadedModel(std::shared_ptr<const Model> model, const InputShapes& input_shapes)
     : model_(std::move(model)),
       version_(VersionOfAll(*model_->files())),
       cache_key_(KeyOf(absl::StrCat(version_), input_shapes)),
       monitor_(std::make_shared<ChangeMonitor>(*model_->files())) {}
+
+LoadedModel::LoadedModel(std::shared_ptr<const Model> model, uint64_t version)
+    : model_(std::move(model)), version_(version) {
+  static std::atomic<uint64_t> count = 0;
+  cache_key_ = absl::StrCat("lent ", ++count);
+}
 
 ModelCache::ModelCache(Locator locator, const Limits& limits)
     : locator_(std::move(locator)),
@@ -88,7 +94,8 @@ Need ModelCache::Estimate(std::span<const Location> locations) {
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> ModelCache::Read(const Location& location, const InputShapes& input_shapes,
-                                                              const Interrupt& interrupt) {
+                                                              const Interrupt& interrupt,
+                                                              std::shared_ptr<ReadHook> hook) {
   constexpr std::chrono::milliseconds kPollInterval(10);
   std::counting_semaphore<>& places = FileBytes(location) >= kLargeFileBytes ? large_loads_ : small_loads_;
   do {
@@ -96,8 +103,8 @@ absl::StatusOr<std::shared_ptr<const Model>> ModelCache::Read(const Location& lo
   } while (!places.try_acquire_for(kPollInterval));
   const absl::Cleanup leave = [&] { places.release(); };
   ++loads_;
-  return OpenModel(location.path,
-                   {locator_.AllowedFor(location), input_shapes, model_limits_, interrupt, location.name});
+  return OpenModel(location.path, {locator_.AllowedFor(location), input_shapes, model_limits_, interrupt, location.name,
+                                   std::move(hook)});
 }
 
 absl::StatusOr<std::shared_ptr<const LoadedModel>> ModelCache::Open(const std::string& name,

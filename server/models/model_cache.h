@@ -14,16 +14,22 @@ namespace oplens {
 
 class ChangeMonitor;
 
+// Differs between versions of the file or of a side file, and is the same on every machine that reads them.
+uint64_t VersionOfAll(const FileSet& files);
+
 // One version of a model's files, with what has been worked out from it.
 class LoadedModel {
  public:
   LoadedModel(std::shared_ptr<const Model> model, const InputShapes& input_shapes);
+  // A lent one, whose version the client states. Its cache key is like no other, so it cannot pass for another model.
+  LoadedModel(std::shared_ptr<const Model> model, uint64_t version);
 
   const Model& model() const { return *model_; }
-  // Differs between versions of the file or of a side file, and is the same on every server that reads them.
+  // See VersionOfAll.
   uint64_t version() const { return version_; }
   // The version and the input shapes.
   const std::string& cache_key() const { return cache_key_; }
+  // Null for a lent model.
   const std::shared_ptr<ChangeMonitor>& monitor() const { return monitor_; }
 
   // The T of this key, which `make` returns (or a StatusOr of it) if it is not at hand. A T may refer to the model, so
@@ -59,7 +65,8 @@ class ModelCache {
                                                           const Interrupt& interrupt);
   // Reads a model without keeping it.
   absl::StatusOr<std::shared_ptr<const Model>> Read(const Location& location, const InputShapes& input_shapes,
-                                                    const Interrupt& interrupt);
+                                                    const Interrupt& interrupt,
+                                                    std::shared_ptr<ReadHook> hook = nullptr);
   // See ListModelsIn.
   absl::StatusOr<std::vector<std::string>> List(const Location& location, const Interrupt& interrupt) const {
     return ListModelsIn(location.path, {locator_.AllowedFor(location), {}, model_limits_, interrupt});

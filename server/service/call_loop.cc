@@ -33,12 +33,12 @@ void CallLoop::ExpectCall() {
     const std::lock_guard lock(mutex_);
     ++streams_;
   }
-  Stream& stream = *new Stream;
+  GrpcStream& stream = *new GrpcStream;
   stream.context_.AsyncNotifyWhenDone(&stream.closed_);
   service_.RequestCall(&stream.context_, &stream.transport_, queue_.get(), queue_.get(), &stream.step_);
 }
 
-void CallLoop::Release(Stream& stream) {
+void CallLoop::Release(GrpcStream& stream) {
   if (--stream.endings_to_come_ > 0) return;
   const bool was_admitted = stream.is_admitted_;
   delete &stream;
@@ -47,12 +47,12 @@ void CallLoop::Release(Stream& stream) {
   if (--streams_ == 0) ended_.notify_all();
 }
 
-void CallLoop::Settle(const Stream::Event& event, bool ok) {
-  Stream& stream = event.stream;
-  if (event.kind == Stream::Event::kAwaited) return std::exchange(stream.awaited_, std::nullopt)->set_value(ok);
-  if (event.kind == Stream::Event::kClosed) stream.cancelled_ = stream.context_.IsCancelled();
+void CallLoop::Settle(const GrpcStream::Event& event, bool ok) {
+  GrpcStream& stream = event.stream;
+  if (event.kind == GrpcStream::Event::kAwaited) return std::exchange(stream.awaited_, std::nullopt)->set_value(ok);
+  if (event.kind == GrpcStream::Event::kClosed) stream.cancelled_ = stream.context_.IsCancelled();
   // The server is stopping, and a call that never began does not close.
-  if (event.kind == Stream::Event::kArrived) --stream.endings_to_come_;
+  if (event.kind == GrpcStream::Event::kArrived) --stream.endings_to_come_;
   Release(stream);
 }
 
@@ -64,18 +64,19 @@ void CallLoop::Poll() {
     return queue_->DoThenAsyncNext(start, &tag, &ok, gpr_inf_future(GPR_CLOCK_REALTIME)) == queue_->GOT_EVENT;
   };
   for (bool has_event = queue_->Next(&tag, &ok); has_event;) {
-    const auto& event = *static_cast<Stream::Event*>(tag);
-    Stream& stream = event.stream;
-    if (event.kind == Stream::Event::kArrived && ok) {
+    const auto& event = *static_cast<GrpcStream::Event*>(tag);
+    GrpcStream& stream = event.stream;
+    if (event.kind == GrpcStream::Event::kArrived && ok) {
       ExpectCall();
-      has_event = next_after([&] { stream.transport_.Read(&stream.request_, stream.Next(Stream::Event::kFirstRead)); });
-    } else if (event.kind != Stream::Event::kFirstRead) {
+      has_event =
+          next_after([&] { stream.transport_.Read(&stream.request_, stream.Next(GrpcStream::Event::kFirstRead)); });
+    } else if (event.kind != GrpcStream::Event::kFirstRead) {
       Settle(event, ok);
       has_event = queue_->Next(&tag, &ok);
     } else if (!LeavePolling(stream)) {
       const std::string refusal = absl::StrCat("the server is at its limit of ", most_calls_, " calls");
-      has_event = next_after([&] { stream.Finish({grpc::RESOURCE_EXHAUSTED, refusal}); });
-    } else if (const grpc::Status status = serve_(stream); ResumePolling()) {
+      has_event = next_after([&] { stream.Finish(absl::ResourceExhaustedError(refusal)); });
+    } else if (const absl::Status status = serve_(stream); ResumePolling()) {
       has_event = next_after([&] { stream.Finish(status); });
     } else {
       stream.Finish(status);
@@ -92,7 +93,7 @@ void CallLoop::AddThread() {
   ++polling_;
 }
 
-bool CallLoop::LeavePolling(Stream& stream) {
+bool CallLoop::LeavePolling(GrpcStream& stream) {
   const std::lock_guard lock(mutex_);
   if (calls_ == most_calls_) return false;
   if (polling_ == 1 && resting_ > 0) {

@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "server/service/stream.h"
+#include "server/service/grpc_stream.h"
 
 namespace oplens {
 
@@ -16,7 +16,7 @@ namespace oplens {
 // gRPC's synchronous server has two thirds of this one's rate, and its callback threads must not block.
 class CallLoop {
  public:
-  using Serve = std::function<grpc::Status(Stream&)>;
+  using Serve = std::function<absl::Status(Stream&)>;
 
   // Starts the server. A call counts toward `most_calls` until its reply has left, since that takes memory.
   CallLoop(grpc::ServerBuilder& builder, uint32_t most_calls, Serve serve);
@@ -28,13 +28,13 @@ class CallLoop {
 
  private:
   void ExpectCall();
-  void Release(Stream& stream);
+  void Release(GrpcStream& stream);
   // For an event that starts nothing.
-  void Settle(const Stream::Event& event, bool ok);
+  void Settle(const GrpcStream::Event& event, bool ok);
   void Poll();
 
   // False if the call must be refused.
-  bool LeavePolling(Stream& stream);
+  bool LeavePolling(GrpcStream& stream);
   // False if enough threads are polling.
   bool ResumePolling();
   // Waits until the thread is needed to poll. False if it should end instead.

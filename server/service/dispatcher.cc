@@ -1,6 +1,7 @@
 #include "server/service/dispatcher.h"
 
 #include "oplens/digest.h"
+#include "oplens/errors.h"
 
 namespace oplens {
 namespace {
@@ -8,9 +9,9 @@ namespace {
 constexpr int kAttemptsWhileFileChanges = 3;
 
 // One bad file or request must not take the server down with it.
-absl::Status RunGuarded(const Method& method, Call& call, Stream& stream) {
+absl::Status RunGuarded(const Dispatcher& dispatcher, const Method& method, Call& call, Stream& stream) {
   try {
-    return CatchStatus([&] { return method.run(call, stream); });
+    return CatchStatus([&] { return method.run(dispatcher, call, stream); });
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {
@@ -18,13 +19,15 @@ absl::Status RunGuarded(const Method& method, Call& call, Stream& stream) {
   }
 }
 
-// Abseil's codes are gRPC's. The message travels in a header, and all headers together may take 8 KB.
-grpc::Status ToGrpc(const absl::Status& status) {
-  constexpr size_t kLongestMessage = 1500;
-  if (status.ok()) return grpc::Status::OK;
+// gRPC sends the message twice in headers, once with three bytes for each that is not ASCII, and all headers together
+// may take 8 KB.
+absl::Status FitToSend(const absl::Status& status) {
+  constexpr size_t kLongestMessage = 1200;
+  if (status.ok()) return status;
   std::string message = ToUtf8(status.message().substr(0, kLongestMessage));
-  if (status.message().size() > kLongestMessage) message += "...";
-  return {static_cast<grpc::StatusCode>(status.code()), message};
+  if (message.size() > kLongestMessage) message = ToUtf8(string_view(message).substr(0, kLongestMessage));
+  if (std::max(status.message().size(), message.size()) > kLongestMessage) message += "...";
+  return WithReason({status.code(), message}, ReasonOf(status));
 }
 
 }  // namespace
@@ -34,17 +37,14 @@ Dispatcher::Dispatcher(Resources& resources, const std::vector<Method>& methods,
   for (const Method& method : methods) methods_.emplace(method.path, method);
 }
 
-absl::Status Dispatcher::Run(const Method& method, Stream& stream, std::string& subject) const {
+absl::Status Dispatcher::Run(const Method& method, Stream& stream, Access granted, std::string& subject) const {
   const auto interrupt = [this, &stream] {
     resources_.models.StayInBudget();
-    if (std::chrono::system_clock::now() > stream.context().deadline()) {
-      return absl::DeadlineExceededError("the deadline passed");
-    }
-    return stream.cancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+    return stream.Interruption();
   };
   for (int attempt = 1;; ++attempt) {
-    Call call(resources_, interrupt);
-    absl::Status status = RunGuarded(method, call, stream);
+    Call call(resources_, interrupt, granted >= Access::kReadWeights, stream.loan());
+    absl::Status status = RunGuarded(*this, method, call, stream);
     if (!absl::IsAborted(status) || !method.can_restart || attempt == kAttemptsWhileFileChanges) {
       subject = call.subject();
       return status.ok() || subject.empty() ? status : About(LabelOf(subject), status);
@@ -52,21 +52,25 @@ absl::Status Dispatcher::Run(const Method& method, Stream& stream, std::string& 
   }
 }
 
-grpc::Status Dispatcher::Serve(Stream& stream) const {
-  const auto found = methods_.find(stream.context().method());
-  if (found == methods_.end()) return {grpc::UNIMPLEMENTED, "this server has no such method"};
+absl::Status Dispatcher::Serve(Stream& stream) const {
+  const auto found = methods_.find(stream.path());
+  if (found == methods_.end()) return absl::UnimplementedError("this server has no such method");
   const Method& method = found->second;
   const auto start = std::chrono::steady_clock::now();
-  string_view caller;
   std::string subject;
-  absl::Status status = hooks_.admit ? hooks_.admit(stream.context(), method.access, caller) : absl::OkStatus();
-  if (status.ok()) status = Run(method, stream, subject);
+  const absl::StatusOr<Caller> caller = hooks_.identify ? hooks_.identify(stream) : Caller();
+  absl::Status status = caller.status();
+  if (status.ok() && caller->access < method.access) {
+    status = WithReason(absl::PermissionDeniedError("these credentials are read-only"), v1::ERROR_REASON_READ_ONLY);
+  }
+  if (status.ok()) status = Run(method, stream, caller->access, subject);
   resources_.models.StayInBudget();
   const string_view name = method.path.substr(method.path.rfind('/') + 1);
   if (hooks_.observe) {
-    hooks_.observe({name, method.access, caller, subject, status, std::chrono::steady_clock::now() - start});
+    hooks_.observe({name, method.access, caller.ok() ? string_view(caller->name) : "", subject, status,
+                    std::chrono::steady_clock::now() - start});
   }
-  return ToGrpc(status);
+  return FitToSend(status);
 }
 
 }  // namespace oplens

@@ -6,11 +6,13 @@
 
 namespace oplens {
 
+class Dispatcher;
+
 struct Method {
   string_view path;  // "/package.Service/Name".
   Access access;
   bool can_restart;  // Not so for a stream, whose messages are gone.
-  absl::Status (*run)(Call&, Stream&);
+  absl::Status (*run)(const Dispatcher&, Call&, Stream&);
 };
 
 // One finished call, for logs and metrics.
@@ -23,23 +25,28 @@ struct CallRecord {
   std::chrono::nanoseconds duration;
 };
 
+struct Caller {
+  std::string name;
+  Access access = Access::kWrite;
+};
+
 // What a server adds around every call. Either may be empty.
 struct Hooks {
-  // An error refuses the call. Sets `caller` to a name that lasts as long as the call.
-  std::function<absl::Status(const grpc::ServerContext&, Access, string_view& caller)> admit;
+  // An error refuses the call. Without this hook, anyone may do anything.
+  std::function<absl::StatusOr<Caller>(const Stream&)> identify;
   std::function<void(const CallRecord&)> observe;
 };
 
 // Does for every call what no handler should: admission, cancellation, answering afresh when a file changes midway,
-// turning errors into gRPC's, and reporting the call.
+// making errors fit to send, and reporting the call.
 class Dispatcher {
  public:
   Dispatcher(Resources& resources, const std::vector<Method>& methods, Hooks hooks = {});
 
-  grpc::Status Serve(Stream& stream) const;
+  absl::Status Serve(Stream& stream) const;
 
  private:
-  absl::Status Run(const Method& method, Stream& stream, std::string& subject) const;
+  absl::Status Run(const Method& method, Stream& stream, Access granted, std::string& subject) const;
 
   Resources& resources_;
   absl::flat_hash_map<string_view, Method> methods_;

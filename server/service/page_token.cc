@@ -5,6 +5,7 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "core/base/stable_hash.h"
+#include "oplens/errors.h"
 
 namespace oplens {
 namespace {
@@ -30,8 +31,10 @@ void SealPageToken(const google::protobuf::MessageLite& question, std::string& t
 absl::Status UnsealPageToken(const google::protobuf::MessageLite& question, std::string& token) {
   const std::string inner = token.substr(0, token.rfind('.'));
   if (token != inner + SealOf(question, inner)) {
-    return absl::InvalidArgumentError(
-        "the page token was not given for this request; only page_size may change from one page to the next");
+    return WithReason(
+        absl::InvalidArgumentError(
+            "the page token was not given for this request; only page_size may change from one page to the next"),
+        v1::ERROR_REASON_PAGE_TOKEN_INVALID);
   }
   token = inner;
   return absl::OkStatus();

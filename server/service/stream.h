@@ -1,73 +1,61 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-#include <google/protobuf/message_lite.h>
-#include <grpcpp/generic/async_generic_service.h>
+#include <google/protobuf/message.h>
 
-#include <atomic>
 #include <chrono>
-#include <future>
 #include <optional>
 
+#include "core/base/status.h"
 #include "core/base/text.h"
 
 namespace oplens {
 
-// One call's messages, for the thread that answers it. To gRPC's generic service every call is a two-way stream.
+class Loan;
+
+// One call's messages, for the thread that answers it, whether it came by gRPC, by HTTP, or inside another call.
 // Reading a message that is not of the expected type throws a StatusError.
 class Stream {
  public:
-  using Message = google::protobuf::MessageLite;
+  using Message = google::protobuf::Message;
 
-  const grpc::GenericServerContext& context() const { return context_; }
-  bool cancelled() const { return cancelled_; }
+  virtual ~Stream() = default;
+
+  // "/package.Service/Name".
+  virtual string_view path() const = 0;
+  virtual std::optional<string_view> authorization() const = 0;
+  // The common name of a client certificate that the handshake has verified, if there is one.
+  virtual std::optional<std::string> certified_name() const = 0;
+  // An error once the deadline has passed or the client has gone.
+  virtual absl::Status Interruption() const = 0;
+  // The models that the client has lent; null if none.
+  virtual Loan* loan() const { return nullptr; }
 
   // The request of a method that takes just one. It can be read again.
-  void ReadOnly(Message& request);
-  // These two wait for the client. They return false once it has gone, or has no more to say.
-  bool Read(Message& request);
-  bool Write(const Message& reply);
-  // From now on, `Read` ends the call and throws a StatusError once the client has sent nothing, or next to nothing,
-  // for this long.
-  void LimitStalls(std::chrono::seconds longest) { patience_ = longest_stall_ = longest; }
+  virtual void ReadOnly(Message& request) = 0;
   // Keeps a last reply, which leaves together with the status if that is OK. `start` holds more of its fields,
   // already serialised.
-  void EndWith(const Message& reply, string_view start = {});
+  virtual void EndWith(const Message& reply, string_view start = {}) = 0;
 
- private:
-  friend class CallLoop;
-
-  // What the completion queue hands back.
-  struct Event {
-    enum Kind : uint8_t { kArrived, kFirstRead, kAwaited, kFinished, kClosed };
-    Stream& stream;
-    Kind kind;
-  };
-
-  Event* Next(Event::Kind kind) {
-    step_.kind = kind;
-    return &step_;
-  }
-  std::future<bool> Start(absl::FunctionRef<void(Event*)> start);
-  bool ReadNext();
-  void Parse(Message& request);
-  void Finish(const grpc::Status& status);
-
-  grpc::GenericServerContext context_;
-  grpc::GenericServerAsyncReaderWriter transport_{&context_};
-  grpc::ByteBuffer request_;
-  grpc::ByteBuffer last_reply_;
-  bool is_admitted_ = false;
-  bool has_read_first_ = false;
-  std::chrono::seconds longest_stall_{};  // 0 for no limit.
-  std::chrono::duration<double> patience_{};
-  std::optional<std::promise<bool>> awaited_;
-  std::atomic<bool> cancelled_ = false;
-
-  // One operation follows another, but the call may close at any time. The stream lives until both have ended.
-  Event step_{*this, Event::kArrived};
-  Event closed_{*this, Event::kClosed};
-  std::atomic<int> endings_to_come_ = 2;
+  // These two wait for the client. They return false once it has gone, or has no more to say.
+  virtual bool Read(Message& /*request*/) { return false; }
+  virtual bool Write(const Message& /*reply*/) { return false; }
+  // From now on, `Read` ends the call and throws a StatusError once the client has sent nothing, or next to nothing,
+  // for this long.
+  virtual void LimitStalls(std::chrono::seconds /*longest*/) {}
 };
+
+// For an implementation of Stream::Interruption.
+inline absl::Status InterruptionOf(std::chrono::system_clock::time_point deadline, bool is_cancelled) {
+  if (std::chrono::system_clock::now() > deadline) return absl::DeadlineExceededError("the deadline passed");
+  return is_cancelled ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+}
+
+// The deadline of a call that starts now; none for 0.
+inline std::chrono::system_clock::time_point DeadlineIn(int64_t milliseconds) {
+  constexpr int64_t kLongest = 10'000'000'000;  // Far from overflowing the clock.
+  using Clock = std::chrono::system_clock;
+  return milliseconds <= 0 ? Clock::time_point::max()
+                           : Clock::now() + std::chrono::milliseconds(std::min(milliseconds, kLongest));
+}
 
 }  // namespace oplens

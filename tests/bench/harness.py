@@ -10,7 +10,7 @@ from tests.bench.timing import Timing
 from tests.bench.workspace import Model, Workspace
 from tests.support.programs import Programs
 
-BUILD_TARGETS = ["oplens", "oplensd", "oplens-view", "stopwatch", "time_call", "time_get_node"]
+BUILD_TARGETS = ["oplens", "oplensd", "stopwatch", "time_call", "time_get_node"]
 
 
 class Harness:

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "core/cost/cost.h"
-#include "core/gate/policy.h"
+#include "core/gate/policy_set.h"
 #include "core/readers/open_model.h"
 #include "core/summary/listing.h"
 #include "core/support/loading/load_profile.h"
@@ -74,7 +74,7 @@ constexpr Target kTargets[] = {
     {"pte", FuzzModel, PteSeeds},
     {"containers", FuzzModel, ContainerSeeds},
     {"profile", FuzzProfile, ProfileSeeds},
-    {"policy", [](string_view text) { Policy::Parse(text, "policy").IgnoreError(); }, PolicySeeds},
+    {"policy", [](string_view text) { PolicySet::Parse(text, "policy").IgnoreError(); }, PolicySeeds},
 };
 const Target* target;
 

@@ -1,29 +1,11 @@
 #include <absl/strings/numbers.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
-
 #include "client/cli/backend_argument.h"
 #include "client/cli/model_argument.h"
 #include "client/cli/trace_file.h"
-#include "client/cli/viewer_entry.h"
-
-// The HTTP library is shared, and loading it would slow every command. So the program oplens-view is this one again
-// with client/viewer linked in, which replaces this definition; here it only hands the command line over.
-[[gnu::weak]] absl::Status oplens::viewer::Serve(cli::Session&, const Options&) {
-  std::error_code error;
-  const std::filesystem::path program =
-      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("oplens-view");
-  std::vector<std::string> words;
-  std::ifstream command_line("/proc/self/cmdline");
-  for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-  execv(program.c_str(), arguments.data());
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot run the viewer, ", program.string(), ": ", std::generic_category().message(errno)));
-}
+#include "client/viewer/browser.h"
+#include "client/viewer/viewer.h"
 
 namespace oplens::cli {
 namespace {
@@ -62,7 +44,18 @@ class ViewCommand final : public Command {
       }
       return request;
     };
-    return Answered(viewer::Serve(session, {model_.path(), subject, port, !no_browser_, baseline_, trace_}));
+    const auto watch = std::bind_front(&Session::Watch, &session, model_.path());
+    OPLENS_TRY(viewer,
+               viewer::Viewer::Start(session.client(), {model_.path(), baseline_, trace_, subject, watch, port}));
+    Terminal& out = session.out();
+    if (session.json()) {
+      out.Line(absl::StrCat(R"({"url":")", viewer->url(), R"("})"));
+    } else {
+      out.Write("Viewing at ").Line(viewer->url(), Style::kBold).Line("Press Ctrl-C to stop.", Style::kFaint);
+    }
+    out.Flush();
+    if (!no_browser_) viewer::OpenBrowser(viewer->url());
+    while (true) pause();
   }
 
   ModelArgument model_;

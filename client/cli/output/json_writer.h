@@ -5,8 +5,7 @@
 
 #include "client/cli/output/terminal.h"
 
-// Protobuf JSON with default values included. Protobuf's own printer can neither join pages nor keep up with a large
-// model, so this one works straight from the wire format; a test holds the two to the same result.
+// Replies as protobuf JSON, with default values included.
 namespace oplens::cli {
 
 void WriteJson(Terminal& out, const google::protobuf::Message& message);

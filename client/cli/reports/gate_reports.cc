@@ -23,6 +23,7 @@ int ShownCount(const v1::CheckModelResponse& reply) {
 }
 
 std::string Headline(const v1::CheckModelResponse& reply) {
+  if (reply.checks_size() == 1 && reply.checks(0).name() == kNotChecked) return "could not be checked";
   return reply.passed() ? "passed" : "failed, with " + Count(FailedCount(reply), "finding");
 }
 
@@ -32,10 +33,6 @@ std::string CheckText(const v1::Check& check) {
   if (check.baseline_count() > 0) excused.push_back(Count(check.baseline_count(), "finding") + " in the baseline too");
   if (check.accepted_count() > 0) excused.push_back(Number(check.accepted_count()) + " accepted");
   return excused.empty() ? check.summary() : absl::StrCat(check.summary(), " (", absl::StrJoin(excused, ", "), ")");
-}
-
-std::string NodeText(const v1::Finding& finding) {
-  return finding.node().empty() ? "the model" : absl::StrCat(finding.node(), " ", finding.op());
 }
 
 std::string MessageText(const v1::Finding& finding) {
@@ -67,11 +64,9 @@ std::string JunitOutcome(const v1::Finding& finding) {
     return absl::StrCat("<skipped message=\"", accepted ? Xml(finding.accepted_because()) : "in the baseline too",
                         "\"/>");
   }
-  std::string details = MessageText(finding);
-  if (!finding.node().empty()) absl::StrAppend(&details, " From ", Blame(finding), ".");
-  if (!finding.hint().empty()) absl::StrAppend(&details, " ", finding.hint());
-  return absl::StrCat("<failure type=\"", Xml(finding.rule()), "\" message=\"", Xml(MessageText(finding)), "\">",
-                      Xml(details), "</failure>");
+  const char* element = finding.rule() == kNotChecked ? "error" : "failure";
+  return absl::StrCat("<", element, " type=\"", Xml(finding.rule()), "\" message=\"", Xml(MessageText(finding)), "\">",
+                      Xml(DetailsText(finding)), "</", element, ">");
 }
 
 // A code span is the one place where a forge neither formats text, nor links it, nor notifies an @name in it.
@@ -84,16 +79,33 @@ std::string Markdown(string_view text) {
   return absl::StrCat("`", shown, "`");
 }
 
-}  // namespace
+// "12 models: 9 passed, 2 failed, 1 could not be checked; 3 skipped by the policy".
+std::string Tally(const v1::CheckReport& report) {
+  const auto& models = report.models();
+  const int64_t passed = std::ranges::count_if(models, [](const auto& model) { return model.result().passed(); });
+  const int64_t unchecked = std::ranges::count_if(models, &v1::CheckedModel::has_error);
+  std::string text = absl::StrCat(Count(models.size(), "model"), ": ", Number(passed), " passed");
+  if (passed + unchecked < models.size())
+    absl::StrAppend(&text, ", ", Number(models.size() - passed - unchecked), " failed");
+  if (unchecked > 0) absl::StrAppend(&text, ", ", Number(unchecked), " could not be checked");
+  if (!report.skipped_models().empty())
+    absl::StrAppend(&text, "; ", Number(report.skipped_models_size()), " skipped by the policy");
+  return text;
+}
 
-void WriteTextReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply) {
-  out.Write(model + ": ", Style::kBold).Line(Headline(reply), reply.passed() ? Style::kGood : Style::kBad);
+constexpr char kOtherFormat[] = "it does not read this format";
+
+void WriteTextOf(Terminal& out, const v1::CheckedModel& model) {
+  const v1::CheckModelResponse& reply = model.result();
+  out.Write(model.model() + ": ", Style::kBold).Line(Headline(reply), reply.passed() ? Style::kGood : Style::kBad);
+  if (model.has_error()) return static_cast<void>(out.Line("  " + model.error().message()));
   {
     Table table(out, "  ");
     for (const v1::Check& check : reply.checks()) {
       table.Add({check.failed_count() > 0 ? Cell("FAIL", Style::kBad) : Cell("ok", Style::kGood), check.name(),
                  CheckText(check)});
     }
+    for (const std::string& name : reply.skipped_backends()) table.Add({{"skip", Style::kFaint}, name, kOtherFormat});
   }
   const int failed = FailedCount(reply);
   std::set<std::string> hints;  // Each is given once.
@@ -111,17 +123,17 @@ void WriteTextReport(Terminal& out, const std::string& model, const v1::CheckMod
     out.EndLine().Line(absl::StrCat("and ", Number(failed - ShownCount(reply)), " more; --json lists all"),
                        Style::kFaint);
   }
-  for (const std::string& unused : reply.unused_exceptions()) out.Line("unused " + unused, Style::kWarning);
 }
 
-void WriteJunitReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply) {
-  out.Line(R"(<?xml version="1.0" encoding="UTF-8"?>)").Line(absl::StrCat("<testsuites name=\"", Xml(model), "\">"));
+void WriteSuitesOf(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply) {
   for (const v1::Check& check : reply.checks()) {
     // One case for each finding, and one that passes for a check that nothing fails.
     const int skipped = check.baseline_count() + check.accepted_count();
+    const int errors = check.name() == kNotChecked;
     const std::string suite = Xml(absl::StrCat(model, ": ", check.name()));
     out.Line(absl::StrCat("  <testsuite name=\"", suite, "\" tests=\"", std::max(check.failed_count(), 1) + skipped,
-                          "\" failures=\"", check.failed_count(), "\" errors=\"0\" skipped=\"", skipped, "\">"));
+                          "\" failures=\"", check.failed_count() - errors, "\" errors=\"", errors, "\" skipped=\"",
+                          skipped, "\">"));
     const auto open_case = [&](const std::string& name) {
       return absl::StrCat("    <testcase classname=\"", suite, "\" name=\"", Xml(name), "\"");
     };
@@ -135,28 +147,69 @@ void WriteJunitReport(Terminal& out, const std::string& model, const v1::CheckMo
     }
     out.Line("  </testsuite>");
   }
-  out.Line("</testsuites>");
 }
 
-void WriteMarkdownReport(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply) {
+void WriteMarkdownOf(Terminal& out, const std::string& model, const v1::CheckModelResponse& reply) {
   out.Line(absl::StrCat("### ", Markdown(model), " ", Headline(reply))).EndLine();
   out.Line("| Check | Result | Found |").Line("|---|---|---|");
   for (const v1::Check& check : reply.checks()) {
     out.Line(absl::StrCat("| ", Markdown(check.name()), " | ", check.failed_count() > 0 ? "**failed**" : "passed",
                           " | ", Markdown(CheckText(check)), " |"));
   }
-  for (const std::string& unused : reply.unused_exceptions()) out.EndLine().Line("Unused: " + Markdown(unused));
+  for (const std::string& name : reply.skipped_backends()) {
+    out.Line(absl::StrCat("| ", Markdown(name), " | skipped | ", kOtherFormat, " |"));
+  }
   const int failed = FailedCount(reply);
   if (failed == 0) return;
-  out.EndLine().Line("| Node | Rule | Finding | From |").Line("|---|---|---|---|");
+  out.EndLine().Line("| Node | Rule | Finding | From | Hint |").Line("|---|---|---|---|---|");
   for (int i = 0; i < ShownCount(reply); ++i) {
     const v1::Finding& finding = reply.findings(i);
     out.Line(absl::StrCat("| ", Markdown(NodeText(finding)), " | ", Markdown(finding.rule()), " | ",
-                          Markdown(MessageText(finding)), " | ", Markdown(Blame(finding)), " |"));
+                          Markdown(MessageText(finding)), " | ", Markdown(Blame(finding)), " | ",
+                          Markdown(finding.hint()), " |"));
   }
   if (failed > ShownCount(reply)) {
     out.EndLine().Line(absl::StrCat("And ", Number(failed - ShownCount(reply)), " more."));
   }
+}
+
+}  // namespace
+
+std::string NodeText(const v1::Finding& finding) {
+  return finding.node().empty() ? "the model" : absl::StrCat(finding.node(), " ", finding.op());
+}
+
+std::string DetailsText(const v1::Finding& finding) {
+  std::string details = MessageText(finding);
+  if (!finding.node().empty()) absl::StrAppend(&details, " From ", Blame(finding), ".");
+  if (!finding.hint().empty()) absl::StrAppend(&details, " ", finding.hint());
+  return details;
+}
+
+void WriteTextReport(Terminal& out, const v1::CheckReport& report, bool is_of_one) {
+  for (const v1::CheckedModel& model : report.models()) {
+    if (!is_of_one && model.result().passed()) continue;
+    WriteTextOf(out, model);
+    if (!is_of_one) out.EndLine();
+  }
+  for (const std::string& unused : report.unused_exceptions()) out.Line("unused " + unused, Style::kWarning);
+  if (!is_of_one) out.Line(Tally(report), report.passed() ? Style::kGood : Style::kBad);
+}
+
+void WriteJunitReport(Terminal& out, const v1::CheckReport& report, bool is_of_one) {
+  out.Line(R"(<?xml version="1.0" encoding="UTF-8"?>)");
+  out.Line(absl::StrCat("<testsuites name=\"", is_of_one ? Xml(report.models(0).model()) : "oplens check", "\">"));
+  for (const v1::CheckedModel& model : report.models()) WriteSuitesOf(out, model.model(), model.result());
+  out.Line("</testsuites>");
+}
+
+void WriteMarkdownReport(Terminal& out, const v1::CheckReport& report, bool is_of_one) {
+  if (!is_of_one) out.Line("## " + Tally(report));
+  for (const v1::CheckedModel& model : report.models()) {
+    if (!is_of_one && model.result().passed()) continue;
+    WriteMarkdownOf(is_of_one ? out : out.EndLine(), model.model(), model.result());
+  }
+  for (const std::string& unused : report.unused_exceptions()) out.EndLine().Line("Unused: " + Markdown(unused));
 }
 
 }  // namespace oplens::cli

@@ -13,6 +13,7 @@
 
 #include "oplens/address.h"
 #include "oplens/digest.h"
+#include "oplens/lending.h"
 #include "oplens/v1/inspector.grpc.pb.h"
 
 namespace oplens {
@@ -42,6 +43,12 @@ void AddHeaders(grpc::ClientContext& context, absl::string_view model, const Cli
 bool IsLostServer(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
   return code == grpc::UNAVAILABLE || code == grpc::CANCELLED || code == grpc::INTERNAL || code == grpc::UNKNOWN;
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  return WithReason({static_cast<absl::StatusCode>(status.error_code()), status.error_message()},
+                    ReasonInDetails(status.error_details()));
 }
 
 // A call that runs while its caller does something else.
@@ -145,7 +152,7 @@ absl::Status Client::Retry(absl::string_view model, std::optional<std::chrono::m
     bool repeatable = true;
     const grpc::Status status = attempt(context, repeatable);
     if (!IsLostServer(status) || !repeatable || retries <= 0 || Clock::now() + pause > deadline) {
-      return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+      return FromGrpc(status);
     }
     std::this_thread::sleep_for(pause);
     pause = std::min(2 * pause, kLongestPause);
@@ -162,10 +169,45 @@ absl::Status Client::Send(const Question& question, Reply& reply) const {
   });
 }
 
-absl::Status Client::Invoke(const Question& question, Message& reply) const { return Send(question, reply); }
+Client Client::With(Interceptor interceptor) const {
+  Client client = *this;
+  client.interceptor_ = std::move(interceptor);
+  return client;
+}
+
+std::optional<absl::StatusOr<std::string>> Client::Intercept(const Question& question) const {
+  if (!interceptor_) return std::nullopt;
+  return interceptor_(*MethodInfo::Find(question.path + kServicePath.size()), question.request);
+}
+
+absl::Status Client::Invoke(const Question& question, Message& reply) const {
+  const std::optional<absl::StatusOr<std::string>> bytes = Intercept(question);
+  if (!bytes) return Send(question, reply);
+  if (!bytes->ok()) return bytes->status();
+  return reply.ParseFromString(**bytes) ? absl::OkStatus() : absl::InternalError("the server's reply is not valid");
+}
+
+absl::StatusOr<std::string> Client::CallSerialized(const MethodInfo& method,
+                                                   const google::protobuf::Message& request) const {
+  if (method.kind != MethodKind::kUnary) return absl::InvalidArgumentError("the method has a stream");
+  const auto* field = request.GetDescriptor()->FindFieldByName("model");
+  const std::string model = field ? request.GetReflection()->GetString(request, field) : "";
+  const Question question{method.path, method.access, request, model};
+  if (std::optional<absl::StatusOr<std::string>> intercepted = Intercept(question)) return *std::move(intercepted);
+  grpc::ByteBuffer reply;
+  if (absl::Status status = Send(question, reply); !status.ok()) return status;
+  std::string bytes;
+  CopyOut(reply, bytes);
+  return bytes;
+}
 
 absl::Status Client::FetchPages(const Question& question, std::string& page_token, int next_token_field,
                                 PageReader visit) const {
+  while (const std::optional<absl::StatusOr<std::string>> page = Intercept(question)) {
+    if (!page->ok()) return page->status();
+    page_token = FieldOf(**page, next_token_field);
+    if (absl::Status status = visit(**page); !status.ok() || page_token.empty()) return status;
+  }
   grpc::ByteBuffer reply;
   std::string page;
   for (bool has_page = false;;) {
@@ -207,6 +249,45 @@ absl::Status Client::Watch(const std::string& model, Watcher changed, const std:
     if (!lost_midway) return status;
     std::this_thread::sleep_for(kFirstPause);
   }
+}
+
+struct LendingStream::Call {
+  grpc::ClientContext context;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::LendModelsRequest, v1::LendModelsResponse>> stream;
+};
+
+LendingStream::LendingStream(const Client& client, const std::string& key) : client_(client) {
+  if (!client.refusal_.ok()) return;
+  call_ = std::make_unique<Call>();
+  AddHeaders(call_->context, key, client.options_);
+  call_->stream = v1::InspectorService::NewStub(client.channel_)->LendModels(&call_->context);
+}
+
+LendingStream::~LendingStream() {
+  if (!call_) return;
+  call_->context.TryCancel();
+  Ending().IgnoreError();
+}
+
+absl::Status LendingStream::Ending() {
+  if (!call_) return client_.refusal_.ok() ? absl::UnavailableError("the stream has ended") : client_.refusal_;
+  const grpc::Status status = std::exchange(call_, nullptr)->stream->Finish();
+  if (status.ok()) return absl::UnavailableError("the server ended the stream");
+  return IsLostServer(status) ? absl::UnavailableError(status.error_message()) : FromGrpc(status);
+}
+
+absl::Status LendingStream::Send(const v1::LendModelsRequest& step) {
+  return call_ && call_->stream->Write(step) ? absl::OkStatus() : Ending();
+}
+
+absl::StatusOr<v1::LendModelsResponse> LendingStream::Ask(v1::Question question) {
+  v1::LendModelsRequest step;
+  *step.mutable_question() = std::move(question);
+  step.mutable_question()->set_timeout_ms(client_.options_.timeout.count());
+  if (absl::Status status = Send(step); !status.ok()) return status;
+  v1::LendModelsResponse response;
+  if (call_->stream->Read(&response)) return response;
+  return Ending();
 }
 
 }  // namespace oplens

@@ -4,11 +4,13 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 
+#include "oplens/errors.h"
 #include "oplens/methods.h"
 #include "oplens/v1/inspector.pb.h"
 
@@ -54,17 +56,29 @@ class Client {
   using PageReader = absl::FunctionRef<absl::Status(const std::string& bytes)>;
   using Progress = absl::FunctionRef<void(uint64_t bytes_sent)>;
 
+  // May take a call over, and returns its serialised reply if it does.
+  using Interceptor = std::function<std::optional<absl::StatusOr<std::string>>(
+      const MethodInfo&, const google::protobuf::Message& request)>;
+
   // Takes HOST:PORT, or https://HOST:PORT for TLS. Connects when first used, so calls report what is wrong.
   static Client Connect(const std::string& address, ClientOptions options = {});
   // The channel's maker answers for its being fit to carry a token.
   explicit Client(std::shared_ptr<grpc::Channel> channel, ClientOptions options = {});
 
+  // A copy that first offers each call with one request and one reply to `interceptor`.
+  Client With(Interceptor interceptor) const;
+  const ClientOptions& options() const { return options_; }
+
+  // `ReasonOf` tells an error's cause.
   template <typename Request>
   absl::StatusOr<ReplyTo<Request>> Call(const Request& request) const {
     ReplyTo<Request> reply;
     if (absl::Status status = Invoke(Describe(request), reply); !status.ok()) return status;
     return reply;
   }
+
+  // The same for a method that is chosen at run time. The reply is in protobuf's wire format.
+  absl::StatusOr<std::string> CallSerialized(const MethodInfo& method, const google::protobuf::Message& request) const;
 
   // Shows each page of a list to `visit`, in order. The next page is fetched meanwhile, and no more are held.
   template <typename Request>
@@ -107,13 +121,15 @@ class Client {
       const LocalModel& model, const std::string& name = "", Progress progress = [](uint64_t) {}) const;
 
  private:
+  friend class LendingStream;
+
   // One try of a call. It clears `repeatable` once the server may have acted on a write.
   using Attempt = absl::FunctionRef<grpc::Status(grpc::ClientContext&, bool& repeatable)>;
 
   struct Question {
     const char* path;
     Access access;
-    const google::protobuf::MessageLite& request;
+    const google::protobuf::Message& request;
     absl::string_view model;
   };
 
@@ -124,6 +140,7 @@ class Client {
     return question;
   }
 
+  std::optional<absl::StatusOr<std::string>> Intercept(const Question& question) const;
   template <typename Reply>
   absl::Status Send(const Question& question, Reply& reply) const;
   absl::Status Invoke(const Question& question, google::protobuf::MessageLite& reply) const;
@@ -134,6 +151,7 @@ class Client {
 
   std::shared_ptr<grpc::Channel> channel_;
   ClientOptions options_;
+  Interceptor interceptor_;
   absl::Status refusal_;  // Why no call may be made, if none may.
 };
 

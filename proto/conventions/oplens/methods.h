@@ -1,14 +1,38 @@
 #pragma once
 
+#include <absl/strings/string_view.h>
+
 #include <cstdint>
 
 // The build writes this from inspector.proto. OPLENS_METHODS(X) gives X(Name, Request, Reply, Kind, Access) for each
-// method. Kind is Unary, or else says whether the server is Sending or Receiving a stream. Access is Read or Write.
+// method. Kind is Unary, or else says whether the server is Sending or Receiving a stream, or Conversing in two.
+// Access is Read or Write.
 #include "oplens/v1/inspector.methods.h"
+
+namespace google::protobuf {
+class Message;
+}
 
 namespace oplens {
 
-enum class Access : uint8_t { kRead, kWrite };
+// Each includes those before it.
+enum class Access : uint8_t { kRead, kReadWeights, kWrite };
+
+enum class MethodKind : uint8_t { kUnary, kSending, kReceiving, kConversing };
+
+inline constexpr absl::string_view kServicePath = "/oplens.v1.InspectorService/";
+
+// A method, for a program that learns at run time which one to call.
+struct MethodInfo {
+  // Null if no method has this name, such as "GetNode".
+  static const MethodInfo* Find(absl::string_view name);
+
+  const char* path;
+  MethodKind kind;
+  Access access;
+  const google::protobuf::Message& request;  // An empty one.
+  const google::protobuf::Message& reply;
+};
 
 // The method that takes this request.
 template <typename Request>

@@ -22,7 +22,7 @@ const std::string kReflection = "/grpc.reflection.v1alpha.ServerReflection/Serve
 std::vector<std::string> AllMethods() {
   const auto& service =
       *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(v1::InspectorService::service_full_name());
-  std::vector<std::string> paths = {kReflection};
+  std::vector<std::string> paths = {kReflection, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"};
   for (int i = 0; i < service.method_count(); ++i) {
     paths.push_back(absl::StrCat("/", service.full_name(), "/", service.method(i)->name()));
   }
@@ -80,8 +80,9 @@ TEST_F(Guarded, EveryMethodButHealthNeedsAToken) {
     EXPECT_EQ(MethodsThatGive(grpc::UNAUTHENTICATED, *channel, token), AllMethods());
   }
   const std::string service = "/oplens.v1.InspectorService/";
-  EXPECT_EQ(MethodsThatGive(grpc::PERMISSION_DENIED, *channel, kReader),
-            (std::vector{service + "UploadModel", service + "NameModel", service + "DeleteModel"}));
+  EXPECT_EQ(
+      MethodsThatGive(grpc::PERMISSION_DENIED, *channel, kReader),
+      (std::vector{service + "GetTensor", service + "UploadModel", service + "NameModel", service + "DeleteModel"}));
   EXPECT_TRUE(MethodsThatGive(grpc::UNAUTHENTICATED, *channel, kReader).empty());
   EXPECT_TRUE(MethodsThatGive(grpc::PERMISSION_DENIED, *channel, kWriter).empty());
 
@@ -138,7 +139,7 @@ TEST_F(Guarded, AReaderMayAskAboutALocalFileThatIsStoredAlready) {
   const Daemon daemon({"--store", Path("store"), "--tokens", tokens_});
   const std::string reader = scratch_.Write("reader", kReader + "\n");
   EXPECT_TRUE(Prints(Ask(daemon, {"nodes", model_}), 2, {"needs a token"}));
-  EXPECT_TRUE(Prints(Ask(daemon, {"nodes", model_, "--token-file", reader}), 2, {"cannot upload", "read-only"}));
+  EXPECT_TRUE(Prints(Ask(daemon, {"push", model_, "--token-file", reader}), 2, {"cannot upload", "read-only"}));
   Process push({Program("oplens"), "push", model_, "--server", daemon.address()}, {"OPLENS_TOKEN=" + kWriter});
   EXPECT_TRUE(Prints(push.Wait(), 0, {"uploaded"}));
   EXPECT_TRUE(Prints(Ask(daemon, {"nodes", model_, "--token-file", reader}), 0, {"Abs"}));

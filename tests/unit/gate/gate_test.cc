@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/gate/policy.h"
+#include "core/gate/policy_set.h"
 #include "tests/support/programs.h"
 #include "tests/support/tflite_file.h"
 
@@ -139,7 +139,7 @@ TEST_F(Gate, ReportsKeepANameAsText) {
 TEST(Policy, TheSchemaHasExactlyTheKeysThatLoad) {
   const auto schema = nlohmann::json::parse(ReadFile("core/gate/policy.schema.json"))["properties"];
   for (const auto& [key, unused] : schema.items()) {
-    const absl::Status status = Policy::Parse(nlohmann::json{{key, nullptr}}.dump(), "p").status();
+    const absl::Status status = PolicySet::Parse(nlohmann::json{{key, nullptr}}.dump(), "p").status();
     EXPECT_FALSE(absl::StrContains(status.message(), "unknown key")) << key;
   }
   for (const ModelMeasure& measure : ModelMeasures()) EXPECT_TRUE(schema.contains(std::string(measure.key)));

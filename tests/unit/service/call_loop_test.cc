@@ -26,11 +26,11 @@ TEST(CallLoop, AnswersWhileOtherCallsBlockAndRefusesPastItsLimit) {
   std::latch release(1);
   grpc::ServerBuilder builder;
   const CallLoop loop(builder, kMostCalls, [&](Stream& stream) {
-    if (stream.context().method() == "/slow") {
+    if (stream.path() == "/slow") {
       ++blocked;
       release.wait();
     }
-    return grpc::Status::OK;
+    return absl::OkStatus();
   });
   const auto channel = loop.server()->InProcessChannel({});
   std::vector<std::jthread> callers;

@@ -96,6 +96,7 @@ Words ArgumentsOf(const std::string& command, const Layout& layout) {
       {"support-op", {"ADD", "--backend", "xnnpack", "--inputs", "float32,float32", "--outputs", "float32"}},
       {"backends", {"glow-opencl"}},
       {"ops", {"xnnpack"}},
+      {"api", {}},
       {"view", {}},
       {"push", {}},
       {"models", {}},
@@ -112,7 +113,7 @@ std::string AnswerTo(const fs::path& folder, const Words& words) {
     reply.erase("name");
     finished.out = reply.dump(1);
   }
-  // The error follows the list of what was uploaded.
+  // The error follows the list of what was sent.
   const std::string error = finished.status == 2 ? finished.err.substr(finished.err.rfind("oplens: ")) : "";
   return absl::StrCat(finished.out, error, "status ", finished.status);
 }
@@ -121,7 +122,7 @@ TEST(SameAnswer, ForEveryCommandAndLayout) {
   const Scratch scratch;
   const fs::path folder = scratch.path() / "work";
   const std::vector<Layout> layouts = LayOut(scratch, folder);
-  // One server sees the files. The other needs uploads, and has other models by the same paths.
+  // One server sees the files. The other must be lent them, and has other models by the same paths.
   const Daemon sharing({"--root", scratch.path()});
   for (const char* name : {"plain.onnx", "gone.onnx", "dangling.onnx", "notes.txt", "hard/2/net.onnx"}) {
     scratch.Write(fs::path("elsewhere") / name, ChainOf("Relu"));

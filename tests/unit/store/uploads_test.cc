@@ -62,17 +62,12 @@ TEST_F(Uploads, SaysWhyItCannotPush) {
   EXPECT_EQ(List().models_size(), 0);
 }
 
-TEST_F(Uploads, AnyCommandUploadsALocalFileOnceWithItsSideFiles) {
+TEST_F(Uploads, AQuestionAboutALocalFileStoresNothing) {
   const std::string net = Local("net.onnx", ModelWithSideFile("./data/w.bin"));
   Local("data/w.bin", std::string(16, 1));
   for (const char* command : {"nodes", "dump"}) EXPECT_EQ(Ask(daemon_, {command, net}).out, Oplens({command, net}).out);
   EXPECT_EQ(Ask(daemon_, {"nodes", net, "0:9"}).err, Oplens({"nodes", net, "0:9"}).err);
-  v1::GetModelRequest request;
-  request.set_model(List().models(0).digest());
-  EXPECT_EQ(Must(client_.Call(request)).external_files(0).bytes(), 16);
-
-  const std::string log = daemon_.Stop(SIGKILL).err;
-  EXPECT_EQ(log.find("UploadModel"), log.rfind("UploadModel"));
+  EXPECT_EQ(List().models_size(), 0);
 }
 
 TEST_F(Uploads, ASavedModelGoesAsAFolder) {
@@ -89,16 +84,17 @@ TEST_F(Uploads, AFileOutsideTheModelsFolderStaysHere) {
   const std::string net = Local("net.onnx", ModelWithSideFile("w.bin"));
   EXPECT_TRUE(Prints(Ask(daemon_, {"push", net}), 2, {"w.bin: outside"}));
   EXPECT_EQ(Ask(daemon_, {"nodes", net}).status, 0);
-  EXPECT_EQ(List().models(0).file_count(), 1);
+  EXPECT_TRUE(Prints(Ask(daemon_, {"tensor", net, "w", "--send-weights"}), 2, {"w.bin"}));
 }
 
-TEST_F(Uploads, AServerWithoutAStoreAnswersOnlyForItsOwnFiles) {
+TEST_F(Uploads, AServerWithoutAStoreTellsALocalFileFromItsOwn) {
   const Daemon plain({"--root", root_});
   EXPECT_TRUE(Prints(Ask(plain, {"nodes", root_ / "served.onnx"}), 0, {"Relu"}));
   const fs::path namesake = Local("served.onnx", ChainOf("Abs"));
   Process command({"env", "-C", namesake.parent_path(), Program("oplens"), "nodes", "served.onnx"},
                   {"OPLENS_SERVER=" + plain.address()});
-  EXPECT_TRUE(Prints(command.Wait(), 2, {"cannot upload served.onnx", "--store"}));
+  EXPECT_TRUE(Prints(command.Wait(), 0, {"Abs"}));
+  EXPECT_TRUE(Prints(Ask(plain, {"push", namesake}), 2, {"cannot upload", "--store"}));
 }
 
 TEST_F(Uploads, AFileThatChangesOnTheWayIsRefused) {

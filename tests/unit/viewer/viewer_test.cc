@@ -12,6 +12,8 @@ namespace {
 using absl::StrContains;
 using Json = nlohmann::json;
 
+constexpr char kService[] = "oplens.v1.InspectorService/";
+
 std::string OneNode(const std::string& op) {
   TfliteFile file;
   file.Output(file.Apply(op, {file.Input("x", "float32[4]")}, "y", "float32[4]"));
@@ -36,18 +38,23 @@ class Viewer {
     return Checked(Connect().Post(path, body, "application/json"));
   }
   Json Call(const std::string& method, const Json& request) const {
-    return Json::parse(Post(root + "rpc/" + method, request.dump()).body);
+    return Json::parse(Post(root + kService + method, request.dump()).body);
   }
   // Waits, as the page does, for changes until `is_done` accepts the state.
   template <typename IsDone>
   void Follow(IsDone is_done) const {
-    std::string revision;
-    for (int turn = 0; turn < 10; ++turn) {
-      const Json state = Json::parse(Get(root + "state?after=" + revision).body);
-      if (is_done(state)) return;
-      revision = state["revision"];
-    }
-    FAIL() << "the viewer did not follow the file";
+    httplib::Request request;
+    request.method = "POST";
+    request.path = root + kService + "WatchModel";
+    request.set_header("Content-Type", "application/connect+json");
+    request.body = std::string("\0\0\0\0\2{}", 7);
+    bool was_done = false;
+    request.content_receiver = [&](const char* message, size_t size, uint64_t, uint64_t) {
+      was_done = is_done(Json::parse(message + 5, message + size));
+      return !was_done;
+    };
+    Connect().send(request);
+    EXPECT_TRUE(was_done) << "the viewer did not follow the file";
   }
 
   int port;
@@ -97,8 +104,8 @@ TEST_F(View, AnswersOnlyItsOwnAddress) {
   EXPECT_EQ(viewer.Get(viewer.root + "../net.tflite").status, 404);
 
   const Viewer other({model_});
-  EXPECT_EQ(viewer.Get(other.root + "state").status, 403);
-  EXPECT_EQ(viewer.Post(other.root + "rpc/GetModel", "").status, 403);
+  EXPECT_EQ(viewer.Get(other.root + "subject").status, 403);
+  EXPECT_EQ(viewer.Post(other.root + kService + "GetModel", "").status, 403);
 }
 
 TEST_F(View, RelaysOnlyQuestionsAboutItsModel) {
@@ -107,16 +114,16 @@ TEST_F(View, RelaysOnlyQuestionsAboutItsModel) {
   EXPECT_EQ(viewer.Call("GetNode", {{"model", secret}, {"node", "0:0"}})["op"], "RELU");
   EXPECT_TRUE(viewer.Call("ListOrigins", {{"sources", {secret}}}).at("sources").empty());
   for (const std::string method : {"CheckModel", "DeleteModel", "ListModels"}) {
-    EXPECT_EQ(viewer.Post(viewer.root + "rpc/" + method, "{}").status, 403);
+    EXPECT_EQ(viewer.Post(viewer.root + kService + method, "{}").status, 403);
   }
-  EXPECT_EQ(viewer.Post(viewer.root + "rpc/GetNode", "{").status, 400);
+  EXPECT_EQ(viewer.Post(viewer.root + kService + "GetNode", "{").status, 400);
   EXPECT_TRUE(StrContains(viewer.Call("GetNode", {{"node", "0:9"}})["message"].get<std::string>(), "0:9"));
 }
 
 TEST_F(View, UsesTheProfileThatItWasGiven) {
   const std::string profile = scratch_.Write("npu.json", R"({"name": "npu", "formats": ["tflite"], "ops": ["ADD"]})");
   const Viewer viewer({model_, "--backend", profile});
-  const Json backend = Json::parse(viewer.Get(viewer.root + "state").body)["backend"];
+  const Json backend = Json::parse(viewer.Get(viewer.root + "subject").body)["backend"];
   EXPECT_EQ(viewer.Call("CheckSupport", {{"backend", backend}})["nodes"][0]["verdict"], "VERDICT_UNSUPPORTED");
 }
 

@@ -1,33 +1,54 @@
-#include "server/service/stream.h"
+#include "server/service/grpc_stream.h"
 
+#include <grpc/grpc_security_constants.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 
-#include "core/base/status.h"
+#include "oplens/errors.h"
 
 namespace oplens {
 namespace {
 
-void Serialize(string_view start, const Stream::Message& message, grpc::ByteBuffer& bytes) {
+void Serialize(string_view start, const GrpcStream::Message& message, grpc::ByteBuffer& bytes) {
   grpc::Slice slice(start.size() + message.ByteSizeLong());
   message.SerializeWithCachedSizesToArray(
       std::copy_n(reinterpret_cast<const uint8_t*>(start.data()), start.size(), const_cast<uint8_t*>(slice.begin())));
   grpc::ByteBuffer(&slice, 1).Swap(&bytes);
 }
 
+string_view ViewOf(const grpc::string_ref& text) { return {text.data(), text.size()}; }
+
+// Abseil's codes are gRPC's.
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message()), ErrorDetailsOf(status)};
+}
+
 }  // namespace
 
-void Stream::Parse(Message& request) {
+std::optional<string_view> GrpcStream::authorization() const {
+  const auto header = context_.client_metadata().find("authorization");
+  return header == context_.client_metadata().end() ? std::nullopt : std::optional(ViewOf(header->second));
+}
+
+std::optional<std::string> GrpcStream::certified_name() const {
+  const auto peer = context_.auth_context();
+  if (!peer || peer->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME).empty()) return std::nullopt;
+  const auto names = peer->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+  return names.empty() ? "" : std::string(ViewOf(names.front()));
+}
+
+void GrpcStream::Parse(Message& request) {
   grpc::ProtoBufferReader reader(&request_);
   if (!request.ParseFromZeroCopyStream(&reader)) ThrowMalformed("the request is not a valid ", request.GetTypeName());
 }
 
-void Stream::ReadOnly(Message& request) {
+void GrpcStream::ReadOnly(Message& request) {
   if (!request_.Valid()) ThrowMalformed("the call holds no request");
   Parse(request);
 }
 
 // Waiting uses up patience and bytes earn it back, so that a trickle cannot hold a place either.
-bool Stream::ReadNext() {
+bool GrpcStream::ReadNext() {
   constexpr double kSlowestBytesPerSecond = 1000;
   request_.Clear();
   const auto start = std::chrono::steady_clock::now();
@@ -45,32 +66,32 @@ bool Stream::ReadNext() {
   return true;
 }
 
-bool Stream::Read(Message& request) {
+bool GrpcStream::Read(Message& request) {
   if (std::exchange(has_read_first_, true) && !ReadNext()) return false;
   if (!request_.Valid()) return false;
   Parse(request);
   return true;
 }
 
-bool Stream::Write(const Message& reply) {
+bool GrpcStream::Write(const Message& reply) {
   grpc::ByteBuffer bytes;
   Serialize("", reply, bytes);
   return Start([&](Event* done) { transport_.Write(bytes, done); }).get();
 }
 
-std::future<bool> Stream::Start(absl::FunctionRef<void(Event*)> start) {
+std::future<bool> GrpcStream::Start(absl::FunctionRef<void(Event*)> start) {
   std::future<bool> succeeded = awaited_.emplace().get_future();
   start(Next(Event::kAwaited));
   return succeeded;
 }
 
-void Stream::EndWith(const Message& reply, string_view start) { Serialize(start, reply, last_reply_); }
+void GrpcStream::EndWith(const Message& reply, string_view start) { Serialize(start, reply, last_reply_); }
 
-void Stream::Finish(const grpc::Status& status) {
+void GrpcStream::Finish(const absl::Status& status) {
   if (status.ok() && last_reply_.Valid()) {
-    transport_.WriteAndFinish(last_reply_, {}, status, Next(Event::kFinished));
+    transport_.WriteAndFinish(last_reply_, {}, grpc::Status::OK, Next(Event::kFinished));
   } else {
-    transport_.Finish(status, Next(Event::kFinished));
+    transport_.Finish(ToGrpc(status), Next(Event::kFinished));
   }
 }
 
