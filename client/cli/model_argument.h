@@ -7,7 +7,9 @@ namespace oplens::cli {
 // MODEL, --input-shape and --source, as most commands take them.
 class ModelArgument {
  public:
-  Parameter Path() { return {"MODEL", "", "A Circle, TFLite, ONNX or TensorFlow model", &path_, Parameter::kRequired}; }
+  Parameter Path() {
+    return {"MODEL", "", "A model file, ARCHIVE#MEMBER, or - for stdin", &path_, Parameter::kRequired};
+  }
   Parameter Shapes() {
     return {"--input-shape", "NAME=1,3,224,224", "Fix the sizes of a dynamic input; repeat for more", &shapes_};
   }
