@@ -56,8 +56,8 @@ TEST(CallLoop, CancelsRunningCallsWhenItEnds) {
   grpc::ServerBuilder builder;
   std::optional<CallLoop> loop(std::in_place, builder, 1, [&](Stream& stream) {
     started = true;
-    saw_cancellation = Eventually([&] { return stream.cancelled(); });
-    return grpc::Status::OK;
+    saw_cancellation = Eventually([&] { return absl::IsCancelled(stream.Interruption()); });
+    return absl::OkStatus();
   });
   const std::jthread caller([channel = loop->server()->InProcessChannel({})] { CallPath(*channel, "/endless"); });
   ASSERT_TRUE(Eventually([&] { return started.load(); }));
