@@ -92,9 +92,9 @@ WITHOUT_COMMAND = [
 
 
 def calls() -> list[Query]:
-    """Every read RPC. One that is not named in this file is asked with just the model."""
+    """Every read RPC with one request. One that is not named in this file is asked with just the model."""
     known = [query for query in COMMANDS + WITHOUT_COMMAND if query.method]
     service = (PROJECT / "proto/oplens/v1/inspector.proto").read_text()
-    methods = re.findall(r"rpc (\w+)\([^;]*NO_SIDE_EFFECTS", service)
+    methods = re.findall(r"rpc (\w+)\((?!stream)[^;]*NO_SIDE_EFFECTS", service)
     covered = {query.method for query in known}
     return known + [Query("", method) for method in methods if method not in covered]

@@ -127,7 +127,7 @@ TEST_F(Guarded, ReflectionDescribesTheServiceToAReader) {
   request.set_list_services("");
   ASSERT_TRUE(CallByPath(*channel, kReflection, kReader, request, reply).ok());
   const auto services = reply.list_services_response().service();
-  EXPECT_EQ(services.size(), 3);
+  EXPECT_EQ(services.size(), 4);
   for (const auto& service : services) {
     request.set_file_containing_symbol(service.name());
     ASSERT_TRUE(CallByPath(*channel, kReflection, kReader, request, reply).ok());

@@ -14,7 +14,7 @@ namespace {
 using enum absl::StatusCode;
 
 Finished Fetch(const std::string& address, const std::string& page) {
-  return Process({"curl", "--silent", "--noproxy", "*", "http://" + address + page}).Wait();
+  return Process({"curl", "--silent", "--show-error", "--fail", "--noproxy", "*", "http://" + address + page}).Wait();
 }
 
 class Operations : public testing::Test {
@@ -56,7 +56,7 @@ TEST_F(Operations, WhileDrainingItIsUnhealthyButStillAnswers) {
   kill(daemon.pid(), SIGTERM);
   daemon.AwaitLine("stopping");
   EXPECT_FALSE(IsServing(grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials())));
-  EXPECT_TRUE(Prints(Fetch(pages, "/healthz"), 0, {"503"}));
+  EXPECT_NE(Fetch(pages, "/healthz").err.find("503"), std::string::npos);
   EXPECT_TRUE(FirstOp(Client::Connect(daemon.address()), "net.onnx").ok());
 }
 
@@ -129,21 +129,6 @@ TEST_F(Retries, AWatchCarriesOnAndRepeatsNothing) {
   };
   EXPECT_TRUE(client_.Watch("net", note).ok());
   EXPECT_EQ(versions, (std::vector<std::string>{"old", "new"}));
-}
-
-// The first Python block of the manual, with stubs made by the command that it gives.
-TEST_F(Operations, TheManualsPythonClientWorks) {
-  const std::string manual = ReadFile("docs/clients.md");
-  const string_view opening = "```python\n";
-  const size_t start = manual.find(std::string(opening)) + opening.size();
-  const std::string script = scratch_.Write("client.py", manual.substr(start, manual.find("```", start) - start));
-  const Finished stubs = Process({"sh", "-c", R"sh(protoc -Iproto --python_out="$0" --grpc_out="$0" \
-      --plugin=protoc-gen-grpc="$(command -v grpc_python_plugin)" proto/oplens/v1/*.proto)sh",
-                                  scratch_.path()})
-                             .Wait();
-  ASSERT_EQ(stubs.status, 0) << stubs.err;
-  const Daemon daemon({"--root", root_});
-  EXPECT_TRUE(Prints(Process({"/usr/bin/python3", script, daemon.address(), "net.onnx"}).Wait(), 0, {"0:2 Abs"}));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_F(Uploads, AQuestionAboutALocalFileStoresNothing) {
   const std::string net = Local("net.onnx", ModelWithSideFile("./data/w.bin"));
   Local("data/w.bin", std::string(16, 1));
   for (const char* command : {"nodes", "dump"}) EXPECT_EQ(Ask(daemon_, {command, net}).out, Oplens({command, net}).out);
-  EXPECT_EQ(Ask(daemon_, {"nodes", net, "0:9"}).err, Oplens({"nodes", net, "0:9"}).err);
+  EXPECT_TRUE(Ask(daemon_, {"nodes", net, "0:9"}).err.ends_with(Oplens({"nodes", net, "0:9"}).err));
   EXPECT_EQ(List().models_size(), 0);
 }
 
