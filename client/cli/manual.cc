@@ -57,7 +57,7 @@ std::string OptionNames(const std::vector<Parameter>& parameters) {
 
 std::string ManPage() {
   std::string page = absl::StrCat(
-      ".TH OPLENS 1\n.SH NAME\noplens \\- inspect Circle, TFLite, ONNX and TensorFlow models\n"
+      ".TH OPLENS 1\n.SH NAME\noplens \\- inspect Circle, TFLite, ONNX, TensorFlow and PyTorch models\n"
       ".SH SYNOPSIS\n\\fBoplens\\fR \\fICOMMAND\\fR [\\fIARGUMENT\\fR]...\n.SH DESCRIPTION\n",
       kPurpose, "\n.SH COMMANDS\n");
   for (const auto& command : AllCommands()) AppendCommand(page, command->Describe());
