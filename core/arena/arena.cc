@@ -189,9 +189,7 @@ class Allocation {
         sizes_.Resize(model_.outputs(node)[0], Size(*step.resize, node));
       }
     }
-    if (!kernel.variable.empty()) {
-      for (const ValueId handle : model_.outputs(node)) handles_[handle] = VariableOf(node);
-    }
+    if (!kernel.variable.empty() && !model_.outputs(node).empty()) handles_[model_.outputs(node)[0]] = VariableOf(node);
     if (kernel.assigns_variable) KeepVariable(model_.inputs(node));
     Reach(std::max(borrowed, RequestBytes()));
   }

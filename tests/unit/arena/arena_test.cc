@@ -86,6 +86,9 @@ TEST(Arena, VariablesAreKept) {
   for (const int value : {1, 2}) file.Op("ASSIGN_VARIABLE", {handle, value}, {});
   file.tensor(file.Tensor("state", "float32[500]")).extra.Set<uint8_t>(5, 1);
   EXPECT_EQ(SizesOf(file), (Sizes{18672, 19408}));
+  // Only the first output is the handle.
+  file.graphs[0].operators[3].outputs.push_back(file.Tensor("spare", "float32[5000]"));
+  EXPECT_GE(Must(ArenaOf(file)).planned_bytes, 20000);
 }
 
 TEST(Arena, BranchesShareMemoryWithEachOtherButNotWithTheirNode) {
