@@ -92,7 +92,11 @@ TypeId Facts::Recorded(ValueId value) {
   if (purpose_ == Purpose::kFillIn) return record.type;
   const TypeId stored = record.initial_type == kUnknownType ? record.type : record.initial_type;
   if (record.constant != kNoConstant) return stored;
-  if (doubts_scalars_ && types_[record.type].dims.count == 0) return types_.WithoutShape(stored);
+  if (doubts_scalars_ && types_[record.type].dims.count == 0) {
+    // Whatever the converter meant, a runtime starts such an input as a scalar.
+    const bool is_fed = record.graph == kMainGraph && record.producer == kNoNode;
+    return is_fed && purpose_ == Purpose::kCheckStart ? stored : types_.WithoutShape(stored);
+  }
   return stored == record.type || purpose_ == Purpose::kCheckStart ? stored : types_.WithOpenSizes(stored, record.type);
 }
 

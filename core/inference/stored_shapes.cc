@@ -32,9 +32,12 @@ std::vector<Fault> Walk(const Model& model, Purpose purpose, const Interrupt& in
   return walker.findings().Take();
 }
 
+// An input without dimensions counts, since it may be one of unknown rank.
 bool HasDynamicInput(const Model& model) {
   const auto is_dynamic = [&](ValueId input) {
-    return input != kNoValue && model[input].type != model[input].initial_type;
+    if (input == kNoValue) return false;
+    const Value& value = model[input];
+    return value.type != value.initial_type || (value.graph == kMainGraph && model[value.type].dims.count == 0);
   };
   return std::ranges::any_of(
       model.graphs(), [&](GraphId graph) { return std::ranges::any_of(model[model[graph].inputs], is_dynamic); });

@@ -25,6 +25,7 @@ struct FaultKind {
   X(kDanglingSubgraph, "dangling-subgraph", "A subgraph that a node runs must exist.") \
   X(kDanglingSignature, "dangling-signature", "A signature's graph and tensors must exist.") \
   X(kUnnamedSignature, "unnamed-signature", "A signature must have a key.") \
+  X(kUnlistedPorts, "unlisted-ports", "A signature must have a list of inputs and one of outputs, even if empty.") \
   X(kUnimportedDomain, "unimported-domain", "The model must import an opset of each op's domain.") \
   X(kOpNotInOpset, "op-not-in-opset", "An op must exist in the opset that the model imports.") \
   X(kDeprecatedOp, "deprecated-op", "An op must not be deprecated in the opset that the model imports.") \
@@ -36,6 +37,7 @@ struct FaultKind {
   X(kMissingAttribute, "missing-attribute", "A node must have every attribute that its op requires.") \
   X(kAttributeType, "attribute-type", "An attribute must have a value of the type that its op states.") \
   X(kDuplicateAttribute, "duplicate-attribute", "A node must state each attribute once.") \
+  X(kForeignOptions, "foreign-options", "A node's options table must be of its op's type.") \
   X(kInputType, "input-type", "An input must have a type that its op allows.") \
   X(kOutputType, "output-type", "An output must have a type that its op allows.") \
   X(kMixedTypes, "mixed-types", "Operands that share a type variable must have the same type.") \

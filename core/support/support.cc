@@ -68,6 +68,7 @@ class Analysis {
     SettleFaults(backend, run);
     HandOn(backend, run);
     sees_file_ &= file.profile->fallback_checks.has_value();
+    prepares_all_ |= file.profile->fallback_checks == Phase::kPrepare;
   }
 
   // The finding as it counts for a node with this exposure and claim, if it does.
@@ -109,7 +110,9 @@ class Analysis {
             step->counted = judgements().With(step->counted, *counted);
         }
         if (exposure.Meets(Phase::kRun) && claim == Verdict::kUnknown) step->after.is_certain = false;
-        if (exposure.Meets(Phase::kRun) && claim == Verdict::kSupported) step->after.up_to = profile.fallback_checks;
+        if (exposure.Meets(Phase::kRun) && claim == Verdict::kSupported) {
+          step->after.up_to = prepares_all_ ? Phase::kPrepare : profile.fallback_checks;
+        }
       }
       JudgementId& all = report_.node_judgements_[Index(node)];
       if (step->counted != kNoFindings) all = judgements().United(all, step->counted);
@@ -202,7 +205,22 @@ class Analysis {
     return result;
   }
 
+  // A kernel that fails only when it runs does no harm in a branch or loop body that the inputs never reach.
+  JudgementId InBranch(JudgementId id) {
+    JudgementId result = kNoFindings;
+    for (Finding finding : std::vector(judgements()[id].findings)) {
+      if (finding.effect == Outcome::kFails && report_.rule(finding).checked_at == Phase::kRun) {
+        finding.effect = Outcome::kUnknown;
+      }
+      result = judgements().With(result, finding);
+    }
+    return result;
+  }
+
   void SumUp() {
+    const auto chooses = [&](NodeId node) { return BodiesOf(model_, node).size() > 1; };
+    const std::vector<bool> always_runs =
+        model_.graph_count() > 1 ? RunningGraphs(model_, chooses) : std::vector<bool>{true};
     // A file that does not load fails in every signature.
     Outcome at_load = report_.model_reasons_.empty() ? Outcome::kRuns : report_.model_reasons_.front().finding.effect;
     std::vector<Outcome> by_graph(model_.graph_count(), Outcome::kRuns);
@@ -210,6 +228,9 @@ class Analysis {
       const GraphId graph = model_[node].graph;
       JudgementId& id = report_.node_judgements_[Index(node)];
       if (!report_.runs(graph) && id != kNoFindings) id = WithoutEffect(id, graph);
+      if (id != kNoFindings && !always_runs[Index(graph)] && model_[graph].kind == GraphKind::kTopLevel) {
+        id = InBranch(id);
+      }
       report_.counts_[Index(judgements()[id].verdict)] += report_.runs(graph);
       for (const Finding& finding : judgements()[id].findings) {
         const Rule& rule = report_.rule(finding);
@@ -236,6 +257,7 @@ class Analysis {
   WorkMeter meter_;
   std::vector<Exposure> exposures_;
   bool sees_file_ = true;  // False after a compiler, which writes a new file for the next backend.
+  bool prepares_all_ = false;  // True after a backend before which the runtime prepares every node.
   std::vector<bool> is_fault_settled_;
   std::vector<bool> is_op_used_;
   absl::flat_hash_set<NodeId> taken_whole_;

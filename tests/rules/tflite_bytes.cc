@@ -186,7 +186,7 @@ class Writer {
     };
     const auto graph = directive.properties.Take("graph");
     FlatTable& table = file_.signatures.emplace_back();
-    table.Children(signature_field::kInputs, ports(directive.inputs));
+    if (!directive.properties.Take("inputs")) table.Children(signature_field::kInputs, ports(directive.inputs));
     table.Children(signature_field::kOutputs, ports(directive.outputs));
     table.Set<uint32_t>(signature_field::kSubgraph, graph ? graph->integer() : file_.graphs.size() - 1);
     if (const auto key = directive.properties.Take("key")) table.Text(signature_field::kKey, key->text());

@@ -66,6 +66,7 @@ void Reshape(Call& call) {
   const std::optional<Terms> input = call.Shape();
   std::optional<Terms> shape = call.List("shape");
   if (!shape || shape->size() > kHighestRank) return;
+  if (call.Has("lone_zero_is_scalar") && shape->size() == 1 && shape->front() == 0) shape->clear();
   const bool zero_copies = call.Int("allowzero") == 0;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     if ((*shape)[axis] != 0 || !zero_copies) continue;

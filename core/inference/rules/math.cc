@@ -79,8 +79,15 @@ void Reduce(Call& call) {
   const bool all = axes && axes->empty();
   if (all && call.Int("noop_with_empty_axes")) return call.Give(shape);
   if (!shape) return all && !keep ? call.Give(Terms()) : void();
-  for (const Term axis : axes.value_or(Terms())) CheckedAxis(call, axis, shape->size());
-  const std::optional<AxisSet> reduced = all ? ~AxisSet() : axes ? ToAxisSet(*axes, shape->size()) : std::nullopt;
+  const bool may_repeat = call.Has("axes_may_repeat");
+  if (shape->empty() && may_repeat) return call.Give(shape);
+  std::optional<AxisSet> reduced = all ? ~AxisSet() : AxisSet();
+  if (!axes || shape->size() > kHighestRank) reduced.reset();
+  for (const Term stated : axes.value_or(Terms())) {
+    const std::optional<size_t> axis = CheckedAxis(call, stated, shape->size());
+    if (!reduced) continue;
+    axis && (may_repeat || !(*reduced)[*axis]) ? void(reduced->set(*axis)) : reduced.reset();
+  }
   if (!reduced) return ReduceUnknownAxes(call, *shape, axes, keep);
 
   Terms result;

@@ -95,9 +95,15 @@ void Range(Call& call) {
   call.Compute([&](Tensors, const Integers& index, size_t) { return start + step * index[0]; });
 }
 
+// For a kernel that never sizes its result.
+void AsStored(Call& call) {
+  const ValueId result = call.model().outputs(call.node()).front();
+  call.Give(call.types().Shape(call.facts().type(result)));
+}
+
 constexpr NamedRule kSourceRules[] = {
     {"constant", ConstantValue},           {"shape", ShapeOf}, {"shapes", ShapeOfEach}, {"size", SizeOf},
-    {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}};
+    {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}, {"as_stored", AsStored}};
 
 }  // namespace
 

@@ -69,8 +69,20 @@ OptionsEncoding OptionsEncoding::Of(const Dialect& dialect, const OpSchema& op) 
   return encoding;
 }
 
+string_view DialectEncoding::TableName(int union_number, uint8_t member) const {
+  if (table_names.empty()) {
+    for (const OpSchema* op : dialect->AllOps()) {
+      const json* section = op->Section("encoding");
+      if (!section || !section->contains("table")) continue;
+      table_names[{section->value("union", 0), section->value("member", 0)}] = TextOf(section->at("table"));
+    }
+  }
+  const auto found = table_names.find({union_number, member});
+  return found == table_names.end() ? string_view() : found->second;
+}
+
 DialectEncoding DialectEncoding::Of(const Dialect& dialect) {
-  DialectEncoding encoding;
+  DialectEncoding encoding{.dialect = &dialect};
   for (const auto& [name, number] : dialect.Setting("element_types")->get_ref<const json::object_t&>()) {
     encoding.element_types[number.get<uint8_t>()] = ParseElementType(name).value_or(ElementType::kUnknown);
   }

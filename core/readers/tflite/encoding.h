@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bitset>
+#include <map>
 
 #include "core/catalog/catalog.h"
 #include "core/catalog/element_type.h"
@@ -52,8 +53,14 @@ struct OptionsEncoding {
 struct DialectEncoding {
   std::array<ElementType, 256> element_types{};  // By the byte that a tensor stores.
   std::array<std::bitset<256>, 2> empty_tables;  // For each union, the members that have no fields.
+  const Dialect* dialect = nullptr;
+
+  // Of a member that has fields; empty if no op has it. The first call reads the whole catalog.
+  string_view TableName(int union_number, uint8_t member) const;
 
   static DialectEncoding Of(const Dialect& dialect);
+
+  mutable std::map<std::pair<int, int>, string_view> table_names;  // For TableName.
 };
 
 }  // namespace oplens::tflite

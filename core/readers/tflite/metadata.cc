@@ -114,6 +114,9 @@ void ReadMetadata(const ModelFile& file) {
     const Table signature = signatures[i];
     if (!signature.Has(signature_field::kKey)) {
       file.builder.NoteFault(MakeFault(faults::kUnnamedSignature, kNoNode, kNoValue, "signature ", i, " has no key"));
+    } else if (!signature.Has(signature_field::kInputs) || !signature.Has(signature_field::kOutputs)) {
+      file.builder.NoteFault(MakeFault(faults::kUnlistedPorts, kNoNode, kNoValue, "signature ", i, " has no list of ",
+                                       signature.Has(signature_field::kInputs) ? "outputs" : "inputs"));
     }
     const size_t read_before = metadata.signatures.size();
     file.ReadOrWarn(absl::StrCat("signature ", i), [&] { ReadSignature(file, signature); });

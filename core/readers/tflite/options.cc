@@ -67,7 +67,12 @@ Table OptionsReader::FindTable(const Table& op) {
     // The catalog does not tie empty tables to ops, and converters do not always pick the op's own.
     if (is_own || (dialect_.empty_tables[i][member] && fields_.empty())) {
       found = options;
-    } else if (!dialect_.empty_tables[i][member]) {
+    } else if (dialect_.empty_tables[i][member]) {
+      continue;
+    } else if (const string_view name = dialect_.TableName(i + 1, member); !name.empty()) {
+      builder_.NoteFault(MakeFault(faults::kForeignOptions, NextNode(), kNoValue, "it has ", name, ", which ",
+                                   op_.schema->name, " does not take, and so has no options"));
+    } else {
       NoteGap("its options are table ", member, " of union ", i + 1, ", which the catalog does not list for this op");
     }
   }
@@ -116,7 +121,7 @@ void OptionsReader::AddGraphs(const DerivedAttribute& derived) {
   for (const Word index : builder_.model().items(graphs)) {
     if (index >= 0 && index < file_.subgraphs.size()) continue;
     const std::string trouble = absl::StrCat("it refers to subgraph ", index, ", which the file lacks");
-    builder_.NoteFault(MakeFault(faults::kDanglingSubgraph, NodeId{builder_.model().node_count()}, kNoValue, trouble));
+    builder_.NoteFault(MakeFault(faults::kDanglingSubgraph, NextNode(), kNoValue, trouble));
     return NoteGap(trouble);
   }
   graphs.name = builder_.Intern(derived.name);

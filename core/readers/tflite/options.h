@@ -35,6 +35,8 @@ class OptionsReader {
   bool ReadStruct(string_view bytes);
   void AddText(string_view name, StringId text, AttributeKind kind = AttributeKind::kString);
 
+  NodeId NextNode() const { return NodeId{builder_.model().node_count()}; }
+
   template <typename... Parts>
   void NoteGap(const Parts&... parts) {
     if (gap_ == kEmptyString) gap_ = builder_.Intern(absl::StrCat(parts...));

@@ -31,7 +31,9 @@ bool IsStale(const Model& model, ValueId result, ElementType element) {
 
 }  // namespace
 
-void InferShapes(Rewriter& rewriter, const Rewrite& /*rewrite*/) { rewriter.InferValues(); }
+void InferShapes(Rewriter& rewriter, const Rewrite& rewrite) {
+  if (rewrite.when.empty() || !rewriter.Select(rewrite).empty()) rewriter.InferValues();
+}
 
 void Retype(Rewriter& rewriter, const Rewrite& rewrite) {
   const std::vector<bool> selected = rewriter.Select(rewrite);

@@ -24,7 +24,8 @@ std::span<const RewriteKind> RewriteKinds() {
        "If a node has an input of the type `from`, all its operands of that type get the type `to`, through new nodes "
        "of the op `into`."},
       {"infer_shapes", InferShapes, "",
-       "Every result gets the shape that follows from the model's inputs, in place of a stale one in the file."},
+       "Every result gets the shape that follows from the model's inputs, in place of a stale one in the file. "
+       "With `when`, only if that selects a node."},
       {"retype", Retype, "to type_of",
        "A node's results get the element type `to`, or that of its first attribute or input that `type_of` names."},
   };

@@ -15,9 +15,8 @@ from harness import NodeTruth, Oracle, Profile, Truth
 from tflite_models import Bias, Recipe, custom, files, recurrent, stablehlo, tables, uncommon
 from tflite_models.inputs import has_fixed_sizes
 
-from backends.xnnpack import run_error
+from backends.xnnpack import LITERT, run_error
 
-LITERT = "ai-edge-litert==2.4.1"  # Its schema writes the models for every release.
 TENSORFLOW_RELEASES = ("2.15.1", "2.16.2", "2.17.1", "2.18.1", "2.19.1")
 RECIPES: dict[str, Recipe] = {
     **recurrent.RECIPES,
@@ -38,7 +37,7 @@ def judge(lite: Any, path: Path) -> Truth:
     model = files.read(path)
     try:
         start()
-    except (ValueError, RuntimeError) as error:
+    except (ValueError, RuntimeError, MemoryError) as error:
         return Truth(starts=False, error=str(error))
     if message := run_error(model, start):
         return Truth(runs=False if has_fixed_sizes(model) else None, error=message)

@@ -140,6 +140,11 @@ def agrees_with_cpu(model: Any, path: Path, compiled: Any) -> bool | None:
     op_count = sum(op not in xnnpack.UNPACKERS for _, _, op, _ in files.operators(model))
     if op_count != 1 or not results or files.enum_names("TensorType")[results[0].type] != "FLOAT32":
         return None
+    # The CPU is no measure where it leaves out a fused TANH, or where the values are taken for indices.
+    tanh = files.enum_values("ActivationFunctionType")["TANH"]
+    for _, _, name, op in files.operators(model):
+        if name == "MaxUnpooling2D" or getattr(op.builtinOptions, "fusedActivationFunction", None) == tanh:
+            return None
     with attempting():
         wanted, got = (
             run(model, each, varied_value)[0].read(element_count(results[0]), numpy.float32)

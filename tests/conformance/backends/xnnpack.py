@@ -32,6 +32,7 @@ KNOWN_OPS = """
     RESIZE_BILINEAR ROUND RSQRT SIN SLICE SOFTMAX SPACE_TO_DEPTH SPLIT SQRT SQUARE SQUARED_DIFFERENCE
     STRIDED_SLICE SUB SUM TANH TRANSPOSE TRANSPOSE_CONV VAR_HANDLE
 """
+LITERT = "ai-edge-litert==2.4.1"  # Its schema writes the models for every release.
 DELEGATE = "TfLiteXNNPackDelegate"
 UNPACKERS = ("DENSIFY", "DEQUANTIZE")
 SAME, VALID = 1, 2  # MediaPipe's options are the runtime's C structs.
@@ -186,10 +187,15 @@ def placements(model: Any, interpreter: Any) -> Truth:
 
 def run_error(model: Any, start: Callable[[], Any]) -> str:
     """Empty if the model runs on any of the inputs tried."""
+    import numpy
+
     for fill in FILLS:
         interpreter = start()
         for details in interpreter.get_input_details():
-            if (value := input_value(model, details["index"], fill)) is not None:
+            if details["dtype"] is numpy.bytes_:
+                with suppress(ValueError):
+                    interpreter.set_tensor(details["index"], numpy.full(details["shape"], b"a b"))
+            elif (value := input_value(model, details["index"], fill)) is not None:
                 with suppress(ValueError):  # Its shape may differ from the stored one, if a node also writes it.
                     interpreter.set_tensor(details["index"], value.view(details["dtype"]).reshape(details["shape"]))
         try:
@@ -209,7 +215,7 @@ def judge(lite: Any, path: Path) -> Truth:
     model = files.read(path)
     try:
         interpreter = start()
-    except (ValueError, RuntimeError) as raised:
+    except (ValueError, RuntimeError, MemoryError) as raised:
         error = str(raised)
         return Truth(nodes_of_missing_ops(model, error) or failed_node(model, error), starts=False, error=error)
     placed = placements(model, interpreter)
@@ -230,14 +236,14 @@ def load_oracle(interpreter_module: str) -> Oracle:
 PROFILES = [
     Profile(
         name="xnnpack@2.19",
-        requirements=("tensorflow-cpu==2.19.1",),
+        requirements=("tensorflow-cpu==2.19.1", LITERT),
         suffix=".tflite",
         sets=tflite_models.model_sets(BIAS),
         load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
     ),
     Profile(
         name="xnnpack@2.4",
-        requirements=("ai-edge-litert==2.4.1",),
+        requirements=(LITERT,),
         suffix=".tflite",
         sets=tflite_models.model_sets(BIAS),
         load_oracle=partial(load_oracle, "ai_edge_litert.interpreter"),

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import shutil
 import subprocess
 import sys
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -18,15 +21,25 @@ from harness.store import Sample, Store, digest
 WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Two runs that share their work folder must not install into one place at once."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def install_requirements(store: Store) -> str:
     """Returns the Python of a virtual environment that holds them."""
     folder = store.work / "venvs" / store.runtime_digest
     python, stamp = str(folder / "bin/python"), folder / "installed"
-    if not stamp.exists():
-        print("installing", *store.profile.requirements, file=sys.stderr)
-        venv.create(folder, clear=True, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *store.profile.requirements], check=True)
-        stamp.touch()
+    with locked(folder):
+        if not stamp.exists():
+            print("installing", *store.profile.requirements, file=sys.stderr)
+            venv.create(folder, clear=True, with_pip=True)
+            subprocess.run([python, "-m", "pip", "install", "-q", *store.profile.requirements], check=True)
+            stamp.touch()
     return python
 
 
@@ -34,11 +47,12 @@ def install_conda_packages(store: Store) -> Path:
     """Returns their prefix."""
     packages = store.profile.conda_packages
     prefix = store.work / "conda" / digest(*map(str.encode, packages))
-    if packages and not (prefix / "installed").exists():
-        print("installing", *packages, file=sys.stderr)
-        shutil.rmtree(prefix, ignore_errors=True)
-        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True)
-        (prefix / "installed").touch()
+    with locked(prefix):
+        if packages and not (prefix / "installed").exists():
+            print("installing", *packages, file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True)
+            (prefix / "installed").touch()
     return prefix
 
 
