@@ -256,7 +256,7 @@ class Analysis {
   const Interrupt& interrupt_;
   WorkMeter meter_;
   std::vector<Exposure> exposures_;
-  bool sees_file_ = true;  // False after a compiler, which writes a new file for the next backend.
+  bool sees_file_ = true;      // False after a compiler, which writes a new file for the next backend.
   bool prepares_all_ = false;  // True after a backend before which the runtime prepares every node.
   std::vector<bool> is_fault_settled_;
   std::vector<bool> is_op_used_;

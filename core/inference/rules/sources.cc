@@ -103,7 +103,7 @@ void AsStored(Call& call) {
 
 constexpr NamedRule kSourceRules[] = {
     {"constant", ConstantValue},           {"shape", ShapeOf}, {"shapes", ShapeOfEach}, {"size", SizeOf},
-    {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range}, {"as_stored", AsStored}};
+    {"broadcast_shapes", BroadcastShapes}, {"fill", Fill},     {"range", Range},        {"as_stored", AsStored}};
 
 }  // namespace
 

@@ -46,9 +46,18 @@ TEST_F(TfliteFaults, Container) {
   EXPECT_THAT(With([&] { file_.tensor(kSum).extra.Set<uint32_t>(kBuffer, 99); }), Only("dangling-buffer at 0:1"));
   EXPECT_THAT(With([&] { file_.Op("CALL_ONCE", {}, {}, {{"init_subgraph_index", 5}}); }),
               Only("dangling-subgraph at 0:2"));
-  EXPECT_THAT(With([&] { file_.signatures.push_back(FlatTable().Text(2, "s").Set<uint32_t>(4, 7)); }),
-              Only("dangling-signature: "));
+  const auto signature = [] { return FlatTable().Children(0, {}).Children(1, {}).Text(2, "s"); };
+  EXPECT_THAT(With([&] { file_.signatures.push_back(signature()); }), Sound());
+  EXPECT_THAT(With([&] { file_.signatures.push_back(signature().Set<uint32_t>(4, 7)); }), Only("dangling-signature: "));
+  EXPECT_THAT(With([&] { file_.signatures.push_back(FlatTable().Text(2, "s")); }), Only("unlisted-ports: "));
   EXPECT_THAT(With([&] { file_.signatures.emplace_back(); }), Only("unnamed-signature: "));
+}
+
+TEST_F(TfliteFaults, OptionsOfAnotherOp) {
+  constexpr int kOptionsType = 3;
+  constexpr uint8_t kConv2dOptions = 1;
+  op(0).extra.Union(kOptionsType, kConv2dOptions, FlatTable());
+  EXPECT_THAT(Faults(), Only("foreign-options at 0:0"));
 }
 
 TEST_F(TfliteFaults, UnusedCodesStayInTheModel) {
