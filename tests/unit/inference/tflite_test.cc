@@ -55,7 +55,7 @@ TEST(TfliteRules, ReadOperandsAsTheRuntimeDoes) {
   EXPECT_EQ(TfliteResult("PAD", {{0, 0, 1, 2, 0, 3, 0, 0}}), "[2,12,10,4]");
   EXPECT_EQ(TfliteResult("SLICE", {{0, 2, 0, 1}, {1, -1, 3, -1}}), "[1,7,3,3]");
   EXPECT_EQ(TfliteResult("MEAN", {{1, 2}}), "[2,4]");
-  EXPECT_EQ(TfliteResult("MEAN", {{1, 1}}), "");
+  EXPECT_EQ(TfliteResult("MEAN", {{1, 1}}), "[2,7,4]");
   // x[None, ..., ::-2, 0]
   EXPECT_EQ(TfliteResult(
                 "STRIDED_SLICE", {{0, 0, 0, 0}, {0, 0, 0, 1}, {1, 1, -2, 1}},

@@ -44,8 +44,9 @@ void Expect(std::span<const Case> cases) {
   for (const Case& item : cases) {
     Sketch sketch("tflite");
     const std::vector<std::string> inputs = AddOperands(sketch, item.inputs, "x");
-    sketch.Node(item.op, inputs, AddOperands(sketch, item.outputs, "y"), item.attributes);
-    const auto model = sketch.Finish();
+    const std::vector<std::string> outputs = AddOperands(sketch, item.outputs, "y");
+    sketch.Node(item.op, inputs, outputs, item.attributes);
+    const auto model = sketch.Finish(outputs);
     EXPECT_EQ(On("2.19", model).Rules(), item.in_2_19) << item.op << ", case " << &item - cases.data();
     EXPECT_EQ(On("2.4", model).Rules(), item.in_2_4) << item.op << ", case " << &item - cases.data();
   }
@@ -263,7 +264,7 @@ TEST(Xnnpack, AWeightUnpackerFollowsItsConsumers) {
     sketch.Node("DEQUANTIZE", {"half"}, {"w:float32[4,4]"});
     sketch.Node("FULLY_CONNECTED", {"x:float32[4]", "w"}, {"y:float32[4]"});
     if (is_shared) sketch.Node("POW", {"y", "w"}, {"z:float32[4,4]"});
-    const Trial trial = On("2.19", sketch.Finish());
+    const Trial trial = On("2.19", sketch.Finish({is_shared ? "z" : "y"}));
     EXPECT_EQ(trial.Rules(0), is_shared ? "unpacker-consumers" : "");
     EXPECT_EQ(trial.Rules(1), "");
     EXPECT_EQ(trial.Becomes(1), "Fully Connected");
