@@ -209,7 +209,8 @@ class Analysis {
   JudgementId InBranch(JudgementId id) {
     JudgementId result = kNoFindings;
     for (Finding finding : std::vector(judgements()[id].findings)) {
-      if (finding.effect == Outcome::kFails && report_.rule(finding).checked_at == Phase::kRun) {
+      const bool is_kernel = report_.stack_[finding.backend].fallback.empty();  // A delegate fails as it starts.
+      if (is_kernel && finding.effect == Outcome::kFails && report_.rule(finding).checked_at == Phase::kRun) {
         finding.effect = Outcome::kUnknown;
       }
       result = judgements().With(result, finding);
