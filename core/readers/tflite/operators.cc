@@ -34,12 +34,28 @@ void OperatorReader::Read(const Table& op, GraphId graph) {
   }
   Node node{.op = known.id, .graph = graph};
   const bool lacks_options = known.options && !known.options->Read(op, node);
+  NoteStrayOptions(op, builder_[known.id]);
   node.inputs = ReadOperands(op, operator_field::kInputs, node);
   node.outputs = ReadOperands(op, operator_field::kOutputs, node);
   if (!operands_.empty() && operands_.front() != kNoValue) node.name = builder_[operands_.front()].name;
   builder_.AddNode(node);
   if (lacks_options) builder_.NoteLackOfOptions();
   if (op.Has(operator_field::kIntermediates)) ReadIntermediates(op, graph);
+}
+
+// An op has either a table or custom options, and keeps the wrong ones if a tool changes only its code.
+void OperatorReader::NoteStrayOptions(const Table& op, const Op& kind) {
+  const auto note = [&](string_view what) {
+    builder_.NoteFault(MakeFault(faults::kForeignOptions, NextNode(), kNoValue, "it has ", what, ", which ",
+                                 builder_.model()[kind.name], " does not take"));
+  };
+  if (kind.schema && kind.domain == kEmptyString) {
+    if (op.Range(operator_field::kCustomOptions).size > 0) note("custom options");
+    return;
+  }
+  const uint8_t member = op.Get<uint8_t>(operator_field::kOptionsMember);
+  if (member == 0 || dialect_.empty_tables[0][member]) return;
+  if (const string_view name = dialect_.TableName(1, member); !name.empty()) note(name);
 }
 
 void OperatorReader::AddUnusedCodes() {

@@ -29,6 +29,7 @@ class OperatorReader {
   NodeId NextNode() const { return NodeId{builder_.model().node_count()}; }
   Op Describe(const Table& code) const;
   Slice<ValueId> ReadOperands(const Table& op, FieldId field, Node& node);
+  void NoteStrayOptions(const Table& op, const Op& kind);
   void ReadIntermediates(const Table& op, GraphId graph);
 
   const ModelFile& file_;

@@ -140,6 +140,20 @@ TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
   EXPECT_THAT(FaultsOf(file.Bytes()), Only("recorded-shape at 0:2"));
 }
 
+TEST(TfliteOptions, MustBeOfTheKindThatTheOpTakes) {
+  constexpr int kOptionsType = 3;
+  constexpr uint8_t kConv2dOptions = 1;
+  TfliteFile file;
+  file.Output(file.Apply("MyOp", {file.Input("x", "float32[2]")}, "y", "float32[2]"));
+  file.last_op().custom_options = "bytes";
+  EXPECT_THAT(FaultsOf(file.Bytes()), Sound());
+  file.last_op().op = "RELU";
+  EXPECT_THAT(FaultsOf(file.Bytes()), Only("foreign-options at 0:0"));
+  file.last_op().op = "MyOp";
+  file.last_op().extra.Union(kOptionsType, kConv2dOptions, FlatTable());
+  EXPECT_THAT(FaultsOf(file.Bytes()), Only("foreign-options at 0:0"));
+}
+
 TEST(TfliteSubgraphs, MustFitTheirCallers) {
   const auto faults = [](int callee, int inputs) {
     TfliteFile file;
