@@ -29,19 +29,19 @@ struct Usage {
 };
 
 // The process's exit status, unless there is an error.
-enum class Outcome : uint8_t { kAnswer = 0, kFinding = 1 };
+enum class ExitStatus : uint8_t { kAnswer = 0, kFinding = 1 };
 
 // One subcommand. It states its parameters as data, so that only main.cc pays for compiling the parser.
 class Command {
  public:
   virtual ~Command() = default;
   virtual Usage Describe() = 0;
-  virtual absl::StatusOr<Outcome> Run(Session& session) = 0;
+  virtual absl::StatusOr<ExitStatus> Run(Session& session) = 0;
 };
 
-inline absl::StatusOr<Outcome> Answered(const absl::Status& status) {
+inline absl::StatusOr<ExitStatus> Answered(const absl::Status& status) {
   if (!status.ok()) return status;
-  return Outcome::kAnswer;
+  return ExitStatus::kAnswer;
 }
 
 // In the order that --help lists them.

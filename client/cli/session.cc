@@ -75,7 +75,7 @@ void RunAndExit(Command& command, const SessionOptions& options) {
   absl::StatusOr<std::optional<Client>> remote = ConnectToServer(settled);
   if (!remote.ok()) ExitWithError(remote.status().message());
   Session session(settled, *std::move(remote));
-  const absl::StatusOr<Outcome> outcome = command.Run(session);
+  const absl::StatusOr<ExitStatus> outcome = command.Run(session);
   const bool written = session.out().Flush();
   if (!outcome.ok()) ExitWithError(session.InUsersWords(outcome.status()));
   if (!written) ExitWithError("cannot write to standard output");

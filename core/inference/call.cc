@@ -39,7 +39,7 @@ Term SmallTensor::At(std::span<const int64_t> index) const {
   return (*this)[flat];
 }
 
-Call::Call(Walker& walker, NodeId node, Trust trust)
+NodeContext::NodeContext(Walker& walker, NodeId node, Trust trust)
     : walker_(walker),
       facts_(walker.facts()),
       model_(walker.model()),
@@ -49,9 +49,9 @@ Call::Call(Walker& walker, NodeId node, Trust trust)
       outputs_(GroupOperands(model_, node, Side::kOutputs)),
       results_(model_[node].outputs.count) {}
 
-std::vector<Argument> Call::Apply(const Plan& plan) {
+std::vector<Argument> NodeContext::Apply(const Plan& plan) {
   SetElements(plan);
-  for (const Step& step : plan.steps) {
+  for (const ShapeStep& step : plan.steps) {
     Select(step);
     std::optional<bool> applies = true;
     for (const auto& [name, wanted] : step.conditions) {
@@ -70,7 +70,7 @@ std::vector<Argument> Call::Apply(const Plan& plan) {
   return arguments;
 }
 
-void Call::SetElements(const Plan& plan) {
+void NodeContext::SetElements(const Plan& plan) {
   if (plan.elements.empty()) {
     for (size_t i = 0; const ValueId output : model_.outputs(node_)) {
       results_[i++].element = types().Element(facts_.type(output));
@@ -93,11 +93,11 @@ void Call::SetElements(const Plan& plan) {
   }
 }
 
-void Call::AddPositions(const OperandGroup& group, Positions& positions) const {
+void NodeContext::AddPositions(const OperandGroup& group, Positions& positions) const {
   for (const ValueId& value : group.values) positions.push_back(&value - model_.outputs(node_).data());
 }
 
-void Call::Select(const Step& step) {
+void NodeContext::Select(const ShapeStep& step) {
   step_ = &step;
   spoiled_ = false;
   operands_.clear();
@@ -114,7 +114,7 @@ void Call::Select(const Step& step) {
   }
 }
 
-std::optional<bool> Call::Holds(string_view name, const Step::Setting& wanted) {
+std::optional<bool> NodeContext::Holds(string_view name, const ShapeStep::Setting& wanted) {
   if (const bool* present = std::get_if<bool>(&wanted)) return Has(name) == *present;
   if (!Has(name)) return false;
   const int64_t* number = std::get_if<int64_t>(&wanted);
@@ -128,7 +128,7 @@ std::optional<bool> Call::Holds(string_view name, const Step::Setting& wanted) {
 }
 
 // Absent if the node does not use this source, which leaves the choice to the next.
-std::optional<ElementType> Call::ElementFrom(string_view source) {
+std::optional<ElementType> NodeContext::ElementFrom(string_view source) {
   if (const std::optional<ElementType> fixed = ParseElementType(source)) return fixed;
   if (const ValueId input = Input(source); input != kNoValue) return types().Element(facts_.type(input));
   const Attribute* attribute = FindAttribute(source);
@@ -146,7 +146,7 @@ std::optional<ElementType> Call::ElementFrom(string_view source) {
   }
 }
 
-void Call::ApplyStep() {
+void NodeContext::ApplyStep() {
   for (const string_view source : step_->element_sources) {
     const std::optional<ElementType> element = ElementFrom(source);
     if (!element) continue;
@@ -157,30 +157,30 @@ void Call::ApplyStep() {
   if (step_->rule) step_->rule(*this);
 }
 
-Argument Call::Whole(size_t operand) {
+Argument NodeContext::Whole(size_t operand) {
   looked_at_elements_ |= facts_.IsSmall(OperandType(operand));
   return {OperandType(operand), facts_.Elements(Operand(operand))};
 }
 
-ValueId Call::Input(string_view name) const {
+ValueId NodeContext::Input(string_view name) const {
   const OperandGroup* group = FindGroup(inputs_, name);
   return group && !group->values.empty() ? group->values.front() : kNoValue;
 }
 
-Step::Setting Call::Parameter(string_view name) const {
+ShapeStep::Setting NodeContext::Parameter(string_view name) const {
   for (const auto& [key, setting] : step_->parameters) {
     if (key == name) return setting;
   }
   return name;
 }
 
-bool Call::Has(string_view name) const {
-  const Step::Setting parameter = Parameter(name);
+bool NodeContext::Has(string_view name) const {
+  const ShapeStep::Setting parameter = Parameter(name);
   const string_view* source = std::get_if<string_view>(&parameter);
   return !source || Input(*source) != kNoValue || FindAttribute(*source);
 }
 
-std::optional<Terms> Call::ListOf(ValueId input) {
+std::optional<Terms> NodeContext::ListOf(ValueId input) {
   const uint64_t count = ElementCount(types().holder(), facts_.type(input)).value_or(UINT64_MAX);
   if (count > kLongestList) return std::nullopt;
   looked_at_elements_ = true;
@@ -189,7 +189,7 @@ std::optional<Terms> Call::ListOf(ValueId input) {
   return terms;
 }
 
-std::optional<Terms> Call::ListOf(const Attribute& attribute) const {
+std::optional<Terms> NodeContext::ListOf(const Attribute& attribute) const {
   const std::span<const Word> items = model_.items(attribute);
   if (attribute.kind == AttributeKind::kReference || items.size() > kLongestList) return std::nullopt;
   const bool is_integer = attribute.kind == AttributeKind::kInt || attribute.kind == AttributeKind::kBool;
@@ -202,8 +202,8 @@ std::optional<Terms> Call::ListOf(const Attribute& attribute) const {
   return terms;
 }
 
-std::optional<Terms> Call::List(string_view name) {
-  const Step::Setting parameter = Parameter(name);
+std::optional<Terms> NodeContext::List(string_view name) {
+  const ShapeStep::Setting parameter = Parameter(name);
   if (const int64_t* fixed = std::get_if<int64_t>(&parameter)) return Terms{Term(*fixed)};
   const string_view source = std::get<string_view>(parameter);
   if (const ValueId input = Input(source); input != kNoValue) return ListOf(input);
@@ -211,19 +211,19 @@ std::optional<Terms> Call::List(string_view name) {
   return attribute ? ListOf(*attribute) : std::nullopt;
 }
 
-Term Call::Scalar(string_view name) {
+Term NodeContext::Scalar(string_view name) {
   const std::optional<Terms> list = List(name);
   return list && list->size() == 1 ? list->front() : Term();
 }
 
-int64_t Call::Int(string_view name, int64_t fallback) {
+int64_t NodeContext::Int(string_view name, int64_t fallback) {
   if (!Has(name)) return fallback;
   const Term term = Scalar(name);
   spoiled_ |= !term.is_integer();
   return term.is_integer() ? term.integer() : fallback;
 }
 
-Integers Call::Ints(string_view name, Integers fallback) {
+Integers NodeContext::Ints(string_view name, Integers fallback) {
   if (!Has(name)) return fallback;
   const std::optional<Terms> list = List(name);
   std::optional<Integers> integers = list ? ToIntegers(*list) : std::nullopt;
@@ -231,7 +231,7 @@ Integers Call::Ints(string_view name, Integers fallback) {
   return integers && !integers->empty() ? *std::move(integers) : std::move(fallback);
 }
 
-std::string Call::Text(string_view name) {
+std::string NodeContext::Text(string_view name) {
   const Attribute* attribute = FindAttribute(name);
   const bool is_text = attribute && attribute->kind == AttributeKind::kString && !attribute->is_list &&
                        model_[StringId(attribute->word)].size() <= kLongestList;
@@ -239,19 +239,19 @@ std::string Call::Text(string_view name) {
   return is_text ? std::string(model_[StringId(attribute->word)]) : "";
 }
 
-GraphId Call::Graph(string_view name) {
+GraphId NodeContext::Graph(string_view name) {
   const Attribute* attribute = FindAttribute(NameOf(name));
   const bool is_graph = attribute && attribute->kind == AttributeKind::kGraph && !attribute->is_list;
   spoiled_ |= !is_graph;
   return is_graph ? GraphId(attribute->word) : kNoGraph;
 }
 
-std::string Call::Describe(ValueId value) {
+std::string NodeContext::Describe(ValueId value) {
   if (value == kNoValue) return "an operand is omitted";
   return absl::StrCat(Quoted(model_[model_[value].name]), " is ", types().Text(facts_.type(value)));
 }
 
-std::string Call::ListText(std::span<const Term> terms) {
+std::string NodeContext::ListText(std::span<const Term> terms) {
   constexpr size_t kMostShown = 16;
   const auto append = [&](std::string* text, Term term) {
     if (term.is_integer()) return absl::StrAppend(text, term.integer());
@@ -264,12 +264,12 @@ std::string Call::ListText(std::span<const Term> terms) {
   return absl::StrCat("[", items, is_long ? ",...]" : "]");
 }
 
-string_view Call::NameOf(string_view parameter) const {
-  const Step::Setting setting = Parameter(parameter);
+string_view NodeContext::NameOf(string_view parameter) const {
+  const ShapeStep::Setting setting = Parameter(parameter);
   return std::holds_alternative<string_view>(setting) ? std::get<string_view>(setting) : parameter;
 }
 
-std::vector<Argument> Call::Run(GraphId graph, std::span<const Argument> inputs, size_t least, Reach reach) {
+std::vector<Argument> NodeContext::Run(GraphId graph, std::span<const Argument> inputs, size_t least, Reach reach) {
   std::vector<Argument> outputs;
   if (!spoiled_) {
     graphs_run_.push_back(graph);
@@ -279,44 +279,44 @@ std::vector<Argument> Call::Run(GraphId graph, std::span<const Argument> inputs,
   return outputs;
 }
 
-void Call::SetShape(uint32_t output, const Terms& shape) {
+void NodeContext::SetShape(uint32_t output, const Terms& shape) {
   if (!spoiled_ && !results_[output].shape) results_[output].shape = shape;
 }
 
-std::optional<Terms> Call::ResultShape(string_view output) const {
+std::optional<Terms> NodeContext::ResultShape(string_view output) const {
   Positions positions;
   if (const OperandGroup* group = FindGroup(outputs_, output)) AddPositions(*group, positions);
   return positions.empty() ? std::nullopt : results_[positions.front()].shape;
 }
 
-void Call::GiveElement(ElementType element) {
+void NodeContext::GiveElement(ElementType element) {
   for (const uint32_t target : targets_) results_[target].element = element;
 }
 
-void Call::Give(const std::optional<Terms>& shape) {
+void NodeContext::Give(const std::optional<Terms>& shape) {
   if (!shape) return;
   for (const uint32_t target : targets_) SetShape(target, *shape);
 }
 
-void Call::Give(string_view output, const Terms& shape) {
+void NodeContext::Give(string_view output, const Terms& shape) {
   Positions positions;
   if (const OperandGroup* group = FindGroup(outputs_, output)) AddPositions(*group, positions);
   for (const uint32_t position : positions) SetShape(position, shape);
 }
 
-void Call::GiveWhole(size_t result, Argument whole) {
+void NodeContext::GiveWhole(size_t result, Argument whole) {
   Result& target = results_[targets_[result]];
   if (spoiled_ || target.type) return;
   target.type = whole.type;
   target.elements = std::move(whole.elements);
 }
 
-void Call::GiveElements(const Terms& elements, size_t result) {
+void NodeContext::GiveElements(const Terms& elements, size_t result) {
   looked_at_elements_ = true;
   if (!spoiled_) results_[targets_[result]].elements = elements;
 }
 
-void Call::Compute(Cell cell, size_t result) {
+void NodeContext::Compute(Cell cell, size_t result) {
   constexpr size_t kMostOperands = 32;
   Result& target = results_[targets_[result]];
   if (spoiled_ || !target.shape || !target.element || operands_.size() > kMostOperands) return;

@@ -20,12 +20,12 @@ struct SmallTensor {
 // Operands and results are those that the current step names, by position. A parameter is found by name: among the
 // step's own settings, then the node's inputs, then its attributes, so one rule serves all versions of an op. Asking
 // for a parameter that cannot be known spoils the step: whatever the rule gives after that is ignored.
-class Call {
+class NodeContext {
  public:
   // Computes one element of a result, given by its coordinates and by its row-major position.
   using Cell = absl::FunctionRef<Term(std::span<const SmallTensor> operands, const Integers& index, size_t flat)>;
 
-  Call(Walker& walker, NodeId node, Trust trust);
+  NodeContext(Walker& walker, NodeId node, Trust trust);
 
   // Returns one argument for each of the node's outputs.
   std::vector<Argument> Apply(const Plan& plan);
@@ -34,7 +34,7 @@ class Call {
   std::span<const GraphId> graphs_run() const { return graphs_run_; }
 
   const Model& model() const { return model_; }
-  const Step& step() const { return *step_; }
+  const ShapeStep& step() const { return *step_; }
   Facts& facts() { return facts_; }
   TypeAlgebra& types() { return facts_.types(); }
   NodeId node() const { return node_; }
@@ -113,14 +113,14 @@ class Call {
   using Positions = absl::InlinedVector<uint32_t, 4>;
 
   void SetElements(const Plan& plan);
-  void Select(const Step& step);
+  void Select(const ShapeStep& step);
   void AddPositions(const OperandGroup& group, Positions& positions) const;
-  std::optional<bool> Holds(string_view name, const Step::Setting& wanted);
+  std::optional<bool> Holds(string_view name, const ShapeStep::Setting& wanted);
   std::optional<ElementType> ElementFrom(string_view source);
   void ApplyStep();
   void SetShape(uint32_t output, const Terms& shape);
   // Follows the step's renaming, and gives the setting instead where the step fixes the parameter.
-  Step::Setting Parameter(string_view name) const;
+  ShapeStep::Setting Parameter(string_view name) const;
   std::optional<Terms> ListOf(ValueId input);
   std::optional<Terms> ListOf(const Attribute& attribute) const;
 
@@ -136,7 +136,7 @@ class Call {
   bool looked_at_elements_ = false;
   bool found_misfit_ = false;
 
-  const Step* step_ = nullptr;
+  const ShapeStep* step_ = nullptr;
   absl::InlinedVector<ValueId, 6> operands_;
   Positions targets_;
   bool spoiled_ = false;

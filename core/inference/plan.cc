@@ -10,7 +10,7 @@ using nlohmann::json;
 
 string_view Text(const json& item) { return item.get_ref<const std::string&>(); }
 
-Step::Setting ParseSetting(const json& item) {
+ShapeStep::Setting ParseSetting(const json& item) {
   if (item.is_boolean()) return item.get<bool>();
   if (item.is_string()) return Text(item);
   return item.get<int64_t>();
@@ -23,14 +23,14 @@ std::vector<string_view> Texts(const json& step, const char* key) {
 }
 
 template <typename Value>
-Step::ByName<Value> Members(const json& step, const char* key, Value (*parse)(const json&)) {
-  Step::ByName<Value> members;
+ShapeStep::ByName<Value> Members(const json& step, const char* key, Value (*parse)(const json&)) {
+  ShapeStep::ByName<Value> members;
   if (!step.contains(key)) return members;
   for (const auto& [name, value] : step[key].get_ref<const json::object_t&>()) members.emplace_back(name, parse(value));
   return members;
 }
 
-Step ParseStep(const json& step) {
+ShapeStep ParseStep(const json& step) {
   return {.rule = step.contains("rule") ? FindRule(Text(step["rule"])) : nullptr,
           .fold = step.contains("fold") ? FindFold(Text(step["fold"])) : nullptr,
           .operands = Texts(step, "of"),

@@ -8,19 +8,19 @@
 
 namespace oplens::inference {
 
-class Call;
+class NodeContext;
 
-using Rule = void (*)(Call& call);
+using ShapeRule = void (*)(NodeContext& call);
 // Computes an element of a result from the operands' elements at the same position.
 using Fold = Term (*)(std::span<const Term> operands);
 
 // One step of a catalog entry's `shape` section, which docs/catalog.md describes. The views point into the entry.
-struct Step {
+struct ShapeStep {
   using Setting = std::variant<bool, int64_t, string_view>;
   template <typename Value>
   using ByName = std::vector<std::pair<string_view, Value>>;
 
-  Rule rule = nullptr;
+  ShapeRule rule = nullptr;
   Fold fold = nullptr;
   std::vector<string_view> operands;
   bool reads_handle = false;  // The first operand stands for what it holds.
@@ -45,7 +45,7 @@ struct Plan {
   explicit Plan(const OpSchema& schema);
 
   std::vector<Element> elements;  // Empty if the op leaves the types to the file, or to its attributes.
-  std::vector<Step> steps;
+  std::vector<ShapeStep> steps;
 };
 
 }  // namespace oplens::inference

@@ -184,7 +184,7 @@ const Plan& Walker::PlanOf(NodeId node) {
 
 void Walker::ApplyRules(NodeId node, Precedent& precedent, Trust trust) {
   const Plan& plan = PlanOf(node);
-  Call call(*this, node, trust);
+  NodeContext call(*this, node, trust);
   const std::vector<Argument> results = call.Apply(plan);
   RunNestedGraphs(node, call.graphs_run(), trust);
   if (results.size() == 1 && !call.looked_at_elements() && !call.found_misfit() &&

@@ -46,14 +46,14 @@ bool Follows(Matcher& matcher, StepId step, StepId producer) {
     return before.AnyLinked(old_step, [&](StepId owner) { return owner == producer || ++owners > kManyNeighbours; });
   };
   const auto judge = [&](StepId old_step) {
-    if (before.flow[old_step].role == Role::kFixed) return Walker::Verdict::kSkip;
+    if (before.flow[old_step].role == Role::kFixed) return NearbySearch::Advance::kSkip;
     const bool is_passed = !before.IsLinked(old_step) || before.flow.kind(old_step).is_adapter();
-    return is_passed ? Walker::Verdict::kGoOn : Walker::Verdict::kStop;
+    return is_passed ? NearbySearch::Advance::kGoOn : NearbySearch::Advance::kStop;
   };
   constexpr uint32_t kReach = 8;
   return matcher.after.AnyLinked(step, [&](StepId old_step) {
     return is_producers(old_step) || std::ranges::any_of(before.walker.Walk(old_step, Direction::kBack, kReach, judge),
-                                                         is_producers, &Walker::Visit::step);
+                                                         is_producers, &NearbySearch::Visit::step);
   });
 }
 

@@ -1,17 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string_view>
 #include <type_traits>
 
-#include "core/base/text.h"
+#include "core/base/stable_hash.h"
 
 // Not Abseil's hash, which differs from one process to the next: keys decide the order in which links are made, and
 // two servers must give the same answer.
 namespace oplens::matching {
 
-inline uint64_t HashPart(string_view text) { return std::hash<std::string_view>()({text.data(), text.size()}); }
+inline uint64_t HashPart(string_view text) { return StableHashOf(text); }
 
 template <typename Number>
   requires std::is_integral_v<Number> || std::is_enum_v<Number>

@@ -82,7 +82,7 @@ constexpr uint32_t kGap = 16;
 // The surest rules come first: unchanged steps, then anchors, whose links bound the search for all others. Those are
 // matched from the outputs backwards, so that a Relu which was fused into its Conv is not taken for a later one that
 // survived. Adapters are last, since converters add and drop them freely.
-constexpr Rule kRules[] = {
+constexpr MatchRule kRules[] = {
     {kForward, Both<ByUndisturbedWiring, ByContent>, kTies},
     {kBack, Both<BySlot, ByContent>},
     {kForward, Both<ByAnchor, ByWeightCount>, kTies, kGap, true},

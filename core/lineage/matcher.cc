@@ -48,15 +48,15 @@ bool HasUnlinkedNeighbour(const MatchSide& side, StepId step) {
          std::ranges::any_of(side.flow.operands(step), is_unlinked, &Operand::from);
 }
 
-void Gather(MatchSide& side, StepId start, const Rule& rule, std::vector<Candidate>& found) {
+void Gather(MatchSide& side, StepId start, const MatchRule& rule, std::vector<Candidate>& found) {
   const Flow& flow = side.flow;
   const auto judge = [&](StepId step) {
-    if (side.IsLinked(step)) return Walker::Verdict::kSkip;
+    if (side.IsLinked(step)) return NearbySearch::Advance::kSkip;
     const bool stops = flow[step].role != flow[start].role || (rule.is_cautious && flow.kind(step).is_anchor());
-    return stops ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
+    return stops ? NearbySearch::Advance::kStop : NearbySearch::Advance::kGoOn;
   };
   found.clear();
-  for (const Walker::Visit& visit : side.walker.Walk(start, rule.direction, rule.gap + 1, judge)) {
+  for (const NearbySearch::Visit& visit : side.walker.Walk(start, rule.direction, rule.gap + 1, judge)) {
     if (visit.distance == 1 || flow[visit.step].role == flow[start].role) {
       found.push_back({visit.step, visit.slot, visit.distance});
     }
@@ -225,7 +225,7 @@ void Matcher::LinkEverywhere(Key key, std::span<const Key> ties, Evidence eviden
 }
 
 // Links only the steps with the shortest gap, since what lies beyond them is better reached from there.
-bool Matcher::LinkNearest(const Rule& rule) {
+bool Matcher::LinkNearest(const MatchRule& rule) {
   SortByKey(before, olds_, rule.key);
   SortByKey(after, news_, rule.key);
   std::vector<std::pair<Candidates, Candidates>> runs;
@@ -258,7 +258,7 @@ bool Matcher::LinkNearest(const Rule& rule) {
 }
 
 // Whether to apply it to the same link again.
-bool Matcher::Apply(const Rule& rule, StepId old_step, StepId new_step) {
+bool Matcher::Apply(const MatchRule& rule, StepId old_step, StepId new_step) {
   Gather(after, new_step, rule, news_);
   if (news_.empty()) return false;
   Gather(before, old_step, rule, olds_);
@@ -270,7 +270,7 @@ bool Matcher::Apply(const Rule& rule, StepId old_step, StepId new_step) {
   return false;
 }
 
-void Matcher::Spread(std::span<const Rule> rules, uint32_t first_link) {
+void Matcher::Spread(std::span<const MatchRule> rules, uint32_t first_link) {
   // A link waits for each rule in turn, for as long as it has unlinked neighbours on both sides.
   std::vector<std::queue<uint32_t>> waiting(rules.size());
   for (uint32_t queued = first_link;;) {

@@ -43,7 +43,7 @@ class MatchSide {
   }
 
   Traits& flow;
-  Walker walker;
+  NearbySearch walker;
 
  private:
   friend class Matcher;
@@ -73,7 +73,7 @@ inline constexpr Key kInFileOrder = nullptr;
 
 // A way to get from a link to further ones: among the unlinked steps in one direction on each side, link those whose
 // key is equal. Where several have one key, `ties` are tried in turn; any that still tie stay unlinked.
-struct Rule {
+struct MatchRule {
   Direction direction;
   Key key;
   std::span<const Key> ties;
@@ -98,7 +98,7 @@ class Matcher {
   void LinkRoots(bool by_position);
   // Grows the links until no rule applies. A rule is tried only when those before it have nothing left to add.
   // Links before `first_link` are taken to be exhausted.
-  void Spread(std::span<const Rule> rules, uint32_t first_link = 0);
+  void Spread(std::span<const MatchRule> rules, uint32_t first_link = 0);
 
   // The old and new roots that have the same name, and the first of each if neither has a namesake.
   std::vector<std::pair<PartId, PartId>> RootPairs() const;
@@ -117,8 +117,8 @@ class Matcher {
   // Both move the candidates that they leave unlinked to the front, and shrink the spans to those.
   void LinkEqual(Candidates& olds, Candidates& news, Key key, std::span<const Key> ties, Evidence evidence);
   void BreakTies(Candidates& olds, Candidates& news, std::span<const Key> ties, Evidence evidence);
-  bool Apply(const Rule& rule, StepId old_step, StepId new_step);
-  bool LinkNearest(const Rule& rule);
+  bool Apply(const MatchRule& rule, StepId old_step, StepId new_step);
+  bool LinkNearest(const MatchRule& rule);
 
   const Interrupt& interrupt_;
   uint32_t polls_ = 0;

@@ -4,7 +4,7 @@ namespace oplens::matching {
 namespace {
 
 using How = Mentions::How;
-using Visit = Walker::Visit;
+using Visit = NearbySearch::Visit;
 
 Evidence EvidenceOf(const Mentions::Mention& mention) {
   return mention.how == How::kRecorded ? Evidence::kRecorded : Evidence::kName;
@@ -103,9 +103,9 @@ class NameLinker {
     const size_t neighbours = is_back ? old_.operands(tip).size() : old_.consumers(tip).size();
     if (neighbours > kManyNeighbours || (is_back && old_.kind(tip).is_anchor())) return {};
     return matcher_.before.walker.Walk(tip, direction, kReach, [&](StepId other) {
-      if (old_[other].role != old_[tip].role || old_.kind(other).is_port()) return Walker::Verdict::kSkip;
-      if (is_tip_[Index(other)] && !mentions_.Has(step, other)) return Walker::Verdict::kSkip;
-      return old_.kind(other).is_anchor() ? Walker::Verdict::kStop : Walker::Verdict::kGoOn;
+      if (old_[other].role != old_[tip].role || old_.kind(other).is_port()) return NearbySearch::Advance::kSkip;
+      if (is_tip_[Index(other)] && !mentions_.Has(step, other)) return NearbySearch::Advance::kSkip;
+      return old_.kind(other).is_anchor() ? NearbySearch::Advance::kStop : NearbySearch::Advance::kGoOn;
     });
   }
 

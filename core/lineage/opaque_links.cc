@@ -133,7 +133,7 @@ class OpaqueLinker {
                             model[inputs[0]].type == model[outputs[0]].type;
     return old_.kind(source).family == Family::kIdentity || (old_.kind(source).idles_on_same_type && keeps_type);
   }
-  // Softmax and its kin are activations too, but work along a dimension.
+  // Softmax and LogSoftmax are activations too, but work along a dimension.
   bool IsPointwise(NodeId source) const {
     const Family family = old_.kind(source).family;
     const OpSchema* schema = old_.model.op(source).schema;

@@ -23,7 +23,7 @@ void ForEachNeighbour(const Flow& flow, StepId step, Direction direction, Visit 
 }
 
 // Short breadth-first searches. All steps next to the start are looked at, and a bounded number beyond.
-class Walker {
+class NearbySearch {
  public:
   struct Visit {
     StepId step;
@@ -31,9 +31,9 @@ class Walker {
     uint32_t distance;  // From 1.
     uint32_t parent;    // The visit before, where the distance is over 1.
   };
-  enum class Verdict : uint8_t { kSkip, kStop, kGoOn };
+  enum class Advance : uint8_t { kSkip, kStop, kGoOn };
 
-  explicit Walker(const Flow& flow) : flow_(flow) {}
+  explicit NearbySearch(const Flow& flow) : flow_(flow) {}
 
   // The steps that `judge` does not skip, nearest first. Good until the next walk.
   template <typename Judge>
@@ -45,9 +45,9 @@ class Walker {
     seen_[Index(start)] = ++walk_;
     const auto reach_step = [&](const Visit& visit) {
       if (std::exchange(seen_[Index(visit.step)], walk_) == walk_) return;
-      const Verdict verdict = judge(visit.step);
-      if (verdict == Verdict::kGoOn && visit.distance < reach) open_.push_back(visits_.size());
-      if (verdict != Verdict::kSkip) visits_.push_back(visit);
+      const Advance verdict = judge(visit.step);
+      if (verdict == Advance::kGoOn && visit.distance < reach) open_.push_back(visits_.size());
+      if (verdict != Advance::kSkip) visits_.push_back(visit);
     };
     ForEachNeighbour(flow_, start, direction, [&](StepId step, uint32_t slot) { reach_step({step, slot, 1, 0}); });
     for (size_t next = 0; next < open_.size() && visits_.size() < kMostVisits; ++next) {

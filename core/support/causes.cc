@@ -20,8 +20,11 @@ std::vector<Cause> FindCauses(const SupportReport& report) {
   }
   for (Cause& cause : causes)
     cause.follower_count = std::exchange(followers[{cause.finding.backend, cause.finding.rule}], 0);
-  std::ranges::stable_sort(causes, std::greater(),
-                           [](const Cause& cause) { return std::pair(cause.finding.effect, cause.nodes.size()); });
+  std::ranges::stable_sort(causes, std::greater(), [&](const Cause& cause) {
+    const Finding& finding = cause.finding;
+    const bool is_own = !ChoosesPartitions(report.rule(finding));
+    return std::tuple(finding.effect, finding.backend <= report.stack().first(), is_own, cause.nodes.size());
+  });
   return causes;
 }
 

@@ -43,7 +43,7 @@ std::string KeyOf(string_view model, const InputShapes& input_shapes) {
 uint64_t VersionOfAll(const FileSet& files) {
   uint64_t version = VersionOf(files.main().stamp());
   if (const std::string member = files.main().MemberSuffix(); !member.empty()) {
-    version = CombineVersions(version, std::hash<std::string>()(member));
+    version = CombineVersions(version, StableHashOf(member));
   }
   for (const FileSet::SideFile& side : files.side_files()) {
     const uint64_t of_name = StableHashOf(side.location);

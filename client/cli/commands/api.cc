@@ -50,7 +50,7 @@ class ApiCommand final : public Command {
             {"api <<<'GetNode {\"model\": \"net.onnx\", \"node\": \"0:3\"}'"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     std::ios::sync_with_stdio(false);
     for (std::string line; std::getline(std::cin, line);) {
       const std::pair<string_view, string_view> words =
@@ -63,7 +63,7 @@ class ApiCommand final : public Command {
         Print(session, "error", error);
       }
     }
-    return Outcome::kAnswer;
+    return ExitStatus::kAnswer;
   }
 
   static bool Print(Session& session, const char* kind, const Message& message) {

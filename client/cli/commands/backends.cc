@@ -44,7 +44,7 @@ class BackendsCommand final : public Command {
             {"backends", "backends xnnpack@2.19", "backends my_npu.json"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     if (!name_.empty()) {
       v1::ListRulesRequest request;
       OPLENS_RETURN_IF_ERROR(SetBackend(name_, request));

@@ -76,7 +76,7 @@ class CheckCommand final : public Command {
              "check models/ --policy policy.json --format sarif > report.sarif"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     if (session.json()) format_ = "json";
     const auto format = std::ranges::find(kReportFormats, string_view(format_), &ReportFormat::name);
     if (format == std::end(kReportFormats)) {
@@ -97,7 +97,7 @@ class CheckCommand final : public Command {
     // For one model, the sentence on standard error is all that the text would say.
     const bool is_of_one = is_one_model_ && !models.empty();
     if (!is_of_one || unchecked == models.end() || format_ != "text") format->write(session.out(), report, is_of_one);
-    if (unchecked == models.end()) return report.passed() ? Outcome::kAnswer : Outcome::kFinding;
+    if (unchecked == models.end()) return report.passed() ? ExitStatus::kAnswer : ExitStatus::kFinding;
     const int64_t others = std::ranges::count_if(models, &v1::CheckedModel::has_error) - 1;
     return absl::UnknownError(
         absl::StrCat(unchecked->error().message(),

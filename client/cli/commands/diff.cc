@@ -30,7 +30,7 @@ class DiffCommand final : public Command {
              "diff float.tflite int8.tflite --backend xnnpack"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     v1::DiffModelsRequest request;
     for (const std::string& list : ignored_) {
       for (const string_view word : absl::StrSplit(list, ',')) {
@@ -45,7 +45,7 @@ class DiffCommand final : public Command {
     if (!backend_.empty()) OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));
     if (session.json()) {
       OPLENS_TRY(reply, session.WritePages(request));
-      return reply.summary().different() ? Outcome::kFinding : Outcome::kAnswer;
+      return reply.summary().different() ? ExitStatus::kFinding : ExitStatus::kAnswer;
     }
     bool different = false;
     DiffReport report(session.out(), request, lists_all_);
@@ -54,7 +54,7 @@ class DiffCommand final : public Command {
       report.Add(page);
     }));
     report.Finish();
-    return different ? Outcome::kFinding : Outcome::kAnswer;
+    return different ? ExitStatus::kFinding : ExitStatus::kAnswer;
   }
 
   std::string old_, new_, backend_;

@@ -15,7 +15,7 @@ class DumpCommand final : public Command {
             {"dump net.circle", "dump net.tflite --types", "dump net.onnx --backend onnxruntime-cpu"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::DumpModelRequest>(session));
     request.set_types(types_);
     if (!backend_.empty()) OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));

@@ -87,7 +87,7 @@ class ExportCommand final : public Command {
     });
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     if (format_ == "micro-resolver") return Answered(WriteResolver(session));
     if (!more_models_.empty()) {
       return absl::InvalidArgumentError(

@@ -157,7 +157,7 @@ class InfoCommand final : public Command {
             {"info net.tflite", "info net.onnx --input-shape image=1,3,224,224"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::GetModelRequest>(session));
     return Answered(session.Show(request, [&](const v1::Model& model) { Print(session.out(), model_.path(), model); }));
   }

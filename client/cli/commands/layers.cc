@@ -116,7 +116,7 @@ class LayersCommand final : public Command {
         {"layers net.onnx --by parameters --depth 2", "layers net.onnx --trace onnxruntime_profile.json"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     v1::Figure by = trace_.empty() ? v1::FIGURE_MACS : v1::FIGURE_TIME;
     if (!by_.empty() &&
         (!v1::Figure_Parse("FIGURE_" + absl::AsciiStrToUpper(by_), &by) || by == v1::FIGURE_UNSPECIFIED)) {

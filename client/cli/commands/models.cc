@@ -30,14 +30,14 @@ class ModelsCommand final : public Command {
             {"models --server 127.0.0.1:50051", "models detector/ --server 127.0.0.1:50051"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     v1::ListModelsRequest request;
     request.set_prefix(prefix_);
     request.set_page_size(Session::kAsManyAsFit);
     OPLENS_TRY(reply, session.client().CallAll(request));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);
-    return Outcome::kAnswer;
+    return ExitStatus::kAnswer;
   }
 
   std::string prefix_;

@@ -99,7 +99,7 @@ class NodesCommand final : public Command {
             {"nodes net.tflite", "nodes net.tflite 0:3", "nodes net.onnx --class convolution --scope layer1"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     filter_.mutable_ops()->Add(ops_.begin(), ops_.end());
     filter_.mutable_classes()->Add(classes_.begin(), classes_.end());
     filter_.mutable_element_types()->Add(types_.begin(), types_.end());

@@ -31,7 +31,7 @@ class OpsCommand final : public Command {
             {"ops tflite", "ops onnx Conv", "ops tensorflow --class pooling"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     request_.mutable_classes()->Add(classes_.begin(), classes_.end());
     Table table(session.out());
     return Answered(session.ShowPages(request_, [&](const v1::ListOpsResponse& page) {

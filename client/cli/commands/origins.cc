@@ -111,7 +111,7 @@ class OriginsCommand final : public Command {
              "origins net.circle --source net.pb --source net.tflite --of model/block_3"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::ListOriginsRequest>(session));
     request.set_node(node_);
     request.set_of(of_);

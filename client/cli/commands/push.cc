@@ -38,12 +38,12 @@ class PushCommand final : public Command {
     return reply;
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     const bool is_upload = !name_.empty() && !IsLocalModel(model_);
     OPLENS_TRY(reply, is_upload ? NameUpload(session.client()) : PushLocalModel(session.client(), model_, name_));
     session.json() ? WriteJson(session.out(), reply) : Print(session.out(), reply);
-    return Outcome::kAnswer;
+    return ExitStatus::kAnswer;
   }
 
   std::string model_;

@@ -47,7 +47,7 @@ class RequiresCommand final : public Command {
             {"requires net.onnx", "requires net.tflite --backend tflite"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::FindRequirementsRequest>(session));
     for (const std::string& backend : backends_) request.add_backends(backend);
     return Answered(session.Show(request, [&](const v1::FindRequirementsResponse& reply) {

@@ -12,7 +12,7 @@ class RmCommand final : public Command {
             {"rm detector/old --server 127.0.0.1:50051"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(RequireServer(session));
     v1::DeleteModelRequest request;
     request.set_model(name_);

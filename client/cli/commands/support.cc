@@ -243,7 +243,7 @@ class SupportCommand final : public Command {
         {"support net.tflite --backend xnnpack", "support net.tflite 0:17 --backend my_npu.json", "support net.onnx"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     return Answered(backends_.size() == 1 ? Check(session) : Compare(session));
   }
 

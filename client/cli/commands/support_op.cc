@@ -22,7 +22,7 @@ class SupportOpCommand final : public Command {
              "support-op MatMul --backend glow-opencl --inputs FloatTy,FloatTy --outputs FloatTy"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request_));
     for (std::string& type : SplitTypes(inputs_)) request_.add_inputs(std::move(type));
     for (std::string& type : SplitTypes(outputs_)) request_.add_outputs(std::move(type));

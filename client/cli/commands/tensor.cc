@@ -66,7 +66,7 @@ class TensorCommand final : public Command {
         {"tensor net.onnx conv1.weight", "tensor net.tflite 0:3:1 --dequantize --count 64"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_TRY(request, model_.NewRequest<v1::GetTensorRequest>(session));
     int64_t first = 0;
     int32_t count = 0;

@@ -26,7 +26,7 @@ class ViewCommand final : public Command {
         {"view net.onnx", "view net.tflite --backend xnnpack --source frozen.pb", "view new.onnx --baseline old.onnx"}};
   }
 
-  absl::StatusOr<Outcome> Run(Session& session) override {
+  absl::StatusOr<ExitStatus> Run(Session& session) override {
     int port = 0;
     if (!absl::SimpleAtoi(port_, &port) || port < 0 || port > UINT16_MAX) {
       return absl::InvalidArgumentError(absl::StrCat("--port ", port_, ": expected a number up to ", UINT16_MAX));

@@ -33,7 +33,7 @@ std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank) {
   return set;
 }
 
-std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank) {
+std::optional<size_t> CheckedAxis(NodeContext& call, Term axis, size_t rank) {
   const std::optional<size_t> result = ToAxis(axis, rank);
   // Runtimes differ on whether a scalar has an axis 0.
   if (!result && axis.is_integer() && rank > 0) {
@@ -43,7 +43,7 @@ std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank) {
   return result;
 }
 
-std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank) {
+std::optional<Integers> CheckedAxes(NodeContext& call, std::span<const Term> axes, size_t rank) {
   for (const Term axis : axes) CheckedAxis(call, axis, rank);
   std::optional<Integers> result = ToAxes(axes, rank);
   // One that is out of range has been the node's misfit already.
@@ -53,7 +53,7 @@ std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size
   return result;
 }
 
-std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank) {
+std::optional<Integers> AxesOrFirst(NodeContext& call, size_t count, size_t rank) {
   if (call.Has("axes")) {
     const std::optional<Terms> axes = call.List("axes");
     return axes ? CheckedAxes(call, *axes, rank) : std::nullopt;
@@ -64,24 +64,24 @@ std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank) {
   return axes;
 }
 
-bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed) {
+bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t needed) {
   if (length == needed) return true;
   call.Misfit(faults::kParameterValue, call.NameOf(parameter), " has ", length, length == 1 ? " item" : " items",
               " and needs ", needed, ": ", call.Describe(0));
   return false;
 }
 
-void CheckIndex(Call& call, Term index, Term size, size_t axis) {
+void CheckIndex(NodeContext& call, Term index, Term size, size_t axis) {
   if (!index.is_integer() || !size.is_integer() || ToAxis(index, size.integer())) return;
   call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
 }
 
-void NoteWrongPorts(Call& call, string_view name, const Graph& graph, size_t inputs, size_t outputs) {
+void NoteWrongPorts(NodeContext& call, string_view name, const Graph& graph, size_t inputs, size_t outputs) {
   call.Note(faults::kSubgraphPorts, name, " takes ", graph.inputs.count, " and returns ", graph.outputs.count,
             ", but the node passes ", inputs, " and expects ", outputs, outputs == 1 ? " value" : " values");
 }
 
-void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b) {
+void CheckBroadcast(NodeContext& call, std::span<const Term> a, std::span<const Term> b) {
   for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
     const Term x = a[a.size() - back], y = b[b.size() - back];
     if (!Differ(x, y) || x == 1 || y == 1) continue;
@@ -90,7 +90,7 @@ void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b
   }
 }
 
-void CheckBroadcastOnto(Call& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value) {
+void CheckBroadcastOnto(NodeContext& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value) {
   CheckBroadcast(call, whole, shape);
   const auto keeps = [](Term size, Term wanted) { return wanted != 1 || !Differ(size, wanted); };
   if (shape.size() <= whole.size() && std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), keeps)) return;
@@ -122,7 +122,7 @@ Terms Joined(std::initializer_list<std::span<const Term>> parts) {
 
 Term DivideUp(Term a, Term b) { return a.is_integer() && b.is_integer() ? (a + b - 1) / b : a / b; }
 
-void KeepElements(Call& call) {
+void KeepElements(NodeContext& call) {
   call.Compute([](Tensors operands, const Integers&, size_t flat) { return operands[0][flat]; });
 }
 

@@ -19,23 +19,23 @@ std::optional<size_t> CountOfAxes(Term axis, size_t rank);
 std::optional<Integers> ToAxes(std::span<const Term> axes, size_t rank);
 std::optional<AxisSet> ToAxisSet(std::span<const Term> axes, size_t rank);
 // As ToAxis and ToAxes, and an axis that is out of range or repeated is a misfit.
-std::optional<size_t> CheckedAxis(Call& call, Term axis, size_t rank);
-std::optional<Integers> CheckedAxes(Call& call, std::span<const Term> axes, size_t rank);
+std::optional<size_t> CheckedAxis(NodeContext& call, Term axis, size_t rank);
+std::optional<Integers> CheckedAxes(NodeContext& call, std::span<const Term> axes, size_t rank);
 // The parameter `axes`, or else the first `count` axes.
-std::optional<Integers> AxesOrFirst(Call& call, size_t count, size_t rank);
+std::optional<Integers> AxesOrFirst(NodeContext& call, size_t count, size_t rank);
 
 // Whether they are known to be different sizes.
 inline bool Differ(Term a, Term b) { return a.is_integer() && b.is_integer() && a.integer() != b.integer(); }
 // Whether a parameter has as many items as it must. If not, that is a misfit.
-bool CheckLength(Call& call, string_view parameter, size_t length, size_t needed);
+bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t needed);
 // A misfit if the index is outside this axis of the first operand, which has this size.
-void CheckIndex(Call& call, Term index, Term size, size_t axis);
+void CheckIndex(NodeContext& call, Term index, Term size, size_t axis);
 // For the graph of the attribute `name`, which should have had these numbers of inputs and outputs.
-void NoteWrongPorts(Call& call, string_view name, const Graph& graph, size_t inputs, size_t outputs);
+void NoteWrongPorts(NodeContext& call, string_view name, const Graph& graph, size_t inputs, size_t outputs);
 // A misfit unless the shapes broadcast against each other.
-void CheckBroadcast(Call& call, std::span<const Term> a, std::span<const Term> b);
+void CheckBroadcast(NodeContext& call, std::span<const Term> a, std::span<const Term> b);
 // The same, and `shape`, which is that of `value`, must not make `whole` any larger.
-void CheckBroadcastOnto(Call& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value);
+void CheckBroadcastOnto(NodeContext& call, std::span<const Term> whole, std::span<const Term> shape, ValueId value);
 
 Term BroadcastSize(Term a, Term b);
 Terms Broadcast(const Terms& a, const Terms& b);
@@ -44,6 +44,6 @@ Terms Joined(std::initializer_list<std::span<const Term>> parts);
 Term DivideUp(Term a, Term b);
 
 // For a result that holds the first operand's elements in the same order.
-void KeepElements(Call& call);
+void KeepElements(NodeContext& call);
 
 }  // namespace oplens::inference

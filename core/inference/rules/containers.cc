@@ -7,12 +7,12 @@
 namespace oplens::inference {
 namespace {
 
-void GiveSequence(Call& call, TypeId member) {
+void GiveSequence(NodeContext& call, TypeId member) {
   call.GiveWhole(0, {call.types().Container(TypeKind::kSequence, member)});
 }
 
 // Its members are the operands that are tensors, and the members of those that are sequences.
-void Sequence(Call& call) {
+void Sequence(NodeContext& call) {
   TypeAlgebra& types = call.types();
   std::optional<TypeId> member;
   for (size_t i = 0; i < call.operand_count(); ++i) {
@@ -24,24 +24,26 @@ void Sequence(Call& call) {
   GiveSequence(call, member ? *member : types.Tensor(call.ResultElement()));
 }
 
-void Optional(Call& call) {
+void Optional(NodeContext& call) {
   const Attribute* stated = call.FindAttribute("type");
   const bool has_type = stated && stated->kind == AttributeKind::kType && !stated->is_list;
   const TypeId member = has_type && !call.Has("input") ? TypeId(stated->word) : call.OperandType(0);
   call.GiveWhole(0, {call.types().Container(TypeKind::kOptional, member)});
 }
 
-void Member(Call& call) {
+void Member(NodeContext& call) {
   const TypeId operand = call.OperandType(0);
   // What is not an optional is taken as one that holds it.
   const bool is_itself = call.Has("of_optional") && call.types().Kind(operand) != TypeKind::kOptional;
   call.GiveWhole(0, {is_itself ? operand : call.types().Member(operand)});
 }
 
-void MemberElement(Call& call) { call.GiveElement(call.types().Element(call.types().Member(call.OperandType(0)))); }
+void MemberElement(NodeContext& call) {
+  call.GiveElement(call.types().Element(call.types().Member(call.OperandType(0))));
+}
 
 // The size that all parts have along the axis, if they have one.
-Term PartSize(Call& call, Term whole) {
+Term PartSize(NodeContext& call, Term whole) {
   const std::optional<Terms> stated = call.Shape(1);
   const std::optional<Terms> sizes = call.List("split");
   if (!stated || !sizes || sizes->empty()) return {};
@@ -50,7 +52,7 @@ Term PartSize(Call& call, Term whole) {
   return std::ranges::count(*sizes, size) == std::ssize(*sizes) ? size : Term();
 }
 
-void SplitToSequence(Call& call) {
+void SplitToSequence(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? ToAxis(call.Int("axis"), shape->size()) : std::nullopt;
   const std::optional<Terms> split_shape = call.Shape(1), parts = call.List("split");
@@ -70,7 +72,7 @@ void SplitToSequence(Call& call) {
   GiveSequence(call, call.types().Tensor(call.types().Element(call.OperandType(0)), shape));
 }
 
-void ConcatSequence(Call& call) {
+void ConcatSequence(NodeContext& call) {
   MemberElement(call);
   std::optional<Terms> shape = call.types().Shape(call.types().Member(call.OperandType(0)));
   if (!shape) return;

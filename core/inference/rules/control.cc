@@ -14,7 +14,7 @@ bool ElementsDiffer(const TypeAlgebra& types, TypeId a, TypeId b) {
 }
 
 // The graph of an attribute, which must have these numbers of inputs and outputs.
-GraphId CheckedGraph(Call& call, string_view name, size_t inputs, size_t outputs) {
+GraphId CheckedGraph(NodeContext& call, string_view name, size_t inputs, size_t outputs) {
   const GraphId graph = call.Graph(name);
   if (graph == kNoGraph) return graph;
   const Graph& record = call.model()[graph];
@@ -25,7 +25,7 @@ GraphId CheckedGraph(Call& call, string_view name, size_t inputs, size_t outputs
   return graph;
 }
 
-void Branch(Call& call) {
+void Branch(NodeContext& call) {
   const Term condition = call.Scalar("cond");
   const auto run = [&](string_view name, bool when) {
     const Reach decided = (condition != 0) == when ? Reach::kRuns : Reach::kNeverRuns;
@@ -55,7 +55,7 @@ struct Carried {
 };
 
 // Runs the body until the types of the carried values hold for every iteration, and leaves those in `inputs`.
-Arguments Iterate(Call& call, Arguments& inputs, const Carried& carried) {
+Arguments Iterate(NodeContext& call, Arguments& inputs, const Carried& carried) {
   constexpr int kMostRounds = 4;
   TypeAlgebra& types = call.types();
   const GraphId body = CheckedGraph(call, "body", inputs.size(), carried.first_output + call.result_count());
@@ -103,7 +103,7 @@ TypeId WithoutAxis(TypeAlgebra& types, TypeId type, Term axis, Term& size) {
 
 // The body takes the iteration's number, a condition and the carried values. It returns the condition, the carried
 // values, and values that are stacked.
-void Loop(Call& call) {
+void Loop(NodeContext& call) {
   TypeAlgebra& types = call.types();
   Arguments inputs = {{types.Tensor(ElementType::kInt64)}, {types.Tensor(ElementType::kBool)}};
   for (size_t i = 2; i < call.operand_count(); ++i) inputs.push_back({call.OperandType(i)});
@@ -115,7 +115,7 @@ void Loop(Call& call) {
 }
 
 // The body takes the states and one slice of each scanned input. It returns the states, and slices that are stacked.
-void Scan(Call& call) {
+void Scan(NodeContext& call) {
   TypeAlgebra& types = call.types();
   const auto scanned = static_cast<size_t>(call.Int("num_scan_inputs"));
   if (scanned > call.operand_count()) return;
@@ -144,7 +144,7 @@ void Scan(Call& call) {
 }
 
 // The body takes one member of each sequence, and any tensors whole.
-void Map(Call& call) {
+void Map(NodeContext& call) {
   TypeAlgebra& types = call.types();
   Arguments inputs;
   for (size_t i = 0; i < call.operand_count(); ++i) {
@@ -158,20 +158,20 @@ void Map(Call& call) {
   }
 }
 
-Arguments WholeOperands(Call& call) {
+Arguments WholeOperands(NodeContext& call) {
   Arguments operands;
   for (size_t i = 0; i < call.operand_count(); ++i) operands.push_back(call.Whole(i));
   return operands;
 }
 
 // Hands its operands to a graph, and gives what that returns.
-void CallGraph(Call& call) {
+void CallGraph(NodeContext& call) {
   const Arguments outputs = call.Run(call.Graph("graph"), WholeOperands(call), call.result_count(), Reach::kRuns);
   for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, outputs[i]);
 }
 
 // The same with any one of the node's graphs.
-void CallOne(Call& call) {
+void CallOne(NodeContext& call) {
   const Model& model = call.model();
   if (std::ranges::count(model[model[call.node()].attributes], AttributeKind::kReference, &Attribute::kind) > 0) return;
   const Arguments inputs = WholeOperands(call);
@@ -186,7 +186,7 @@ void CallOne(Call& call) {
 }
 
 // Every operand is carried through `body` for as long as `cond` holds.
-void While(Call& call) {
+void While(NodeContext& call) {
   Arguments inputs;
   for (size_t i = 0; i < call.operand_count(); ++i) inputs.push_back({call.OperandType(i)});
   Iterate(call, inputs, {.first_input = 0, .first_output = 0, .count = inputs.size()});
@@ -195,7 +195,7 @@ void While(Call& call) {
 }
 
 // Gives whichever operand arrives. One that a loop sends back is not inferred yet, so only its recorded type counts.
-void Merge(Call& call) {
+void Merge(NodeContext& call) {
   TypeId type = call.OperandType(0);
   for (size_t i = 1; i < call.operand_count(); ++i) type = call.types().Either(type, call.OperandType(i));
   call.GiveWhole(0, {type});

@@ -8,14 +8,14 @@
 namespace oplens::inference {
 namespace {
 
-void Broadcastable(Call& call) {
+void Broadcastable(NodeContext& call) {
   const std::optional<Terms> a = call.Shape(0), b = call.Shape(1);
   if (!a || !b) return;
   call.Has("onto") ? CheckBroadcastOnto(call, *a, *b, call.Operand(1)) : CheckBroadcast(call, *a, *b);
 }
 
 // A scalar is spared, since runtimes differ on whether it has an axis 0.
-void HasAxis(Call& call) {
+void HasAxis(NodeContext& call) {
   if (const std::optional<Terms> shape = call.Shape(); shape && !shape->empty()) {
     CheckedAxis(call, call.Scalar("axis"), shape->size());
   }
@@ -23,7 +23,7 @@ void HasAxis(Call& call) {
 
 // The second operand has one item for the whole of the first, one for each index along `axis`, or with `block_size`
 // one for each block along it.
-void PerAxis(Call& call) {
+void PerAxis(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0), items = call.Shape(1);
   if (!data || !items || items->empty() || (items->size() == 1 && !Differ(items->front(), 1))) return;
   const std::optional<size_t> axis = CheckedAxis(call, call.Scalar("axis"), data->size());
@@ -37,7 +37,7 @@ void PerAxis(Call& call) {
 }
 
 // The node has the operand or attribute `needs`, and lacks `forbids`.
-void Given(Call& call) {
+void Given(NodeContext& call) {
   if (call.NameOf("needs") != "needs" && !call.Has("needs")) {
     call.Misfit(faults::kParameterValue, "with its other operands and attributes, it needs ", call.NameOf("needs"));
   }
@@ -48,7 +48,7 @@ void Given(Call& call) {
 }
 
 // The node hands its operands to a graph that has types of its own, and gets its results from it, or else `outputs`.
-void Calls(Call& call) {
+void Calls(NodeContext& call) {
   const string_view name = call.NameOf("graph");
   const GraphId graph = call.Graph(name);
   if (graph == kNoGraph) return;
@@ -59,7 +59,7 @@ void Calls(Call& call) {
 }
 
 // No item of the parameter `items` is negative; with `positive`, all are above 0.
-void NotNegative(Call& call) {
+void NotNegative(NodeContext& call) {
   const bool positive = call.Has("positive");
   for (const Term item : call.List("items").value_or(Terms())) {
     if (!item.is_number() || item.real() > 0 || (item.real() == 0 && !positive)) continue;
@@ -69,7 +69,7 @@ void NotNegative(Call& call) {
 }
 
 // Just one of the parameters `first` and `second` has items.
-void OneOf(Call& call) {
+void OneOf(NodeContext& call) {
   const auto is_given = [&](string_view name) -> std::optional<bool> {
     if (!call.Has(name)) return false;
     const std::optional<Terms> items = call.List(name);
@@ -82,7 +82,7 @@ void OneOf(Call& call) {
 }
 
 // Each index picks one element of the data, along `axis`, at its own position along the other axes.
-void ElementIndices(Call& call) {
+void ElementIndices(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0), indices = call.Shape(1);
   if (!data || !indices) return;
   if (data->size() != indices->size())
@@ -99,7 +99,7 @@ void ElementIndices(Call& call) {
 }
 
 // Each row of the indices picks one slice of the data. A third operand has a new slice for each.
-void SliceIndices(Call& call) {
+void SliceIndices(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0), indices = call.Shape(1);
   if (!data || !indices || indices->empty() || !indices->back().is_integer()) return;
   const int64_t first = call.Int("batch_dims"), depth = indices->back().integer();

@@ -5,7 +5,7 @@
 namespace oplens::inference {
 namespace {
 
-void Gather(Call& call) {
+void Gather(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0);
   const std::optional<Terms> indices = call.Shape(1);
   const std::optional<size_t> axis = data && indices ? CheckedAxis(call, call.Int("axis"), data->size()) : std::nullopt;
@@ -27,7 +27,7 @@ void Gather(Call& call) {
 }
 
 // Each row of the indices picks one slice of the data.
-void GatherSlices(Call& call) {
+void GatherSlices(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0);
   std::optional<Terms> indices = call.Shape(1);
   if (!data || !indices || indices->empty()) return;
@@ -37,7 +37,7 @@ void GatherSlices(Call& call) {
   call.Give(Joined({*indices, std::span(*data).subspan(used.integer())}));
 }
 
-void Expand(Call& call) {
+void Expand(NodeContext& call) {
   const std::optional<Terms> input = call.Shape();
   std::optional<Terms> shape = call.List("shape");
   if (!input || !shape) return;
@@ -47,7 +47,7 @@ void Expand(Call& call) {
   call.Compute([](Tensors operands, const Integers& index, size_t) { return operands[0].At(index); });
 }
 
-void Tile(Call& call) {
+void Tile(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> repeats = call.List("repeats");
   if (!shape || !repeats) return shape || repeats ? call.Give(Terms((shape ? shape : repeats)->size())) : void();
@@ -57,7 +57,7 @@ void Tile(Call& call) {
 }
 
 // `pads` has all that goes before the axes, then all that goes after; or with `paired`, the two for each axis.
-void Pad(Call& call) {
+void Pad(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   if (!shape) return;
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
@@ -73,7 +73,7 @@ void Pad(Call& call) {
 }
 
 // The sizes along `axes` become `sizes`, or unknown without those.
-void SetAxes(Call& call) {
+void SetAxes(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   if (!shape) return;
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
@@ -91,7 +91,7 @@ void SetAxes(Call& call) {
   call.Give(shape);
 }
 
-void InsertAxis(Call& call) {
+void InsertAxis(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size() + 1) : std::nullopt;
   if (!axis) return;

@@ -8,7 +8,7 @@
 namespace oplens::inference {
 namespace {
 
-void Identity(Call& call) { call.GiveWhole(0, call.Whole(0)); }
+void Identity(NodeContext& call) { call.GiveWhole(0, call.Whole(0)); }
 
 // The size that makes `others` hold as many elements as `whole`.
 Term MissingFactor(Terms whole, const Terms& others) {
@@ -37,7 +37,7 @@ struct Count {
 };
 
 // `stated` has no zeros that copy a size.
-void CheckReshape(Call& call, const std::optional<Terms>& input, Terms stated) {
+void CheckReshape(NodeContext& call, const std::optional<Terms>& input, Terms stated) {
   const Terms whole = stated;
   const auto is_negative = [](Term size) { return size.is_integer() && size.integer() < 0; };
   const auto open = std::ranges::count_if(stated, is_negative);
@@ -62,7 +62,7 @@ void CheckReshape(Call& call, const std::optional<Terms>& input, Terms stated) {
               call.ListText(whole));
 }
 
-void Reshape(Call& call) {
+void Reshape(NodeContext& call) {
   const std::optional<Terms> input = call.Shape();
   std::optional<Terms> shape = call.List("shape");
   if (!shape || shape->size() > kHighestRank) return;
@@ -89,7 +89,7 @@ void Reshape(Call& call) {
   KeepElements(call);
 }
 
-void Flatten(Call& call) {
+void Flatten(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return call.Give(Terms(2));
   const std::optional<size_t> axis = CountOfAxes(call.Int("axis", 1), shape->size());
@@ -99,7 +99,7 @@ void Flatten(Call& call) {
   KeepElements(call);
 }
 
-void Squeeze(Call& call) {
+void Squeeze(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
   if (!shape || !axes) return;
@@ -123,7 +123,7 @@ void Squeeze(Call& call) {
   KeepElements(call);
 }
 
-void Unsqueeze(Call& call) {
+void Unsqueeze(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.List("axes");
   if (!shape || !axes) return;
@@ -136,7 +136,7 @@ void Unsqueeze(Call& call) {
   KeepElements(call);
 }
 
-void Transpose(Call& call) {
+void Transpose(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   std::optional<Terms> stated = call.Has("perm") ? call.List("perm") : Terms();
   if (!stated) return;
@@ -162,7 +162,7 @@ void Transpose(Call& call) {
 bool IsEmpty(const Terms& shape) { return std::ranges::count(shape, Term(0)) > 0; }
 
 // Whether the operands, every `stride`th, have one rank and the same sizes but along `free_axis`.
-void CheckAlike(Call& call, size_t stride, std::optional<size_t> free_axis) {
+void CheckAlike(NodeContext& call, size_t stride, std::optional<size_t> free_axis) {
   std::optional<Terms> first;
   size_t first_operand = 0;
   for (size_t i = 0; i < call.operand_count(); i += stride) {
@@ -180,7 +180,7 @@ void CheckAlike(Call& call, size_t stride, std::optional<size_t> free_axis) {
   }
 }
 
-void Concat(Call& call) {
+void Concat(NodeContext& call) {
   const size_t stride = call.Int("every", 1);  // Quantized ops put a scale and a zero point after each tensor.
   std::optional<Terms> result;
   for (size_t i = 0; !result && i < call.operand_count(); i += stride) result = call.Shape(i);
@@ -219,7 +219,7 @@ Terms EvenParts(Term whole, size_t count) {
   return sizes;
 }
 
-void Split(Call& call) {
+void Split(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size()) : std::nullopt;
   if (!axis) return;
@@ -256,7 +256,7 @@ void Split(Call& call) {
   }
 }
 
-void Stack(Call& call) {
+void Stack(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size() + 1) : std::nullopt;
   if (!axis) return;
@@ -270,7 +270,7 @@ void Stack(Call& call) {
   });
 }
 
-void Unstack(Call& call) {
+void Unstack(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<size_t> axis = shape ? CheckedAxis(call, call.Int("axis"), shape->size()) : std::nullopt;
   if (!axis) return;

@@ -5,7 +5,7 @@
 namespace oplens::inference {
 namespace {
 
-void FoldElementwise(Call& call) {
+void FoldElementwise(NodeContext& call) {
   if (!call.step().fold) return;
   call.Compute([&](Tensors operands, const Integers& index, size_t) {
     Terms terms;
@@ -14,12 +14,12 @@ void FoldElementwise(Call& call) {
   });
 }
 
-void Same(Call& call) {
+void Same(NodeContext& call) {
   call.Give(call.Shape());
   FoldElementwise(call);
 }
 
-void BroadcastAll(Call& call) {
+void BroadcastAll(NodeContext& call) {
   std::optional<Terms> result = call.Shape();
   for (size_t i = 1; result && i < call.operand_count(); ++i) {
     const std::optional<Terms> shape = call.Shape(i);
@@ -30,7 +30,7 @@ void BroadcastAll(Call& call) {
   FoldElementwise(call);
 }
 
-void CheckFactors(Call& call, const Terms& a, const Terms& b) {
+void CheckFactors(NodeContext& call, const Terms& a, const Terms& b) {
   const Term columns = a.rbegin()[a.size() > 1 && call.Int("transA") ? 1 : 0];
   const Term rows = b.rbegin()[b.size() > 1 && !call.Int("transB") ? 1 : 0];
   if (!Differ(columns, rows)) return;
@@ -38,7 +38,7 @@ void CheckFactors(Call& call, const Terms& a, const Terms& b) {
               " meet columns of ", rows.integer());
 }
 
-void MatMul(Call& call) {
+void MatMul(NodeContext& call) {
   std::optional<Terms> a = call.Shape(0);
   std::optional<Terms> b = call.Shape(1);
   if (call.Has("rank")) {
@@ -65,14 +65,14 @@ void MatMul(Call& call) {
   call.Give(product);
 }
 
-void ReduceUnknownAxes(Call& call, Terms shape, const std::optional<Terms>& axes, bool keep) {
+void ReduceUnknownAxes(NodeContext& call, Terms shape, const std::optional<Terms>& axes, bool keep) {
   for (Term& size : shape) size = size == 1 ? size : Term();
   if (keep) return call.Give(shape);
   const bool are_distinct = axes && (axes->size() == 1 || !call.Has("axes_may_repeat"));
   if (are_distinct && axes->size() <= shape.size()) call.Give(Terms(shape.size() - axes->size()));
 }
 
-void Reduce(Call& call) {
+void Reduce(NodeContext& call) {
   const bool keep = call.Int("keepdims", 1) != 0;
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
@@ -102,7 +102,7 @@ void Reduce(Call& call) {
 }
 
 // Every axis from `axis` on becomes 1, but for the last `spared`.
-void Collapse(Call& call) {
+void Collapse(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   if (!shape) return;
   const size_t spared = call.Int("spared");
@@ -113,7 +113,7 @@ void Collapse(Call& call) {
 }
 
 // The last axis holds the real and imaginary parts. A real signal's spectrum is symmetric, and may be given by half.
-void Fourier(Call& call) {
+void Fourier(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   if (!shape || shape->size() < 2) return;
   const bool half = call.Int("onesided") != 0;
@@ -134,12 +134,12 @@ void Fourier(Call& call) {
 }
 
 // An optimiser takes weights, their gradients and `states` more tensors for each, and returns all but the gradients.
-void Update(Call& call) {
+void Update(NodeContext& call) {
   const size_t weights = call.result_count() / (1 + call.Int("states"));
   for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, {call.OperandType(i < weights ? i : i + weights)});
 }
 
-void Pairwise(Call& call) {
+void Pairwise(NodeContext& call) {
   for (size_t i = 0; i < call.result_count(); ++i) call.GiveWhole(i, {call.OperandType(i)});
 }
 

@@ -21,7 +21,7 @@ constexpr string_view kEllipsis = "...";
 // Each name stands for a run of sizes: usually one, and absent where even their number is unknown.
 class Bindings {
  public:
-  explicit Bindings(Call& call) : call_(call) {}
+  explicit Bindings(NodeContext& call) : call_(call) {}
 
   // False if the sizes are too many or too few.
   bool Match(string_view pattern, const std::optional<Terms>& sizes) {
@@ -125,11 +125,11 @@ class Bindings {
     return sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b;
   }
 
-  Call& call_;
+  NodeContext& call_;
   absl::flat_hash_map<string_view, std::optional<Terms>> runs_;
 };
 
-std::optional<Terms> LengthOf(Call& call, string_view name) {
+std::optional<Terms> LengthOf(NodeContext& call, string_view name) {
   const Model& model = call.model();
   const Attribute* attribute = call.FindAttribute(name);
   if (attribute && attribute->is_list) return Terms{Term(std::ssize(model.items(*attribute)))};
@@ -140,14 +140,14 @@ std::optional<Terms> LengthOf(Call& call, string_view name) {
 
 // A key of `match` names an operand, for its sizes; after `=` a parameter, for its items; or after `#` an attribute,
 // for their number.
-std::optional<Terms> Matched(Call& call, string_view key) {
+std::optional<Terms> Matched(NodeContext& call, string_view key) {
   if (absl::ConsumePrefix(&key, "=")) return call.List(key);
   if (absl::ConsumePrefix(&key, "#")) return LengthOf(call, key);
   const ValueId input = call.Input(key);
   return input == kNoValue ? call.ResultShape(key) : call.types().Shape(call.facts().type(input));
 }
 
-std::string DescribeMatched(Call& call, string_view key, const Terms& sizes) {
+std::string DescribeMatched(NodeContext& call, string_view key, const Terms& sizes) {
   if (absl::ConsumePrefix(&key, "#")) return absl::StrCat("the length of ", key, " is ", call.ListText(sizes));
   if (absl::ConsumePrefix(&key, "=") || call.Input(key) == kNoValue) {
     return absl::StrCat(key, " is ", call.ListText(sizes));
@@ -157,7 +157,7 @@ std::string DescribeMatched(Call& call, string_view key, const Terms& sizes) {
 
 // Gives nothing. The operands must match, with the same size wherever a name recurs. With `any_rank`, one of another
 // rank is passed over.
-void Fit(Call& call) {
+void Fit(NodeContext& call) {
   Bindings bindings(call);
   absl::InlinedVector<std::tuple<string_view, string_view, Terms>, 4> matched;
   for (const auto& [key, pattern] : call.step().match) {
@@ -183,7 +183,7 @@ void Fit(Call& call) {
   }
 }
 
-void Pattern(Call& call) {
+void Pattern(NodeContext& call) {
   Bindings bindings(call);
   for (const auto& [key, pattern] : call.step().match) {
     if (call.Has(absl::StripPrefix(key, "=")) && !bindings.Match(pattern, Matched(call, key))) return;
@@ -226,7 +226,7 @@ struct Subscripts {
   std::optional<char> clash;  // A letter that stands for two sizes.
 };
 
-void Einsum(Call& call) {
+void Einsum(NodeContext& call) {
   const std::string equation = absl::StrReplaceAll(call.Text("equation"), {{" ", ""}, {kEllipsis, "."}});
   const std::vector<string_view> sides = absl::StrSplit(equation, "->");
   const std::vector<string_view> operands = absl::StrSplit(sides.front(), ',');

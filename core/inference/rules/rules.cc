@@ -71,7 +71,7 @@ constexpr std::pair<string_view, Fold> kFolds[] = {
 
 }  // namespace
 
-Rule FindRule(string_view name) {
+ShapeRule FindRule(string_view name) {
   for (const auto family : {MathRules, LayoutRules, IndexRules, SliceRules, WindowRules, PatternRules, SourceRules,
                             ContainerRules, ControlRules, HandleRules, FitRules}) {
     for (const NamedRule& candidate : family()) {

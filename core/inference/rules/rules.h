@@ -6,12 +6,12 @@
 namespace oplens::inference {
 
 // Both throw StatusError for an unknown name.
-Rule FindRule(string_view name);
+ShapeRule FindRule(string_view name);
 Fold FindFold(string_view name);
 
 struct NamedRule {
   string_view name;
-  Rule rule;
+  ShapeRule rule;
 };
 
 std::span<const NamedRule> MathRules();

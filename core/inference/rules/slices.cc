@@ -55,7 +55,7 @@ Terms Counts(const Cuts& cuts) {
 }
 
 // `shape` is the counts, perhaps with axes of size 1 added or dropped.
-void GiveSlice(Call& call, const Cuts& cuts, const Terms& shape) {
+void GiveSlice(NodeContext& call, const Cuts& cuts, const Terms& shape) {
   call.Give(shape);
   if (!std::ranges::all_of(cuts, [](const Cut& cut) { return cut.start.is_integer() && IsAtMost(1, cut.count); }))
     return;
@@ -71,7 +71,7 @@ void GiveSlice(Call& call, const Cuts& cuts, const Terms& shape) {
   });
 }
 
-void SliceAxes(Call& call) {
+void SliceAxes(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return;
   const std::optional<Terms> starts = call.List("starts");
@@ -96,7 +96,7 @@ void SliceAxes(Call& call) {
 }
 
 // A size of -1 takes the rest of its axis.
-void SliceBySize(Call& call) {
+void SliceBySize(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape(), begin = call.List("begin"), sizes = call.List("size");
   if (!shape || !begin || !sizes || begin->size() != shape->size() || sizes->size() != shape->size()) return;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
@@ -114,7 +114,7 @@ void SliceBySize(Call& call) {
 }
 
 // Python's indexing. Bit N of each mask says what item N is: `:b`, `a:`, `...`, `None`, or a single position.
-void StridedSlice(Call& call) {
+void StridedSlice(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape(), begin = call.List("begin"), end = call.List("end");
   const Integers steps = call.Ints("strides");
   const size_t items = steps.size();

@@ -8,7 +8,7 @@ namespace oplens::inference {
 namespace {
 
 // The reader has already typed most of these. What is left takes its value from the attribute of a calling node.
-void ConstantValue(Call& call) {
+void ConstantValue(NodeContext& call) {
   const Model& model = call.model();
   for (const Attribute& stated : model[model[call.node()].attributes]) {
     if (stated.kind != AttributeKind::kReference) continue;
@@ -23,7 +23,7 @@ void ConstantValue(Call& call) {
   }
 }
 
-void ShapeOf(Call& call) {
+void ShapeOf(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return call.Give(Terms(1));
   const int64_t rank = std::ssize(*shape);
@@ -34,7 +34,7 @@ void ShapeOf(Call& call) {
   call.GiveElements(Terms(shape->begin() + start, shape->begin() + end));
 }
 
-void ShapeOfEach(Call& call) {
+void ShapeOfEach(NodeContext& call) {
   for (size_t i = 0; i < call.result_count(); ++i) {
     const std::optional<Terms> shape = call.Shape(i);
     call.Give(i, {shape ? Term(std::ssize(*shape)) : Term()});
@@ -43,13 +43,13 @@ void ShapeOfEach(Call& call) {
 }
 
 // Of its elements, or with `counts_axes` its rank.
-void SizeOf(Call& call) {
+void SizeOf(NodeContext& call) {
   call.Give(Terms());
   const std::optional<Terms> shape = call.Shape();
   if (shape) call.GiveElements({call.Has("counts_axes") ? Term(std::ssize(*shape)) : Product(*shape)});
 }
 
-void BroadcastShapes(Call& call) {
+void BroadcastShapes(NodeContext& call) {
   const std::optional<Terms> a = call.List("s0"), b = call.List("s1");
   if (!a || !b) return;
   const Terms shape = Broadcast(*a, *b);
@@ -57,7 +57,7 @@ void BroadcastShapes(Call& call) {
   call.GiveElements(shape);
 }
 
-void Fill(Call& call) {
+void Fill(NodeContext& call) {
   std::optional<Terms> shape = call.List("shape");
   if (!shape) return;
   if (std::ranges::any_of(*shape, [](Term size) { return size.is_integer() && size.integer() < 0; })) {
@@ -86,7 +86,7 @@ Term CountSteps(Term span, Term step) {
   return is_clear ? ToInteger(Term::Real(std::ceil(count))) : Term();
 }
 
-void Range(Call& call) {
+void Range(NodeContext& call) {
   const Term start = call.Scalar("start");
   const Term step = call.Has("delta") ? call.Scalar("delta") : 1;
   if (step.is_number() && step.real() == 0) call.Misfit(faults::kParameterValue, "its step is 0");
@@ -96,7 +96,7 @@ void Range(Call& call) {
 }
 
 // For a kernel that never sizes its result.
-void AsStored(Call& call) {
+void AsStored(NodeContext& call) {
   const ValueId result = call.model().outputs(call.node()).front();
   call.Give(call.types().Shape(call.facts().type(result)));
 }

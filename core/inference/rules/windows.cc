@@ -35,14 +35,14 @@ struct Windows {
   }
 };
 
-void CheckPositive(Call& call, string_view parameter) {
+void CheckPositive(NodeContext& call, string_view parameter) {
   for (const int64_t item : call.Ints(parameter)) {
     if (item < 1) call.Misfit(faults::kParameterValue, parameter, " has the item ", item, ", which is not positive");
   }
 }
 
 // `filters` has the kernel's sizes from its third axis on.
-std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filters, bool is_pool = false) {
+std::optional<Windows> ReadWindows(NodeContext& call, const std::optional<Terms>& filters, bool is_pool = false) {
   Terms kernel;
   for (const int64_t size : call.Ints("kernel_shape")) kernel.emplace_back(size);
   if (kernel.empty() && filters && filters->size() > 2) kernel.assign(filters->begin() + 2, filters->end());
@@ -80,7 +80,7 @@ std::optional<Windows> ReadWindows(Call& call, const std::optional<Terms>& filte
   return windows;
 }
 
-Term CountWindows(Call& call, const Windows& windows, const Window& window, bool is_pool) {
+Term CountWindows(NodeContext& call, const Windows& windows, const Window& window, bool is_pool) {
   if (windows.same_padding) return DivideDown(window.size + window.stride - 1, window.stride);
   const Term slack = window.size + (window.before + window.after - window.extent);
   if (slack.is_integer() && slack.integer() < 0) {
@@ -100,7 +100,7 @@ Term CountWindows(Call& call, const Windows& windows, const Window& window, bool
   return last_start.is_integer() && call.Int("drops_padded_window") ? rounded_up - 1 : Term();
 }
 
-void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
+void Slide(NodeContext& call, const std::optional<Terms>& filters, bool is_pool) {
   const std::optional<Windows> windows = ReadWindows(call, filters, is_pool);
   if (!windows) return;
   Terms sizes;
@@ -109,11 +109,11 @@ void Slide(Call& call, const std::optional<Terms>& filters, bool is_pool) {
   call.Give(windows->Shape(is_pool ? windows->channels : made, sizes));
 }
 
-void Convolution(Call& call) { Slide(call, call.Shape(1), false); }
-void Pool(Call& call) { Slide(call, std::nullopt, true); }
+void Convolution(NodeContext& call) { Slide(call, call.Shape(1), false); }
+void Pool(NodeContext& call) { Slide(call, std::nullopt, true); }
 
 // Gives nothing. The operand's last axis has one column for each window of `block_shape` over `image_shape`.
-void Columns(Call& call) {
+void Columns(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   const Integers image = call.Ints("image_shape"), block = call.Ints("block_shape");
   const size_t count = image.size();
@@ -137,7 +137,7 @@ void Columns(Call& call) {
 }
 
 // As TensorFlow states windows: each list has an item for every axis of the input, and filters are [..., in, out].
-void SlideByLayout(Call& call) {
+void SlideByLayout(NodeContext& call) {
   const bool is_pool = call.operand_count() == 1;
   const std::string layout = call.Text("data_format"), padding = call.Text("padding");
   const Integers strides = call.Ints("strides");
@@ -166,7 +166,7 @@ void SlideByLayout(Call& call) {
 }
 
 // Moves blocks of the axes after the first into the batch, or with `to_space` back.
-void Blocks(Call& call) {
+void Blocks(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> blocks = call.List("block_shape");
   if (!shape || !blocks || blocks->size() >= shape->size()) return;
@@ -182,7 +182,7 @@ void Blocks(Call& call) {
 }
 
 // Without filters it undoes a pool.
-void TransposedConvolution(Call& call) {
+void TransposedConvolution(NodeContext& call) {
   const std::optional<Terms> filters = call.Shape(1);
   const std::optional<Windows> windows = ReadWindows(call, filters);
   if (!windows) return;
@@ -227,7 +227,7 @@ Terms KeepAspectRatio(const Terms& sizes, const Terms& bounds, bool fit) {
   return result;
 }
 
-Terms Resized(Call& call, Terms sizes) {
+Terms Resized(NodeContext& call, Terms sizes) {
   const Terms unknown(sizes.size());
   // An empty tensor stands for the one of the two that is not used.
   Terms stated = call.Has("sizes") ? call.List("sizes").value_or(unknown) : Terms();
@@ -245,7 +245,7 @@ Terms Resized(Call& call, Terms sizes) {
   return sizes;
 }
 
-void Resize(Call& call) {
+void Resize(NodeContext& call) {
   std::optional<Terms> shape = call.Shape();
   if (const std::optional<Terms> sizes = call.List("sizes"); !shape && sizes && !sizes->empty() && !call.Has("axes")) {
     shape = Terms(sizes->size());

@@ -64,7 +64,7 @@ enum class Key : uint8_t {
 inline constexpr string_view kKeyNames[] = {"ignoring", "batch",   "open",   "sort",  "at",   "skip",  "from", "to",
                                             "only",     "default", "reduce", "times", "plus", "minus", "over", "round"};
 
-struct Step;
+struct Modifier;
 
 // A fact, what to take it of, and what to make of it.
 struct Measure {
@@ -76,24 +76,24 @@ struct Measure {
   std::vector<OperandRef> of;  // Empty for the rule's `each`.
   std::optional<OperandRef> with;
   std::string name;
-  std::vector<Step> steps;  // Sorted by key.
+  std::vector<Modifier> steps;  // Sorted by key.
 
   bool operator==(const Measure&) const;
 };
 
 using Argument = std::variant<Literal, Measure>;
 
-struct Step {
+struct Modifier {
   Key key;
   Argument argument;
 
-  bool operator==(const Step&) const = default;
+  bool operator==(const Modifier&) const = default;
 };
 
 inline bool Measure::operator==(const Measure&) const = default;
-inline bool Measure::Has(Key key) const { return std::ranges::count(steps, key, &Step::key) > 0; }
+inline bool Measure::Has(Key key) const { return std::ranges::count(steps, key, &Modifier::key) > 0; }
 inline const Literal* Measure::Setting(Key key) const {
-  const auto step = std::ranges::find(steps, key, &Step::key);
+  const auto step = std::ranges::find(steps, key, &Modifier::key);
   return step == steps.end() ? nullptr : std::get_if<Literal>(&step->argument);
 }
 

@@ -67,7 +67,7 @@ struct UsedNames {
     if (const Literal* ignored = measure.Setting(Key::kIgnoring)) {
       for (const Literal::Item& name : ignored->items) attributes.insert(std::get<std::string>(name));
     }
-    for (const Step& step : measure.steps) Add(step.argument);
+    for (const Modifier& step : measure.steps) Add(step.argument);
     measures.push_back(&measure);
   }
   void Add(const Argument& argument) {

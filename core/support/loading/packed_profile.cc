@@ -18,7 +18,7 @@ void Members(auto& visit, OperandRef& ref) {
 void Members(auto& visit, Measure& measure) {
   visit(measure.fact, measure.of, measure.with, measure.name, measure.steps);
 }
-void Members(auto& visit, Step& step) { visit(step.key, step.argument); }
+void Members(auto& visit, Modifier& step) { visit(step.key, step.argument); }
 void Members(auto& visit, Literal& literal) { visit(literal.items, literal.is_list); }
 void Members(auto& visit, Comparison& comparison) { visit(comparison.relation, comparison.limit); }
 void Members(auto& visit, Test& test) { visit(test.measure, test.comparisons); }

@@ -10,9 +10,7 @@ namespace {
 
 // What stands in a node's way: one of the causes, by its position, or one of these.
 constexpr uint32_t kNothing = UINT32_MAX;
-constexpr uint32_t kUnmendable = UINT32_MAX - 1;  // Another node holds it back, or its cause is too small to try.
-
-bool ChoosesPartitions(const Rule& rule) { return rule.placing && rule.placing->stage == PlacingKind::kPartitions; }
+constexpr uint32_t kUnmendable = UINT32_MAX - 1;  // Another node holds it back, or it is best left alone.
 
 // Groups the nodes that the first backend does not claim by the rules that they fail.
 std::vector<Mend> GroupByCause(const SupportReport& report, std::vector<uint32_t>& cause_of) {
@@ -24,7 +22,7 @@ std::vector<Mend> GroupByCause(const SupportReport& report, std::vector<uint32_t
     for (const Finding& finding : report.judgement(node).findings) {
       const Rule& rule = report.rule(finding);
       if (finding.backend != report.stack().first() || !rule.keeps_off()) continue;
-      if (finding.follows_another) return kUnmendable;
+      if (finding.follows_another || (rule.placing && rule.placing->is_intended)) return kUnmendable;
       if (!ChoosesPartitions(rule)) rules.push_back(finding.rule);
     }
     if (rules.empty()) return kNothing;

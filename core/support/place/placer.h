@@ -70,9 +70,14 @@ struct PlacingKind {
   string_view name;
   Stage stage;
   void (*apply)(Placer& placer, RuleId rule);
-  string_view does;  // For the manual.
+  string_view does;          // For the manual.
+  bool is_intended = false;  // The nodes that it names are best left where they are, so no advice is about them.
 };
 
 std::span<const PlacingKind> PlacingKinds();
+
+inline bool ChoosesPartitions(const Rule& rule) {
+  return rule.placing && rule.placing->stage == PlacingKind::kPartitions;
+}
 
 }  // namespace oplens

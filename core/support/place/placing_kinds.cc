@@ -122,8 +122,8 @@ std::span<const PlacingKind> PlacingKinds() {
       {"follow_any_consumer", kNeighbours, FollowAnyConsumer, "Refuses a node if rules refuse all its consumers."},
       {"shape_arithmetic", kNeighbours, NameShapeArithmetic,
        "Refuses no further node. A refused one that only computes sizes from shapes and constants gets this rule as "
-       "its "
-       "only reason, since leaving it to the CPU costs no copy from the device."},
+       "its only reason, since leaving it to the CPU costs no copy from the device.",
+       true},
       {"follow_graph", kRegions, FollowGraph, "Refuses a node if a rule refuses any node of its graph."},
       {"largest_partitions", kPartitions, KeepLargestPartitions,
        "Keeps the `keep` partitions of each graph that have the most nodes, the earlier of equals, and refuses the "

@@ -67,14 +67,14 @@ std::string Result(string_view op, const Names& operands, string_view attributes
 void CheckShapeSections(const Dialect& dialect) {
   for (const auto& [domain, name] : dialect.OpNames()) {
     std::set<string_view> known;
-    std::vector<inference::Step> steps;
+    std::vector<inference::ShapeStep> steps;
     for (const OpSchema& version : dialect.Versions(domain, name)) {
       for (const OperandSchema& operand : version.inputs) known.insert(operand.name);
       for (const OperandSchema& operand : version.outputs) known.insert(operand.name);
       for (const AttributeSchema& attribute : version.attributes) known.insert(attribute.name);
       std::ranges::copy(inference::Plan(version).steps, std::back_inserter(steps));
     }
-    for (const inference::Step& step : steps) {
+    for (const inference::ShapeStep& step : steps) {
       std::vector<string_view> used = step.operands;
       std::ranges::copy(step.results, std::back_inserter(used));
       for (const auto& [key, pattern] : step.match) used.push_back(key.substr(key[0] == '=' || key[0] == '#'));
