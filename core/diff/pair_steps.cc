@@ -53,7 +53,7 @@ constexpr uint32_t kLongGap = 16;
 // The first rules link only steps that are alike and have like neighbours, so that they run up to each edit from both
 // ends and stop there. The others step over edits.
 constexpr size_t kSureRules = 5;
-constexpr Rule kRules[] = {
+constexpr MatchRule kRules[] = {
     {kForward, Both<ByWiring, ByContent>, kTies},
     {kBack, Both<BySlot, ByContent>},
     {kForward, Both<BySample, ByLabel>, kTies, 1},
@@ -84,12 +84,12 @@ bool IsComplete(const Matcher& matcher) {
 }
 
 void LinkAll(Matcher& matcher, bool names_first) {
-  const auto seed = [&](Key key, std::span<const Key> ties, Evidence evidence, std::span<const Rule> rules) {
+  const auto seed = [&](Key key, std::span<const Key> ties, Evidence evidence, std::span<const MatchRule> rules) {
     if (IsComplete(matcher)) return;
     matcher.LinkEverywhere(key, ties, evidence);
     if (!rules.empty()) matcher.Spread(rules);
   };
-  const std::span<const Rule> sure = std::span(kRules).first(kSureRules);
+  const std::span<const MatchRule> sure = std::span(kRules).first(kSureRules);
   matcher.LinkRoots(false);
   if (names_first) seed(Both<ByNodeName, ByContent>, {}, Evidence::kName, {});
   seed(ByWeights, {}, Evidence::kWeights, {});
