@@ -234,19 +234,20 @@ void AddLinks(const Hierarchy& tree, const Folding& folding, View& view, ViewWri
   };
   const Edge* last = nullptr;
   View::Box from{}, to{};
-  std::optional<uint32_t> link;
+  constexpr uint32_t kNoLink = UINT32_MAX;
+  uint32_t link = kNoLink;
   for (const MemberId group : groups) {
     for (const Edge& edge : tree.edges(group)) {
       if (folding.Hides(edge.source) || folding.Hides(edge.target)) continue;
       const Edge* before = std::exchange(last, &edge);
       if (before && before->kind == edge.kind && are_one_box(edge.source, before->source, from.member) &&
           are_one_box(edge.target, before->target, to.member)) {
-        if (link) ++view.links[*link].count;
+        if (link != kNoLink) ++view.links[link].count;
         continue;
       }
       from = shown(edge.source);
       to = shown(edge.target);
-      link.reset();
+      link = kNoLink;
       if ((from.is_outside && to.is_outside) || above.contains(to.member)) continue;
       if (from.member == to.member && tree.is_group(to.member)) continue;
       if (folding.Hides(from.member) || folding.Hides(to.member)) continue;

@@ -8,9 +8,10 @@
 namespace oplens {
 namespace {
 
-bool Suits(const Rewrite& rewrite, std::span<const Fault> faults) {
+bool Suits(const Rewrite& rewrite, const BackendRun::Inputs& inputs) {
+  if (rewrite.if_shapes_given && !inputs.file.model->metadata().has_given_shapes) return false;
   const auto is_named = [&](const Fault& fault) { return std::ranges::count(rewrite.if_faults, fault.kind) > 0; };
-  return rewrite.if_faults.empty() || std::ranges::any_of(faults, is_named);
+  return rewrite.if_faults.empty() || std::ranges::any_of(inputs.faults, is_named);
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ void BackendRun::RewriteAndJudge(const Inputs& inputs, RuleJudge& judge) {
   };
   Rewriter rewriter(file_, false, state_of, inputs.meter, inputs.interrupt);
   for (const Rewrite& rewrite : file_.profile->rewrites) {
-    if (!rewrite.if_taken && Suits(rewrite, inputs.faults)) rewrite.kind->apply(rewriter, rewrite);
+    if (!rewrite.if_taken && Suits(rewrite, inputs)) rewrite.kind->apply(rewriter, rewrite);
   }
   judged_ = std::move(rewriter).Finish();
   is_exempt_ = MarkFolds(judged_.graph, inputs.meter);
@@ -71,7 +72,7 @@ void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
   const auto is_exempt = [&](NodeId node) { return !is_exempt_.empty() && is_exempt_[Index(node)]; };
   Rewriter rewriter(judged_.graph, judged_.copy != nullptr, state_of, inputs.meter, inputs.interrupt);
   for (const Rewrite& rewrite : profile.rewrites) {
-    if (rewrite.if_taken && Suits(rewrite, inputs.faults)) rewrite.kind->apply(rewriter, rewrite);
+    if (rewrite.if_taken && Suits(rewrite, inputs)) rewrite.kind->apply(rewriter, rewrite);
   }
   // A question about one of the backend's own ops is about that op, as it is.
   if (!file_.is_question || file_.model->dialect().name() != profile.lowers_to) Lower(rewriter, is_exempt);

@@ -104,6 +104,7 @@ struct Rewrite : Selector {
   UpstreamSource source;
   bool if_taken = false;               // It is made after judging, and only to nodes that the backend takes.
   std::vector<std::string> if_faults;  // If there are any, it is made only to a file with a fault of these kinds.
+  bool if_shapes_given = false;        // It is made only if the caller fixed the shapes of some inputs.
   bool any_inputs = false;
   std::vector<Link> before;  // From the selected node outwards.
   std::vector<Link> after;

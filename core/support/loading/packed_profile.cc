@@ -35,7 +35,7 @@ void Members(auto& visit, Rewrite::Link& link) { visit(static_cast<Selector&>(li
 void Members(auto& visit, Rewrite& rewrite) {
   visit(static_cast<Selector&>(rewrite), rewrite.id, rewrite.says, rewrite.kind, rewrite.source, rewrite.if_taken,
         rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into, rewrite.attributes, rewrite.from, rewrite.to,
-        rewrite.type_of, rewrite.if_faults);
+        rewrite.type_of, rewrite.if_faults, rewrite.if_shapes_given);
 }
 void Members(auto& visit, Fold& fold) { visit(static_cast<Selector&>(fold), fold.bit, fold.taken); }
 void Members(auto& visit, Lowering::Step& step) {

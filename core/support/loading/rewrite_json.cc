@@ -56,7 +56,8 @@ void ProfileReader::ReadRewrites() {
 
 void ProfileReader::ReadRewrite(const json& object, Rewrite& rewrite) {
   rewrite.kind = &FindByName("kind of rewrite", RewriteKinds(), TextAt(object, "do"));
-  std::vector<string_view> keys = {"id", "do", "ops", "except", "when", "if_taken", "if_faults", "says", "source"};
+  std::vector<string_view> keys = {"id",   "do",    "ops", "except", "when", "if_taken", "if_faults", "if_shapes_given",
+                                   "says", "source"};
   for (string_view key : absl::StrSplit(rewrite.kind->keys, ' ', absl::SkipEmpty())) {
     if (absl::ConsumeSuffix(&key, "!") && !object.contains(std::string(key))) ThrowMalformed("needs \"", key, "\"");
     keys.push_back(key);
@@ -67,6 +68,7 @@ void ProfileReader::ReadRewrite(const json& object, Rewrite& rewrite) {
   rewrite.says = TextAt(object, "says");
   rewrite.source = ReadSource(object, source_);
   rewrite.if_taken = FlagAt(object, "if_taken").value_or(false);
+  rewrite.if_shapes_given = FlagAt(object, "if_shapes_given").value_or(false);
   rewrite.if_faults = TextsAt(object, "if_faults");
   for (const std::string& kind : rewrite.if_faults) FindByName("kind of fault", FaultKinds(), kind);
   rewrite.any_inputs = ChoiceAt(object, "inputs", {"constant", "any"}) == 1;

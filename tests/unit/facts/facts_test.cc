@@ -53,10 +53,9 @@ TEST(Facts, OfAQuantizedConvolution) {
                 {R"("is_graph_output", "of": "output")", "false"},
                 {R"("producer_op", "of": ["input", "output"])", "empty,CONV_2D"},
                 {R"("is_same_tensor", "of": "inputs", "with": "input")", "true,false"},
-                {R"("has_given_shapes")", "false"},
                 {R"("consumer_ops", "of": "output")", "RELU"},
                 {R"("consumer_count", "of": "output")", "1"},
-                {R"("partial_signatures", "reduce": "count")", "0"},
+                {R"("partial_signatures", "reduce": "count")", ""},
                 {R"("graph_index")", "0"},
                 {R"("graph_name")", "main"}});
 }
@@ -179,10 +178,10 @@ TEST(Facts, ReadOfALargeConstantOnlyWhatIsAskedFor) {
 TEST(Facts, LocateOnlyConstantsOfTheFile) {
   Sketch sketch("tflite");
   ModelBuilder& builder = sketch.builder();
-  const ValueId stored = sketch.Value("p:int64[0]");
-  builder[stored].constant = builder.AddConstant({.bytes = {20, 0}, .type = builder[stored].type, .is_appended = true});
+  const ValueId stored = sketch.Value("p:int64[1]");
+  builder[stored].constant = builder.AddConstant({.bytes = {20, 8}, .type = builder[stored].type, .is_appended = true});
   sketch.Constant("copied:int64[1]");
-  sketch.Node("ADD", {"p", "copied"}, {"y:int64[0]"});
+  sketch.Node("ADD", {"p", "copied"}, {"y:int64[1]"});
   Probe(sketch.Finish({"y"}))
       .Expect({{R"("file_offset", "of": "inputs")", "20"},
                {R"("storage", "of": ["inputs", "outputs"])", "appended,embedded"}});
