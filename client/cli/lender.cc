@@ -112,7 +112,7 @@ Lender::Answer Lender::Ask(Loan& loan, const v1::Question& question) {
 
 absl::StatusOr<std::string> Lender::AnswerHere(const MethodInfo& method, const google::protobuf::Message& request,
                                                const std::string& path, bool is_all_here, const char* cause) {
-  const absl::Status refusal = absl::FailedPreconditionError(absl::StrCat(
+  absl::Status refusal = absl::FailedPreconditionError(absl::StrCat(
       path, ": ", cause,
       sends_weights_ ? "; push the model" : "; pass --send-weights, and the server keeps none, or push the model"));
   if (!is_all_here) return refusal;

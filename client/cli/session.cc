@@ -42,7 +42,7 @@ absl::StatusOr<std::string> Session::ModelName(const std::string& argument) cons
   if (!is_remote()) return argument;
   if (!IsLocalModel(argument)) return ReachServersModel(client(), argument);
   OPLENS_TRY(path, PathOnServer(client(), argument));
-  const std::string name = path.value_or(argument);
+  std::string name = path.value_or(argument);
   lender_->Offer(name, path.has_value());
   const std::lock_guard lock(arguments_mutex_);
   if (name != argument) arguments_[name] = argument;

@@ -230,6 +230,7 @@ class Aligner {
     if (new_[step].is_inlined || old_.roots().empty()) return;
     const std::vector<Edge> edges = EdgesInto(step);
     std::vector<Costs> arrivals;
+    arrivals.reserve(edges.size());
     for (const Edge& edge : edges) arrivals.push_back(Arrivals(edge, step));
 
     Options& options = options_[Index(step)];

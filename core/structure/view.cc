@@ -253,7 +253,7 @@ void AddLinks(const Hierarchy& tree, const Folding& folding, View& view, ViewWri
       if (folding.Hides(from.member) || folding.Hides(to.member)) continue;
       const std::optional<uint32_t> source = writer.Add(from);
       const std::optional<uint32_t> target = writer.Add(to);
-      if (source && target) link = writer.Link(*source, *target, edge);
+      if (source && target) link = writer.Link(*source, *target, edge).value_or(kNoLink);
     }
   }
 }

@@ -121,7 +121,7 @@ void Drain(grpc::Server& server, http::Server* web, Resources& resources, const 
   resources.stopping = true;
   const auto deadline = std::chrono::system_clock::now() + seconds(options.drain_timeout_seconds);
   const auto stopped = std::async(std::launch::async, [&] { server.Shutdown(deadline); });
-  const auto web_stopped = std::async(std::launch::async, [&] { web ? web->Stop(deadline) : void(); });
+  [[maybe_unused]] const auto web_stopped = std::async(std::launch::async, [&] { web ? web->Stop(deadline) : void(); });
   // gRPC would also wait for idle clients, which may not read their connections for many seconds. The last replies get
   // a second to leave.
   for (bool was_idle = running == 0; stopped.wait_for(seconds(1)) != std::future_status::ready;

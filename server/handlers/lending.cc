@@ -36,7 +36,8 @@ void DescribeMissing(std::span<const Loan::Missing> missing, v1::LendModelsRespo
     for (const ByteRange& range : ranges) {
       described.add_offsets(static_cast<int64_t>(range.offset));
       described.add_sizes(static_cast<int64_t>(range.size));
-      if ((bytes += kBytesPerRange) > kMostBytes) return;
+      bytes += kBytesPerRange;
+      if (bytes > kMostBytes) return;
     }
   }
 }

@@ -58,7 +58,8 @@ Loan::~Loan() {
 absl::Status Loan::Charge(uint64_t bytes) {
   charged_bytes_ += bytes;
   const uint64_t most = resources_.models.memory().bytes() / 2;
-  if ((resources_.lent_bytes += bytes) <= most || most == 0) return absl::OkStatus();
+  const uint64_t lent = resources_.lent_bytes += bytes;
+  if (lent <= most || most == 0) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("the server holds at most ", most, " bytes of lent models, half its memory budget; push the model"));
 }

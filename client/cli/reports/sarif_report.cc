@@ -36,7 +36,7 @@ std::string UriOf(const fs::path& path) {
 // A trace has the paths of the machine that exported the model. The same file is the one here with the longest ending
 // in common. An installed package's file is no file of this repository, whatever it is called.
 fs::path SourceHere(const std::string& recorded) {
-  const fs::path path = fs::path(absl::StrReplaceAll(recorded, {{"\\", "/"}})).lexically_normal();
+  fs::path path = fs::path(absl::StrReplaceAll(recorded, {{"\\", "/"}})).lexically_normal();
   if (absl::StrContains(path.native(), "/site-packages/") || absl::StrContains(path.native(), "/dist-packages/"))
     return path;
   std::error_code ignored;

@@ -228,8 +228,9 @@ void MethodReader::AddNamedWeights(ByteRange compiled, Call& call) {
   constexpr uint64_t kLargestSearched = 1 << 20, kMostSearched = 16 << 20;
   constexpr uint32_t kShortestKey = 16, kLongestKey = 256;
   const auto& named = program_.segments.named();
-  if (named.empty() || compiled.size > kLargestSearched || (program_.bytes_searched += compiled.size) > kMostSearched)
-    return;
+  if (named.empty() || compiled.size > kLargestSearched) return;
+  program_.bytes_searched += compiled.size;
+  if (program_.bytes_searched > kMostSearched) return;
   const string_view data = program_.image.Bytes(compiled);
   absl::flat_hash_set<string_view> seen;
   for (uint64_t at = 0; at + sizeof(uint32_t) <= data.size(); at += sizeof(uint32_t)) {
