@@ -86,6 +86,7 @@ Ways Choose(Stub& stub, const Client& client, const std::string& method, const s
   if (method == #Name) return Unary(stub, client, &Stub::Name, json);
 #define OPLENS_CHOOSE_Sending(Name)
 #define OPLENS_CHOOSE_Receiving(Name)
+#define OPLENS_CHOOSE_Conversing(Name)
 #define OPLENS_CHOOSE(Name, Request, Reply, Kind, Access) OPLENS_CHOOSE_##Kind(Name)
   OPLENS_METHODS(OPLENS_CHOOSE)
   if (method != "WatchModel") Require(absl::UnimplementedError("cannot time " + method));
