@@ -62,9 +62,11 @@ def check(programs, seconds):
     def read(number):
         assert programs.oplens("nodes", f"net/{number % MODELS}", *client_flags) == expected[number % MODELS]
 
+    # A push reads its model once, to check it, without keeping it.
+    checked = [int(replica.metric("cache_loads_total")) for replica in replicas]
     for number in range(2 * MODELS):
         read(number)
-    loads = [int(replica.metric("cache_loads_total")) for replica in replicas]
+    loads = [int(replica.metric("cache_loads_total")) - n for replica, n in zip(replicas, checked, strict=True)]
     assert sum(loads) == MODELS and all(loads), f"each model should be cached once, but the loads are {loads}"
 
     end = time.monotonic() + seconds
