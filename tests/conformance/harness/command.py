@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from harness.profile import ROOT, Profile, find_profiles
+from harness.questions import Oplens
 from harness.runtime import ask_runtime
-from harness.score import Score, ask_oplens
+from harness.score import Score
 from harness.store import Sample, Store
 
 BUILD = ROOT.parents[1] / "build"
@@ -71,10 +73,11 @@ def compare(store: Store, title: str, models: list[Path], args: argparse.Namespa
     score, missed = Score(), store.folder / f"{title}.missed"
     if args.missed and missed.exists():
         models = [*map(Path, missed.read_text().splitlines())]
-    for model in models:
-        truth = store.answer(model)
-        if not args.op or (not isinstance(truth, str) and any(node.op in args.op for node in truth.nodes)):
-            score.add(model, truth, ask_oplens(args.binary, args.backend or store.profile.name, model))
+    with closing(Oplens(args.binary, args.backend or store.profile.name)) as oplens:
+        for model in models:
+            truth = store.answer(model)
+            if not args.op or (not isinstance(truth, str) and any(node.op in args.op for node in truth.nodes)):
+                score.add(model, truth, oplens.support(model))
     if not args.op:
         missed.write_text("".join(f"{model}\n" for model in sorted(score.missed_models)))
     score.report(f"{store.profile.name}, {title}", args.examples)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-import subprocess
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,15 +20,6 @@ ARENA_EXCESS_BYTES = 64
 FAILS, WRONG_RESULTS, UNKNOWN = "OUTCOME_FAILS", "OUTCOME_WRONG_RESULTS", "OUTCOME_UNKNOWN"
 RUNNING = ("OUTCOME_RUNS", "OUTCOME_FALLS_BACK", WRONG_RESULTS)
 Json = dict[str, Any]
-
-
-def ask_oplens(binary: Path, backend: str, model: Path) -> Json:
-    command = [str(binary), "support", str(model), "--backend", backend, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        return {"error": done.stderr.strip() or f"exit status {done.returncode}"}
-    reply: Json = json.loads(done.stdout)
-    return reply
 
 
 def outcome_of(reply: Json) -> str:
