@@ -16,6 +16,7 @@ ENVIRONMENTS = {
     "onert": ["onert==0.2.0.dev250922"],
     "explorer": ["ai-edge-model-explorer-adapter==0.2.1"],
     "tensorflow": ["tensorflow-cpu==2.19.1"],
+    "converter": ["tensorflow-cpu==2.22.1"],
 }
 
 # From conda-forge, into the folder `conda` of the environment.
@@ -69,10 +70,27 @@ SOFTWARE_GPU = """import ctypes
 os.environ['VK_ICD_FILENAMES'] = sys.prefix + '/conda/share/vulkan/icd.d/lvp_icd.x86_64.json'
 ctypes.CDLL(sys.prefix + '/conda/lib/libvulkan.so.1')
 """
-# With every node excluded, the accelerator logs its choice and compiles no shader.
-LITERT_GPU = """os.environ['LITERT_GPU_DEBUG_EXCLUDE_NODES'] = ','.join(map(str, range(1000)))
-from ai_edge_litert.compiled_model import CompiledModel
-from ai_edge_litert.hardware_accelerator import HardwareAccelerator as Hardware"""
+LITERT_GPU = """from ai_edge_litert.compiled_model import CompiledModel
+from ai_edge_litert.hardware_accelerator import HardwareAccelerator as Hardware
+"""
+# With every node excluded, the accelerator logs its choice and compiles no shader. If it has already pointed nodes at
+# their float16 weights, the CPU then refuses them, but the choice is in the log by then.
+LITERT_GPU_LOG = """os.environ['LITERT_GPU_DEBUG_EXCLUDE_NODES'] = ','.join(map(str, range(1000)))
+def ask(path):
+    try: return CompiledModel.from_file(path, Hardware.GPU | Hardware.CPU)
+    except RuntimeError as error: assert 'Failed to modify graph with delegate' in str(error)"""
+# It refuses a model by raising this error, and names only the first cause.
+ONERT = """from onert.infer import session
+from onert.native.libnnfw_api_pybind.exception import OnertError
+def ask(path):
+    try: session(path, 'cpu').prepare()
+    except OnertError: pass"""
+# The converter must be told the inputs and outputs.
+CONVERTER = """import tensorflow as tf
+def ask(path):
+    nodes = tf.compat.v1.GraphDef.FromString(open(path, 'rb').read()).node
+    inputs = [node.name for node in nodes if node.op == 'Placeholder']
+    return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(path, inputs, [nodes[-1].name]).convert()"""
 WEBGPU = """os.environ.update(ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER='1', ORT_DISABLE_TELEMETRY='1')
 import onnxruntime as ort, onnxruntime_ep_webgpu as webgpu
 ort.register_execution_provider_library('webgpu', webgpu.get_library_path())
@@ -137,6 +155,15 @@ PEERS = [
     vela("ethos-u65", 256),
     vela("ethos-u85", 256),
     Peer(
+        "LiteRT's GPU accelerator, logging its choice",
+        "tflite",
+        ("litert-gpu",),
+        SOFTWARE_GPU + LITERT_GPU + LITERT_GPU_LOG,
+        "m = ask(path)",
+        "gpu",
+        shortcut=True,
+    ),
+    Peer(
         "LiteRT's GPU accelerator",
         "tflite",
         ("litert-gpu",),
@@ -144,14 +171,7 @@ PEERS = [
         "m = CompiledModel.from_file(path, Hardware.GPU | Hardware.CPU)",
         "gpu",
     ),
-    Peer(
-        "onert",
-        "tflite",
-        ("onert-cpu",),
-        "from onert.native.libnnfw_api_pybind.infer import nnfw_session",
-        "nnfw_session(path, 'cpu').prepare()",
-        "onert",
-    ),
+    Peer("onert", "tflite", ("onert-cpu",), ONERT, "ask(path)", "onert"),
     Peer(
         "ONNX Runtime with WebGPU",
         "onnx",
@@ -188,6 +208,7 @@ PEERS = [
     Peer("TensorFlow", "pb", (OPEN, INFO), TENSORFLOW, PARSE, "tensorflow"),
     Peer("TensorFlow, printing nodes", "pb", (LIST,), TENSORFLOW, PRINT_NODES, "tensorflow"),
     adapter("pb", "GraphDef"),
+    Peer("The TFLite converter", "pb", ("tflite-converter",), CONVERTER, "m = ask(path)", "converter"),
 ]
 
 

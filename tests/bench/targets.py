@@ -53,7 +53,9 @@ WARM_NODE = Target(
     "Warm `GetNode`, at any model size", "Median and p99 within 1.2x of the health check's; 80% of its calls a second"
 )
 BACKENDS = Target("`support` on 200,000 nodes, for every backend", "Within 2x of `info`'s time and memory")
-VERDICT = Target("A GPU's, an NPU's or onert's verdicts on a real model", "50x faster than asking the runtime")
+VERDICT = Target(
+    "A GPU's, an NPU's, onert's or the converter's verdicts on a real model", "50x faster than asking the runtime"
+)
 SCALING = Target("Ten times the nodes", "At most 12x the time and memory, for every query")
 
 

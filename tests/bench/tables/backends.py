@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from tests.bench import targets
-from tests.bench.contest import hold
+from tests.bench.contest import Contest, Entrant, hold
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, times, took
 from tests.bench.queries import SUMMARY, support
@@ -15,6 +15,7 @@ REAL_MODELS = {
     "pose.tflite": ["litert-gpu", "ethos-u65", "ethos-u85", "onert-cpu"],
     "minilm.onnx": ["onnxruntime-webgpu"],
     "piper.onnx": ["onnxruntime-webgpu"],
+    "mobilenet.pb": ["tflite-converter"],
 }
 
 
@@ -56,6 +57,10 @@ def large_models(harness: Harness) -> Table:
     return table
 
 
+def beside(contest: Contest, peer: Entrant | None) -> str:
+    return f"{took(peer.timing)}, {times(contest.speedup(peer))}" if peer else "fails"
+
+
 def real_models(harness: Harness) -> Table:
     table = Table("Verdicts on real models, and how many times faster than asking the runtime", "Backend", "Model")
     for name, backends in REAL_MODELS.items():
@@ -63,9 +68,13 @@ def real_models(harness: Harness) -> Table:
         queries = [support(backend, model.extension) for backend in backends]
         for contest in hold(harness, model, [query for query in queries if harness.wants(query, model)]):
             targets.VERDICT.add_contest(contest, faster=50)
-            peer = contest.fastest()
-            theirs = f"{took(peer.timing)}, {times(contest.speedup(peer))}" if peer else "fails"
-            table.put((f"`{contest.query.task}`", name), {"oplens": took(contest.ours), "The runtime": theirs})
+            quickest, documented = contest.fastest(), contest.fastest(shortcuts=False)
+            cells = {
+                "oplens": took(contest.ours),
+                "The runtime": beside(contest, documented),
+                "By a shortcut": beside(contest, quickest) if quickest is not documented else "",
+            }
+            table.put((f"`{contest.query.task}`", name), cells)
     return table
 
 
