@@ -4,7 +4,6 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include <charconv>
 #include <stdexcept>
 
 #include "core/base/json_fields.h"
@@ -15,15 +14,6 @@ namespace {
 using nlohmann::json;
 
 constexpr string_view kExtension = ".jsonl";
-
-// Takes `<lead>text"` off the front of a line. An entry starts with its op, domain and code in that order, which lets
-// the index be built without parsing JSON.
-string_view ConsumeQuoted(string_view& line, string_view lead) {
-  if (!absl::ConsumePrefix(&line, lead)) return {};
-  const string_view text = line.substr(0, line.find('"'));
-  line.remove_prefix(std::min(line.size(), text.size() + 1));
-  return text;
-}
 
 struct LazyDialect {
   string_view name;
@@ -66,23 +56,16 @@ std::vector<string_view> Dialect::Names() {
   return names;
 }
 
-Dialect::Dialect(string_view name, string_view lines) : name_(name) {
-  for (const string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
-    if (!settings_) {
-      settings_ = std::make_shared<const json>(json::parse(line));
-      continue;
+Dialect::Dialect(string_view name, string_view text) : name_(name) {
+  const std::vector<string_view> lines = absl::StrSplit(text, '\n', absl::SkipEmpty());
+  settings_ = std::make_shared<const json>(json::parse(lines.front()));
+  by_name_.reserve(lines.size());
+  for (const string_view line : std::span(lines).subspan(1)) {
+    const CatalogEntry& entry = entries_.emplace_back(line);
+    if (entry.name.empty() || !by_name_.try_emplace({entry.domain, entry.name}, &entry).second) {
+      throw std::logic_error(absl::StrCat(name, ": a repeated or misshapen entry: ", line.substr(0, 60)));
     }
-    Entry& entry = entries_.emplace_back();
-    string_view rest = entry.line = line;
-    const string_view op = ConsumeQuoted(rest, R"({"op": ")");
-    const string_view domain = ConsumeQuoted(rest, R"(, "domain": ")");
-    if (op.empty() || !by_name_.try_emplace({domain, op}, &entry).second) {
-      throw std::logic_error(absl::StrCat(name, kExtension, ": a repeated or misshapen entry: ", line.substr(0, 60)));
-    }
-    if (int code = 0; absl::ConsumePrefix(&rest, R"(, "code": )")) {
-      std::from_chars(rest.data(), rest.data() + rest.size(), code);
-      by_code_[code] = &entry;
-    }
+    if (entry.code) by_code_[*entry.code] = &entry;
   }
   if (const string_view base = TextSetting("extends"); !base.empty()) base_ = &Get(base);
 }
@@ -97,42 +80,29 @@ string_view Dialect::TextSetting(const char* key) const {
   return value ? value->get_ref<const std::string&>() : string_view();
 }
 
-std::span<const OpSchema> Dialect::Parsed(const Entry& entry) const {
-  std::call_once(entry.parsed, [&] {
-    try {
-      json current = json::parse(entry.line);
-      json changes = json::array({json::object()});
-      if (current.contains("versions")) changes = std::move(current["versions"]);
-      current.erase("versions");
-      // Each version states only the keys that differ from the one before.
-      for (const json& change : changes) {
-        current.update(change);
-        entry.versions.push_back(OpSchema::Parse(current));
-      }
-    } catch (const StatusError& error) {
-      throw std::logic_error(
-          absl::StrCat(name_, kExtension, ": ", entry.line.substr(0, 60), ": ", error.status.message()));
-    }
-  });
-  return entry.versions;
+const CatalogEntry* Dialect::FindEntry(string_view domain, string_view op) const {
+  if (const auto entry = by_name_.find(std::pair(domain, op)); entry != by_name_.end()) return entry->second;
+  return base_ ? base_->FindEntry(domain, op) : nullptr;
 }
 
 std::span<const OpSchema> Dialect::Versions(string_view domain, string_view op) const {
-  if (const auto entry = by_name_.find(std::pair(domain, op)); entry != by_name_.end()) return Parsed(*entry->second);
-  return base_ ? base_->Versions(domain, op) : std::span<const OpSchema>();
+  const CatalogEntry* entry = FindEntry(domain, op);
+  return entry ? entry->Versions() : std::span<const OpSchema>();
 }
 
 const OpSchema* Dialect::FindOp(string_view domain, string_view op, int opset) const {
-  const OpSchema* found = nullptr;
-  for (const OpSchema& version : Versions(domain, op)) {
-    if (version.since <= opset) found = &version;
-  }
-  return found;
+  const CatalogEntry* entry = FindEntry(domain, op);
+  return entry ? entry->At(opset) : nullptr;
 }
 
 const OpSchema* Dialect::FindOp(int code) const {
-  if (const auto entry = by_code_.find(code); entry != by_code_.end()) return &Parsed(*entry->second).back();
+  if (const auto entry = by_code_.find(code); entry != by_code_.end()) return entry->second->At(kNewest);
   return base_ ? base_->FindOp(code) : nullptr;
+}
+
+std::vector<string_view> Dialect::ClassesOf(string_view domain, string_view op) const {
+  const CatalogEntry* entry = FindEntry(domain, op);
+  return absl::StrSplit(entry ? entry->classes : "", absl::ByAnyChar("\", "), absl::SkipEmpty());
 }
 
 std::vector<std::pair<string_view, string_view>> Dialect::OpNames() const {

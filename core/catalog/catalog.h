@@ -4,12 +4,12 @@
 
 #include <climits>
 #include <deque>
-#include <mutex>
+#include <memory>
 #include <span>
 
 #include "core/base/embedded_file.h"
 #include "core/base/status.h"
-#include "core/catalog/op_schema.h"
+#include "core/catalog/catalog_entry.h"
 
 namespace oplens {
 
@@ -24,7 +24,7 @@ class Dialect {
   static const Dialect& Get(string_view name);
   static std::vector<string_view> Names();
 
-  Dialect(string_view name, string_view lines);
+  Dialect(string_view name, string_view text);
 
   string_view name() const { return name_; }
   // The dialect whose ops this one has too: Circle extends TFLite.
@@ -45,22 +45,18 @@ class Dialect {
   std::vector<const OpSchema*> AllOps() const;
   // Every (domain, name), without parsing.
   std::vector<std::pair<string_view, string_view>> OpNames() const;
+  // An op's classes, without parsing.
+  std::vector<string_view> ClassesOf(string_view domain, string_view op) const;
 
  private:
-  struct Entry {
-    string_view line;
-    mutable std::once_flag parsed;
-    mutable std::vector<OpSchema> versions;
-  };
-
-  std::span<const OpSchema> Parsed(const Entry& entry) const;
+  const CatalogEntry* FindEntry(string_view domain, string_view op) const;
 
   string_view name_;
   const Dialect* base_ = nullptr;
   std::shared_ptr<const nlohmann::json> settings_;
-  std::deque<Entry> entries_;
-  absl::flat_hash_map<std::pair<string_view, string_view>, const Entry*> by_name_;
-  absl::flat_hash_map<int, const Entry*> by_code_;
+  std::deque<CatalogEntry> entries_;
+  absl::flat_hash_map<std::pair<string_view, string_view>, const CatalogEntry*> by_name_;
+  absl::flat_hash_map<int, const CatalogEntry*> by_code_;
 };
 
 // The files of `data/`.

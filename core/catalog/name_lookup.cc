@@ -11,6 +11,27 @@ namespace oplens {
 
 using nlohmann::json;
 
+absl::StatusOr<NamedOp> FindNamedOp(const Dialect& dialect, string_view op) {
+  constexpr string_view kCustom = "custom.";  // A custom code may have dots of its own.
+  const size_t dot = absl::StartsWith(op, kCustom) ? kCustom.size() - 1 : op.rfind('.');
+  NamedOp found{&dialect, dot == string_view::npos ? "" : op.substr(0, dot), op.substr(dot + 1)};
+  found.versions = dialect.Versions(found.domain, found.name);
+  if (!found.versions.empty() || absl::StartsWith(op, kCustom)) return found;
+
+  std::vector<string_view> names;
+  for (const auto& [domain, name] : dialect.OpNames()) {
+    if (domain == found.domain) names.push_back(name);
+  }
+  // Anyone may add a domain, except to a format that numbers its ops.
+  if (names.empty() && !found.domain.empty() && dialect.FindOp(0) == nullptr) return found;
+  return absl::NotFoundError(absl::StrCat(dialect.name(), " has no op \"", op, "\"", DidYouMean(found.name, names)));
+}
+
+absl::StatusOr<NamedOp> FindQualifiedOp(string_view op) {
+  OPLENS_TRY(dialect, Dialect::Find(op.substr(0, op.find('.'))));
+  return FindNamedOp(*dialect, op.substr(op.find('.') + 1));
+}
+
 std::vector<string_view> ElementTypeNames() {
   std::vector<string_view> names;
   for (const ElementInfo& info : std::span(kElementTypes).subspan(1)) names.push_back(info.name);
@@ -25,9 +46,10 @@ absl::StatusOr<ElementType> FindElementType(string_view name) {
 absl::Status CheckClassExists(const Dialect& dialect, string_view class_name) {
   std::vector<string_view> names(SharedClasses().begin(), SharedClasses().end());
   if (std::ranges::find(names, class_name) != names.end()) return absl::OkStatus();
-  for (const OpSchema* op : dialect.AllOps()) {
-    if (op->HasClass(class_name)) return absl::OkStatus();
-    names.insert(names.end(), op->classes.begin(), op->classes.end());
+  for (const auto& [domain, op] : dialect.OpNames()) {
+    const std::vector<string_view> classes = dialect.ClassesOf(domain, op);
+    if (std::ranges::count(classes, class_name) > 0) return absl::OkStatus();
+    names.insert(names.end(), classes.begin(), classes.end());
   }
   const std::string suggestion = DidYouMean(class_name, names);
   return absl::NotFoundError(absl::StrCat(

@@ -78,7 +78,7 @@ struct OperandVariant {
   std::vector<OperandSchema> outputs;
 };
 
-// One version of one op: what it is, and nothing about who can run it. docs/catalog.md describes the data.
+// One version of one op: what it is, and nothing about who can run it. docs/maintainers/catalog.md describes the data.
 struct OpSchema {
   std::string domain;
   std::string name;

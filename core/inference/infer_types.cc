@@ -27,6 +27,22 @@ void UpdateInitialTypes(ModelBuilder& builder) {
   }
 }
 
+KnownValues ElementsFound(inference::Walker& walker) {
+  const Model& model = walker.model();
+  KnownValues values;
+  for (const auto& [value, terms] : walker.facts().elements()) {
+    const Value& record = model[value];
+    if (record.constant != kNoConstant || record.producer == kNoNode || !walker.LastVisitHolds(record.graph)) continue;
+    if (ElementCount(model, record.type) != terms.size()) continue;
+    if (!std::ranges::all_of(terms, &inference::Term::is_number)) continue;
+    KnownElements& elements = values[value];
+    for (const inference::Term term : terms) {
+      term.is_integer() ? elements.integers.push_back(term.integer()) : elements.reals.push_back(term.real());
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 absl::Status InferTypes(ModelBuilder& builder, const InputShapes& input_shapes) {
@@ -55,19 +71,17 @@ KnownValues InferValues(ModelBuilder& builder) {
   inference::Walker walker(model, builder, inference::Purpose::kFillIn);
   walker.InferAll();
   UpdateInitialTypes(builder);
+  return ElementsFound(walker);
+}
 
-  KnownValues values;
-  for (const auto& [value, terms] : walker.facts().elements()) {
-    const Value& record = model[value];
-    if (record.constant != kNoConstant || record.producer == kNoNode || !walker.LastVisitHolds(record.graph)) continue;
-    if (ElementCount(model, record.type) != terms.size()) continue;
-    if (!std::ranges::all_of(terms, &inference::Term::is_number)) continue;
-    KnownElements& elements = values[value];
-    for (const inference::Term term : terms) {
-      term.is_integer() ? elements.integers.push_back(term.integer()) : elements.reals.push_back(term.real());
-    }
-  }
-  return values;
+KnownValues InferValuesOf(ModelBuilder& builder, const std::vector<bool>& nodes) {
+  const Model& model = builder.model();
+  const auto is_inner = [&](NodeId node) { return nodes[Index(node)] && model[node].graph != kMainGraph; };
+  const bool has_types = model.dialect().TextSetting("infers_types") == "always";
+  if (!has_types || std::ranges::any_of(model.nodes(), is_inner)) return InferValues(builder);
+  inference::Walker walker(model, builder, inference::Purpose::kFillIn);
+  walker.InferOnly(nodes);
+  return ElementsFound(walker);
 }
 
 }  // namespace oplens

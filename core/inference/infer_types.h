@@ -26,5 +26,7 @@ using KnownValues = absl::flat_hash_map<ValueId, KnownElements>;
 // nodes, outside functions, whose elements are the same on every run. Those are int32, int64 and bool tensors of up to
 // 128 elements, and float32 and float64 scalars and vectors of up to 8. Throws StatusError.
 KnownValues InferValues(ModelBuilder& builder);
+// The same, at least for the results of the flagged nodes, which must need no elements from the others.
+KnownValues InferValuesOf(ModelBuilder& builder, const std::vector<bool>& nodes);
 
 }  // namespace oplens

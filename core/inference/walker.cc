@@ -40,6 +40,12 @@ void Walker::InferAll() {
   if (!skipped_a_run_) facts_.PublishInnerTypes();
 }
 
+void Walker::InferOnly(const std::vector<bool>& nodes) {
+  for (const NodeId node : DependencyOrder(model_, kMainGraph)) {
+    if (nodes[Index(node)]) Visit(node);
+  }
+}
+
 void Walker::InferOtherEntries() {
   for (const Signature& signature : model_.metadata().signatures) {
     const bool is_new = signature.graph != kMainGraph && !graphs_[Index(signature.graph)].order;

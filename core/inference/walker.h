@@ -20,6 +20,8 @@ class Walker {
 
   // The main graph, and all that it runs. To fill in, also the other ways into the model.
   void InferAll();
+  // Only the nodes with a flag, from the types that the others already have.
+  void InferOnly(const std::vector<bool>& nodes);
   // The graphs that stand beside the main one, each from its own inputs.
   void InferOtherTopLevelGraphs();
   // Whether the graph has been visited for every way in which it can run, and the last visit holds for them all.

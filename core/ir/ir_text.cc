@@ -69,6 +69,19 @@ std::string TypeText(const Model& model, TypeId id) {
   return text;
 }
 
+std::string ShapelessText(const Model& model, TypeId id) {
+  const Type& type = model[id];
+  const string_view element = Info(type.element).name;
+  if (type.kind == TypeKind::kTensor) return std::string(element);
+  const string_view opening =
+      std::ranges::find(kContainerOpenings, type.kind, &std::pair<TypeKind, string_view>::first)->second;
+  const std::string member =
+      type.kind == TypeKind::kSparseTensor ? std::string(element) : ShapelessText(model, type.member);
+  if (member.empty() || (type.kind == TypeKind::kMap && element.empty())) return "";
+  return type.kind == TypeKind::kMap ? absl::StrCat(opening, element, ",", member, ">")
+                                     : absl::StrCat(opening, member, ">");
+}
+
 std::string AttributeText(const Model& model, const Attribute& attribute) {
   std::string text = attribute.is_list ? "[" : "";
   for (bool first = true; const Word word : model.items(attribute)) {

@@ -18,6 +18,9 @@ void AppendDim(std::string& out, const Model& model, Dim dim);
 // "float32[1,?,3]", "bool[]", "float32" without a rank, "[2,3]" without an element type, "sequence<int64[2]>", or "".
 std::string TypeText(const Model& model, TypeId type);
 
+// As kernels and type variables spell a type: "float32", "sequence<int64>". Empty if it is unknown.
+std::string ShapelessText(const Model& model, TypeId id);
+
 // JSON for numbers, booleans and lists; bare for a string or a type. A tensor is its type, a graph its name.
 std::string AttributeText(const Model& model, const Attribute& attribute);
 

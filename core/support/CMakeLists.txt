@@ -1,6 +1,6 @@
 oplens_library(oplens_rules oplens_compiled oplens_validation)
 # GCC 12 takes the inline storage of a Reading, and of an optional, for uninitialised.
-set_source_files_properties(facts/gauge.cc facts/constant_facts.cc PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(facts/measurer.cc facts/constant_facts.cc PROPERTIES COMPILE_OPTIONS
                             $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 oplens_embed(oplens_rules ProfileFiles profiles/*.json profiles/*.jsonl)
 
@@ -14,8 +14,3 @@ target_link_libraries(oplens_packed_profiles PRIVATE oplens_base)
 
 add_library(oplens_support INTERFACE)
 target_link_libraries(oplens_support INTERFACE oplens_rules oplens_packed_profiles)
-
-# For docs/tools/generate.
-add_executable(profile_reference EXCLUDE_FROM_ALL reference/main.cc)
-target_link_libraries(profile_reference PRIVATE oplens_support)
-set_target_properties(profile_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -6,8 +6,8 @@
 
 #include "core/base/suggestion.h"
 #include "core/ir/ir_text.h"
-#include "core/support/facts/check_values.h"
-#include "core/support/facts/test_json.h"
+#include "core/support/loading/check_values.h"
+#include "core/support/loading/test_json.h"
 #include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {

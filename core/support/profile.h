@@ -4,19 +4,19 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
+#include <map>
 #include <memory>
-#include <variant>
+#include <set>
 
 #include "core/support/facts/kernel_table.h"
-#include "core/support/facts/test.h"
 #include "core/support/outcome.h"
+#include "core/support/rewrite/rewrite.h"
 
-// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror, and packed_profile.cc
-// lists their members again.
+// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror. The build fails
+// until a new member is also listed in loading/packed_profile.cc.
 namespace oplens {
 
 struct PlacingKind;
-struct RewriteKind;
 
 // An index into Profile::rules. Every profile starts with the rules that the engine itself applies.
 enum class RuleId : uint32_t {};
@@ -26,29 +26,6 @@ inline constexpr RuleId kLoweringRule{2};  // "op-lowering": the profile knows w
 inline constexpr RuleId kBodyRule{3};      // "op-body": it takes the function or the nested graphs.
 inline constexpr RuleId kFaultRule{4};     // "file-fault": the profile knows what a fault of the file does.
 inline constexpr uint32_t kEngineRuleCount = 5;
-
-// Ops are named as QualifiedName spells them: "tflite.ADD", "onnx.com.microsoft.FusedConv".
-struct Selector {
-  std::vector<std::string> ops;
-  bool all_listed = false;  // Then `ops` are the exceptions.
-  bool unlisted_too = false;
-  Tests when;
-
-  bool operator==(const Selector&) const = default;
-};
-
-// Where the real backend makes a check.
-struct UpstreamSource {
-  std::string repo;
-  std::string commit;
-  std::string path;
-  std::string symbol;
-
-  bool operator==(const UpstreamSource&) const = default;
-
-  // "repo@commit path symbol", less what is not stated.
-  std::string Text() const;
-};
 
 struct Rule : Selector {
   // The nodes that fall with one that fails.
@@ -76,70 +53,6 @@ struct Rule : Selector {
   bool keeps_off() const { return effect == Outcome::kFallsBack || takes_none; }
   bool has_tests() const { return faults.empty() && !placing; }
   bool operator==(const Rule&) const = default;
-};
-
-// Nodes that the runtime computes before the first run, so that their results count as constants.
-struct Fold : Selector {
-  uint8_t bit = 0;     // Of its name in Profile::fold_names.
-  bool taken = false;  // The backend takes such a node whatever the rules say.
-
-  bool operator==(const Fold&) const = default;
-};
-
-// The attributes of a new node, each with the facts of the old node that make up its value.
-using NewAttributes = std::vector<std::pair<std::string, std::vector<Measure>>>;
-
-// A change that the runtime makes to the graph. Its kind says which of the members after `if_taken` it reads.
-struct Rewrite : Selector {
-  // A neighbour in a chain of nodes.
-  struct Link : Selector {
-    bool is_optional = false;
-
-    bool operator==(const Link&) const = default;
-  };
-
-  std::string id;
-  std::string says;
-  const RewriteKind* kind = nullptr;
-  UpstreamSource source;
-  bool if_taken = false;               // It is made after judging, and only to nodes that the backend takes.
-  std::vector<std::string> if_faults;  // If there are any, it is made only to a file with a fault of these kinds.
-  bool if_shapes_given = false;        // It is made only if the caller fixed the shapes of some inputs.
-  bool any_inputs = false;
-  std::vector<Link> before;  // From the selected node outwards.
-  std::vector<Link> after;
-  std::string into;  // The new node's op.
-  NewAttributes attributes;
-  ElementType from = ElementType::kUnknown;
-  ElementType to = ElementType::kUnknown;
-  std::vector<std::string> type_of;  // Names of attributes and inputs.
-
-  bool operator==(const Rewrite&) const = default;
-};
-
-// What a node becomes.
-struct Lowering : Selector {
-  // A type by name, or operands of the node that is being lowered.
-  using Operand = std::variant<std::string, OperandRef>;
-  struct Step {
-    std::string op;         // Of the dialect Profile::lowers_to, unqualified.
-    bool is_typed = false;  // Only typed steps are judged and lowered further; the others are just names.
-    std::vector<Operand> inputs;
-    std::vector<Operand> outputs;
-    NewAttributes attributes;
-
-    bool operator==(const Step&) const = default;
-  };
-
-  // The first kMain that fits is used, with all others that fit before or after it.
-  enum class Role : uint8_t { kMain, kBefore, kAfter };
-
-  Role role = Role::kMain;
-  std::vector<Step> steps;
-
-  // Then it only says what the backend calls the node, and changes nothing.
-  bool is_label() const { return !steps.empty() && std::ranges::none_of(steps, &Step::is_typed); }
-  bool operator==(const Lowering&) const = default;
 };
 
 // A backend's own name for a type, and the values of a model that get it.
@@ -184,6 +97,11 @@ struct ProfileInfo {
   std::vector<string_view> AllFormats() const;
 };
 
+// Ordered, so that a profile is packed the same way in every build.
+using NameSet = std::set<std::string, std::less<>>;
+template <typename Value>
+using NameMap = std::map<std::string, Value, std::less<>>;
+
 // Immutable once parsed.
 struct Profile : ProfileInfo {
   const Rule& operator[](RuleId id) const { return rules[Index(id)]; }
@@ -196,13 +114,13 @@ struct Profile : ProfileInfo {
   // False for one of the engine's rules that nothing in this profile brings into play.
   bool Uses(RuleId rule) const;
 
-  absl::flat_hash_set<std::string> ops;
-  absl::flat_hash_set<std::string> removed_ops;             // Of those that have a kernel.
-  absl::flat_hash_map<std::string, VersionRange> versions;  // By op.
-  absl::flat_hash_map<std::string, VersionRange> opsets;    // By domain.
+  NameSet ops;
+  NameSet removed_ops;             // Of those that have a kernel.
+  NameMap<VersionRange> versions;  // By op.
+  NameMap<VersionRange> opsets;    // By domain.
   std::vector<std::string> kernel_files;
   std::shared_ptr<const KernelTable> kernels;  // Of those files; null if there are none.
-  absl::flat_hash_map<std::string, Literal> options;
+  NameMap<Literal> options;
   std::vector<Rule> rules;
 
   std::vector<Rewrite> rewrites;
@@ -214,9 +132,9 @@ struct Profile : ProfileInfo {
   std::vector<Lowering> lowerings;
 
   Partitioning partitioning = Partitioning::kDependencies;
-  absl::flat_hash_set<std::string> ordered_ops;  // They have side effects, and so keep their order.
-  bool needs_bodies = false;                     // A node is taken only with its function or nested graphs.
-  absl::flat_hash_set<std::string> whole_ops;    // Once such a node is taken, its graphs never run.
+  NameSet ordered_ops;        // They have side effects, and so keep their order.
+  bool needs_bodies = false;  // A node is taken only with its function or nested graphs.
+  NameSet whole_ops;          // Once such a node is taken, its graphs never run.
 
   std::string fallback;  // The backend that gets the nodes which this one leaves.
   // The last of the fallback's checks that a node still meets when this backend takes it; absent if it meets none.

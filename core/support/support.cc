@@ -1,7 +1,7 @@
 #include "core/support/support.h"
 
-#include "core/support/facts/operand_scales.h"
 #include "core/support/loading/load_profile.h"
+#include "core/support/rewrite/operand_scales.h"
 
 namespace oplens {
 

@@ -12,19 +12,6 @@ namespace oplens {
 namespace {
 
 // As the catalog spells a type: "float32", "sequence<int64>". Empty if any part of it is unknown.
-std::string ShapelessText(const Model& model, TypeId id) {
-  const Type& type = model[id];
-  const string_view element = Info(type.element).name;
-  if (type.kind == TypeKind::kTensor) return std::string(element);
-  const string_view opening =
-      std::ranges::find(kContainerOpenings, type.kind, &std::pair<TypeKind, string_view>::first)->second;
-  const std::string member =
-      type.kind == TypeKind::kSparseTensor ? std::string(element) : ShapelessText(model, type.member);
-  if (member.empty() || (type.kind == TypeKind::kMap && element.empty())) return "";
-  return type.kind == TypeKind::kMap ? absl::StrCat(opening, element, ",", member, ">")
-                                     : absl::StrCat(opening, member, ">");
-}
-
 std::string Choices(std::span<const std::string> allowed) {
   constexpr size_t kMostListed = 12;
   if (allowed.size() > kMostListed) return "no such type";

@@ -132,19 +132,20 @@ def backend_rules(backend: str, releases: Sequence[str]) -> list[str]:
 
 
 def profile_reference() -> list[str]:
-    build = PROJECT / "build"
-    subprocess.run(["cmake", "--build", build, "--target", "profile_reference"], check=True, stdout=subprocess.DEVNULL)
-    known = json.loads(subprocess.check_output([build / "core/support/profile_reference"]))
-    rewrites = ([f"`{name}`", names(keys.replace("!", "").split()), does] for name, keys, does in known["rewrites"])
+    known = json.loads((PROJECT / "core/support/profile.schema.json").read_text())["$defs"]
+
+    def rows(kind: str) -> list[list[str]]:
+        return [[f"`{row['const']}`", row.get("$comment", ""), row["description"]] for row in known[kind]["oneOf"]]
+
     return [
         "# Facts, rewrites and ways of placing",
         "All that a [profile](custom-backends.md) can name, apart from the [kinds of fault](validation.md).",
         "## Facts",
-        table(["`fact`", "Takes", "Gives"], ([f"`{name}`", *rest] for name, *rest in known["facts"])),
+        table(["`fact`", "Takes", "Gives"], rows("fact")),
         "## Rewrites",
-        table(["`do`", "Further keys", "Does"], rewrites),
+        table(["`do`", "Further keys", "Does"], rows("rewrite_kind")),
         "## Ways of placing",
-        table(["`pass`", "Does"], ([f"`{name}`", does] for name, does in known["passes"])),
+        table(["`pass`", "Does"], ([name, does] for name, _, does in rows("pass"))),
     ]
 
 

@@ -76,7 +76,7 @@ absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::List
       v1::Rule& out = *reply.add_rewrites();
       out.set_id(rewrite.id);
       out.set_ops(OpsText(*profile, rewrite));
-      SetText(out.mutable_says(), rewrite.says.empty() ? rewrite.kind->does : rewrite.says);
+      SetText(out.mutable_says(), rewrite.says.empty() ? rewrite.kind->name : rewrite.says);
       out.set_source(rewrite.source.Text());
     }
     DescribeBackend(*profile, *reply.mutable_backend());

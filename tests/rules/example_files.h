@@ -6,7 +6,7 @@
 
 #include "core/support/profile.h"
 
-// The files tests/rules/examples/BACKEND.txt, and which rules they cover. See docs/rule-examples.md.
+// The files tests/rules/examples/BACKEND.txt, and which rules they cover. See docs/maintainers/rule-examples.md.
 namespace oplens::test {
 
 struct RuleExample {

@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/catalog/element_type.h"
 
-// A tiny model as a line of text, for any format. docs/rule-examples.md gives the syntax:
+// A tiny model as a line of text, for any format. docs/maintainers/rule-examples.md gives the syntax:
 //
 //   ADD(x:int8[4] scale=0.5, x) fused_activation_function=RELU -> int8[4] scale=1
 //

@@ -24,7 +24,7 @@ TEST_P(Rules, PassAndFailTheirExamples) {
 }
 
 TEST_P(Rules, AllHaveExamples) {
-  EXPECT_EQ(absl::StrJoin(RulesWithoutExamples(profile()), " "), "") << "See docs/rule-examples.md.";
+  EXPECT_EQ(absl::StrJoin(RulesWithoutExamples(profile()), " "), "") << "See docs/maintainers/rule-examples.md.";
 }
 
 std::vector<std::string> ProfileNames() {

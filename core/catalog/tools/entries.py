@@ -8,7 +8,7 @@ from typing import Any
 Json = dict[str, Any]
 DATA = Path(__file__).resolve().parent.parent / "data"
 # The loader indexes a line by these keys without parsing it, so they come first, in this order.
-LEADING_KEYS = ("op", "domain", "code")
+LEADING_KEYS = ("op", "domain", "code", "classes")
 
 
 def identity(entry: Json) -> tuple[str, str]:

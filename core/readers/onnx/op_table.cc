@@ -38,7 +38,7 @@ OpId OpTable::FindAtVersion(const OpName& name, const Opsets& opsets) {
 
 std::string OpTable::Gap(const OpName& name, std::optional<int64_t> version, const OpSchema* schema) const {
   const Dialect& dialect = builder_.model().dialect();
-  const std::span<const OpSchema> known = dialect.Versions(name.domain, name.name);
+  const std::span<const OpSchema> known = schema ? std::span(schema, 1) : dialect.Versions(name.domain, name.name);
   if (known.empty()) return "the op is neither in the catalog nor a function of the model";
   if (!version) return "the model imports no opset of the op's domain";
   if (!schema)

@@ -4,7 +4,7 @@
 #include "core/inference/rules/axes.h"
 #include "core/ir/number_formats.h"
 #include "core/ir/tensor_data.h"
-#include "core/support/facts/roles.h"
+#include "core/support/facts/node_view.h"
 
 namespace oplens {
 namespace {
@@ -104,7 +104,7 @@ void Axes(const Query& q, Reading& out) {
 
 void ChannelSums(const Query& q, Reading& out) {
   const std::span<const Dim> dims = q.node[q.node.TypeOf(q.of).dims];
-  const std::vector<int64_t> axes = AxesIn(LayoutOf(q.node, q.of), dims.size(), "O");
+  const std::vector<int64_t> axes = AxesIn(q.node.LayoutOf(q.of), dims.size(), "O");
   const std::optional<size_t> axis = axes.empty() ? std::nullopt : inference::ToAxis(axes[0], dims.size());
   const std::optional<uint64_t> count = q.node.ElementCount(q.of);
   const Constant* constant = ConstantOf(q);
@@ -133,41 +133,32 @@ using enum Gives;
 constexpr string_view kFilterRole[] = {"filter"};
 
 constexpr Fact kConstantFacts[] = {
-    {"is_constant", kOperand, kBool, IsConstant, "{of} is constant|{of} is not constant", "Whether it is a constant."},
+    {"is_constant", kOperand, kBool, IsConstant, "{of} is constant|{of} is not constant"},
     {"is_folded", kOperand, kBool,
      [](const Query& q, Reading& out) { out.Bool(q.node.IsFolded(q.of, q.measure.name)); },
-     "{of} is computed ahead of time ({name})|{of} is not computed ahead of time ({name})",
-     "Whether it comes from the fold `name`.", Names::kFold},
+     "{of} is computed ahead of time ({name})|{of} is not computed ahead of time ({name})", Names::kFold},
     {"folds_to_constant", kOperand, kBool,
      [](const Query& q, Reading& out) { q.node.IsFolded(q.of, q.measure.name) ? out.Bool(true) : IsConstant(q, out); },
-     "{of} is constant|{of} is not constant", "Whether it comes from the fold `name`, or else is constant.",
-     Names::kFold},
+     "{of} is constant|{of} is not constant", Names::kFold},
     {"is_sparse", kOperand, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.IsSparse(q.of)); },
-     "{of} is sparse|{of} is not sparse", "Whether it is a constant that is stored sparsely."},
+     "{of} is sparse|{of} is not sparse"},
     {"is_variable", kOperand, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.IsVariable(q.of)); },
-     "{of} is a variable|{of} is not a variable", "Whether it is state that the runtime keeps between runs."},
+     "{of} is a variable|{of} is not a variable"},
     {.name = "storage",
      .takes = kOperandOrNode,
      .gives = kText,
      .measure = Storage,
      .phrase = "the data of {of}",
-     .description = "Of a constant: `embedded`, `appended` after the FlatBuffer, or in a `side_file`. Without `of`: "
-                    "`appended` if the model keeps anything outside its FlatBuffer.",
      .choices = kPlaces},
     {"file_offset", kOperand, kNumber, FileOffset,
-     "the place of {of} in the file|{of} starts at byte {value} of the file",
-     "Where a constant starts in the model's own file, if it stores any bytes."},
-    {"values", kOperand, kNumbers, Values, "the value{s} of {of}",
-     "The elements of a constant that has at most 1,024. Of a larger one: the `min`, the `max`, or one `at` its "
-     "start."},
-    {"axes", kTwoOperands, kNumbers, Axes, "the list of axes in {of}",
-     "A constant's elements as axes of `with`: not negative and, unless `sort` is false, sorted and each once."},
+     "the place of {of} in the file|{of} starts at byte {value} of the file"},
+    {"values", kOperand, kNumbers, Values, "the value{s} of {of}"},
+    {"axes", kTwoOperands, kNumbers, Axes, "the list of axes in {of}"},
     {.name = "channel_sums",
      .takes = kOperand,
      .gives = kNumbers,
      .measure = ChannelSums,
      .phrase = "the sum{s} of absolute weights per output channel of {of}",
-     .description = "Of weights: for each output channel, the sum of its elements' distances from the zero point.",
      .needs_any_role = kFilterRole},
 };
 

@@ -17,7 +17,7 @@ constexpr size_t kMostNotes = 8;
 Truth ToTruth(bool holds) { return holds ? Truth::kTrue : Truth::kFalse; }
 Truth Not(Truth truth) { return truth == Truth::kUnknown ? truth : ToTruth(truth == Truth::kFalse); }
 
-// `relation` is kIs or one that follows kNotIn.
+// Compares one item with one limit. The caller turns `is_not`, `in` and `not_in` into `is`.
 [[gnu::always_inline]] inline Truth Relate(const Datum& item, Relation relation, const Datum& limit) {
   if (relation >= Relation::kBroadcastsTo) {
     if (item.number == 1 || (relation == Relation::kBroadcastsWith && limit.number == 1)) return Truth::kTrue;
@@ -149,11 +149,11 @@ Truth Evaluator::When(const Tests& tests) {
 }
 
 template <typename Visit>
-void Evaluator::ForEachTurn(const Rule& rule, Visit visit) {
+void Evaluator::ForEachOperand(const Rule& rule, Visit visit) {
   uint64_t bit = 1;
   if (rule.each.empty()) return visit(bit);
   ForEachSlot(rule.each, [&](const Slot& slot) {
-    if (slot.is_unknown) bit = 0;  // How many turns it stands for is not known either.
+    if (slot.is_unknown) bit = 0;  // It may stand for several operands, so later ones have no fixed bit.
     each_ = slot;
     if (slot.value != kNoValue || slot.is_unknown) visit(bit);
     bit <<= 1;
@@ -161,10 +161,10 @@ void Evaluator::ForEachTurn(const Rule& rule, Visit visit) {
   each_ = {};
 }
 
-DeferredRule Evaluator::Reduce(RuleId id) {
+DeferredRule Evaluator::Defer(RuleId id) {
   const Rule& rule = subject().profile[id];
   DeferredRule deferred{id};
-  ForEachTurn(rule, [&](uint64_t bit) {
+  ForEachOperand(rule, [&](uint64_t bit) {
     const Truth applies = When(rule.when);
     if (TakeReads() <= most_read_ && applies == Truth::kTrue) deferred.applies |= bit;
     const Truth holds = HoldsOnce(rule);
@@ -176,7 +176,7 @@ DeferredRule Evaluator::Reduce(RuleId id) {
 Truth Evaluator::Holds(const DeferredRule& deferred) {
   const Rule& rule = subject().profile[deferred.rule];
   Truth all = Truth::kTrue;
-  ForEachTurn(rule, [&](uint64_t bit) {
+  ForEachOperand(rule, [&](uint64_t bit) {
     if (!(deferred.holds & bit)) all = std::min(all, HoldsOnce(rule, deferred.applies & bit));
   });
   return all;
@@ -212,7 +212,7 @@ Truth Evaluator::Holds(const Rule& rule, std::string* seen) {
   std::vector<std::string> notes;
   notes_ = seen ? &notes : nullptr;
   Truth all = Truth::kTrue;
-  ForEachTurn(rule, [&](uint64_t) { all = std::min(all, HoldsOnce(rule)); });
+  ForEachOperand(rule, [&](uint64_t) { all = std::min(all, HoldsOnce(rule)); });
   notes_ = nullptr;
   if (seen) *seen = JoinNotes(notes);
   return all;

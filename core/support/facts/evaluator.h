@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/facts/gauge.h"
+#include "core/support/facts/measurer.h"
 #include "core/support/facts/wording.h"
 
 namespace oplens {
@@ -8,8 +8,9 @@ namespace oplens {
 // Ordered so that "and" is the minimum and "or" the maximum.
 enum class Truth : uint8_t { kFalse, kUnknown, kTrue };
 
-// A rule that looks beyond a node's fingerprint, with what the fingerprint does settle. Bit i is of the rule's i-th
-// `each` operand, or bit 0 of the node; there are none for operands past the 64th.
+// A rule that needs more than a node's fingerprint, such as its scales, with the parts that the fingerprint does
+// decide. Those are then skipped for all nodes that share it. Bit i stands for the i-th operand of the rule's `each`,
+// or bit 0 for the node if it has no `each`. Operands past the 64th are always tested.
 struct DeferredRule {
   RuleId rule;
   uint64_t holds = 0;
@@ -17,11 +18,11 @@ struct DeferredRule {
 };
 
 // Applies tests to one node.
-class Evaluator : public Gauge {
+class Evaluator : public Measurer {
  public:
   // A fact that reads more than `most_read` is unknown.
   Evaluator(const Subject& subject, WorkMeter& meter, Reads most_read = Reads::kAnything)
-      : Gauge(subject, meter, most_read) {}
+      : Measurer(subject, meter, most_read) {}
 
   // Turns to another node of the same model. `folds` is as in Subject.
   void MoveTo(NodeId node, std::span<const uint8_t> folds) {
@@ -34,24 +35,26 @@ class Evaluator : public Gauge {
   // With `seen`, also says what stood in the way: `"y" is int8`.
   Truth Holds(const Rule& rule, std::string* seen = nullptr);
 
-  // What is left of a rule once the facts that may be read are known, and the rule's truth from that.
-  DeferredRule Reduce(RuleId rule);
+  // Decides the parts of a rule that read at most `most_read`.
+  DeferredRule Defer(RuleId rule);
+  // Decides the other parts.
   Truth Holds(const DeferredRule& deferred);
 
-  // The readings of all the measure's operands, joined. In a question, one that rests on a default ends in an unknown.
+  // The readings of all the measure's operands, joined. Under `support-op`, an unknown item is added if they
+  // used an attribute that the question did not give.
   Reading Read(const Measure& measure);
 
-  // The most that facts have looked at, or would have, since the last call.
+  // How much the facts wanted to read since the last call, including what `most_read` denied them.
   Reads TakeReads() { return std::exchange(wanted_, Reads::kTypes); }
 
  private:
-  // `if_absent` is the truth of what cannot be measured or compared.
+  // `if_absent` is the result when there is nothing to test, such as the type of a bias that the node lacks.
   Truth Run(const Test& test, Truth if_absent);
   std::optional<Truth> Compare(const Measure& measure, const Slot& slot, const Reading& reading,
                                const Comparison& comparison);
-  // Visits the bit of each of the rule's `each` operands while `each_` is that operand.
+  // Sets `each_` to each operand of the rule's `each` in turn, and passes `visit` its bit of a DeferredRule.
   template <typename Visit>
-  void ForEachTurn(const Rule& rule, Visit visit);
+  void ForEachOperand(const Rule& rule, Visit visit);
   Truth HoldsOnce(const Rule& rule, bool is_known_to_apply = false);
 
   void Note(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item = {});

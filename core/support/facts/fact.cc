@@ -2,12 +2,12 @@
 
 namespace oplens {
 
-std::span<const Fact* const> AllFacts() {
+std::span<const Fact> AllFacts() {
   static const auto* const facts = [] {
-    auto* all = new std::vector<const Fact*>;
+    auto* all = new std::vector<Fact>;
     for (const auto table :
          {NodeFacts, KernelFacts, WindowFacts, OperandFacts, ConstantFacts, QuantizationFacts, GraphFacts}) {
-      for (const Fact& fact : table()) all->push_back(&fact);
+      std::ranges::copy(table(), std::back_inserter(*all));
     }
     return all;
   }();
@@ -16,12 +16,12 @@ std::span<const Fact* const> AllFacts() {
 
 const Fact* FindFact(string_view name) {
   const auto found = std::ranges::find(AllFacts(), name, &Fact::name);
-  return found == AllFacts().end() ? nullptr : *found;
+  return found == AllFacts().end() ? nullptr : &*found;
 }
 
 std::vector<string_view> FactNames() {
   std::vector<string_view> names;
-  for (const Fact* fact : AllFacts()) names.push_back(fact->name);
+  for (const Fact& fact : AllFacts()) names.push_back(fact.name);
   return names;
 }
 

@@ -7,7 +7,8 @@
 
 #include "core/ir/model.h"
 
-// Facts are the measurements that rules compare with their limits. Each is a row in one of the tables of this folder.
+// Facts are the measurements that rules compare with their limits. Each is a row in one of the tables of this folder,
+// and is described in profile.schema.json.
 namespace oplens {
 
 class NodeView;
@@ -62,7 +63,7 @@ struct Subject {
 
   // For each value, a bit for each of the profile's folds that yields it. Empty if there are none.
   std::span<const uint8_t> folds;
-  // The node is only an op and types, and all else about it is unknown.
+  // It comes from `support-op`: the node is only an op and types, and all else about it is unknown.
   bool is_question = false;
 };
 
@@ -93,6 +94,7 @@ enum class Gives : uint8_t { kBool, kNumber, kNumbers, kText, kTexts, kElementTy
 // What the test's `name` refers to.
 enum class Names : uint8_t { kNothing, kAttribute, kOption, kFold, kClass, kDomain, kBound };
 inline constexpr Names kNoName = Names::kNothing;
+inline constexpr std::span<const string_view> kNoRoles;
 
 struct Fact {
   string_view name;
@@ -102,7 +104,6 @@ struct Fact {
   // How a reason speaks of it, with {of}, {with} and {name} filled in. For true or false: "{of} is sparse|{of} is
   // dense". For the rest a noun, with {s} where its plural has one, and perhaps "|" and a clause with {value}.
   string_view phrase;
-  string_view description;  // A sentence for the reference page.
   Names names = Names::kNothing;
   // One of the `records` that the op's dialect must state, or of the `roles` that the op must have.
   string_view needs_record;
@@ -112,7 +113,7 @@ struct Fact {
 };
 
 // Those of all tables, always in the same order.
-std::span<const Fact* const> AllFacts();
+std::span<const Fact> AllFacts();
 // Null if there is none.
 const Fact* FindFact(string_view name);
 std::vector<string_view> FactNames();

@@ -46,24 +46,18 @@ using enum Gives;
 
 constexpr Fact kGraphFacts[] = {
     {"is_graph_input", kOperand, kBool, InModel<IsGraphInput, &NodeView::Border>,
-     "{of} is an input of the graph|{of} is no input of the graph", "Whether it is an input of its graph."},
+     "{of} is an input of the graph|{of} is no input of the graph"},
     {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput, &NodeView::Border>,
-     "{of} is an output of the graph|{of} is no output of the graph", "Whether it is an output of its graph."},
-    {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}",
-     "Whether it and `with` are one tensor."},
-    {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}",
-     "The op that computes it; empty if none does."},
-    {"consumer_ops", kOperand, kTexts, InModel<ConsumerOps>, "the op{s} reading {of}",
-     "The ops of the nodes that read it."},
+     "{of} is an output of the graph|{of} is no output of the graph"},
+    {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}"},
+    {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}"},
+    {"consumer_ops", kOperand, kTexts, InModel<ConsumerOps>, "the op{s} reading {of}"},
     {"consumer_count", kOperand, kNumber, InModel<ConsumerCount>,
-     "the number of nodes that read {of}|{of} is read by {value} node{s}", "How many nodes read it."},
-    {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs",
-     "The model's signatures that have more or fewer inputs or outputs than their graphs. It does not apply to a "
-     "model without signatures."},
+     "the number of nodes that read {of}|{of} is read by {value} node{s}"},
+    {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs"},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
-     "the number of its graph|it is in graph {value}", "The number of its graph; the main one is 0."},
-    {"graph_name", kNode, kText, InModel<GraphName, &NodeView::OwnGraph>, "the name of its graph",
-     "The name of its graph."},
+     "the number of its graph|it is in graph {value}"},
+    {"graph_name", kNode, kText, InModel<GraphName, &NodeView::OwnGraph>, "the name of its graph"},
 };
 
 }  // namespace

@@ -160,15 +160,12 @@ constexpr Fact kKernelFacts[] = {
      .gives = Gives::kBool,
      .measure = HasKernel,
      .phrase = "a kernel takes it|no kernel takes it",
-     .description = "Whether the op allows the node's types, and a row of the kernel table for its version takes them "
-                    "and its attributes.",
      .explain = ExplainKernel},
     {.name = "kernel_opsets",
      .takes = Takes::kNode,
      .gives = Gives::kNumbers,
      .measure = KernelOpsets,
      .phrase = "the opset{s} of its kernels",
-     .description = "The first and the last opset in which the kernel table has the op.",
      .explain = ExplainOpsets},
 };
 

@@ -5,7 +5,6 @@
 #include <absl/strings/strip.h>
 
 #include "core/base/json_fields.h"
-#include "core/ir/ir_text.h"
 #include "core/support/profile.h"
 
 namespace oplens {
@@ -66,19 +65,6 @@ std::vector<string_view> KernelTable::Ops() const {
   for (const auto& [op, entry] : entries_) ops.push_back(op);
   std::ranges::sort(ops);
   return ops;
-}
-
-std::string KernelTypeText(const Model& model, TypeId type) {
-  const Type& record = model[type];
-  const string_view element = Info(record.element).name;
-  for (const auto& [kind, opening] : kContainerOpenings) {
-    if (kind != record.kind) continue;
-    const std::string member =
-        kind == TypeKind::kSparseTensor ? std::string(element) : KernelTypeText(model, record.member);
-    if (member.empty()) return "";
-    return absl::StrCat(opening, kind == TypeKind::kMap ? absl::StrCat(element, ",") : "", member, ">");
-  }
-  return std::string(element);
 }
 
 }  // namespace oplens

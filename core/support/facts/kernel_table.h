@@ -46,7 +46,4 @@ class KernelTable {
   absl::node_hash_map<string_view, Entry> entries_;
 };
 
-// A type as kernels and type variables spell it, without shapes: "float32", "sequence<int64>". Empty if unknown.
-std::string KernelTypeText(const Model& model, TypeId type);
-
 }  // namespace oplens

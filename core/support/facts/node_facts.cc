@@ -25,11 +25,16 @@ void FormatVersion(const Query& q, Reading& out) {
   if (q.node.metadata().format_version != 0) out.Number(q.node.metadata().format_version);
 }
 
+// The IR's standard domain is empty, and a profile spells it out.
+string_view DomainName(const NodeView& node, string_view domain) {
+  return domain.empty() ? node.format().TextSetting("standard_domain") : domain;
+}
+
 void ImportedOpset(const Query& q, Reading& out) {
   const std::vector<Metadata::Opset>& imports = q.node.metadata().opsets;
   if (imports.size() > kMostImports) return out.Unknown();
   const auto found =
-      std::ranges::find(imports, q.measure.name == "ai.onnx" ? "" : q.measure.name, &Metadata::Opset::domain);
+      std::ranges::find(imports, q.measure.name, [&](const auto& opset) { return DomainName(q.node, opset.domain); });
   if (found != imports.end()) out.Number(found->version);
 }
 
@@ -39,7 +44,7 @@ void NewerOpsets(const Query& q, Reading& out) {
   for (const auto& [domain, version] : q.node.metadata().opsets) {
     const auto known = q.node.profile().opsets.find(domain);
     if (known == q.node.profile().opsets.end() || version <= known->second.max) continue;
-    if (domain != q.node[q.node.op().domain]) out.Text(domain.empty() ? "ai.onnx" : string_view(domain));
+    if (domain != q.node[q.node.op().domain]) out.Text(DomainName(q.node, domain));
   }
 }
 
@@ -59,51 +64,42 @@ using enum Takes;
 using enum Gives;
 
 constexpr Fact kNodeFacts[] = {
-    {"op", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().name]); }, "the op",
-     "The op's name, without its domain."},
+    {"op", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().name]); }, "the op"},
     {"domain", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().domain]); },
-     "the op's domain", "The op's domain: empty for a format's standard ops, and `custom` for TFLite's custom ones."},
+     "the op's domain"},
     {"version", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.op().version); },
-     "the op's version", "The opset of the op's domain, or TFLite's operator version."},
-    {"since", kNode, kNumber, Since, "the first opset of this version of the op",
-     "The first opset that has this version of the op."},
+     "the op's version"},
+    {"since", kNode, kNumber, Since, "the first opset of this version of the op"},
     {"in_class", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.IsInClass(q.measure.name)); },
-     "the op is in the class {name}|the op is not in the class {name}", "Whether the node is in the class `name`.",
-     Names::kClass},
+     "the op is in the class {name}|the op is not in the class {name}", Names::kClass},
     {"calls_function", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.op().body != kNoGraph); },
-     "it calls a function of the model|it calls no function of the model", "Whether it calls a function of the model."},
+     "it calls a function of the model|it calls no function of the model"},
     {"input_count", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.inputs().size()); },
-     "the number of inputs|it has {value} input{s}", "The number of its inputs, omitted ones included."},
+     "the number of inputs|it has {value} input{s}"},
     {"output_count", kNode, kNumber, [](const Query& q, Reading& out) { out.Number(q.node.outputs().size()); },
-     "the number of outputs|it has {value} output{s}", "The number of its outputs, omitted ones included."},
+     "the number of outputs|it has {value} output{s}"},
     {"attribute", kNode, kAnything, [](const Query& q, Reading& out) { out = q.node.AttributeValue(q.measure.name); },
-     "{name}", "The attribute `name`, or its default. An enum is its member's name.", Names::kAttribute},
-    {"attribute_length", kNode, kNumber, AttributeLength, "the length of {name}",
-     "The number of items of the attribute `name`.", Names::kAttribute},
+     "{name}", Names::kAttribute},
+    {"attribute_length", kNode, kNumber, AttributeLength, "the length of {name}", Names::kAttribute},
     {"has_attribute", kNode, kBool,
      [](const Query& q, Reading& out) { out.Bool(q.node.FindAttribute(q.measure.name) != nullptr); },
-     "{name} is set|{name} is not set", "Whether the attribute `name` is set or has a default.", Names::kAttribute},
-    {"attribute_names", kNode, kTexts, AttributeNames, "the attribute{s} that it sets",
-     "The attributes that the node itself sets."},
-    {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table",
-     "Whether the file has no options table for it, although its op has options.", Names::kNothing, "options tables"},
-    {"compiled_for", kNode, kText, CompiledFor, "its target|it was compiled for {value}",
-     "The device of an opaque node that a compiler made, as `oplens info` names it. Absent for any other node."},
+     "{name} is set|{name} is not set", Names::kAttribute},
+    {"attribute_names", kNode, kTexts, AttributeNames, "the attribute{s} that it sets"},
+    {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table", Names::kNothing,
+     "options tables"},
+    {"compiled_for", kNode, kText, CompiledFor, "its target|it was compiled for {value}"},
     {"option", kNode, kAnything,
      [](const Query& q, Reading& out) { out = ToReading(q.node.profile().options.at(q.measure.name)); },
-     "the backend's option {name}", "The profile's option `name`.", Names::kOption},
-    {"in_model", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(!q.node.is_question()); }, "|",
-     "False under `support-op`."},
+     "the backend's option {name}", Names::kOption},
+    {"in_model", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(!q.node.is_question()); }, "|"},
     {"format", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node.format().name()); },
-     "the model's format", "The model's format."},
-    {"format_version", kNode, kNumber, FormatVersion, "the version of the file's format",
-     "ONNX's IR version, or TFLite's schema version.", Names::kNothing, "format version"},
+     "the model's format"},
+    {"format_version", kNode, kNumber, FormatVersion, "the version of the file's format", Names::kNothing,
+     "format version"},
     {"imported_opset", kNode, kNumber, ImportedOpset, "the opset of {name}|the model imports opset {value} of {name}",
-     "The opset that the model imports of the domain `name`; the standard one is `ai.onnx`.", Names::kDomain, "opsets"},
+     Names::kDomain, "opsets"},
     {"newer_opsets", kNode, kTexts, NewerOpsets,
-     "the domain{s} with too new an opset|the model imports a newer opset of {value}",
-     "The domains, other than the node's, of which the model imports an opset newer than the profile's `opsets`.",
-     Names::kNothing, "opsets"},
+     "the domain{s} with too new an opset|the model imports a newer opset of {value}", Names::kNothing, "opsets"},
 };
 
 }  // namespace

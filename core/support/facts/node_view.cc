@@ -1,6 +1,6 @@
 #include "core/support/facts/node_view.h"
 
-#include "core/inference/infer_types.h"
+#include "core/inference/single_node.h"
 #include "core/ir/tensor_data.h"
 
 namespace oplens {
@@ -122,6 +122,19 @@ Reading NodeView::AttributeValue(string_view name) {
   return out;
 }
 
+string_view NodeView::LayoutOf(ValueId value) {
+  const OpSchema* schema = op().schema;
+  if (value == Operand(RoleText(schema, "filter"))) return RoleText(schema, "filter_layout");
+  const bool is_image = value == Operand(RoleText(schema, "image")) || std::ranges::count(outputs(), value);
+  const string_view layout = RoleText(schema, "layout");
+  if (!is_image || layout.empty()) return dialect().TextSetting("layout");
+  const string_view attribute = RoleText(schema, "layout_attribute");
+  const Reading chosen = attribute.empty() ? Reading() : AttributeValue(attribute);
+  if (chosen.items.empty()) return layout;
+  if (chosen.items[0].is_number()) return chosen.items[0].number != 0 ? "N*C" : layout;
+  return std::ranges::is_permutation(chosen.items[0].text, layout) ? chosen.items[0].text : string_view();
+}
+
 bool NodeView::IsSparse(ValueId value) {
   Record(Reads::kStorage);
   return IsConstant(value) && model_[model_[value].constant].sparsity != kNoSparsity;
@@ -154,53 +167,13 @@ std::optional<std::vector<int64_t>> NodeView::Integers(ValueId value) {
   return ReadIntegers(model_, model_[value].constant);
 }
 
-// Runs the rules on a model that has just this node, and no shapes for its results.
 Reading NodeView::InferredShape(ValueId output) {
-  constexpr uint64_t kMostParameters = 128;  // The rules look at no longer constant.
-  ModelBuilder builder(dialect());
-  const auto copy = [&](ValueId value, bool is_input) {
-    if (value == kNoValue) return value;
-    const Type& type = TypeOf(value);
-    std::vector<Dim> dims;
-    for (const Dim dim : model_[type.dims]) dims.push_back(dim.is_number() ? dim : Dim());
-    const bool is_parameter = IsInteger(type.element) && ElementCount(value) <= kMostParameters;
-    const auto elements = is_input && is_parameter ? Integers(value) : std::nullopt;
-    if (!elements) {
-      return builder.AddValue({.type = is_input && type.has_rank ? builder.TensorType(type.element, dims)
-                                                                 : builder.TensorType(type.element)});
-    }
-    const TypeId wide = builder.TensorType(ElementType::kInt64, dims);
-    const ByteRange bytes = builder.AddBytes({reinterpret_cast<const char*>(elements->data()), 8 * elements->size()});
-    return builder.AddValue({.type = wide, .constant = builder.AddConstant({bytes, wide, kInModel})});
-  };
-  builder.AddGraph({});
-  std::vector<ValueId> operands, results;
-  for (const ValueId value : inputs()) operands.push_back(copy(value, true));
-  for (const ValueId value : outputs()) results.push_back(copy(value, false));
-  std::vector<Attribute> attributes;
-  for (const Attribute& attribute : model_[model_[subject_.node].attributes]) {
-    const AttributeKind kind = attribute.kind;
-    if (Ignores(model_[attribute.name])) continue;
-    if (kind > AttributeKind::kString) return {{Datum()}};
-    std::vector<Word> words;
-    for (const Word word : model_.items(attribute)) {
-      words.push_back(kind == AttributeKind::kString ? ToWord(builder.Intern(model_[StringId(word)])) : word);
-    }
-    const StringId name = builder.Intern(model_[attribute.name]);
-    attributes.push_back(attribute.is_list ? builder.ListAttribute(name, kind, words)
-                                           : Attribute{name, kind, false, words[0]});
-  }
-  builder.AddNode({.op = builder.AddOp({.version = op().version, .schema = op().schema}),
-                   .inputs = builder.AddOperands(operands),
-                   .outputs = builder.AddOperands(results),
-                   .attributes = builder.AddAttributes(attributes)});
-  InferValues(builder);
-  const size_t position = std::ranges::find(outputs(), output) - outputs().begin();
-  if (position == results.size() || !builder.model().type(results[position]).has_rank) return {{Datum()}};
+  const std::optional<std::vector<Dim>> dims = InferShapeAlone(
+      model_, subject_.node, output, [&](ValueId input) { return subject_.TypeIdOf(input); },
+      [&](ValueId input) { return Integers(input); }, [&](string_view attribute) { return Ignores(attribute); });
+  if (!dims) return {{Datum()}};
   Reading shape{.is_list = true};
-  for (const Dim dim : builder.model()[builder.model().type(results[position]).dims]) {
-    dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
-  }
+  for (const Dim dim : *dims) dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
   return shape;
 }
 

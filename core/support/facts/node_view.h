@@ -1,29 +1,12 @@
 #pragma once
 
-#include "core/base/interrupt.h"
+#include "core/base/work_meter.h"
+#include "core/catalog/roles.h"
+#include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
 #include "core/support/profile.h"
 
 namespace oplens {
-
-// Counts work, and now and then asks whether to stop, which it does by throwing StatusError.
-class WorkMeter {
- public:
-  explicit WorkMeter(Interrupt interrupt = NeverInterrupt) : interrupt_(std::move(interrupt)) {}
-
-  void Tick(size_t work = 1) {
-    work_ += work;
-    if (work_ < kStride) return;
-    work_ = 0;
-    if (absl::Status status = Check(); !status.ok()) throw StatusError(std::move(status));
-  }
-  absl::Status Check() const { return interrupt_(); }
-
- private:
-  static constexpr size_t kStride = 1 << 14;
-  Interrupt interrupt_;
-  size_t work_ = 0;
-};
 
 // How much of a model was looked at. Nodes that agree in what their rules read are judged once.
 enum class Reads : uint8_t {
@@ -76,7 +59,7 @@ class NodeView {
   bool HasType(ValueId value) const { return subject_.TypeIdOf(value) != kUnknownType; }
   // With the sizes that may change left open.
   const Type& DeclaredTypeOf(ValueId value) const { return model_.type(value); }
-  std::string KernelTypeOf(ValueId value) const { return KernelTypeText(model_, model_[value].type); }
+  std::string KernelTypeOf(ValueId value) const { return ShapelessText(model_, model_[value].type); }
   string_view NativeTypeOf(ValueId value) const { return NativeType(subject_, value); }
   std::optional<uint64_t> ElementCount(ValueId value) const;
   std::optional<uint64_t> ByteSize(ValueId value) const;
@@ -89,6 +72,8 @@ class NodeView {
   const Attribute* FindAttribute(string_view name);
   // Absent if there is none. A type or a tensor is its element type's name.
   Reading AttributeValue(string_view name);
+  // "NHWC" or "OI*". Empty if the catalog does not tell.
+  string_view LayoutOf(ValueId value);
 
   // Reads::kStorage.
   bool IsSparse(ValueId value);
@@ -114,7 +99,7 @@ class NodeView {
 
  private:
   friend class Evaluator;
-  friend class Gauge;
+  friend class Measurer;
 
   void Record(Reads reads) { reads_ = std::max(reads_, reads); }
   bool Ignores(string_view attribute) const;

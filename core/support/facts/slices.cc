@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/inference/rules/axes.h"
-#include "core/support/facts/roles.h"
 
 namespace oplens {
 namespace {

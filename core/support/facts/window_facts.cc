@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "core/inference/rules/axes.h"
-#include "core/support/facts/roles.h"
 #include "core/support/facts/slices.h"
 
 namespace oplens {
@@ -42,7 +41,7 @@ Reading RoleValue(NodeView& node, string_view role) {
 
 // An axis that the tensor lacks has size 1.
 PerAxis SpatialSizes(NodeView& node, ValueId value) {
-  const string_view layout = value == kNoValue ? "" : LayoutOf(node, value);
+  const string_view layout = value == kNoValue ? "" : node.LayoutOf(value);
   if (layout.empty()) return std::nullopt;
   const Type& type = node.TypeOf(value);
   if (!type.has_rank && absl::StrContains(layout, '*')) return std::nullopt;
@@ -61,7 +60,7 @@ PerAxis ImageSizes(NodeView& node) { return SpatialSizes(node, node.Operand(Role
 PerAxis Stated(NodeView& node, const Reading& value, size_t per_axis = 1) {
   if (!value.is_list) return std::nullopt;
   const ValueId image = node.Operand(Role(node, "image"));
-  const string_view layout = image == kNoValue ? "" : LayoutOf(node, image);
+  const string_view layout = image == kNoValue ? "" : node.LayoutOf(image);
   if (layout.empty() && !Role(node, "layout_attribute").empty()) return std::nullopt;
   const bool has_all_axes = !absl::StrContains(layout, '*') && value.items.size() == layout.size() * per_axis;
   std::vector<double> numbers;
@@ -133,18 +132,13 @@ constexpr string_view kWindowOrSlice[] = {"strides", "steps"};
 
 constexpr Fact kWindowFacts[] = {
     {"window_size", kNode, kNumbers, [](const Query& q, Reading& out) { Give(WindowSize(q.node), out); },
-     "the window's size{s}", "The size of its filter or pooling window along each spatial axis.", kNoName, "", kWindow},
-    {"strides", kNode, kNumbers, Strides, "the stride{s}",
-     "Its stride along each spatial axis; of a strided slice, along each axis of its input.", kNoName, "",
-     kWindowOrSlice},
+     "the window's size{s}", kNoName, "", kWindow},
+    {"strides", kNode, kNumbers, Strides, "the stride{s}", kNoName, "", kWindowOrSlice},
     {"dilations", kNode, kNumbers, [](const Query& q, Reading& out) { Give(Factors(q.node, "dilations"), out); },
-     "the dilation{s}", "Its dilation along each spatial axis.", kNoName, "", kWindow},
+     "the dilation{s}", kNoName, "", kWindow},
     {"window_padding", kNode, kNumbers, [](const Query& q, Reading& out) { Give(Padding(q.node), out); }, "the padding",
-     "What its padding adds along each spatial axis, on both sides together.", kNoName, "", kWindow},
-    {"slice_bounds", kNode, kNumbers, Bounds, "the slice's {name}{s}",
-     "Where a strided slice has its `begin` or `end`, as `name` says, along each axis of its input: counted from the "
-     "start, and not clamped.",
-     Names::kBound, "", kSlice},
+     kNoName, "", kWindow},
+    {"slice_bounds", kNode, kNumbers, Bounds, "the slice's {name}{s}", Names::kBound, "", kSlice},
 };
 
 }  // namespace

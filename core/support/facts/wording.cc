@@ -7,8 +7,6 @@
 
 #include <cmath>
 
-#include "core/support/facts/roles.h"
-
 namespace oplens {
 namespace {
 
@@ -85,20 +83,20 @@ std::string Wording::OperandText(const Slot& slot) const {
   if (!slot.ref) return "the model";
   const OperandRef& ref = *slot.ref;
   if (ref.kind == kFirstAccess) return "the variable's first value";
-  const std::span<const ValueId> values = slot.is_unknown ? std::span<const ValueId>() : gauge_.Resolve(ref);
-  const int64_t position = ref.first + (ref.follows_each ? gauge_.each_.member * ref.step : slot.member);
+  const std::span<const ValueId> values = slot.is_unknown ? std::span<const ValueId>() : measurer_.Resolve(ref);
+  const int64_t position = ref.first + (ref.follows_each ? measurer_.each_.member * ref.step : slot.member);
   if (ref.kind == kIntermediates) return absl::StrCat("intermediate tensor ", position);
   if (ref.kind == kProducerInputs) return absl::StrCat("input ", position, " of the node before it");
   const string_view side = ref.kind == kInputs || ref.kind == kGraphInputs ? "input " : "output ";
   if (ref.kind > kIntermediates) return absl::StrCat(side, position, " of ", ref.name);
   const ValueId* place = values.empty() ? nullptr : &values[slot.member];
   for (const Side group_side : {Side::kInputs, Side::kOutputs}) {
-    for (const auto& [schema, members] : gauge_.node_.Groups(group_side)) {
+    for (const auto& [schema, members] : measurer_.node_.Groups(group_side)) {
       if (!schema || !place || place < members.data() || place >= members.data() + members.size()) continue;
       if (schema->arity != Arity::kVariadic) return OperandNameText(schema->name);
       const bool is_input = group_side == Side::kInputs;
       return absl::StrCat(is_input ? "input " : "output ",
-                          place - (is_input ? gauge_.node_.inputs() : gauge_.node_.outputs()).data());
+                          place - (is_input ? measurer_.node_.inputs() : measurer_.node_.outputs()).data());
     }
   }
   return ref.kind == kNamed ? OperandNameText(ref.name) : absl::StrCat(side, position);
@@ -112,10 +110,10 @@ std::string Wording::Fill(string_view phrase, const Measure& measure, const Slot
 
 std::string Wording::ArgumentText(const Argument& argument) {
   const Measure* measure = std::get_if<Measure>(&argument);
-  if (!measure) return ValueText(gauge_.Take(argument), false);
-  Slot slot = measure->fact->takes == Takes::kNode ? Slot{} : gauge_.each_;
-  gauge_.ForEachSlot(measure->of, [&](const Slot& named) { slot = named; });
-  const std::string noun = Inflect(Noun(*measure, slot, false), gauge_.Take(argument).items.size() > 1);
+  if (!measure) return ValueText(measurer_.Take(argument), false);
+  Slot slot = measure->fact->takes == Takes::kNode ? Slot{} : measurer_.each_;
+  measurer_.ForEachSlot(measure->of, [&](const Slot& named) { slot = named; });
+  const std::string noun = Inflect(Noun(*measure, slot, false), measurer_.Take(argument).items.size() > 1);
   return !measure->steps.empty() && measure->steps.back().key >= Key::kTimes ? absl::StrCat("(", noun, ")") : noun;
 }
 
@@ -123,9 +121,9 @@ std::string Wording::ArgumentText(const Argument& argument) {
 std::string Wording::PicksText(const Measure& measure, string_view one, string_view many) {
   std::string text;
   for (const auto& [key, argument] : measure.steps) {
-    if (key == Key::kSort && gauge_.Take(argument).items[0].number != 0) text += " in ascending order";
+    if (key == Key::kSort && measurer_.Take(argument).items[0].number != 0) text += " in ascending order";
     if (key < Key::kAt || key > Key::kTo) continue;
-    const Reading positions = gauge_.Take(argument);
+    const Reading positions = measurer_.Take(argument);
     if (positions.items.empty()) continue;
     const std::string where =
         positions.items[0].kind == Kind::kText
@@ -152,7 +150,7 @@ std::string Wording::Noun(const Measure& measure, const Slot& slot, bool its) {
     if (!role && only.number != -1) noun += PicksText(measure, "axis", "axes");
   } else {
     Reading whole;
-    gauge_.AskFact(measure, slot, whole);
+    measurer_.AskFact(measure, slot, whole);
     noun = Fill(measure.fact->phrase.substr(0, measure.fact->phrase.find('|')), measure, slot);
     if (whole.items.size() > 1) noun += PicksText(measure, "position", "positions");
   }
@@ -175,7 +173,7 @@ std::string Wording::Noun(const Measure& measure, const Slot& slot, bool its) {
 std::string Wording::Clause(const Measure& measure, const Slot& slot, const Reading& reading,
                             std::optional<size_t> item) {
   const Fact& fact = *measure.fact;
-  if (std::string own = fact.explain ? fact.explain({gauge_.node_, measure, slot.value}) : ""; !own.empty())
+  if (std::string own = fact.explain ? fact.explain({measurer_.node_, measure, slot.value}) : ""; !own.empty())
     return Fill(own, measure, slot);
   const auto [first, second] = std::pair<string_view, string_view>(absl::StrSplit(fact.phrase, '|'));
   if (fact.gives == Gives::kBool) {
@@ -183,7 +181,7 @@ std::string Wording::Clause(const Measure& measure, const Slot& slot, const Read
     return Fill(reading.items[0].number != 0 ? first : second, measure, slot);
   }
   Reading whole;
-  gauge_.AskFact(measure, slot, whole);
+  measurer_.AskFact(measure, slot, whole);
   const bool is_derived = !measure.steps.empty() && measure.steps.back().key >= Key::kSort;
   if (fact.name == "shape") {
     std::string clause = absl::StrCat(OperandText(slot), " is ", ShapeText(whole));

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/support/facts/gauge.h"
+#include "core/support/facts/measurer.h"
 
 namespace oplens {
 
 // Says what a measure found, in the user's words: `the input is 25 x 5 x 96, so its height is 25`.
 class Wording {
  public:
-  explicit Wording(Gauge& gauge) : gauge_(gauge) {}
+  explicit Wording(Measurer& measurer) : measurer_(measurer) {}
 
   // Of a long list it shows just `item`. Empty if the fact is nothing that a user could act on.
   std::string Clause(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item);
@@ -20,7 +20,7 @@ class Wording {
   std::string ArgumentText(const Argument& argument);
   std::string PicksText(const Measure& measure, string_view one, string_view many);
 
-  Gauge& gauge_;
+  Measurer& measurer_;
 };
 
 std::string DatumText(const Datum& datum);

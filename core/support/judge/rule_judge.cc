@@ -26,7 +26,7 @@ RuleJudge::Shared RuleJudge::JudgeFingerprint(const JudgedGraph& graph, NodeId n
   Shared result;
   for (const RuleId rule : rules) {
     const Truth holds = evaluator.Holds(profile_[rule]);
-    evaluator.TakeReads() > most_read ? result.deferred.push_back(evaluator.Reduce(rule)) : Note(rule, holds, result);
+    evaluator.TakeReads() > most_read ? result.deferred.push_back(evaluator.Defer(rule)) : Note(rule, holds, result);
   }
   return result;
 }

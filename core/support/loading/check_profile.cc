@@ -1,7 +1,7 @@
 #include "core/base/json_fields.h"
 #include "core/base/suggestion.h"
-#include "core/support/facts/check_values.h"
-#include "core/support/facts/roles.h"
+#include "core/catalog/roles.h"
+#include "core/support/loading/check_values.h"
 #include "core/support/loading/profile_json.h"
 
 namespace oplens {

@@ -4,9 +4,9 @@
 
 #include "core/base/suggestion.h"
 #include "core/catalog/name_lookup.h"
-#include "core/support/facts/test_json.h"
 #include "core/support/loading/profile_files.h"
 #include "core/support/loading/profile_reader.h"
+#include "core/support/loading/test_json.h"
 
 namespace oplens {
 namespace {

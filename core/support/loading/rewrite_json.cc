@@ -3,8 +3,8 @@
 #include <absl/strings/strip.h>
 
 #include "core/catalog/name_lookup.h"
-#include "core/support/facts/test_json.h"
 #include "core/support/loading/profile_reader.h"
+#include "core/support/loading/test_json.h"
 #include "core/support/rewrite/rewrite_kinds.h"
 #include "core/validation/fault.h"
 

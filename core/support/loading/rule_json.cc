@@ -1,7 +1,7 @@
 // Reads a profile's rules.
 #include "core/base/suggestion.h"
-#include "core/support/facts/test_json.h"
 #include "core/support/loading/profile_reader.h"
+#include "core/support/loading/test_json.h"
 #include "core/support/place/placer.h"
 #include "core/validation/fault.h"
 

@@ -77,9 +77,9 @@ void FindSingleNodes(const Schedule& schedule, std::span<const uint8_t> taken, s
 }
 
 // Places the nodes again as if some causes were mended.
-class Replacer {
+class WhatIf {
  public:
-  Replacer(const SupportReport& report, std::span<const double> macs, const std::vector<uint32_t>& cause_of)
+  WhatIf(const SupportReport& report, std::span<const double> macs, const std::vector<uint32_t>& cause_of)
       : run_(report.first_run()), macs_(macs), cause_of_(cause_of) {
     for (const GraphId graph : run_.placement().graph.model->graphs()) {
       if (run_.placement().runs[Index(graph)]) schedules_.emplace_back(run_.placement(), graph);
@@ -143,7 +143,7 @@ class Replacer {
 auto Gain(const Mend& mend) { return std::tuple(mend.macs_gained, mend.partitions_saved, mend.nodes_gained); }
 
 // Two causes that take turns along a model gain little apart. Adds the best next cause to the best, twice over.
-Mend JoinBest(const Replacer& replacer, const std::vector<Mend>& causes, std::span<const uint32_t> tried) {
+Mend JoinBest(const WhatIf& what_if, const std::vector<Mend>& causes, std::span<const uint32_t> tried) {
   constexpr size_t kMostJoined = 3;
   std::vector<uint32_t> chosen;
   Mend joined;
@@ -153,7 +153,7 @@ Mend JoinBest(const Replacer& replacer, const std::vector<Mend>& causes, std::sp
     for (const uint32_t cause : tried) {
       Mend trial;
       chosen.push_back(cause);
-      replacer.Weigh(chosen, trial);
+      what_if.Weigh(chosen, trial);
       chosen.pop_back();
       if (Gain(trial) > Gain(best)) best = trial, next = cause;
     }
@@ -189,19 +189,19 @@ Mends FindMends(const SupportReport& report, std::span<const double> macs) {
   std::ranges::stable_sort(tried, std::greater(), [&](uint32_t cause) { return sizes[cause]; });
   tried.resize(std::min(tried.size(), Mends::kMostCauses));
 
-  const Replacer replacer(report, macs, cause_of);
+  const WhatIf what_if(report, macs, cause_of);
   for (const uint32_t cause : tried) {
-    replacer.Weigh({&cause, 1}, causes[cause]);
+    what_if.Weigh({&cause, 1}, causes[cause]);
     mends.by_cause.push_back(causes[cause]);
   }
-  if (!replacer.keeps_all()) mends.by_cause.push_back(JoinBest(replacer, causes, tried));
+  if (!what_if.keeps_all()) mends.by_cause.push_back(JoinBest(what_if, causes, tried));
   std::erase_if(mends.by_cause, [](const Mend& mend) {
     return mend.macs_gained <= 0 && mend.partitions_saved <= 0 && mend.nodes_gained <= std::ssize(mend.nodes);
   });
   std::ranges::stable_sort(mends.by_cause, std::greater(), Gain);
 
   std::vector<uint32_t> runs;
-  for (const Schedule& schedule : replacer.schedules()) {
+  for (const Schedule& schedule : what_if.schedules()) {
     const std::vector<uint8_t> taken = schedule.Taken(report.first_run().placement());
     const uint32_t most = schedule.CountRuns(taken, runs);
     if (most > 1) FindSingleNodes(schedule, taken, runs, most, mends.single_nodes);

@@ -62,7 +62,7 @@ class Placer {
   std::vector<Refusal> pending_;
 };
 
-// What a rule can name under "pass". None knows a backend or an op.
+// What a rule can name under "pass", as profile.schema.json describes it. None knows a backend or an op.
 struct PlacingKind {
   // Between the first two stages, refusals spread to whole graphs and to the nodes that run them.
   enum Stage : uint8_t { kNeighbours, kRegions, kPartitions };
@@ -70,7 +70,6 @@ struct PlacingKind {
   string_view name;
   Stage stage;
   void (*apply)(Placer& placer, RuleId rule);
-  string_view does;          // For the manual.
   bool is_intended = false;  // The nodes that it names are best left where they are, so no advice is about them.
 };
 

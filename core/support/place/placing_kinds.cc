@@ -117,17 +117,12 @@ void NameShapeArithmetic(Placer& placer, RuleId rule) {
 std::span<const PlacingKind> PlacingKinds() {
   using enum PlacingKind::Stage;
   static constexpr PlacingKind kKinds[] = {
-      {"follow_consumers", kNeighbours, Follow<Consumers>, "Refuses a node if a rule refuses one of its consumers."},
-      {"follow_producers", kNeighbours, Follow<Producers>, "Refuses a node if a rule refuses one of its producers."},
-      {"follow_any_consumer", kNeighbours, FollowAnyConsumer, "Refuses a node if rules refuse all its consumers."},
-      {"shape_arithmetic", kNeighbours, NameShapeArithmetic,
-       "Refuses no further node. A refused one that only computes sizes from shapes and constants gets this rule as "
-       "its only reason, since leaving it to the CPU costs no copy from the device.",
-       true},
-      {"follow_graph", kRegions, FollowGraph, "Refuses a node if a rule refuses any node of its graph."},
-      {"largest_partitions", kPartitions, KeepLargestPartitions,
-       "Keeps the `keep` partitions of each graph that have the most nodes, the earlier of equals, and refuses the "
-       "nodes of the others."},
+      {"follow_consumers", kNeighbours, Follow<Consumers>},
+      {"follow_producers", kNeighbours, Follow<Producers>},
+      {"follow_any_consumer", kNeighbours, FollowAnyConsumer},
+      {"shape_arithmetic", kNeighbours, NameShapeArithmetic, true},
+      {"follow_graph", kRegions, FollowGraph},
+      {"largest_partitions", kPartitions, KeepLargestPartitions},
   };
   return kKinds;
 }

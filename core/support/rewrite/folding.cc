@@ -46,7 +46,7 @@ void FoldConstants(Rewriter& rewriter, const Rewrite& rewrite) {
   if (selected.empty()) return;
   const std::vector<bool> foldable = FindFoldable(rewriter.model(), selected, rewrite.any_inputs);
   if (foldable.empty()) return;
-  const KnownValues known = rewriter.InferValues();
+  const KnownValues known = rewriter.Compute(foldable);
   rewriter.Rebuild([&](NodeId node) {
     if (!foldable[Index(node)]) return rewriter.Keep(node);
     ModelBuilder& builder = rewriter.builder();

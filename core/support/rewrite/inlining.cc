@@ -47,7 +47,7 @@ class Inliner {
       const uint32_t graph = Index(model()[node].graph);
       if (graph >= ran.size() || !ran[graph] || runs[graph]) rewriter_.Keep(node);
     });
-    rewriter_.InferValues();
+    rewriter_.InferTypes();
   }
 
  private:

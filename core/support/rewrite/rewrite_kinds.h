@@ -2,14 +2,13 @@
 
 #include "core/support/rewrite/rewriter.h"
 
-// What a profile's rewrites can `do`. None of them knows a backend or an op.
+// What a profile's rewrites can `do`, as profile.schema.json describes it. None of them knows a backend or an op.
 namespace oplens {
 
 struct RewriteKind {
   string_view name;
   void (*apply)(Rewriter& rewriter, const Rewrite& rewrite);
   string_view keys;  // Those of a rewrite that it reads, beside the ones that all have. "!" marks a required one.
-  string_view does;  // For the manual.
 };
 
 std::span<const RewriteKind> RewriteKinds();

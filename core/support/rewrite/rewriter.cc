@@ -146,11 +146,15 @@ std::vector<Attribute> Rewriter::MakeAttributes(NodeId node, const NewAttributes
   return made;
 }
 
-KnownValues Rewriter::InferValues() {
+void Rewriter::InferTypes() {
   if (!builder_) CopyModel();
-  KnownValues known = oplens::InferValues(builder());
+  InferValues(builder());
   NoteChange();
-  return known;
+}
+
+KnownValues Rewriter::Compute(const std::vector<bool>& nodes) {
+  if (!builder_) CopyModel();
+  return InferValuesOf(builder(), nodes);
 }
 
 Rewritten Rewriter::Finish() && {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/catalog/name_lookup.h"
 #include "core/inference/infer_types.h"
 #include "core/support/judge/judged_graph.h"
-#include "core/support/loading/op_names.h"
 
 namespace oplens {
 
@@ -67,8 +67,10 @@ class Rewriter {
   // Their values are facts of `node`.
   std::vector<Attribute> MakeAttributes(NodeId node, const NewAttributes& attributes);
 
-  // Infers types anew, and returns the small tensors whose elements are known.
-  KnownValues InferValues();
+  // Infers all types anew.
+  void InferTypes();
+  // The elements of the flagged nodes' results, where they are small and follow from constants and shapes.
+  KnownValues Compute(const std::vector<bool>& nodes);
 
   Rewritten Finish() &&;
 

@@ -37,7 +37,11 @@ TEST(Catalog, EveryEntryParsesAndRefersOnlyToWhatItDeclares) {
     const Dialect& dialect = Dialect::Get(name);
     ModelBuilder builder(dialect);
     for (const auto& [domain, op] : dialect.OpNames()) {
-      for (const OpSchema& version : dialect.Versions(domain, op)) CheckEntry(dialect, version, builder);
+      for (const OpSchema& version : dialect.Versions(domain, op)) {
+        CheckEntry(dialect, version, builder);
+        EXPECT_EQ(dialect.FindOp(domain, op, version.since), &version) << op;
+        EXPECT_TRUE(std::ranges::equal(dialect.ClassesOf(domain, op), version.classes)) << op << ": put classes first";
+      }
     }
   }
 }

@@ -63,11 +63,10 @@ TEST(Facts, OfAQuantizedConvolution) {
 TEST(Facts, HaveDistinctNamesAndWords) {
   const std::vector<string_view> names = FactNames();
   EXPECT_LE(names.size(), 70);
-  for (const Fact* fact : AllFacts()) {
-    EXPECT_EQ(std::ranges::count(names, fact->name), 1) << fact->name;
-    EXPECT_TRUE(fact->description.back() == '.') << fact->name;
-    EXPECT_FALSE(fact->phrase.empty()) << fact->name;
-    EXPECT_EQ(fact->phrase.find('_'), string_view::npos) << fact->name;
+  for (const Fact& fact : AllFacts()) {
+    EXPECT_EQ(std::ranges::count(names, fact.name), 1) << fact.name;
+    EXPECT_FALSE(fact.phrase.empty()) << fact.name;
+    EXPECT_EQ(fact.phrase.find('_'), string_view::npos) << fact.name;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/support/facts/evaluator.h"
-#include "core/support/facts/test_json.h"
+#include "core/support/loading/test_json.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
 

@@ -1,4 +1,4 @@
-#include "core/support/facts/operand_scales.h"
+#include "core/support/rewrite/operand_scales.h"
 
 #include "tests/unit/facts/measure.h"
 

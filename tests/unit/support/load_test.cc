@@ -4,6 +4,7 @@
 
 #include "core/support/loading/profile_list.h"
 #include "core/support/op_question.h"
+#include "core/support/rewrite/rewrite_kinds.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {
@@ -183,7 +184,24 @@ TEST(Load, TheSchemaHasTheKeysThatProfilesUse) {
     for (const auto& rule : profile.value("rules", nlohmann::json::array())) {
       for (const auto& [key, value] : rule.items()) EXPECT_TRUE(rule_keys.contains(key)) << key;
     }
+    for (const auto& rewrite : profile.value("rewrites", nlohmann::json::array())) {
+      for (const auto& [key, value] : rewrite.items())
+        EXPECT_TRUE(schema["$defs"]["rewrite"]["properties"].contains(key)) << key;
+    }
   }
+}
+
+TEST(Load, TheSchemaDescribesEveryFactRewriteAndPass) {
+  const auto schema = nlohmann::json::parse(ReadFile("core/support/profile.schema.json"));
+  const auto expect_same = [&](const char* kind, const auto& table) {
+    std::set<std::string> described, known;
+    for (const auto& row : schema["$defs"][kind]["oneOf"]) described.insert(row["const"].template get<std::string>());
+    for (const auto& row : table) known.emplace(row.name);
+    EXPECT_EQ(described, known);
+  };
+  expect_same("fact", AllFacts());
+  expect_same("rewrite_kind", RewriteKinds());
+  expect_same("pass", PlacingKinds());
 }
 
 TEST(Load, AnyPartReplacedByAnotherKindOfValueLoadsOrIsAnError) {

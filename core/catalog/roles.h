@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/support/facts/node_view.h"
+#include "core/catalog/op_schema.h"
 
-// The parts that operands, attributes and axes play in an op, from the catalog. docs/catalog.md lists them.
+// The parts that operands, attributes and axes play in an op. docs/maintainers/catalog.md lists them.
 namespace oplens {
 
 // Null if the op has no such role.
@@ -27,11 +27,8 @@ inline constexpr AxisRole kAxisRoles[] = {{"batch", "N", "batch size"},
 // Null if there is none.
 const AxisRole* FindAxisRole(string_view name);
 
-bool PicksByRole(const Measure& measure);
-
-// "NHWC" or "OI*". Empty if the catalog does not tell.
-string_view LayoutOf(NodeView& node, ValueId value);
-// The axes with these letters, counted from the end, in a tensor of this rank. It may lack some of them.
+// The axes with these letters of a layout such as "NHWC", counted from the end, in a tensor of this rank. It may lack
+// some of them.
 std::vector<int64_t> AxesIn(string_view layout, size_t rank, string_view letters);
 
 }  // namespace oplens

@@ -12,11 +12,11 @@ struct Slot {
   bool is_unknown = false;  // Finding it would read more than may be read.
 };
 
-// Takes measures of one node: finds their operands, asks their facts, and applies their further keys.
-class Gauge {
+// Evaluates measures on one node: finds the operands, reads the fact, and applies keys such as `at` and `times`.
+class Measurer {
  public:
   // What would read more than `most_read` is unknown.
-  Gauge(const Subject& subject, WorkMeter& meter, Reads most_read)
+  Measurer(const Subject& subject, WorkMeter& meter, Reads most_read)
       : node_(subject, meter), most_read_(subject.is_question ? Reads::kTypes : most_read) {}
 
   const Subject& subject() const { return node_.subject_; }

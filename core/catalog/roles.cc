@@ -1,5 +1,6 @@
-#include "core/support/facts/roles.h"
+#include "core/catalog/roles.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace oplens {
@@ -19,24 +20,6 @@ string_view RoleText(const OpSchema* schema, string_view role) {
 const AxisRole* FindAxisRole(string_view name) {
   const AxisRole* found = std::ranges::find(kAxisRoles, name, &AxisRole::name);
   return found == std::end(kAxisRoles) ? nullptr : found;
-}
-
-bool PicksByRole(const Measure& measure) {
-  const Literal* picks = measure.Has(Key::kAt) ? measure.Setting(Key::kAt) : measure.Setting(Key::kSkip);
-  return picks && !picks->items.empty() && std::holds_alternative<std::string>(picks->items[0]);
-}
-
-string_view LayoutOf(NodeView& node, ValueId value) {
-  const OpSchema* schema = node.op().schema;
-  if (value == node.Operand(RoleText(schema, "filter"))) return RoleText(schema, "filter_layout");
-  const bool is_image = value == node.Operand(RoleText(schema, "image")) || std::ranges::count(node.outputs(), value);
-  const string_view layout = RoleText(schema, "layout");
-  if (!is_image || layout.empty()) return node.dialect().TextSetting("layout");
-  const string_view attribute = RoleText(schema, "layout_attribute");
-  const Reading chosen = attribute.empty() ? Reading() : node.AttributeValue(attribute);
-  if (chosen.items.empty()) return layout;
-  if (chosen.items[0].is_number()) return chosen.items[0].number != 0 ? "N*C" : layout;
-  return std::ranges::is_permutation(chosen.items[0].text, layout) ? chosen.items[0].text : string_view();
 }
 
 std::vector<int64_t> AxesIn(string_view layout, size_t rank, string_view letters) {

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "core/support/loading/op_names.h"
+#include "core/catalog/name_lookup.h"
 #include "core/support/profile.h"
 
 // A test against a value that can never occur would refuse every node, or none, without a word. These throw StatusError
 // for one, with a suggestion.
 namespace oplens {
+
+// Whether `at` or `skip` names a role, such as "height", and not a position.
+bool PicksByRole(const Measure& measure);
 
 // The attribute of one of `ops`, in one of its versions, must be able to have the value.
 void CheckAttributeValue(std::span<const NamedOp> ops, string_view attribute, const Literal::Item& value);

@@ -1,13 +1,13 @@
-#include "core/support/facts/operand_scales.h"
+#include "core/support/rewrite/operand_scales.h"
 
 #include <absl/container/flat_hash_map.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/catalog/roles.h"
 #include "core/ir/model_builder.h"
 #include "core/ir/tensor_data.h"
-#include "core/support/facts/roles.h"
 
 namespace oplens {
 namespace {

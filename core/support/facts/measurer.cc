@@ -1,10 +1,9 @@
-#include "core/support/facts/gauge.h"
+#include "core/support/facts/measurer.h"
 
 #include <cmath>
 
 #include "core/inference/rules/axes.h"
 #include "core/ir/topology.h"
-#include "core/support/facts/roles.h"
 
 namespace oplens {
 namespace {
@@ -120,7 +119,7 @@ Reading ToReading(const Literal& literal) {
   return reading;
 }
 
-std::span<const ValueId> Gauge::Resolve(const OperandRef& ref) const {
+std::span<const ValueId> Measurer::Resolve(const OperandRef& ref) const {
   using enum OperandRef::Kind;
   const std::span<const ValueId> all = ref.kind == kNamed            ? node_.Operands(ref.name)
                                        : ref.kind == kInputs         ? node_.inputs()
@@ -136,12 +135,12 @@ std::span<const ValueId> Gauge::Resolve(const OperandRef& ref) const {
   return all.subspan(at, ref.is_single || ref.follows_each ? 1 : std::dynamic_extent);
 }
 
-bool Gauge::MayRead(Reads reads) {
+bool Measurer::MayRead(Reads reads) {
   if (!subject().is_question) wanted_ = std::max(wanted_, reads);
   return reads <= most_read_;
 }
 
-bool Gauge::AskFact(const Measure& measure, const Slot& slot, Reading& out) {
+bool Measurer::AskFact(const Measure& measure, const Slot& slot, Reading& out) {
   const Takes takes = measure.fact->takes;
   if (slot.is_unknown) return out.Unknown(), true;
   if (slot.value == kNoValue && slot.ref && takes != Takes::kSlot) return false;
@@ -160,7 +159,7 @@ bool Gauge::AskFact(const Measure& measure, const Slot& slot, Reading& out) {
   return true;
 }
 
-Reading Gauge::Take(const Measure& measure) {
+Reading Measurer::Take(const Measure& measure) {
   Reading all;
   ForEachReading(measure, [&](const Slot&, const Reading& reading) {
     all.is_list |= reading.is_list || !all.items.empty();
@@ -169,24 +168,24 @@ Reading Gauge::Take(const Measure& measure) {
   return all;
 }
 
-Reading Gauge::Take(const Argument& argument) {
+Reading Measurer::Take(const Argument& argument) {
   const Literal* literal = std::get_if<Literal>(&argument);
   return literal ? ToReading(*literal) : Take(std::get<Measure>(argument));
 }
 
-Reading Gauge::Positions(const Argument& argument, const Measure& measure, const Slot& slot, size_t length) {
+Reading Measurer::Positions(const Argument& argument, const Measure& measure, const Slot& slot, size_t length) {
   Reading positions = Take(argument);
   if (AreNumbers(positions)) return positions;
   const AxisRole* role = std::holds_alternative<Literal>(argument) ? FindAxisRole(positions.items[0].text) : nullptr;
   // A window's facts list only the spatial axes.
-  const string_view layout = !role ? "" : measure.fact->takes == Takes::kNode ? "*" : LayoutOf(node_, slot.value);
+  const string_view layout = !role ? "" : measure.fact->takes == Takes::kNode ? "*" : node_.LayoutOf(slot.value);
   if (layout.empty()) return UnknownReading();
   positions = {.is_list = role->letters.size() > 1};
   for (const int64_t axis : AxesIn(layout, length, role->letters)) positions.Number(axis);
   return positions;
 }
 
-void Gauge::ApplySteps(const Measure& measure, const Slot& slot, Reading& reading) {
+void Measurer::ApplySteps(const Measure& measure, const Slot& slot, Reading& reading) {
   const auto length = std::ssize(reading.items);
   int64_t dropped = 0;  // From the front, by `from`.
   for (const auto& [key, argument] : measure.steps) {

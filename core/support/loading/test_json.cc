@@ -1,4 +1,4 @@
-#include "core/support/facts/test_json.h"
+#include "core/support/loading/test_json.h"
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -7,7 +7,7 @@
 #include <absl/strings/strip.h>
 
 #include "core/base/suggestion.h"
-#include "core/support/facts/roles.h"
+#include "core/catalog/roles.h"
 #include "core/support/facts/wording.h"
 
 namespace oplens {

@@ -1,11 +1,11 @@
-#include "core/support/facts/check_values.h"
+#include "core/support/loading/check_values.h"
 
 #include <absl/strings/match.h>
 
 #include "core/base/json_fields.h"
 #include "core/base/suggestion.h"
 #include "core/catalog/name_lookup.h"
-#include "core/support/facts/roles.h"
+#include "core/catalog/roles.h"
 #include "core/support/facts/wording.h"
 
 namespace oplens {
@@ -89,6 +89,11 @@ struct AttributeRange {
 };
 
 }  // namespace
+
+bool PicksByRole(const Measure& measure) {
+  const Literal* picks = measure.Has(Key::kAt) ? measure.Setting(Key::kAt) : measure.Setting(Key::kSkip);
+  return picks && !picks->items.empty() && std::holds_alternative<std::string>(picks->items[0]);
+}
 
 void CheckAttributeValue(std::span<const NamedOp> ops, string_view attribute, const Literal::Item& value) {
   AttributeRange range;
