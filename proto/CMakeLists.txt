@@ -3,28 +3,15 @@ add_library(oplens_proto STATIC)
 oplens_generate_protos(oplens_proto ${CMAKE_CURRENT_SOURCE_DIR} MESSAGES ${protos} SERVICES oplens/v1/inspector.proto)
 
 # Lists the service's methods as a macro, from which the server and the client make their tables.
-set_directory_properties(PROPERTIES CMAKE_CONFIGURE_DEPENDS oplens/v1/inspector.proto)
-file(READ oplens/v1/inspector.proto service)
-string(REGEX MATCHALL "\n  rpc [^;]*" declarations "${service}")
-foreach(declaration IN LISTS declarations)
-  set(access Write)
-  if(declaration MATCHES NO_SIDE_EFFECTS)
-    set(access Read)
-  endif()
-  if(NOT declaration MATCHES "rpc ([A-Za-z]+)\\((stream )?([A-Za-z]+)\\) returns \\((stream )?([A-Za-z]+)\\)")
-    message(FATAL_ERROR "inspector.proto: expected `rpc Name(Request) returns (Reply)` in:${declaration}")
-  endif()
-  set(kind Unary)
-  if(CMAKE_MATCH_2 AND CMAKE_MATCH_4)
-    set(kind Conversing)
-  elseif(CMAKE_MATCH_2)
-    set(kind Receiving)
-  elseif(CMAKE_MATCH_4)
-    set(kind Sending)
-  endif()
-  string(APPEND rows " \\\n  X(${CMAKE_MATCH_1}, ${CMAKE_MATCH_3}, ${CMAKE_MATCH_5}, ${kind}, ${access})")
-endforeach()
-file(CONFIGURE OUTPUT generated/oplens/v1/inspector.methods.h CONTENT "#define OPLENS_METHODS(X)@rows@\n" @ONLY)
+add_executable(oplens_list_methods tools/list_methods.cc)
+set_target_properties(oplens_list_methods PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(oplens_list_methods PRIVATE protobuf::libprotobuf)
+set(service ${CMAKE_CURRENT_SOURCE_DIR}/oplens/v1/inspector.proto)
+set(methods ${CMAKE_CURRENT_BINARY_DIR}/generated/oplens/v1/inspector.methods.h)
+add_custom_command(OUTPUT ${methods} DEPENDS ${service} oplens_list_methods
+                   COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --descriptor_set_out=inspector.pb ${service}
+                   COMMAND oplens_list_methods inspector.pb ${methods})
+target_sources(oplens_proto PRIVATE ${methods})
 
 # The parts of the API that a .proto cannot state.
 add_library(oplens_conventions STATIC conventions/oplens/address.cc conventions/oplens/digest.cc

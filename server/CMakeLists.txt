@@ -1,5 +1,6 @@
 add_subdirectory(store)
 add_subdirectory(models)
+add_subdirectory(local)
 add_subdirectory(handlers)
 add_subdirectory(service)
 add_subdirectory(http)

@@ -10,7 +10,7 @@
 namespace oplens::cli {
 
 // The models that one stream lends. It stays open for the next page or question.
-struct Lender::Loan {
+struct Lender::OpenLoan {
   std::set<std::string> paths;
   std::mutex mutex;  // Guards the rest.
   std::map<std::string, LentModel> models;
@@ -34,23 +34,24 @@ void Lender::NoteOnce(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) Note(line);
 }
 
-std::shared_ptr<Lender::Loan> Lender::LoanOf(const std::set<std::string>& paths) {
+std::shared_ptr<Lender::OpenLoan> Lender::LoanOf(const std::set<std::string>& paths) {
   constexpr size_t kMostKept = 4;
   const std::lock_guard lock(mutex_);
-  const auto known = std::ranges::find(loans_, paths, &Loan::paths);
+  const auto known = std::ranges::find(loans_, paths, &OpenLoan::paths);
   if (known != loans_.end()) {
     loans_.splice(loans_.begin(), loans_, known);
     return loans_.front();
   }
-  loans_.push_front(std::make_shared<Loan>());
+  loans_.push_front(std::make_shared<OpenLoan>());
   loans_.front()->paths = paths;
   if (loans_.size() > kMostKept) loans_.pop_back();
   return loans_.front();
 }
 
-absl::Status Lender::Prepare(Loan& loan) {
+absl::Status Lender::Prepare(OpenLoan& loan) {
   for (const std::string& path : loan.paths) {
-    if (const auto known = loan.models.find(path); known != loan.models.end() && !known->second.Changed()) continue;
+    if (const auto known = loan.models.find(path); known != loan.models.end() && !known->second.plan().Changed())
+      continue;
     loan.stream.reset();
     loan.models.erase(path);
     absl::StatusOr<LentModel> model = LentModel::Read(path, sends_weights_);
@@ -60,11 +61,11 @@ absl::Status Lender::Prepare(Loan& loan) {
   return absl::OkStatus();
 }
 
-Lender::Answer Lender::AskOnce(Loan& loan, const v1::Question& question) {
+Lender::Answer Lender::AskOnce(OpenLoan& loan, const v1::Question& question) {
   // What one constant says can decide which is read next.
   constexpr int kMostRounds = 16;
   OPLENS_RETURN_IF_ERROR(Prepare(loan));
-  if (!std::ranges::all_of(loan.models, [](const auto& entry) { return entry.second.can_be_lent(); }))
+  if (!std::ranges::all_of(loan.models, [](const auto& entry) { return entry.second.plan().can_be_lent(); }))
     return std::nullopt;
   // A stream that has failed, or that lacks part of a model, must not serve the next question.
   const auto or_end = [&](absl::Status status) {
@@ -96,7 +97,7 @@ Lender::Answer Lender::AskOnce(Loan& loan, const v1::Question& question) {
   return std::nullopt;
 }
 
-Lender::Answer Lender::Ask(Loan& loan, const v1::Question& question) {
+Lender::Answer Lender::Ask(OpenLoan& loan, const v1::Question& question) {
   const std::lock_guard lock(loan.mutex);
   std::chrono::milliseconds pause(50);
   for (int retries = server_.options().retries;; --retries, pause *= 2) {

@@ -28,14 +28,14 @@ class Lender {
                                                        const google::protobuf::Message& request);
 
  private:
-  struct Loan;
+  struct OpenLoan;
   // Absent if the answer needs weights.
   using Answer = absl::StatusOr<std::optional<std::string>>;
 
-  std::shared_ptr<Loan> LoanOf(const std::set<std::string>& paths);
-  absl::Status Prepare(Loan& loan);
-  Answer AskOnce(Loan& loan, const v1::Question& question);
-  Answer Ask(Loan& loan, const v1::Question& question);
+  std::shared_ptr<OpenLoan> LoanOf(const std::set<std::string>& paths);
+  absl::Status Prepare(OpenLoan& loan);
+  Answer AskOnce(OpenLoan& loan, const v1::Question& question);
+  Answer Ask(OpenLoan& loan, const v1::Question& question);
   absl::StatusOr<std::string> AnswerHere(const MethodInfo& method, const google::protobuf::Message& request,
                                          const std::string& path, bool is_all_here, const char* cause);
   void NoteOnce(const std::vector<std::string>& lines);
@@ -44,7 +44,7 @@ class Lender {
   const bool sends_weights_;
   std::mutex mutex_;  // Guards the rest.
   std::map<std::string, bool> is_on_server_;
-  std::list<std::shared_ptr<Loan>> loans_;  // The last used first.
+  std::list<std::shared_ptr<OpenLoan>> loans_;  // The last used first.
   std::set<std::string> noted_;
   std::unique_ptr<EmbeddedService> here_;
 };

@@ -1,15 +1,13 @@
 #include "client/cli/local_files.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
 #include "client/cli/output/phrases.h"
 #include "client/cli/output/progress.h"
 #include "client/cli/piped_input.h"
-#include "core/readers/open_model.h"
-#include "core/readers/side_files.h"
 #include "oplens/digest.h"
 #include "oplens/local_model.h"
+#include "server/local/model_files.h"
 #include "server/models/locator.h"
 
 namespace oplens::cli {
@@ -17,22 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Only a reader can tell which side files a model has. It opens none outside the model's folder.
-absl::StatusOr<LocalModel> ReadLocalModel(const std::string& argument) {
-  // The server checks each model of an archive that has several.
-  const std::string archive = SplitModelPath(argument).file;
-  if (const auto members = ListModelsIn(archive); members.ok() && members->size() > 1)
-    return LocalModel::ReadRanges(archive, {});
-  OPLENS_TRY(model, OpenModel(argument));
-  OPLENS_RETURN_IF_ERROR(CheckSideFilesWhole(*model));
+absl::StatusOr<LocalModel> ReadLocalModel(const std::string& path) {
+  OPLENS_TRY(files, ListFilesToUpload(path));
   std::map<std::string, std::vector<LocalModel::Range>> side_files;
-  for (const auto& [path, ranges] : UsedRanges(*model)) {
-    OPLENS_RETURN_IF_ERROR(CheckMayBeSent(path));
-    std::vector<LocalModel::Range>& to_send = side_files[path];
+  for (const auto& [name, ranges] : files.side_files) {
+    std::vector<LocalModel::Range>& to_send = side_files[name];
     for (const ByteRange& range : ranges) to_send.push_back({range.offset, range.size});
   }
-  absl::StatusOr<LocalModel> local = LocalModel::ReadRanges(model->files()->main().path(), side_files);
-  if (model->files()->Changed()) return FileChangedError();
+  absl::StatusOr<LocalModel> local = LocalModel::ReadRanges(files.main, side_files);
+  if (files.changed()) return FileChangedError();
   return local;
 }
 
@@ -82,8 +73,7 @@ absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, co
   if (!stamp) return std::nullopt;
   std::error_code ignored;
   const std::string in_real_folder =
-      ToUtf8((fs::canonical(file.parent_path() / ".", ignored) / file.filename()).native() +
-             SplitModelPath(argument).member_suffix);
+      ToUtf8((fs::canonical(file.parent_path() / ".", ignored) / file.filename()).native() + MemberSuffixOf(argument));
   for (const std::string& path : {argument, in_real_folder}) {
     const auto reply = Resolve(client, path);
     if (IsNoAnswer(reply.status())) return reply.status();
@@ -104,7 +94,7 @@ absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::s
   const auto reply = Resolve(client, name);
   if (IsNoAnswer(reply.status())) return reply.status();
   if (!reply.ok() || (reply->has_stored() && !fs::path(name).has_extension())) return name;
-  if (!reply->has_stored() && FileStamp::Of(name)) return About(name, OpenModel(name).status());  // A folder here.
+  if (!reply->has_stored() && FileStamp::Of(name)) return About(name, TryToOpen(name));  // A folder here.
   Note(absl::StrCat(name, " is not on this machine; the answer is about the server's ",
                     reply->has_stored() ? "upload" : "file", " of that name"));
   return name;
@@ -112,19 +102,12 @@ absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::s
 
 bool IsLocalModel(const std::string& argument) {
   std::error_code ignored;
-  const fs::file_status entry = fs::symlink_status(SplitModelPath(argument).file, ignored);
+  const fs::file_status entry = fs::symlink_status(WithoutMember(argument), ignored);
   // A folder of sources may well be called as an upload is.
   if (fs::exists(entry) && (!fs::is_directory(argument, ignored) || Location{argument}.Exists())) return true;
   if (argument.empty() || !DigestIn(argument).empty()) return false;
   const fs::path first = *fs::path(argument).begin();
   return first == "/" || first == "." || first == ".." || first == "~";
-}
-
-absl::Status CheckMayBeSent(const std::string& side_file) {
-  // Such files hold keys and settings, and no exporter writes weights to one.
-  if (!side_file.starts_with('.') && !absl::StrContains(side_file, "/.")) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("it names the hidden file \"", side_file, "\" as its data, and no hidden file is sent to a server"));
 }
 
 std::string NameOnServer(const std::string& argument) {
@@ -133,9 +116,9 @@ std::string NameOnServer(const std::string& argument) {
 
 absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,
                                                        const std::string& name) {
-  if (const auto [archive, member] = SplitModelPath(argument); !member.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(argument, ": an archive is stored whole; push ", archive, ", and then ask about NAME", member));
+  if (const std::string member = MemberSuffixOf(argument); !member.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(argument, ": an archive is stored whole; push ",
+                                                   WithoutMember(argument), ", and then ask about NAME", member));
   }
   OPLENS_TRY(path, SeekablePath(argument));
   const absl::StatusOr<LocalModel> model = ReadLocalModel(path);

@@ -17,9 +17,6 @@ absl::StatusOr<std::string> ReachServersModel(const Client& client, const std::s
 // followed, since the side files are those beside the link.
 absl::StatusOr<std::optional<std::string>> PathOnServer(const Client& client, const std::string& argument);
 
-// Refuses a side file, named from the model's folder, that no server should see.
-absl::Status CheckMayBeSent(const std::string& side_file);
-
 // Uploads a model, which must be whole, with what it uses of its side files. `name` may be empty.
 absl::StatusOr<v1::UploadModelResponse> PushLocalModel(const Client& client, const std::string& argument,
                                                        const std::string& name);

@@ -3,25 +3,24 @@
 #include "client/cli/backend_argument.h"
 #include "client/cli/local_files.h"
 #include "core/base/settings_file.h"
-#include "core/gate/policy_set.h"
 
 namespace oplens::cli {
 
 absl::StatusOr<PolicyFile> PolicyFile::Read(const std::string& path) {
   OPLENS_TRY(text, ReadSettingsFile(path));
-  absl::StatusOr<PolicySet> policies = PolicySet::Parse(text, path);
-  if (!policies.ok()) return WithReason(policies.status(), v1::ERROR_REASON_POLICY_INVALID);
+  absl::StatusOr<PolicyPaths> paths = PolicyPaths::Parse(text, path);
+  if (!paths.ok()) return WithReason(paths.status(), v1::ERROR_REASON_POLICY_INVALID);
   PolicyFile file;
   file.path_ = path;
   file.text_ = std::move(text);
-  file.policies_ = std::make_shared<const PolicySet>(*std::move(policies));
+  file.paths_ = *std::move(paths);
   return file;
 }
 
 // A link to a model is matched where it lies, but the folders on the way to it may be reached by any of their names.
 std::string PolicyFile::PathFromPolicy(const std::string& model) const {
   namespace fs = std::filesystem;
-  if (!policies_->has_overrides()) return "";
+  if (!paths_.has_overrides()) return "";
   if (!IsLocalModel(model)) return NameOnServer(model);
   std::error_code ignored;
   const auto in_real_folder = [&](const fs::path& path) {
@@ -31,12 +30,12 @@ std::string PolicyFile::PathFromPolicy(const std::string& model) const {
   return in_real_folder(model).lexically_relative(in_real_folder(path_).parent_path());
 }
 
-bool PolicyFile::Skips(const std::string& model) const { return policies_->Skips(PathFromPolicy(model)); }
+bool PolicyFile::Skips(const std::string& model) const { return paths_.Skips(PathFromPolicy(model)); }
 
 absl::Status PolicyFile::AddTo(const std::string& model, v1::CheckModelRequest& request) const {
   request.set_policy_path(PathFromPolicy(model));
-  OPLENS_TRY(policy, policies_->For(request.policy_path()));
-  for (const std::string& backend : policy.backends) {
+  OPLENS_TRY(backends, paths_.BackendsFor(request.policy_path()));
+  for (const std::string& backend : backends) {
     OPLENS_TRY(files, ReadProfileFiles(backend, std::filesystem::path(path_).parent_path()));
     for (v1::ProfileFile& file : files) *request.add_profiles() = std::move(file);
   }

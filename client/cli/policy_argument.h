@@ -1,11 +1,7 @@
 #pragma once
 
-#include "core/base/status.h"
 #include "oplens/v1/gate.pb.h"
-
-namespace oplens {
-class PolicySet;
-}
+#include "server/local/policy_paths.h"
 
 namespace oplens::cli {
 
@@ -23,7 +19,7 @@ class PolicyFile {
 
   std::string path_;
   std::string text_;
-  std::shared_ptr<const PolicySet> policies_;
+  PolicyPaths paths_;
 };
 
 }  // namespace oplens::cli

@@ -16,7 +16,7 @@ namespace {
 // Whatever a request says of files is replaced by the subject's, so that a page can learn of no other model. Where it
 // names the subject's own profile as its backend, that profile is sent.
 template <typename Request>
-void Confine(Request& request, const Subject& subject) {
+void Confine(Request& request, const ViewedModel& subject) {
   if constexpr (requires { request.model(); }) request.set_model(subject.model());
   if constexpr (requires { request.sources(); }) *request.mutable_sources() = subject.sources();
   if constexpr (requires { request.baseline(); }) request.set_baseline(subject.baseline());
@@ -36,13 +36,13 @@ void Confine(Request& request, const Subject& subject) {
 }
 
 template <typename Request>
-absl::StatusOr<ReplyTo<Request>> CallConfined(const Client& client, const Subject& subject, Request request) {
+absl::StatusOr<ReplyTo<Request>> CallConfined(const Client& client, const ViewedModel& subject, Request request) {
   Confine(request, subject);
   return client.Call(request);
 }
 
 template <typename Request>
-absl::Status RelayAs(const Client& client, const Subject& subject, Stream& stream) {
+absl::Status RelayAs(const Client& client, const ViewedModel& subject, Stream& stream) {
   Request request;
   stream.ReadOnly(request);
   OPLENS_TRY(reply, CallConfined(client, subject, std::move(request)));
@@ -50,12 +50,12 @@ absl::Status RelayAs(const Client& client, const Subject& subject, Stream& strea
   return absl::OkStatus();
 }
 
-const std::string& BackendOf(const Subject& subject) {
+const std::string& BackendOf(const ViewedModel& subject) {
   return subject.backend().empty() ? subject.profile().name() : subject.backend();
 }
 
 // A mistake on the command line belongs in the terminal. This also loads the model while the user waits anyway.
-absl::Status CheckSubject(const Client& client, const Subject& subject) {
+absl::Status CheckSubject(const Client& client, const ViewedModel& subject) {
   v1::ListOriginsRequest origins;
   origins.set_page_size(1);
   OPLENS_RETURN_IF_ERROR(CallConfined(client, subject, origins).status());
@@ -101,7 +101,7 @@ absl::StatusOr<std::unique_ptr<Viewer>> Viewer::Start(const Client& client, Opti
   return viewer;
 }
 
-std::shared_ptr<const Subject> Viewer::subject() {
+std::shared_ptr<const ViewedModel> Viewer::subject() {
   const std::lock_guard lock(mutex_);
   return subject_;
 }
@@ -109,13 +109,13 @@ std::shared_ptr<const Subject> Viewer::subject() {
 absl::Status Viewer::Refresh() {
   OPLENS_TRY(fresh, options_.subject());
   const std::lock_guard lock(mutex_);
-  subject_ = std::make_shared<const Subject>(std::move(fresh));
+  subject_ = std::make_shared<const ViewedModel>(std::move(fresh));
   return absl::OkStatus();
 }
 
 void Viewer::Answer(http::Exchange& exchange) {
   constexpr size_t kMostRequestBytes = 1 << 20;
-  if (!http::Visitors().Admit(exchange)) return;
+  if (!http::AllowedCallers().Admit(exchange)) return;
   string_view path = exchange.path();
   if (path.size() <= root_.size() || CRYPTO_memcmp(path.data(), root_.data(), root_.size()) != 0) {
     return exchange.Send(403, "text/plain", "Open the address that `oplens view` printed.\n");
@@ -157,7 +157,7 @@ absl::Status Viewer::Follow(Stream& stream) {
   v1::WatchModelRequest ignored;
   stream.ReadOnly(ignored);
   std::stop_source page_closed;
-  const std::jthread lookout([&](const std::stop_token& done) {
+  const std::jthread disconnect_poller([&](const std::stop_token& done) {
     while (!done.stop_requested() && stream.Interruption().ok()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }

@@ -10,12 +10,12 @@ namespace oplens::viewer {
 
 // What the command line chose: the model with its sources and shapes, a backend, a baseline and a trace. This request
 // has a field for each.
-using Subject = v1::ExportModelRequest;
+using ViewedModel = v1::ExportModelRequest;
 
 struct Options {
   std::string path, baseline, trace;  // As the user gave them; the last two may be empty.
   // Asked again after each change, since a server may then know the file by another name.
-  std::function<absl::StatusOr<Subject>()> subject;
+  std::function<absl::StatusOr<ViewedModel>()> subject;
   // As Client::Watch.
   std::function<absl::Status(Client::Watcher, const std::stop_token&)> watch;
   int port = 0;
@@ -32,7 +32,7 @@ class Viewer {
  private:
   Viewer(const Client& client, Options options) : client_(client), options_(std::move(options)) {}
 
-  std::shared_ptr<const Subject> subject();
+  std::shared_ptr<const ViewedModel> subject();
   absl::Status Refresh();
   void Answer(http::Exchange& exchange);
   absl::Status Relay(Stream& stream);
@@ -42,7 +42,7 @@ class Viewer {
   const Options options_;
   std::string root_;  // "/TOKEN".
   std::mutex mutex_;
-  std::shared_ptr<const Subject> subject_;
+  std::shared_ptr<const ViewedModel> subject_;
   std::unique_ptr<http::Server> server_;
 };
 

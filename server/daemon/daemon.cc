@@ -1,5 +1,6 @@
 #include "server/daemon/daemon.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 #include <grpc/grpc.h>
@@ -20,7 +21,7 @@
 #include "server/daemon/reflection.h"
 #include "server/http/connect.h"
 #include "server/http/viewer_page.h"
-#include "server/service/call_loop.h"
+#include "server/service/grpc_service.h"
 #include "server/service/inspector_methods.h"
 #include "server/service/process_settings.h"
 
@@ -70,8 +71,11 @@ absl::StatusOr<std::unique_ptr<Resources>> OpenResources(const DaemonOptions& op
 void SetTransportLimits(grpc::ServerBuilder& builder, const DaemonOptions& options) {
   constexpr int kStreamsPerConnection = 100;
   constexpr int kWindowBytes = 2 << 20;
+  constexpr int kSpareThreads = 16;
   grpc::ResourceQuota quota;
   quota.Resize(size_t{64} * options.request_bytes);  // For all requests that are still arriving.
+  // A reply that its client does not read keeps a thread after its handler has ended. The others poll and refuse.
+  quota.SetMaxThreads(static_cast<int>(std::min<int64_t>(int64_t{options.calls} + kSpareThreads, INT32_MAX)));
   builder.SetResourceQuota(quota)
       .SetMaxReceiveMessageSize(static_cast<int>(options.request_bytes))
       .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kStreamsPerConnection)
@@ -101,10 +105,10 @@ absl::StatusOr<std::unique_ptr<http::Server>> ServeHttp(const DaemonOptions& opt
                                    .client_ca = options.access.client_ca,
                                    .most_connections = options.calls};
   OPLENS_TRY(address, HostPort::Parse(options.http));
-  http::Visitors visitors{options.http_hosts, options.http_origins};
-  visitors.hosts.push_back(address.host);
-  return http::Server::Start(server, [visitors, &options, &dispatcher](http::Exchange& exchange) {
-    if (!visitors.Admit(exchange)) return;
+  http::AllowedCallers allowed{options.http_hosts, options.http_origins};
+  allowed.hosts.push_back(address.host);
+  return http::Server::Start(server, [allowed, &options, &dispatcher](http::Exchange& exchange) {
+    if (!allowed.Admit(exchange)) return;
     const string_view page = absl::StripPrefix(exchange.path(), "/");
     if (exchange.method() == "GET" && page == "subject") return exchange.Send(200, "application/json", "{}");
     if (exchange.method() == "GET" && !absl::StrContains(page, '/')) return http::SendPageFile(exchange, page);
@@ -169,12 +173,14 @@ absl::Status RunDaemon(const DaemonOptions& options) {
   SetTransportLimits(builder, options);
   int port = 0;
   builder.AddListeningPort(options.listen, access.credentials(), &port);
-  const CallLoop loop(builder, options.calls, std::bind_front(&Dispatcher::Serve, &dispatcher));
-  grpc::Server* server = loop.server();
+  GrpcService service(dispatcher, options.calls);
+  const std::unique_ptr<grpc::Server> server = service.Start(builder);
   if (!server) {
     return absl::UnavailableError(absl::StrCat(options.listen, ": cannot listen there; is the port in use",
                                                options.access.tls_cert.empty() ? "?" : ", or a PEM file not valid?"));
   }
+  // Left to itself, the server's destructor would wait for a watch for ever.
+  const absl::Cleanup stop = [&] { server->Shutdown(std::chrono::system_clock::now()); };
   server->GetHealthCheckService()->SetServingStatus("oplens.v1.InspectorService", true);
   std::unique_ptr<http::Server> web;
   if (!options.http.empty()) {

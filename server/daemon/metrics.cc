@@ -32,7 +32,7 @@ void AppendStore(std::string& text, const Store& store) {
 void Metrics::Count(const CallRecord& call) {
   const double seconds = std::chrono::duration<double>(call.duration).count();
   const std::lock_guard lock(mutex_);
-  Calls& calls = by_method_[call.method];
+  MethodStats& calls = by_method_[call.method];
   ++calls.by_code[call.status.code()];
   ++calls.by_bucket[std::ranges::lower_bound(kBucketSeconds, seconds) - kBucketSeconds.begin()];
   calls.seconds += seconds;

@@ -22,7 +22,7 @@ class Metrics {
   static constexpr std::array kBucketSeconds = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
                                                 0.1,    0.3,    1.0,   3.0,   10.0, 30.0};
 
-  struct Calls {
+  struct MethodStats {
     std::map<absl::StatusCode, uint64_t> by_code;
     std::array<uint64_t, kBucketSeconds.size() + 1> by_bucket{};
     double seconds = 0;
@@ -32,7 +32,7 @@ class Metrics {
 
   const Resources& resources_;
   mutable std::mutex mutex_;
-  std::map<string_view, Calls> by_method_;
+  std::map<string_view, MethodStats> by_method_;
 };
 
 }  // namespace oplens

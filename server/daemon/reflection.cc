@@ -49,7 +49,7 @@ Response Answer(const Request& request) {
   return response;
 }
 
-absl::Status Converse(const Dispatcher&, Call&, Stream& stream) {
+absl::Status Reflect(const Dispatcher&, Call&, Stream& stream) {
   for (Request request; stream.Read(request);) stream.Write(Answer(request));
   return absl::OkStatus();
 }
@@ -58,8 +58,10 @@ absl::Status Converse(const Dispatcher&, Call&, Stream& stream) {
 
 // The two versions differ only in their package's name.
 std::vector<Method> ReflectionMethods() {
-  return {{"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse},
-          {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", Access::kRead, false, Converse}};
+  return {
+      {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Access::kRead, MethodKind::kBidiStreaming, Reflect},
+      {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", Access::kRead, MethodKind::kBidiStreaming,
+       Reflect}};
 }
 
 }  // namespace oplens

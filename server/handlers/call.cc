@@ -55,8 +55,8 @@ absl::Status Call::RunInTurn(absl::FunctionRef<std::vector<Location>()> models,
     listed_ = {};
     absl::Status status = CatchStatus(work);
     // What was read from a file that has changed may not fit the rest.
-    const auto is_spoiled = [](const auto& loaded) { return loaded->model().files()->ChangedUnderARead(); };
-    return std::ranges::any_of(opened_, is_spoiled) ? FileChangedError() : status;
+    const auto is_stale = [](const auto& loaded) { return loaded->model().files()->ChangedUnderARead(); };
+    return std::ranges::any_of(opened_, is_stale) ? FileChangedError() : status;
   };
   ModelCache& cache = resources_.models;
   return cache.queue().Run({run, [&] { return cache.Estimate(models()); }, [&] { return opened_.size(); }}, outer);

@@ -46,8 +46,8 @@ void DescribeMissing(std::span<const Loan::Missing> missing, v1::LendModelsRespo
 
 absl::Status LendModels(Call& call, absl::FunctionRef<bool(v1::LendModelsRequest&)> receive,
                         absl::FunctionRef<bool(const v1::LendModelsResponse&)> send, Ask ask) {
-  const auto place = call.resources().watches.Take();
-  OPLENS_RETURN_IF_ERROR(place.status());
+  const auto permit = call.resources().watches.Take();
+  OPLENS_RETURN_IF_ERROR(permit.status());
   Loan loan(call.resources());
   for (v1::LendModelsRequest step; receive(step);) {
     if (step.has_model()) OPLENS_RETURN_IF_ERROR(About(step.model().name(), AnnounceTo(loan, step.model())));

@@ -26,9 +26,11 @@ absl::StatusOr<std::shared_ptr<const SymbolTable>> RewrittenSymbols(Call& call, 
                                                                     const v1::DumpModelRequest& request) {
   OPLENS_TRY(stack, ChooseBackend(call, request.backend(), request.profile()));
   OPLENS_TRY(verdicts, Judge(call, loaded, stack));
-  using Kept = std::pair<std::shared_ptr<const Verdicts>, SymbolTable>;  // The verdicts own that graph.
-  const auto make = [&] { return Kept(verdicts, SymbolTable(*verdicts->report.first_run().placement().graph.model)); };
-  OPLENS_TRY(kept, DerivedFrom<Kept>(call, loaded, *verdicts, make));
+  using SymbolsAndOwner = std::pair<std::shared_ptr<const Verdicts>, SymbolTable>;  // The verdicts own that graph.
+  const auto make = [&] {
+    return SymbolsAndOwner(verdicts, SymbolTable(*verdicts->report.first_run().placement().graph.model));
+  };
+  OPLENS_TRY(kept, DerivedFrom<SymbolsAndOwner>(call, loaded, *verdicts, make));
   return std::shared_ptr<const SymbolTable>(kept, &kept->second);
 }
 

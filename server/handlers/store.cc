@@ -96,8 +96,8 @@ absl::Status UploadModel(Call& call, absl::FunctionRef<bool(v1::UploadModelReque
   call.set_subject(header.name().empty() && !files.empty() ? files.front().path : header.name());
   OPLENS_TRY(store, StoreOf(call));
   if (!header.name().empty()) OPLENS_RETURN_IF_ERROR(CheckNewName(call, header.name()));
-  const auto place = call.resources().uploads.Take();
-  OPLENS_RETURN_IF_ERROR(place.status());
+  const auto permit = call.resources().uploads.Take();
+  OPLENS_RETURN_IF_ERROR(permit.status());
 
   OPLENS_TRY(upload, store->Begin(std::move(files)));
   do {
@@ -146,7 +146,7 @@ absl::Status NameModel(Call& call, const v1::NameModelRequest& request, v1::Name
       OPLENS_RETURN_IF_ERROR(loaded.ok() ? CheckSideFilesWhole((*loaded)->model()) : loaded.status());
     }
   }
-  const absl::StatusOr<Store::Change> change = store->Name(request.name(), stored->digest);
+  const absl::StatusOr<Store::Update> change = store->Name(request.name(), stored->digest);
   OPLENS_RETURN_IF_ERROR(About(request.model(), change.status()));
   Describe(change->model, *reply.mutable_model());
   reply.set_previous_digest(change->previous_digest);

@@ -28,7 +28,7 @@ absl::Status AddFileForm(Call& call, const v1::ListScopeRequest& subject, Struct
 
 absl::Status AddRewrittenForm(Call& call, bool outline, Structure& out) {
   if (!out.verdicts) return absl::InvalidArgumentError("the rewritten graph needs a backend");
-  struct Kept {
+  struct RewrittenForm {
     std::shared_ptr<const Verdicts> verdicts;  // They own the graph.
     Hierarchy tree;
     Sizes sizes;
@@ -38,9 +38,9 @@ absl::Status AddRewrittenForm(Call& call, bool outline, Structure& out) {
     Hierarchy tree(*run.placement().graph.model, outline,
                    {&out.loaded->model(), [&](NodeId node) { return run.FileAnchor(node); }});
     Sizes sizes(tree, nullptr);
-    return Kept{out.verdicts, std::move(tree), std::move(sizes)};
+    return RewrittenForm{out.verdicts, std::move(tree), std::move(sizes)};
   };
-  OPLENS_TRY(kept, DerivedFrom<Kept>(call, *out.loaded, *out.verdicts, make, out.key));
+  OPLENS_TRY(kept, DerivedFrom<RewrittenForm>(call, *out.loaded, *out.verdicts, make, out.key));
   out.verdicts = kept->verdicts;
   out.tree = {kept, &kept->tree};
   out.sizes = {kept, &kept->sizes};
@@ -188,9 +188,10 @@ absl::Status DescribeRewritten(Call& call, const Structure& structure, NodeId no
   constexpr size_t kLongestSummary = 4000;
   structure.verdicts->report.first_run().ForEachSource(
       node, [&](NodeId source) { AddNeighbor(structure.loaded->model(), source, *reply.mutable_file_nodes()); });
-  using Kept = std::pair<std::shared_ptr<const Hierarchy>, SymbolTable>;  // The hierarchy keeps its graph alive.
-  const auto make = [&] { return Kept(structure.tree, SymbolTable(structure.tree->model())); };
-  OPLENS_TRY(kept, DerivedFrom<Kept>(call, *structure.loaded, *structure.verdicts, make));
+  using SymbolsAndOwner =
+      std::pair<std::shared_ptr<const Hierarchy>, SymbolTable>;  // The hierarchy keeps its graph alive.
+  const auto make = [&] { return SymbolsAndOwner(structure.tree, SymbolTable(structure.tree->model())); };
+  OPLENS_TRY(kept, DerivedFrom<SymbolsAndOwner>(call, *structure.loaded, *structure.verdicts, make));
   reply.set_summary(ToUtf8(Abridge(SummaryLine(kept->second, node), kLongestSummary)));
   return absl::OkStatus();
 }

@@ -18,9 +18,9 @@ absl::Status Pause(const Call& call) {
 }
 
 // Follows a model's files without holding the model, which may be evicted meanwhile.
-class Follower {
+class ModelWatcher {
  public:
-  Follower(Call& call, const v1::WatchModelRequest& request)
+  ModelWatcher(Call& call, const v1::WatchModelRequest& request)
       : call_(call), name_(request.model()), shapes_(request.input_shapes()) {}
 
   // Loads the model, which tells its side files and readies it for the questions that will follow.
@@ -70,24 +70,24 @@ class Follower {
 absl::Status WatchModel(Call& call, const v1::WatchModelRequest& request,
                         absl::FunctionRef<bool(const v1::WatchModelResponse&)> send) {
   call.set_subject(request.model());
-  const auto place = call.resources().watches.Take();
-  OPLENS_RETURN_IF_ERROR(place.status());
-  Follower follower(call, request);
+  const auto permit = call.resources().watches.Take();
+  OPLENS_RETURN_IF_ERROR(permit.status());
+  ModelWatcher watcher(call, request);
   for (v1::WatchModelResponse state;;) {
-    absl::Status status = follower.Read();
+    absl::Status status = watcher.Read();
     OPLENS_RETURN_IF_ERROR(call.interrupt()());
     const bool is_first = state.version().empty();
     if ((is_first && absl::IsPermissionDenied(status)) || request.model().empty()) return status;
-    if (absl::IsAborted(status) || follower.Changed()) {
+    if (absl::IsAborted(status) || watcher.Changed()) {
       OPLENS_RETURN_IF_ERROR(Pause(call));
       continue;
     }
-    if (std::string version = absl::StrCat(absl::Hex(follower.version())); version != state.version()) {
+    if (std::string version = absl::StrCat(absl::Hex(watcher.version())); version != state.version()) {
       state.set_version(std::move(version));
       state.set_problem(ToUtf8(status.message().substr(0, kLongestProblem)));
       if (!send(state)) return absl::CancelledError("the call was cancelled");
     }
-    OPLENS_RETURN_IF_ERROR(follower.AwaitChange());
+    OPLENS_RETURN_IF_ERROR(watcher.AwaitChange());
   }
 }
 

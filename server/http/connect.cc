@@ -169,7 +169,7 @@ string_view WithoutPort(string_view host) { return absl::EndsWith(host, "]") ? h
 
 }  // namespace
 
-bool Visitors::Admit(Exchange& exchange) const {
+bool AllowedCallers::Admit(Exchange& exchange) const {
   exchange.AddHeader("X-Content-Type-Options", "nosniff");
   exchange.AddHeader("Cache-Control", "no-store");
   const string_view host = exchange.Header("Host").value_or("");
@@ -205,7 +205,7 @@ void AnswerCall(Exchange& exchange, string_view path, size_t most_message_bytes,
                 absl::FunctionRef<absl::Status(Stream&)> serve) {
   const MethodInfo* method = absl::ConsumePrefix(&path, kServicePath) ? MethodInfo::Find(path) : nullptr;
   if (!method) return SendError(exchange, absl::UnimplementedError("this server has no such method"), 404);
-  if (method->kind == MethodKind::kConversing)
+  if (method->kind == MethodKind::kBidiStreaming)
     return SendError(exchange, absl::UnimplementedError("this method needs gRPC"));
   if (exchange.method() != "POST") {
     exchange.AddHeader("Allow", "POST");

@@ -12,7 +12,7 @@ namespace oplens::http {
 
 // Who may use the server from a browser. A page on any site can make its visitor's browser send requests to loopback or
 // to a private network, and can point its own name there.
-struct Visitors {
+struct AllowedCallers {
   // False if it has answered the request itself: with a refusal, or because it was a CORS preflight.
   bool Admit(Exchange& exchange) const;
 

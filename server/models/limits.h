@@ -20,14 +20,14 @@ struct Limits {
 // Bounds how many calls of one kind run at once, and so how many threads they can keep from other calls.
 class Quota {
  public:
-  // Gives its place back when it ends.
-  using Place = std::unique_ptr<Quota, void (*)(Quota*)>;
+  // Is given back when it ends.
+  using Permit = std::unique_ptr<Quota, void (*)(Quota*)>;
 
   Quota(uint32_t most, string_view what) : most_(most), what_(what) {}
 
-  absl::StatusOr<Place> Take() {
-    Place place(this, [](Quota* quota) { --quota->taken_; });
-    if (++taken_ <= most_) return place;
+  absl::StatusOr<Permit> Take() {
+    Permit permit(this, [](Quota* quota) { --quota->taken_; });
+    if (++taken_ <= most_) return permit;
     return absl::ResourceExhaustedError(absl::StrCat("the server is at its limit of ", most_, " ", what_));
   }
   uint32_t taken() const { return taken_; }

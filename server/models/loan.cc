@@ -73,7 +73,7 @@ absl::Status Loan::Announce(const std::string& name, std::vector<AnnouncedFile> 
   if (models_.size() == kMostModels) {
     return absl::ResourceExhaustedError(absl::StrCat("a stream may lend at most ", kMostModels, " models"));
   }
-  OPLENS_RETURN_IF_ERROR(Record::Of(files, kMostBytes).status());
+  OPLENS_RETURN_IF_ERROR(StoreRecord::Of(files, kMostBytes).status());
   OPLENS_RETURN_IF_ERROR(Charge(kBytesPerFile * files.size()));
   const auto no_room = [](int number) {
     return absl::FailedPreconditionError(

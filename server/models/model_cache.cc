@@ -78,10 +78,10 @@ ModelCache::ModelCache(Locator locator, const Limits& limits)
 void ModelCache::StayInBudget() { memory_.MakeRoomNowAndThen(); }
 
 // Rough on purpose: it only decides how many calls start, and the queue then goes by the memory that they really take.
-Need ModelCache::Estimate(std::span<const Location> locations) {
+MemoryEstimate ModelCache::Estimate(std::span<const Location> locations) {
   constexpr uint64_t kPerLoadedByte = 4;  // The model, and what analyses make of it.
   constexpr uint64_t kPerFileByte = 32;   // The same, for a file that is all graph.
-  Need need;
+  MemoryEstimate need;
   for (const Location& location : locations) {
     const uint64_t file_bytes = FileBytes(location);
     const OnceCache::Value loaded = models_.Peek(KeyOf(location.path, {}));
@@ -116,8 +116,8 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> ModelCache::Open(const std::s
     ++hits_;
     return std::static_pointer_cast<const LoadedModel>(std::move(loaded));
   }
-  const auto place = waiting_.Take();
-  OPLENS_RETURN_IF_ERROR(place.status());
+  const auto permit = waiting_.Take();
+  OPLENS_RETURN_IF_ERROR(permit.status());
   const auto load = [&]() -> absl::StatusOr<OnceCache::Value> {
     OPLENS_TRY(model, Read(location, input_shapes, interrupt));
     return std::make_shared<const LoadedModel>(std::move(model), input_shapes);

@@ -72,7 +72,7 @@ class ModelCache {
     return ListModelsIn(location.path, {locator_.AllowedFor(location), {}, model_limits_, interrupt});
   }
   // For a call that works on these models.
-  Need Estimate(std::span<const Location> locations);
+  MemoryEstimate Estimate(std::span<const Location> locations);
   // Evicts idle models if memory is over the budget. Cheap enough for every call, and for every pause in long work.
   void StayInBudget();
 

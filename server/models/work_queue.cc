@@ -21,9 +21,9 @@ class WorkQueue::Turn {
   Turn(WorkQueue& queue, const Work& work, const Interrupt& interrupt)
       : queue_(queue), work_(work), interrupt_(interrupt) {}
   ~Turn() {
-    if (!place_) return;
+    if (!position_) return;
     const std::lock_guard lock(queue_.mutex_);
-    queue_.entries_.erase(*place_);
+    queue_.entries_.erase(*position_);
     queue_.moved_.notify_all();
   }
 
@@ -40,29 +40,29 @@ class WorkQueue::Turn {
   absl::Status Check() {
     OPLENS_RETURN_IF_ERROR(interrupt_());
     const std::lock_guard lock(checking_);
-    if (!must_stop_) must_stop_ = !(place_ ? MayGoOn() : Join());
+    if (!must_stop_) must_stop_ = !(position_ ? MayGoOn() : Join());
     // Work that outlives other errors, with a warning, passes this code on.
     return must_stop_ ? absl::CancelledError("waiting for memory") : absl::OkStatus();
   }
 
   bool Join() {
     models_held_ = work_.models_held();
-    const Need need = work_.estimate();
+    const MemoryEstimate need = work_.estimate();
     std::unique_lock lock(queue_.mutex_);
     if (queue_.entries_.size() >= queue_.most_calls_) {
       return Refuse(absl::StrCat("the server is at its limit of ", queue_.most_calls_, " calls that load or analyse"));
     }
-    place_ = queue_.entries_.insert(queue_.entries_.end(), {need});
+    position_ = queue_.entries_.insert(queue_.entries_.end(), {need});
     lock.unlock();
-    return queue_.TryStart(*place_);
+    return queue_.TryStart(*position_);
   }
 
   absl::Status AwaitStart() {
     std::unique_lock lock(queue_.mutex_);
-    (*place_)->is_running = false;
+    (*position_)->is_running = false;
     lock.unlock();
     if (starts_afresh_) queue_.memory_.EvictAllIdle();
-    while (!queue_.TryStart(*place_)) {
+    while (!queue_.TryStart(*position_)) {
       OPLENS_RETURN_IF_ERROR(interrupt_());
       lock.lock();
       queue_.moved_.wait_for(lock, kPollInterval);
@@ -73,9 +73,9 @@ class WorkQueue::Turn {
 
   bool MayGoOn() {
     if (std::exchange(models_held_, work_.models_held()) != work_.models_held()) {
-      const Need need = work_.estimate();
+      const MemoryEstimate need = work_.estimate();
       const std::lock_guard lock(queue_.mutex_);
-      (*place_)->need = need;
+      (*position_)->need = need;
     }
     const Clock::time_point now = Clock::now();
     if (now < next_memory_check_) return true;
@@ -84,12 +84,12 @@ class WorkQueue::Turn {
     MemoryBudget& memory = queue_.memory_;
     while (!memory.MakeRoom()) {
       std::unique_lock lock(queue_.mutex_);
-      if (*place_ != queue_.entries_.begin()) {
-        (*place_)->gave_way = true;
+      if (*position_ != queue_.entries_.begin()) {
+        (*position_)->gave_way = true;
         return false;
       }
       // What a small file may grow to is bounded, and whatever else holds the memory must not stop the service.
-      if (!(*place_)->need.is_large) break;
+      if (!(*position_)->need.is_large) break;
       const bool is_alone =
           std::ranges::count(queue_.entries_, true, &Entry::is_running) == 1 && memory.models() <= models_held_;
       lock.unlock();
@@ -118,7 +118,7 @@ class WorkQueue::Turn {
   const Work& work_;
   const Interrupt& interrupt_;
   std::mutex checking_;  // Work may ask its interrupt from several threads.
-  std::optional<Place> place_;
+  std::optional<Position> position_;
   size_t models_held_ = 0;
   Clock::time_point next_memory_check_;
   bool must_stop_ = false;
@@ -126,20 +126,20 @@ class WorkQueue::Turn {
   absl::Status refusal_;
 };
 
-bool WorkQueue::TryStart(Place place) {
+bool WorkQueue::TryStart(Position position) {
   std::unique_lock lock(mutex_);
-  if (place != entries_.begin()) {
+  if (position != entries_.begin()) {
     uint64_t ahead = 0;
-    for (const Entry& entry : std::ranges::subrange(entries_.begin(), place)) {
-      if (entry.need.is_large == place->need.is_large) ahead += entry.need.bytes;
+    for (const Entry& entry : std::ranges::subrange(entries_.begin(), position)) {
+      if (entry.need.is_large == position->need.is_large) ahead += entry.need.bytes;
     }
-    const uint64_t room = place->need.is_large ? memory_.bytes() : memory_.bytes() / 4;
-    if (place->gave_way || (ahead > 0 && ahead + place->need.bytes > room)) return false;
+    const uint64_t room = position->need.is_large ? memory_.bytes() : memory_.bytes() / 4;
+    if (position->gave_way || (ahead > 0 && ahead + position->need.bytes > room)) return false;
     lock.unlock();
     if (!memory_.MakeRoom()) return false;
     lock.lock();
   }
-  *place = {.need = place->need, .is_running = true};
+  *position = {.need = position->need, .is_running = true};
   return true;
 }
 

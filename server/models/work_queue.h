@@ -8,7 +8,7 @@
 namespace oplens {
 
 // What a call is expected to take, with all its models and what it works out from them.
-struct Need {
+struct MemoryEstimate {
   uint64_t bytes = 0;
   bool is_large = false;  // One of its files is.
 };
@@ -24,7 +24,7 @@ class WorkQueue {
   struct Work {
     // Must ask its interrupt before long work, and now and then during it. Holds no model when it returns.
     absl::FunctionRef<absl::Status(const Interrupt&)> run;
-    absl::FunctionRef<Need()> estimate;
+    absl::FunctionRef<MemoryEstimate()> estimate;
     // How many models it holds at the moment. It is estimated again whenever this changes.
     absl::FunctionRef<size_t()> models_held;
   };
@@ -37,13 +37,13 @@ class WorkQueue {
  private:
   class Turn;
   struct Entry {
-    Need need;
+    MemoryEstimate need;
     bool is_running = false;
     bool gave_way = false;
   };
-  using Place = std::list<Entry>::iterator;
+  using Position = std::list<Entry>::iterator;
 
-  bool TryStart(Place place);
+  bool TryStart(Position position);
 
   MemoryBudget& memory_;
   const uint32_t most_calls_;

@@ -45,7 +45,8 @@ absl::Status Dispatcher::Run(const Method& method, Stream& stream, Access grante
   for (int attempt = 1;; ++attempt) {
     Call call(resources_, interrupt, granted >= Access::kReadWeights, stream.loan());
     absl::Status status = RunGuarded(*this, method, call, stream);
-    if (!absl::IsAborted(status) || !method.can_restart || attempt == kAttemptsWhileFileChanges) {
+    const bool can_restart = method.kind == MethodKind::kUnary;  // A stream's messages are gone.
+    if (!absl::IsAborted(status) || !can_restart || attempt == kAttemptsWhileFileChanges) {
       subject = call.subject();
       return status.ok() || subject.empty() ? status : About(LabelOf(subject), status);
     }
@@ -65,7 +66,7 @@ absl::Status Dispatcher::Serve(Stream& stream) const {
   }
   if (status.ok()) status = Run(method, stream, caller->access, subject);
   resources_.models.StayInBudget();
-  const string_view name = method.path.substr(method.path.rfind('/') + 1);
+  const string_view name = stream.path().substr(stream.path().rfind('/') + 1);
   if (hooks_.observe) {
     hooks_.observe({name, method.access, caller.ok() ? string_view(caller->name) : "", subject, status,
                     std::chrono::steady_clock::now() - start});

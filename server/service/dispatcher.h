@@ -9,9 +9,9 @@ namespace oplens {
 class Dispatcher;
 
 struct Method {
-  string_view path;  // "/package.Service/Name".
+  const char* path;  // "/package.Service/Name".
   Access access;
-  bool can_restart;  // Not so for a stream, whose messages are gone.
+  MethodKind kind;
   absl::Status (*run)(const Dispatcher&, Call&, Stream&);
 };
 
@@ -43,6 +43,8 @@ class Dispatcher {
  public:
   Dispatcher(Resources& resources, const std::vector<Method>& methods, Hooks hooks = {});
 
+  // By path.
+  const absl::flat_hash_map<string_view, Method>& methods() const { return methods_; }
   absl::Status Serve(Stream& stream) const;
 
  private:

@@ -43,7 +43,8 @@ absl::Status RunUnary(handlers::Unary<Request, Reply>* handler, const Dispatcher
     reply.Clear();
     return handler(call, request, reply);
   };
-  absl::Status status = WithSealedPageTokens(request, reply, [&] { return call.RunInTurn(locate, answer); });
+  absl::Status status =
+      WithSealedPageTokens(stream.path(), request, reply, [&] { return call.RunInTurn(locate, answer); });
   // Models and backends give their own reasons, so what else is not found was looked for in the model.
   if (absl::IsNotFound(status) && call.has_opened()) return WithReason(status, v1::ERROR_REASON_NOT_IN_MODEL);
   if (!status.ok()) return status;
@@ -52,14 +53,17 @@ absl::Status RunUnary(handlers::Unary<Request, Reply>* handler, const Dispatcher
 }
 
 template <typename Request, typename Reply>
-absl::Status RunSending(handlers::Sending<Request, Reply>* handler, const Dispatcher&, Call& call, Stream& stream) {
+absl::Status RunServerStreaming(handlers::ServerStreaming<Request, Reply>* handler, const Dispatcher&, Call& call,
+                                Stream& stream) {
   Request request;
+  stream.LimitStalls(call.resources().stall_timeout);
   stream.ReadOnly(request);
   return handler(call, request, [&](const Reply& reply) { return stream.Write(reply); });
 }
 
 template <typename Request, typename Reply>
-absl::Status RunReceiving(handlers::Receiving<Request, Reply>* handler, const Dispatcher&, Call& call, Stream& stream) {
+absl::Status RunClientStreaming(handlers::ClientStreaming<Request, Reply>* handler, const Dispatcher&, Call& call,
+                                Stream& stream) {
   Reply reply;
   stream.LimitStalls(call.resources().stall_timeout);
   OPLENS_RETURN_IF_ERROR(handler(call, [&](Request& part) { return stream.Read(part); }, reply));
@@ -67,7 +71,7 @@ absl::Status RunReceiving(handlers::Receiving<Request, Reply>* handler, const Di
   return absl::OkStatus();
 }
 
-// A question inside a conversation, with the conversation's credentials.
+// A question inside a stream that lends models, with that stream's credentials.
 class QuestionStream final : public Stream {
  public:
   QuestionStream(const Stream& outer, const MethodInfo& method, const v1::Question& question, Loan& loan)
@@ -102,8 +106,8 @@ class QuestionStream final : public Stream {
 };
 
 template <typename Request, typename Reply>
-absl::Status RunConversing(handlers::Conversing<Request, Reply>* handler, const Dispatcher& dispatcher, Call& call,
-                           Stream& stream) {
+absl::Status RunBidiStreaming(handlers::BidiStreaming<Request, Reply>* handler, const Dispatcher& dispatcher,
+                              Call& call, Stream& stream) {
   stream.LimitStalls(call.resources().stall_timeout);
   const auto ask = [&](const v1::Question& question, Loan& loan) -> absl::StatusOr<std::string> {
     stream.LimitStalls(call.resources().stall_timeout);
@@ -123,10 +127,10 @@ absl::Status RunConversing(handlers::Conversing<Request, Reply>* handler, const 
 }  // namespace
 
 std::vector<Method> InspectorMethods() {
-#define OPLENS_ROW(Name, Request, Reply, Kind, access)                             \
-  {MethodOf<v1::Request>::kPath, Access::k##access, string_view(#Kind) == "Unary", \
-   [](const Dispatcher& dispatcher, Call& call, Stream& stream) {                  \
-     return Run##Kind(handlers::Name, dispatcher, call, stream);                   \
+#define OPLENS_ROW(Name, Request, Reply, Kind, access)                   \
+  {MethodOf<v1::Request>::kPath, Access::k##access, MethodKind::k##Kind, \
+   [](const Dispatcher& dispatcher, Call& call, Stream& stream) {        \
+     return Run##Kind(handlers::Name, dispatcher, call, stream);         \
    }},
   return {OPLENS_METHODS(OPLENS_ROW)};
 #undef OPLENS_ROW

@@ -11,8 +11,8 @@ namespace oplens {
 namespace {
 
 // The same on every replica. It covers the token's own text too, so that one that was cut or edited is refused.
-std::string SealOf(const google::protobuf::MessageLite& question, string_view token) {
-  std::string text = absl::StrCat(question.GetTypeName(), " ", token, " ");
+std::string SealOf(string_view method, const google::protobuf::MessageLite& question, string_view token) {
+  std::string text = absl::StrCat(method, " ", token, " ");
   {
     google::protobuf::io::StringOutputStream stream(&text);
     google::protobuf::io::CodedOutputStream coded(&stream);
@@ -24,13 +24,13 @@ std::string SealOf(const google::protobuf::MessageLite& question, string_view to
 
 }  // namespace
 
-void SealPageToken(const google::protobuf::MessageLite& question, std::string& token) {
-  token += SealOf(question, token);
+void SealPageToken(string_view method, const google::protobuf::MessageLite& question, std::string& token) {
+  token += SealOf(method, question, token);
 }
 
-absl::Status UnsealPageToken(const google::protobuf::MessageLite& question, std::string& token) {
+absl::Status UnsealPageToken(string_view method, const google::protobuf::MessageLite& question, std::string& token) {
   const std::string inner = token.substr(0, token.rfind('.'));
-  if (token != inner + SealOf(question, inner)) {
+  if (token != inner + SealOf(method, question, inner)) {
     return WithReason(
         absl::InvalidArgumentError(
             "the page token was not given for this request; only page_size may change from one page to the next"),

@@ -31,7 +31,7 @@ void AppendReal(std::string& out, Real number) {
 }
 
 // Reads one number, boolean or enum at `at`. 64-bit integers are quoted, as JavaScript cannot hold them.
-void AppendNumber(std::string& out, const Layout::Field& field, const char*& at, const char* end) {
+void AppendNumber(std::string& out, const MessageFormat::Field& field, const char*& at, const char* end) {
   const auto fixed = [&]<typename Real>(Real number) {
     if (end - at < std::ptrdiff_t{sizeof number}) throw protozero::end_of_buffer_exception();
     std::memcpy(&number, std::exchange(at, at + sizeof number), sizeof number);
@@ -59,13 +59,13 @@ void AppendNumber(std::string& out, const Layout::Field& field, const char*& at,
   }
 }
 
-void AppendMessage(std::string& out, const Layout& layout, pbf_reader wire) {
+void AppendMessage(std::string& out, const MessageFormat& format, pbf_reader wire) {
   out += '{';
-  AppendMembers(out, layout.fields, wire);
+  AppendMembers(out, format.fields, wire);
   Close(out, '}');
 }
 
-std::string UnsetText(const Layout::Field& field) {
+std::string UnsetText(const MessageFormat::Field& field) {
   if (field.repeated) return field.key + "],";
   if (field.descriptor->has_presence()) return "";
   std::string text = field.key;
@@ -95,13 +95,13 @@ std::optional<std::string> Sorted(string_view message) {
 
 }  // namespace
 
-const Layout& Layout::Of(const Descriptor& descriptor) {
+const MessageFormat& MessageFormat::Of(const Descriptor& descriptor) {
   static std::recursive_mutex mutex;
-  static auto& layouts = *new absl::node_hash_map<const Descriptor*, Layout>;
+  static auto& formats = *new absl::node_hash_map<const Descriptor*, MessageFormat>;
   const std::lock_guard lock(mutex);
-  const auto [entry, is_new] = layouts.try_emplace(&descriptor);
-  Layout& layout = entry->second;
-  if (!is_new) return layout;
+  const auto [entry, is_new] = formats.try_emplace(&descriptor);
+  MessageFormat& format = entry->second;
+  if (!is_new) return format;
   for (int i = 0; i < descriptor.field_count(); ++i) {
     const FieldDescriptor& field = *descriptor.field(i);
     Field described{.descriptor = &field,
@@ -111,18 +111,18 @@ const Layout& Layout::Of(const Descriptor& descriptor) {
                     .key = absl::StrCat("\"", field.json_name(), field.is_repeated() ? "\":[" : "\":"),
                     .message = field.message_type() ? &Of(*field.message_type()) : nullptr};
     described.when_unset = UnsetText(described);
-    layout.fields.push_back(std::move(described));
+    format.fields.push_back(std::move(described));
   }
-  std::ranges::sort(layout.fields, {}, &Field::number);
-  return layout;
+  std::ranges::sort(format.fields, {}, &Field::number);
+  return format;
 }
 
-const Layout::Field* Layout::Find(uint32_t number) const {
+const MessageFormat::Field* MessageFormat::Find(uint32_t number) const {
   const auto found = std::ranges::find(fields, number, &Field::number);
   return found == fields.end() ? nullptr : &*found;
 }
 
-void AppendValues(std::string& out, const Layout::Field& field, pbf_reader& wire) {
+void AppendValues(std::string& out, const MessageFormat::Field& field, pbf_reader& wire) {
   if (field.message) {
     AppendMessage(out, *field.message, wire.get_message());
   } else if (field.type == FieldDescriptor::TYPE_STRING) {
@@ -147,9 +147,9 @@ void Close(std::string& out, char bracket) {
   out += bracket;
 }
 
-void AppendMembers(std::string& out, std::span<const Layout::Field> fields, pbf_reader wire) {
+void AppendMembers(std::string& out, std::span<const MessageFormat::Field> fields, pbf_reader wire) {
   bool more = wire.next();
-  for (const Layout::Field& field : fields) {
+  for (const MessageFormat::Field& field : fields) {
     for (; more && wire.tag() < field.number; more = wire.next()) wire.skip();  // A newer server's field.
     if (!more || wire.tag() != field.number) {
       out += field.when_unset;
@@ -166,7 +166,7 @@ void AppendMembers(std::string& out, std::span<const Layout::Field> fields, pbf_
 absl::Status Append(std::string& out, const Descriptor& type, string_view wire) {
   try {
     const std::optional<std::string> sorted = Sorted(wire);
-    AppendMessage(out, Layout::Of(type), sorted ? pbf_reader(*sorted) : pbf_reader(wire.data(), wire.size()));
+    AppendMessage(out, MessageFormat::Of(type), sorted ? pbf_reader(*sorted) : pbf_reader(wire.data(), wire.size()));
     return absl::OkStatus();
   } catch (const protozero::exception&) {
     return absl::InternalError("the server's reply is not valid");

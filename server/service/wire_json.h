@@ -14,7 +14,7 @@
 namespace oplens::wire_json {
 
 // What is the same for every message of a type, worked out once.
-struct Layout {
+struct MessageFormat {
   struct Field {
     const google::protobuf::FieldDescriptor* descriptor;
     google::protobuf::FieldDescriptor::Type type;
@@ -22,10 +22,10 @@ struct Layout {
     bool repeated;
     std::string key;         // `"name":`
     std::string when_unset;  // `"name":0,`; empty for a field that is then left out.
-    const Layout* message;
+    const MessageFormat* message;
   };
 
-  static const Layout& Of(const google::protobuf::Descriptor& descriptor);
+  static const MessageFormat& Of(const google::protobuf::Descriptor& descriptor);
   // Null if there is none.
   const Field* Find(uint32_t number) const;
 
@@ -40,8 +40,8 @@ absl::Status Parse(string_view json, google::protobuf::Message& message);
 // For a writer that joins pages. They throw protozero::exception.
 
 // Appends the values in the current field, each followed by a comma.
-void AppendValues(std::string& out, const Layout::Field& field, protozero::pbf_reader& wire);
-void AppendMembers(std::string& out, std::span<const Layout::Field> fields, protozero::pbf_reader wire);
+void AppendValues(std::string& out, const MessageFormat::Field& field, protozero::pbf_reader& wire);
+void AppendMembers(std::string& out, std::span<const MessageFormat::Field> fields, protozero::pbf_reader wire);
 // Every member is followed by a comma; the last one's becomes the closing bracket.
 void Close(std::string& out, char bracket);
 

@@ -47,7 +47,7 @@ void Store::SaveStoredBytes(uint64_t bytes) {
 
 absl::Status Store::MoveModel(const fs::path& from, const fs::path& to, bool is_entering) {
   OPLENS_TRY(total, StoredBytes());
-  const absl::StatusOr<Record> record = Record::Read(from);
+  const absl::StatusOr<StoreRecord> record = StoreRecord::Read(from);
   unlink((folder_ / "usage").c_str());
   OPLENS_RETURN_IF_ERROR(Move(from, to));
   if (record.ok() && is_entering) SaveStoredBytes(total + record->bytes);

@@ -135,7 +135,7 @@ absl::StatusOr<StoredModel> Store::Describe(string_view model) const {
   OPLENS_TRY(digest, DigestOf(model));
   const std::optional<FileStamp> stamp = FileStamp::Of(ModelFolder(digest));
   if (!stamp) return NotStored();
-  OPLENS_TRY(record, Record::Read(ModelFolder(digest)));
+  OPLENS_TRY(record, StoreRecord::Read(ModelFolder(digest)));
   return StoredModel{std::string(DigestIn(model).empty() ? model : ""), digest, record, stamp->modified_ns};
 }
 
@@ -187,7 +187,7 @@ absl::Status Store::Discard(string_view digest) {
 }
 
 absl::StatusOr<std::unique_ptr<Upload>> Store::Begin(std::vector<AnnouncedFile> files) {
-  OPLENS_TRY(record, Record::Of(files, limits_.upload_bytes ? limits_.upload_bytes : INT64_MAX));
+  OPLENS_TRY(record, StoreRecord::Of(files, limits_.upload_bytes ? limits_.upload_bytes : INT64_MAX));
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());
   OPLENS_RETURN_IF_ERROR(Sweep());
@@ -203,7 +203,7 @@ absl::Status Store::Admit(const Upload& upload, const std::string& digest, bool 
     OPLENS_RETURN_IF_ERROR(MoveModel(upload.folder(), ModelFolder(digest), true));
     return Sweep();
   }
-  OPLENS_TRY(record, Record::Read(upload.folder()));
+  OPLENS_TRY(record, StoreRecord::Read(upload.folder()));
   OPLENS_TRY(expiring, ChooseExpiring(record.bytes));
   OPLENS_RETURN_IF_ERROR(MoveModel(upload.folder(), ModelFolder(digest), true));
   if (has_name) OPLENS_RETURN_IF_ERROR(Descriptor::Create(NamedOnlyFile(digest)).status());
@@ -211,7 +211,7 @@ absl::Status Store::Admit(const Upload& upload, const std::string& digest, bool 
   return absl::OkStatus();
 }
 
-absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, string_view expected_digest,
+absl::StatusOr<Store::Update> Store::Commit(Upload& upload, string_view name, string_view expected_digest,
                                             absl::FunctionRef<absl::Status()> check) {
   if (!name.empty()) OPLENS_RETURN_IF_ERROR(CheckName(name));
   OPLENS_TRY(digest, upload.Finish());
@@ -229,7 +229,7 @@ absl::StatusOr<Store::Change> Store::Commit(Upload& upload, string_view name, st
   return change;
 }
 
-absl::StatusOr<Store::Change> Store::Point(string_view name, const std::string& digest) {
+absl::StatusOr<Store::Update> Store::Point(string_view name, const std::string& digest) {
   // This is also what takes it off every server's list of models to expire.
   if (!MarkUsed(ModelFolder(digest))) return errno == ENOENT ? NotStored() : DiskError(errno);
   OPLENS_TRY(model, Describe(digest));
@@ -238,15 +238,15 @@ absl::StatusOr<Store::Change> Store::Point(string_view name, const std::string& 
   if (name.empty()) {
     if (unlink(NamedOnlyFile(digest).c_str()) != 0 && errno != ENOENT) return DiskError(errno);
     OPLENS_RETURN_IF_ERROR(SyncFolder(folder_ / "named-only"));
-    return Change{model};
+    return Update{model};
   }
   model.name = std::string(name);
-  Change change{model, DigestOf(name).value_or("")};
+  Update change{model, DigestOf(name).value_or("")};
   OPLENS_RETURN_IF_ERROR(Replace(NameFile(name), digest + "\n", NewIncomingPath()));
   return change;
 }
 
-absl::StatusOr<Store::Change> Store::Name(string_view name, string_view model) {
+absl::StatusOr<Store::Update> Store::Name(string_view name, string_view model) {
   if (!name.empty()) OPLENS_RETURN_IF_ERROR(CheckName(name));
   const auto lock = Lock();
   OPLENS_RETURN_IF_ERROR(lock.status());

@@ -19,7 +19,7 @@ struct StoreLimits {
 struct StoredModel {
   std::string name;
   std::string digest;
-  Record record;
+  StoreRecord record;
   int64_t last_used_ns = 0;
 };
 
@@ -37,7 +37,7 @@ struct StoredModel {
 // store.
 class Store {
  public:
-  struct Change {
+  struct Update {
     StoredModel model;
     std::string previous_digest;  // Of the name.
     bool already_stored = false;
@@ -71,10 +71,10 @@ class Store {
   absl::StatusOr<std::unique_ptr<Upload>> Begin(std::vector<AnnouncedFile> files);
   // Takes in an upload that has all its bytes and passes `check`, and expires others to make room. It replaces a
   // damaged copy. `name` and `expected_digest` may be empty.
-  absl::StatusOr<Change> Commit(Upload& upload, string_view name, string_view expected_digest = "",
+  absl::StatusOr<Update> Commit(Upload& upload, string_view name, string_view expected_digest = "",
                                 absl::FunctionRef<absl::Status()> check = absl::OkStatus);
   // With an empty name, the model counts as uploaded without one.
-  absl::StatusOr<Change> Name(string_view name, string_view model);
+  absl::StatusOr<Update> Name(string_view name, string_view model);
   absl::StatusOr<Removal> Remove(string_view model);
 
   const StoreLimits& limits() const { return limits_; }
@@ -94,7 +94,7 @@ class Store {
   absl::Status Sweep();
   absl::Status Discard(string_view digest);
   absl::Status Admit(const Upload& upload, const std::string& digest, bool has_name);
-  absl::StatusOr<Change> Point(string_view name, const std::string& digest);
+  absl::StatusOr<Update> Point(string_view name, const std::string& digest);
   absl::Status RemoveName(string_view name);
 
   // These need it too, and are in budget.cc.

@@ -68,10 +68,10 @@ absl::Status CheckGaps(const AnnouncedFile& file) {
 
 }  // namespace
 
-absl::StatusOr<Record> Record::Of(const std::vector<AnnouncedFile>& files, uint64_t most_bytes) {
+absl::StatusOr<StoreRecord> StoreRecord::Of(const std::vector<AnnouncedFile>& files, uint64_t most_bytes) {
   if (files.empty()) return absl::InvalidArgumentError("the upload's first message announces no file");
   OPLENS_RETURN_IF_ERROR(CheckSideFiles(files));
-  Record record{.file_count = static_cast<uint32_t>(files.size())};
+  StoreRecord record{.file_count = static_cast<uint32_t>(files.size())};
   AppendPrintable(record.file_name, files.front().path.substr(0, kLongestName));
   for (const AnnouncedFile& file : files) {
     OPLENS_RETURN_IF_ERROR(CheckGaps(file));
@@ -84,10 +84,10 @@ absl::StatusOr<Record> Record::Of(const std::vector<AnnouncedFile>& files, uint6
   return record;
 }
 
-absl::StatusOr<Record> Record::Read(const fs::path& folder) {
+absl::StatusOr<StoreRecord> StoreRecord::Read(const fs::path& folder) {
   OPLENS_TRY(line, ReadLine(folder / kRecordFileName));
   const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(' ', 2));
-  Record record{.file_name = fields.back()};
+  StoreRecord record{.file_name = fields.back()};
   if (fields.size() < 3 || !absl::SimpleAtoi(fields[0], &record.bytes) ||
       !absl::SimpleAtoi(fields[1], &record.file_count)) {
     return absl::DataLossError("the store's record of this model is damaged; upload it again");
@@ -96,7 +96,7 @@ absl::StatusOr<Record> Record::Read(const fs::path& folder) {
 }
 
 absl::StatusOr<std::unique_ptr<Upload>> Upload::Start(const fs::path& folder, std::vector<AnnouncedFile> files,
-                                                      const Record& record) {
+                                                      const StoreRecord& record) {
   std::unique_ptr<Upload> upload(new Upload(folder, std::move(files)));
   for (const fs::path& inner : FoldersOf(upload->files_)) OPLENS_RETURN_IF_ERROR(MakeFolder(folder / inner));
   OPLENS_TRY(file, Descriptor::Create(folder / kRecordFileName));

@@ -21,10 +21,10 @@ struct AnnouncedFile {
 };
 
 // What the store knows of a model without reading it: one line of text.
-struct Record {
+struct StoreRecord {
   // Checks what a client announces: the main file, then its side files.
-  static absl::StatusOr<Record> Of(const std::vector<AnnouncedFile>& files, uint64_t most_bytes);
-  static absl::StatusOr<Record> Read(const std::filesystem::path& folder);
+  static absl::StatusOr<StoreRecord> Of(const std::vector<AnnouncedFile>& files, uint64_t most_bytes);
+  static absl::StatusOr<StoreRecord> Read(const std::filesystem::path& folder);
 
   uint64_t bytes = 0;
   uint32_t file_count = 0;
@@ -35,7 +35,7 @@ struct Record {
 class Upload {
  public:
   static absl::StatusOr<std::unique_ptr<Upload>> Start(const std::filesystem::path& folder,
-                                                       std::vector<AnnouncedFile> files, const Record& record);
+                                                       std::vector<AnnouncedFile> files, const StoreRecord& record);
   // Whether a live process is uploading to this folder.
   static bool IsRunning(const std::filesystem::path& folder);
   ~Upload();

@@ -25,7 +25,7 @@ absl::Status VerifyModelFolder(const fs::path& folder, string_view digest, const
     }
     hashes[path] = hash.Finish();
   }
-  const absl::StatusOr<Record> record = Record::Read(folder);
+  const absl::StatusOr<StoreRecord> record = StoreRecord::Read(folder);
   const auto main = hashes.extract(kMainFileName);
   if (main && record.ok() && record->bytes == bytes && ModelDigest(main.mapped(), hashes) == digest) {
     return absl::OkStatus();

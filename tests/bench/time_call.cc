@@ -84,9 +84,9 @@ Ways Watch(Stub& stub, const Client& client, const std::string& json) {
 Ways Choose(Stub& stub, const Client& client, const std::string& method, const std::string& json) {
 #define OPLENS_CHOOSE_Unary(Name) \
   if (method == #Name) return Unary(stub, client, &Stub::Name, json);
-#define OPLENS_CHOOSE_Sending(Name)
-#define OPLENS_CHOOSE_Receiving(Name)
-#define OPLENS_CHOOSE_Conversing(Name)
+#define OPLENS_CHOOSE_ServerStreaming(Name)
+#define OPLENS_CHOOSE_ClientStreaming(Name)
+#define OPLENS_CHOOSE_BidiStreaming(Name)
 #define OPLENS_CHOOSE(Name, Request, Reply, Kind, Access) OPLENS_CHOOSE_##Kind(Name)
   OPLENS_METHODS(OPLENS_CHOOSE)
   if (method != "WatchModel") Require(absl::UnimplementedError("cannot time " + method));

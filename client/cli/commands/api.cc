@@ -10,7 +10,8 @@
 #include "client/cli/local_files.h"
 #include "client/cli/model_fields.h"
 #include "client/cli/policy_argument.h"
-#include "core/readers/open_model.h"
+#include "core/base/file.h"
+#include "server/local/model_files.h"
 #include "server/service/wire_json.h"
 
 namespace oplens::cli {
@@ -114,7 +115,7 @@ class ApiCommand final : public Command {
   absl::StatusOr<std::string> NameFor(Session& session, const std::string& model) {
     constexpr size_t kMostKept = 4096;
     if (!session.is_remote()) return model;
-    const std::optional<FileStamp> stamp = FileStamp::Of(SplitModelPath(model).file);
+    const std::optional<FileStamp> stamp = FileStamp::Of(WithoutMember(model));
     if (const auto known = names_.find(model); known != names_.end() && known->second.first == stamp)
       return known->second.second;
     OPLENS_TRY(name, session.ModelName(model));

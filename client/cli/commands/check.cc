@@ -7,11 +7,12 @@
 #include "client/cli/backend_argument.h"
 #include "client/cli/local_files.h"
 #include "client/cli/model_argument.h"
-#include "client/cli/model_search.h"
 #include "client/cli/output/phrases.h"
 #include "client/cli/policy_argument.h"
 #include "client/cli/reports/gate_reports.h"
-#include "core/readers/open_model.h"
+#include "core/base/file.h"
+#include "server/local/model_files.h"
+#include "server/local/model_search.h"
 
 namespace oplens::cli {
 namespace {
@@ -134,17 +135,6 @@ class CheckCommand final : public Command {
     return (baseline_ / from_here).native();
   }
 
-  // A baseline that is there but damaged is an error, and does not make the model new.
-  static bool IsAbsent(const std::string& baseline) {
-    std::error_code ignored;
-    const ModelPath parts = SplitModelPath(baseline);
-    if (std::filesystem::symlink_status(parts.file, ignored).type() == std::filesystem::file_type::not_found)
-      return true;
-    if (parts.member_suffix.empty()) return false;
-    const absl::StatusOr<std::vector<std::string>> members = ListModelsIn(parts.file);
-    return members.ok() && !members->empty() && std::ranges::count(*members, parts.member_suffix) == 0;
-  }
-
   absl::Status ListJobs(v1::CheckReport& report) {
     std::set<std::filesystem::path> seen;
     for (const std::string& argument : arguments_) {
@@ -162,7 +152,7 @@ class CheckCommand final : public Command {
           continue;
         }
         OPLENS_TRY(baseline, BaselineOf(argument, model.path));
-        const bool is_new = baseline != baseline_ && IsAbsent(baseline);
+        const bool is_new = baseline != baseline_ && IsAbsentModel(baseline);
         jobs_.push_back({std::move(model), is_new ? "" : baseline, is_new});
       }
     }

@@ -33,6 +33,7 @@ class OpsCommand final : public Command {
 
   absl::StatusOr<ExitStatus> Run(Session& session) override {
     request_.mutable_classes()->Add(classes_.begin(), classes_.end());
+    request_.set_omit_details(request_.op().empty() && !session.json());
     Table table(session.out());
     return Answered(session.ShowPages(request_, [&](const v1::ListOpsResponse& page) {
       for (const v1::Op& op : page.ops()) {

@@ -1,12 +1,28 @@
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include "client/cli/backend_argument.h"
 #include "client/cli/output/verdict_phrases.h"
 #include "client/cli/session.h"
-#include "core/support/op_question.h"
 
 namespace oplens::cli {
 namespace {
+
+// Splits "float32[1,4],int8" at the commas that are outside brackets.
+std::vector<std::string> SplitTypeList(string_view list) {
+  std::vector<std::string> types(list.empty() ? 0 : 1);
+  int depth = 0;
+  for (const char c : list) {
+    depth += (c == '[' || c == '<') - (c == ']' || c == '>');
+    if (c == ',' && depth == 0) {
+      types.emplace_back();
+    } else {
+      types.back() += c;
+    }
+  }
+  for (std::string& type : types) absl::StripAsciiWhitespace(&type);
+  return types;
+}
 
 class SupportOpCommand final : public Command {
   Usage Describe() override {
@@ -24,8 +40,8 @@ class SupportOpCommand final : public Command {
 
   absl::StatusOr<ExitStatus> Run(Session& session) override {
     OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request_));
-    for (std::string& type : SplitTypes(inputs_)) request_.add_inputs(std::move(type));
-    for (std::string& type : SplitTypes(outputs_)) request_.add_outputs(std::move(type));
+    for (std::string& type : SplitTypeList(inputs_)) request_.add_inputs(std::move(type));
+    for (std::string& type : SplitTypeList(outputs_)) request_.add_outputs(std::move(type));
     request_.mutable_attributes()->Add(options_.begin(), options_.end());
     int32_t version = 0;
     if (!version_.empty() && (!absl::SimpleAtoi(version_, &version) || version < 1)) {

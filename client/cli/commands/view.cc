@@ -31,8 +31,8 @@ class ViewCommand final : public Command {
     if (!absl::SimpleAtoi(port_, &port) || port < 0 || port > UINT16_MAX) {
       return absl::InvalidArgumentError(absl::StrCat("--port ", port_, ": expected a number up to ", UINT16_MAX));
     }
-    const auto subject = [&]() -> absl::StatusOr<viewer::Subject> {
-      OPLENS_TRY(request, model_.NewRequest<viewer::Subject>(session));
+    const auto subject = [&]() -> absl::StatusOr<viewer::ViewedModel> {
+      OPLENS_TRY(request, model_.NewRequest<viewer::ViewedModel>(session));
       OPLENS_RETURN_IF_ERROR(SetBackend(backend_, request));
       if (!baseline_.empty()) {
         OPLENS_TRY(baseline, session.ModelName(baseline_));

@@ -8,7 +8,7 @@ namespace oplens::cli {
 
 using google::protobuf::Descriptor;
 using protozero::pbf_reader;
-using wire_json::Layout;
+using wire_json::MessageFormat;
 
 void WriteJson(Terminal& out, const google::protobuf::Message& message) {
   wire_json::Append(out.buffer(), *message.GetDescriptor(), message.SerializeAsString()).IgnoreError();
@@ -16,7 +16,8 @@ void WriteJson(Terminal& out, const google::protobuf::Message& message) {
 }
 
 void PagedJsonWriter::BeginList(uint32_t field) {
-  absl::StrAppend(&out_.buffer(), lists_.empty() ? "{" : "", Layout::Of(*rest_.GetDescriptor()).Find(field)->key);
+  absl::StrAppend(&out_.buffer(), lists_.empty() ? "{" : "",
+                  MessageFormat::Of(*rest_.GetDescriptor()).Find(field)->key);
   lists_.push_back(field);
 }
 
@@ -24,7 +25,7 @@ void PagedJsonWriter::EndList() { out_.buffer() += std::exchange(has_items_, fal
 
 // Returns the fields that are not the open list's.
 std::string PagedJsonWriter::WriteItems(const std::string& serialized) {
-  const Layout::Field& list = *Layout::Of(*rest_.GetDescriptor()).Find(lists_.back());
+  const MessageFormat::Field& list = *MessageFormat::Of(*rest_.GetDescriptor()).Find(lists_.back());
   std::string& out = out_.buffer();
   std::string others;
   pbf_reader wire(serialized);
@@ -47,7 +48,8 @@ absl::Status PagedJsonWriter::Add(const std::string& serialized_page) {
   try {
     // A page that begins with a later list shows that the open one has ended.
     pbf_reader wire(serialized_page);
-    const Layout::Field* first = wire.next() ? Layout::Of(*rest_.GetDescriptor()).Find(wire.tag()) : nullptr;
+    const MessageFormat::Field* first =
+        wire.next() ? MessageFormat::Of(*rest_.GetDescriptor()).Find(wire.tag()) : nullptr;
     if (lists_.empty()) {
       BeginList(1);
     } else if (first && first->repeated && first->message && first->number > lists_.back()) {
@@ -65,8 +67,9 @@ void PagedJsonWriter::Finish() {
   const Descriptor& descriptor = *rest_.GetDescriptor();
   rest_.GetReflection()->ClearField(&rest_, descriptor.FindFieldByName("next_page_token"));
   const std::string wire = rest_.SerializeAsString();
-  std::vector<Layout::Field> fields = Layout::Of(descriptor).fields;
-  std::erase_if(fields, [&](const Layout::Field& field) { return std::ranges::count(lists_, field.number) > 0; });
+  std::vector<MessageFormat::Field> fields = MessageFormat::Of(descriptor).fields;
+  std::erase_if(fields,
+                [&](const MessageFormat::Field& field) { return std::ranges::count(lists_, field.number) > 0; });
   EndList();
   AppendMembers(out_.buffer(), fields, pbf_reader(wire));
   wire_json::Close(out_.buffer(), '}');

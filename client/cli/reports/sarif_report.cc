@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/reports/gate_reports.h"
-#include "core/readers/open_model.h"
 #include "oplens/digest.h"
+#include "server/local/model_files.h"
 
 namespace oplens::cli {
 namespace {
@@ -93,7 +93,7 @@ class SarifWriter {
 
  private:
   void AddPlaces(const std::string& model, const v1::Finding& finding, json& result) {
-    json in_model = PlaceIn(UriOf(SplitModelPath(model).file), 1);
+    json in_model = PlaceIn(UriOf(WithoutMember(model)), 1);
     if (!finding.node().empty()) {
       in_model["logicalLocations"].push_back({{"name", finding.name()},
                                               {"fullyQualifiedName", absl::StrCat(model, " ", finding.node())},

@@ -52,10 +52,10 @@ absl::Status FromGrpc(const grpc::Status& status) {
 }
 
 // A call that runs while its caller does something else.
-class EarlyCall {
+class PrefetchedCall {
  public:
-  EarlyCall() = default;
-  ~EarlyCall() {
+  PrefetchedCall() = default;
+  ~PrefetchedCall() {
     if (!is_running_) return;
     context_.TryCancel();
     Await();
@@ -160,12 +160,12 @@ absl::Status Client::Retry(absl::string_view model, std::optional<std::chrono::m
 }
 
 template <typename Reply>
-absl::Status Client::Send(const Question& question, Reply& reply) const {
+absl::Status Client::Send(const UnaryCall& call, Reply& reply) const {
   // What a generated stub does, but for any method, and with the choice of not parsing the reply.
-  const grpc::internal::RpcMethod method(question.path, grpc::internal::RpcMethod::NORMAL_RPC);
-  return Retry(question.model, options_.timeout, [&](grpc::ClientContext& context, bool& repeatable) {
-    repeatable = question.access == Access::kRead;
-    return grpc::internal::BlockingUnaryCall(channel_.get(), method, &context, question.request, &reply);
+  const grpc::internal::RpcMethod method(call.path, grpc::internal::RpcMethod::NORMAL_RPC);
+  return Retry(call.model, options_.timeout, [&](grpc::ClientContext& context, bool& repeatable) {
+    repeatable = call.access == Access::kRead;
+    return grpc::internal::BlockingUnaryCall(channel_.get(), method, &context, call.request, &reply);
   });
 }
 
@@ -175,14 +175,14 @@ Client Client::With(Interceptor interceptor) const {
   return client;
 }
 
-std::optional<absl::StatusOr<std::string>> Client::Intercept(const Question& question) const {
+std::optional<absl::StatusOr<std::string>> Client::Intercept(const UnaryCall& call) const {
   if (!interceptor_) return std::nullopt;
-  return interceptor_(*MethodInfo::Find(question.path + kServicePath.size()), question.request);
+  return interceptor_(*MethodInfo::Find(call.path + kServicePath.size()), call.request);
 }
 
-absl::Status Client::Invoke(const Question& question, Message& reply) const {
-  const std::optional<absl::StatusOr<std::string>> bytes = Intercept(question);
-  if (!bytes) return Send(question, reply);
+absl::Status Client::Invoke(const UnaryCall& call, Message& reply) const {
+  const std::optional<absl::StatusOr<std::string>> bytes = Intercept(call);
+  if (!bytes) return Send(call, reply);
   if (!bytes->ok()) return bytes->status();
   return reply.ParseFromString(**bytes) ? absl::OkStatus() : absl::InternalError("the server's reply is not valid");
 }
@@ -192,18 +192,18 @@ absl::StatusOr<std::string> Client::CallSerialized(const MethodInfo& method,
   if (method.kind != MethodKind::kUnary) return absl::InvalidArgumentError("the method has a stream");
   const auto* field = request.GetDescriptor()->FindFieldByName("model");
   const std::string model = field ? request.GetReflection()->GetString(request, field) : "";
-  const Question question{method.path, method.access, request, model};
-  if (std::optional<absl::StatusOr<std::string>> intercepted = Intercept(question)) return *std::move(intercepted);
+  const UnaryCall call{method.path, method.access, request, model};
+  if (std::optional<absl::StatusOr<std::string>> intercepted = Intercept(call)) return *std::move(intercepted);
   grpc::ByteBuffer reply;
-  if (absl::Status status = Send(question, reply); !status.ok()) return status;
+  if (absl::Status status = Send(call, reply); !status.ok()) return status;
   std::string bytes;
   CopyOut(reply, bytes);
   return bytes;
 }
 
-absl::Status Client::FetchPages(const Question& question, std::string& page_token, int next_token_field,
+absl::Status Client::FetchPages(const UnaryCall& call, std::string& page_token, int next_token_field,
                                 PageReader visit) const {
-  while (const std::optional<absl::StatusOr<std::string>> page = Intercept(question)) {
+  while (const std::optional<absl::StatusOr<std::string>> page = Intercept(call)) {
     if (!page->ok()) return page->status();
     page_token = FieldOf(**page, next_token_field);
     if (absl::Status status = visit(**page); !status.ok() || page_token.empty()) return status;
@@ -211,16 +211,16 @@ absl::Status Client::FetchPages(const Question& question, std::string& page_toke
   grpc::ByteBuffer reply;
   std::string page;
   for (bool has_page = false;;) {
-    if (absl::Status status = has_page ? absl::OkStatus() : Send(question, reply); !status.ok()) return status;
+    if (absl::Status status = has_page ? absl::OkStatus() : Send(call, reply); !status.ok()) return status;
     CopyOut(reply, page);
     reply.Clear();
     page_token = FieldOf(page, next_token_field);
     if (page_token.empty()) return visit(page);
 
-    EarlyCall next;
+    PrefetchedCall next;
     next.context().set_deadline(std::chrono::system_clock::now() + options_.timeout);
-    AddHeaders(next.context(), question.model, options_);
-    next.Start(channel_, question.path, question.request, reply);
+    AddHeaders(next.context(), call.model, options_);
+    next.Start(channel_, call.path, call.request, reply);
     if (absl::Status status = visit(page); !status.ok()) return status;
     has_page = next.Await();  // If not, it is asked for again in the usual way, with retries.
   }
@@ -251,14 +251,14 @@ absl::Status Client::Watch(const std::string& model, Watcher changed, const std:
   }
 }
 
-struct LendingStream::Call {
+struct LendingStream::Rpc {
   grpc::ClientContext context;
   std::unique_ptr<grpc::ClientReaderWriter<v1::LendModelsRequest, v1::LendModelsResponse>> stream;
 };
 
 LendingStream::LendingStream(const Client& client, const std::string& key) : client_(client) {
   if (!client.refusal_.ok()) return;
-  call_ = std::make_unique<Call>();
+  call_ = std::make_unique<Rpc>();
   AddHeaders(call_->context, key, client.options_);
   call_->stream = v1::InspectorService::NewStub(client.channel_)->LendModels(&call_->context);
 }

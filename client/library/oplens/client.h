@@ -126,7 +126,7 @@ class Client {
   // One try of a call. It clears `repeatable` once the server may have acted on a write.
   using Attempt = absl::FunctionRef<grpc::Status(grpc::ClientContext&, bool& repeatable)>;
 
-  struct Question {
+  struct UnaryCall {
     const char* path;
     Access access;
     const google::protobuf::Message& request;
@@ -134,19 +134,18 @@ class Client {
   };
 
   template <typename Request>
-  static Question Describe(const Request& request) {
-    Question question{MethodOf<Request>::kPath, MethodOf<Request>::kAccess, request, {}};
-    if constexpr (requires { absl::string_view(request.model()); }) question.model = request.model();
-    return question;
+  static UnaryCall Describe(const Request& request) {
+    UnaryCall call{MethodOf<Request>::kPath, MethodOf<Request>::kAccess, request, {}};
+    if constexpr (requires { absl::string_view(request.model()); }) call.model = request.model();
+    return call;
   }
 
-  std::optional<absl::StatusOr<std::string>> Intercept(const Question& question) const;
+  std::optional<absl::StatusOr<std::string>> Intercept(const UnaryCall& call) const;
   template <typename Reply>
-  absl::Status Send(const Question& question, Reply& reply) const;
-  absl::Status Invoke(const Question& question, google::protobuf::MessageLite& reply) const;
+  absl::Status Send(const UnaryCall& call, Reply& reply) const;
+  absl::Status Invoke(const UnaryCall& call, google::protobuf::MessageLite& reply) const;
   // `page_token` is the request's own field.
-  absl::Status FetchPages(const Question& question, std::string& page_token, int next_token_field,
-                          PageReader visit) const;
+  absl::Status FetchPages(const UnaryCall& call, std::string& page_token, int next_token_field, PageReader visit) const;
   absl::Status Retry(absl::string_view model, std::optional<std::chrono::milliseconds> timeout, Attempt attempt) const;
 
   std::shared_ptr<grpc::Channel> channel_;

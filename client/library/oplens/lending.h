@@ -17,12 +17,12 @@ class LendingStream {
   absl::StatusOr<v1::LendModelsResponse> Ask(v1::Question question);
 
  private:
-  struct Call;
+  struct Rpc;
 
   absl::Status Ending();
 
   const Client& client_;
-  std::unique_ptr<Call> call_;
+  std::unique_ptr<Rpc> call_;
 };
 
 }  // namespace oplens

@@ -4,9 +4,8 @@
 
 #include <cstdint>
 
-// The build writes this from inspector.proto. OPLENS_METHODS(X) gives X(Name, Request, Reply, Kind, Access) for each
-// method. Kind is Unary, or else says whether the server is Sending or Receiving a stream, or Conversing in two.
-// Access is Read or Write.
+// The build writes this from the service's descriptor. OPLENS_METHODS(X) gives X(Name, Request, Reply, Kind, Access)
+// for each method. Kind is a MethodKind, and Access is Read for a method that is marked NO_SIDE_EFFECTS, or else Write.
 #include "oplens/v1/inspector.methods.h"
 
 namespace google::protobuf {
@@ -18,7 +17,7 @@ namespace oplens {
 // Each includes those before it.
 enum class Access : uint8_t { kRead, kReadWeights, kWrite };
 
-enum class MethodKind : uint8_t { kUnary, kSending, kReceiving, kConversing };
+enum class MethodKind : uint8_t { kUnary, kServerStreaming, kClientStreaming, kBidiStreaming };
 
 inline constexpr absl::string_view kServicePath = "/oplens.v1.InspectorService/";
 

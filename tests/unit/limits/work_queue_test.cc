@@ -31,7 +31,7 @@ class Work : public testing::Test {
     const auto make = [] { return absl::StatusOr<OnceCache::Value>(Block()); };
     return Must(cache_.Get(key, [](const void*) { return true; }, make, NeverInterrupt));
   }
-  absl::Status Run(Need need, absl::FunctionRef<absl::Status(const Interrupt&)> work,
+  absl::Status Run(MemoryEstimate need, absl::FunctionRef<absl::Status(const Interrupt&)> work,
                    const Interrupt& interrupt = NeverInterrupt, size_t models_held = 0) {
     return queue_.Run({work, [&] { return need; }, [&] { return models_held; }}, interrupt);
   }
@@ -51,7 +51,7 @@ TEST_F(Work, EvictsTheLeastRecentlyUsedThatIsIdle) {
 }
 
 TEST_F(Work, OnlyLongWorkThatWouldNotFitWaitsAndItHeedsItsDeadline) {
-  const Need large{2 * kBlock, true};
+  const MemoryEstimate large{2 * kBlock, true};
   const auto first = [&](const Interrupt& interrupt) {
     OPLENS_RETURN_IF_ERROR(interrupt());
     EXPECT_TRUE(Run({2 * kBlock, false}, Ask).ok());

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 using enum absl::StatusCode;
 
-absl::StatusOr<Store::Change> Put(Store& store, const std::string& bytes, string_view name = "") {
+absl::StatusOr<Store::Update> Put(Store& store, const std::string& bytes, string_view name = "") {
   OPLENS_TRY(upload, store.Begin({{"net.onnx", bytes.size()}}));
   OPLENS_RETURN_IF_ERROR(upload->Append(bytes));
   return store.Commit(*upload, name);
@@ -29,7 +29,7 @@ class Stored : public testing::Test {
 };
 
 TEST_F(Stored, OneFileGoesByItsOwnSha256) {
-  const Store::Change first = Must(Put(*store_, "abc"));
+  const Store::Update first = Must(Put(*store_, "abc"));
   EXPECT_EQ(first.model.digest, "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   EXPECT_FALSE(first.already_stored);
   EXPECT_TRUE(Must(Put(*store_, "abc")).already_stored);
@@ -75,7 +75,7 @@ TEST_F(Stored, AnUploadThatIsNotAsAnnouncedLeavesNothing) {
 
 TEST_F(Stored, NamesMoveAndTheLastOneTakesItsModelAlong) {
   const std::string old_digest = Must(Put(*store_, "old", "net/main")).model.digest;
-  const Store::Change moved = Must(Put(*store_, "new", "net/main"));
+  const Store::Update moved = Must(Put(*store_, "new", "net/main"));
   EXPECT_EQ(moved.previous_digest, old_digest);
   Must(store_->Name("net", "net/main"));
   EXPECT_TRUE(Fails(store_->Remove(moved.model.digest).status(), kFailedPrecondition, "has the name net"));

@@ -4,7 +4,7 @@
 
 #include "core/base/status.h"
 
-namespace oplens::cli {
+namespace oplens {
 
 struct FoundModel {
   std::string path;      // The argument, and for a model inside it "/PATH" or "#MEMBER".
@@ -18,4 +18,4 @@ std::vector<FoundModel> FindModels(const std::string& argument);
 // Whether it is a folder here, other than a SavedModel.
 bool IsFolderOfModels(const std::string& argument);
 
-}  // namespace oplens::cli
+}  // namespace oplens

@@ -1,4 +1,4 @@
-#include "client/cli/model_search.h"
+#include "server/local/model_search.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -8,7 +8,7 @@
 #include "core/readers/open_model.h"
 #include "server/models/locator.h"
 
-namespace oplens::cli {
+namespace oplens {
 namespace {
 
 namespace fs = std::filesystem;
@@ -84,4 +84,4 @@ std::vector<FoundModel> FindModels(const std::string& argument) {
   return found;
 }
 
-}  // namespace oplens::cli
+}  // namespace oplens

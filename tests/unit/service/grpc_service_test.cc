@@ -1,6 +1,7 @@
-#include "server/service/call_loop.h"
+#include "server/service/grpc_service.h"
 
 #include <google/protobuf/wrappers.pb.h>
+#include <grpcpp/server.h>
 
 #include <latch>
 
@@ -20,19 +21,42 @@ grpc::Status CallPath(grpc::Channel& channel, const std::string& path, const std
   return CallByPath(channel, path, "", request, reply);
 }
 
-TEST(CallLoop, AnswersWhileOtherCallsBlockAndRefusesPastItsLimit) {
+// A server of the methods "/slow" and "/quick".
+class Served {
+ public:
+  Served(uint32_t most_calls, std::function<void(Stream&)> slow) : service_(dispatcher_, most_calls) {
+    slow_ = std::move(slow);
+    grpc::ServerBuilder builder;
+    server = service_.Start(builder);
+  }
+
+ private:
+  static absl::Status Answer(const Dispatcher&, Call&, Stream& stream) {
+    if (stream.path() == "/slow") slow_(stream);
+    stream.EndWith(BytesValue());
+    return absl::OkStatus();
+  }
+
+  static inline std::function<void(Stream&)> slow_;
+  Resources resources_{Locator::Anywhere()};
+  const Dispatcher dispatcher_{
+      resources_,
+      {{"/slow", Access::kRead, MethodKind::kUnary, Answer}, {"/quick", Access::kRead, MethodKind::kUnary, Answer}}};
+  GrpcService service_;
+
+ public:
+  std::unique_ptr<grpc::Server> server;
+};
+
+TEST(GrpcService, AnswersWhileOtherCallsBlockAndRefusesPastItsLimit) {
   constexpr int kMostCalls = 40;
   std::atomic<int> blocked = 0;
   std::latch release(1);
-  grpc::ServerBuilder builder;
-  const CallLoop loop(builder, kMostCalls, [&](Stream& stream) {
-    if (stream.path() == "/slow") {
-      ++blocked;
-      release.wait();
-    }
-    return absl::OkStatus();
+  const Served served(kMostCalls, [&](Stream&) {
+    ++blocked;
+    release.wait();
   });
-  const auto channel = loop.server()->InProcessChannel({});
+  const auto channel = served.server->InProcessChannel({});
   std::vector<std::jthread> callers;
   for (int count = 1; count < kMostCalls; ++count) {
     callers.emplace_back([&] { EXPECT_TRUE(CallPath(*channel, "/slow").ok()); });
@@ -40,28 +64,25 @@ TEST(CallLoop, AnswersWhileOtherCallsBlockAndRefusesPastItsLimit) {
   ASSERT_TRUE(Eventually([&] { return blocked == kMostCalls - 1; }));
   EXPECT_TRUE(CallPath(*channel, "/quick").ok());
 
-  // The quick call may keep its place for a moment after its client has the answer.
-  callers.emplace_back([&] { EXPECT_TRUE(Eventually([&] { return CallPath(*channel, "/slow").ok(); })); });
+  callers.emplace_back([&] { EXPECT_TRUE(CallPath(*channel, "/slow").ok()); });
   ASSERT_TRUE(Eventually([&] { return blocked == kMostCalls; }));
   EXPECT_EQ(CallPath(*channel, "/quick").error_message(), "the server is at its limit of 40 calls");
 
   release.count_down();
   callers.clear();
-  EXPECT_TRUE(Eventually([&] { return CallPath(*channel, "/quick").ok(); }));
+  EXPECT_TRUE(CallPath(*channel, "/quick").ok());
 }
 
-TEST(CallLoop, CancelsRunningCallsWhenItEnds) {
+TEST(GrpcService, AHandlerSeesThatItsCallIsCancelled) {
   std::atomic<bool> started = false;
   std::atomic<bool> saw_cancellation = false;
-  grpc::ServerBuilder builder;
-  std::optional<CallLoop> loop(std::in_place, builder, 1, [&](Stream& stream) {
+  const Served served(1, [&](Stream& stream) {
     started = true;
     saw_cancellation = Eventually([&] { return absl::IsCancelled(stream.Interruption()); });
-    return absl::OkStatus();
   });
-  const std::jthread caller([channel = loop->server()->InProcessChannel({})] { CallPath(*channel, "/endless"); });
+  const std::jthread caller([channel = served.server->InProcessChannel({})] { CallPath(*channel, "/slow"); });
   ASSERT_TRUE(Eventually([&] { return started.load(); }));
-  loop.reset();
+  served.server->Shutdown(std::chrono::system_clock::now());
   EXPECT_TRUE(saw_cancellation);
 }
 

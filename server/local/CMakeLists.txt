@@ -1,0 +1,1 @@
+oplens_library(oplens_local oplens_models oplens_gate)
