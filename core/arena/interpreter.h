@@ -4,7 +4,7 @@
 
 namespace oplens {
 
-// What one kernel takes from the arena. docs/arena.md describes the keys that these members are read from.
+// What one kernel takes from the arena. docs/maintainers/arena.md describes the keys that these members are read from.
 struct KernelMemory {
   // A part of its preparation.
   struct Step {

@@ -55,8 +55,8 @@ struct OperandName {
   std::optional<uint32_t> position;
 };
 
-// A number in terms of a node's operands and attributes, as docs/arena.md describes it: "4*in1[0]", or "24|32" where
-// it differs between 32-bit and 64-bit targets.
+// A number in terms of a node's operands and attributes, as docs/maintainers/arena.md describes it: "4*in1[0]", or
+// "24|32" where it differs between 32-bit and 64-bit targets.
 class Quantity {
  public:
   // Throws StatusError for a mistake in `text`.

@@ -7,7 +7,7 @@ namespace oplens {
 // How often a node runs the graphs of its attributes.
 enum class Runs : uint8_t { kAnyNumberOfTimes, kOnce, kOneOfThem };
 
-// What the catalog says that an op costs. docs/cost.md describes the `cost` section.
+// What the catalog says that an op costs. docs/maintainers/cost.md describes the `cost` section.
 struct CostRule {
   // An operand whose elements are not the parameters that it stands for.
   struct Packed {

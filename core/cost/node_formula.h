@@ -14,8 +14,8 @@ struct Counted {
   ValueId shapeless = kNoValue;  // The operand whose shape left the count unknown, if one did.
 };
 
-// A count in terms of a node's operands and attributes, as docs/cost.md describes it: one expression, or a list of
-// cases of which the first that applies counts.
+// A count in terms of a node's operands and attributes, as docs/maintainers/cost.md describes it: one expression, or a
+// list of cases of which the first that applies counts.
 class NodeFormula {
  public:
   // Throws StatusError for a mistake in `rule`.

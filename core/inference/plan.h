@@ -14,8 +14,8 @@ using ShapeRule = void (*)(NodeContext& call);
 // Computes an element of a result from the operands' elements at the same position.
 using Fold = Term (*)(std::span<const Term> operands);
 
-// One step of a catalog entry's `shape` section, which docs/maintainers/catalog.md describes. The views point into the
-// entry.
+// One step of a catalog entry's `shape` section, which docs/maintainers/shape-rules.md describes. The views point into
+// the entry.
 struct ShapeStep {
   using Setting = std::variant<bool, int64_t, string_view>;
   template <typename Value>

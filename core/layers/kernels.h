@@ -5,7 +5,7 @@
 
 #include "core/ir/model.h"
 
-// Which node each kernel of a profiled run came from. docs/layers.md lists the ways to tell.
+// Which node each kernel of a profiled run came from. docs/maintainers/layers.md lists the ways to tell.
 namespace oplens {
 
 struct TimedKernel {

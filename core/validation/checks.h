@@ -10,7 +10,8 @@
 
 namespace oplens::validation {
 
-// A dialect's `validation` setting, which docs/validation.md describes. A rule that it does not state is not checked.
+// A dialect's `validation` setting, which docs/maintainers/validation.md describes. A rule that it does not state is
+// not checked.
 struct FormatRules {
   explicit FormatRules(const Model& model);
 

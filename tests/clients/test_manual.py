@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import sys
 
 from tests.clients.case import TFLITE, WRITER, Case
@@ -34,9 +35,14 @@ class ManualTest(Case):
         self.assertEqual(self.prints(sys.executable, "-c", shared), f"OUTCOME_FALLS_BACK\n{DIGEST} 43\n")
 
     def test_the_readme(self):
-        (self.folder / "deploy").symlink_to(PROJECT / "deploy")
+        shutil.copytree(PROJECT / "deploy/samples", self.folder, dirs_exist_ok=True)
         (line,) = re.findall(r"^python -c .*", (PROJECT / "README.md").read_text(), re.MULTILINE)
         self.assertEqual(self.prints("sh", "-c", line), "OUTCOME_FALLS_BACK\n")
+
+    def test_the_tutorial(self):
+        shutil.copytree(PROJECT / "deploy/samples", self.folder, dirs_exist_ok=True)
+        printed = self.prints(sys.executable, "-c", blocks("docs/tutorial.md", "python")[1])
+        self.assertEqual(printed, "OUTCOME_FALLS_BACK blocks.0.norm /project/nets.py 24\n")
 
     def test_generated_python_stubs(self):
         self.prints("sh", "-c", blocks("docs/clients.md", "sh")[-1])

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares the ONNX reader and type inference with onnx's own, and with the shapes that models really produce.
 
-Needs the packages onnx, onnxruntime and huggingface_hub. docs/formats/onnx.md explains the figures.
+Needs the packages onnx, onnxruntime and huggingface_hub. docs/maintainers/shape-rules.md explains the figures.
 """
 
 import argparse

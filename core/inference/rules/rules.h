@@ -2,7 +2,7 @@
 
 #include "core/inference/plan.h"
 
-// The rules that the catalog's `shape` sections name. docs/maintainers/catalog.md lists them with their parameters.
+// The rules that the catalog's `shape` sections name. docs/maintainers/shape-rules.md lists them with their parameters.
 namespace oplens::inference {
 
 // Both throw StatusError for an unknown name.

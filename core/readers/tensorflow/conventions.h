@@ -6,7 +6,7 @@
 #include "core/catalog/element_type.h"
 #include "core/catalog/op_schema.h"
 
-// What the catalog tells the reader. docs/formats/tensorflow.md describes the data.
+// What the catalog tells the reader. docs/maintainers/readers.md describes the data.
 namespace oplens::tensorflow {
 
 struct DataType {

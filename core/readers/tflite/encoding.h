@@ -8,7 +8,7 @@
 #include "core/catalog/element_type.h"
 #include "core/readers/tflite/fields.h"
 
-// What the catalog says about how types and options are stored. docs/formats/tflite.md describes the data.
+// What the catalog says about how types and options are stored. docs/maintainers/readers.md describes the data.
 namespace oplens::tflite {
 
 // A type of FlatBuffers' schema language.

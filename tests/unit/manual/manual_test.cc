@@ -1,6 +1,11 @@
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+#include <re2/re2.h>
+
+#include <set>
 
 #include "tests/support/onnx_file.h"
 #include "tests/support/programs.h"
@@ -49,11 +54,53 @@ TEST(Manual, TheReadmeShowsWhatIsReallyPrinted) {
   for (const std::string& session : sessions) ExpectSession(".", session);
 }
 
+TEST(Manual, TheReadmesCommandsSucceedOnTheSamples) {
+  int commands = 0;
+  for (const std::string& block : Blocks("README.md", "sh")) {
+    for (const string_view line : absl::StrSplit(block, '\n')) {
+      if (!absl::StartsWith(line, "oplens ") || absl::StartsWith(line, "oplens view")) continue;
+      const Finished finished = Shell("deploy/samples", std::string(line));
+      EXPECT_EQ(finished.status, 0) << line << "\n" << finished.out << finished.err;
+      ++commands;
+    }
+  }
+  EXPECT_GT(commands, 2);
+}
+
+// The anchors that GitHub gives to a page's headings.
+std::set<std::string> Anchors(const fs::path& page) {
+  std::set<std::string> anchors;
+  for (const string_view line : absl::StrSplit(ReadFile(page), '\n')) {
+    std::string heading;
+    if (!RE2::FullMatch(std::string(line), "#+ (.*)", &heading)) continue;
+    RE2::GlobalReplace(&heading, R"([^\w -])", "");
+    anchors.insert(absl::StrReplaceAll(absl::AsciiStrToLower(heading), {{" ", "-"}}));
+  }
+  return anchors;
+}
+
+TEST(Manual, EveryLinkLeadsSomewhere) {
+  std::vector<fs::path> pages = {"README.md", "CHANGELOG.md"};
+  for (const fs::path page : fs::recursive_directory_iterator("docs")) {
+    if (page.extension() == ".md") pages.push_back(page);
+  }
+  const RE2 code("(?s)```.*?```|`[^`\n]*`"), link(R"(\]\(([^):#]*)#?([^):]*)\))");
+  int links = 0;
+  for (const fs::path& page : pages) {
+    std::string text = ReadFile(page), path, anchor;
+    RE2::GlobalReplace(&text, code, "");
+    for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, link, &path, &anchor); ++links) {
+      const fs::path target = path.empty() ? page : page.parent_path() / path;
+      EXPECT_TRUE(fs::exists(target) && (anchor.empty() || Anchors(target).contains(anchor)))
+          << page << " links to " << path << "#" << anchor;
+    }
+  }
+  EXPECT_GT(links, 100);
+}
+
 TEST(Manual, TheTutorialShowsWhatIsReallyPrinted) {
   const Scratch scratch;
-  scratch.Write("net.tflite", ReadFile("deploy/samples/mobilenet_int8.tflite"));
-  scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
-  for (const std::string name : {"gated.pt2", "gated.tflite"}) scratch.Write(name, ReadFile("deploy/samples/" + name));
+  fs::copy("deploy/samples", scratch.path());
   scratch.Write("policy.json", Blocks("docs/tutorial.md", "json").at(0));
   scratch.Write("npu.json", Blocks("docs/tutorial.md", "json").at(1));
   const std::vector<std::string> sessions = Blocks("docs/tutorial.md", "console");
@@ -84,6 +131,7 @@ TEST(Manual, EveryCommandRuns) {
   for (const char* name : {"net.tflite", "net.circle", "net_int8.tflite", "old.tflite", "new.tflite"}) {
     scratch.Write(name, ReadFile("deploy/samples/mobilenet_int8.tflite"));
   }
+  fs::copy("deploy/samples", scratch.path());
   scratch.Write("frozen.pb", ReadFile("deploy/samples/mobilenet.pb"));
   scratch.Write("net.onnx", OnnxSeeds()[0]);
   scratch.Write("data", std::string(8, '\0'));  // Its side file.
