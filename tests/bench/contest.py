@@ -25,9 +25,9 @@ class Contest:
     ours: Timing
     entrants: list[Entrant]
 
-    def fastest(self, shortcuts: bool = True) -> Entrant | None:
-        """None if all failed. One that was stopped wins only if all were."""
-        able = [one for one in self.entrants if not one.timing.failed and (shortcuts or not one.peer.shortcut)]
+    def fastest(self, shortcut: bool | None = None) -> Entrant | None:
+        """Of the shortcuts, of the documented ways, or of all. One that was stopped wins only if all were."""
+        able = [one for one in self.entrants if not one.timing.failed and shortcut in (None, one.peer.shortcut)]
         return min(able, key=lambda one: (one.timing.over, one.timing.seconds), default=None)
 
     def speedup(self, entrant: Entrant) -> float:
@@ -45,16 +45,11 @@ def time_to_beat(entrant: Entrant, contests: list[Contest]) -> float:
 
 
 def hold(harness: Harness, model: Model, queries: list[Query]) -> list[Contest]:
-    entrants: dict[tuple[Peer, bool], Entrant] = {}
-
-    def enter(peer: Peer, both_files: bool) -> Entrant:
-        files = [model.model, model.other] if both_files else [model.model]
-        return entrants.setdefault((peer, both_files), Entrant(peer, harness.peer(peer, files)))
-
+    entrants: dict[Peer, Entrant] = {}
     contests = []
     for query in queries:
         peers = peers_for(query.task.format_map(model), model.extension)
-        field = [enter(peer, "{other}" in query.command) for peer in peers]
+        field = [entrants.setdefault(peer, Entrant(peer, harness.peer(peer, model.model))) for peer in peers]
         contests.append(Contest(query, model, harness.oplens(query, model), field))
 
     for entrant in entrants.values():

@@ -15,11 +15,17 @@ BUILD_TARGETS = ["oplens", "oplensd", "stopwatch", "time_call", "time_get_node"]
 
 class Harness:
     def __init__(self, build: Path, work: Path, programs: Programs, only: str) -> None:
-        self.tools, self.scratch, self.only = build / "tests", programs.folder, only
+        self.tools, self.programs, self.scratch, self.only = build / "tests", programs, programs.folder, only
         self.workspace = Workspace(work, programs.binaries / "oplens")
         # With its default log level, as it would be deployed.
         self.server = programs.serve(
-            "--root", self.workspace.models, "--store", self.scratch / "store", log_level="info"
+            "--root",
+            self.workspace.models,
+            "--store",
+            self.scratch / "store",
+            "--http",
+            "127.0.0.1:0",
+            log_level="info",
         )
         self.imported: set[str] = set()
 
@@ -37,12 +43,12 @@ class Harness:
         until = "output" if command[1] == "view" else "exit"
         return Timing(self.tools / "stopwatch", command, answers=(0, 1), until=until)
 
-    def peer(self, peer: Peer, files: list[str]) -> Timing:
+    def peer(self, peer: Peer, path: str) -> Timing:
         command = [self.workspace.python(peer.environment), "-c", peer.script(), str(self.scratch)]
         if peer.imports not in self.imported:  # So that no run reads its libraries from the disk.
             subprocess.run(command, check=True, capture_output=True)
             self.imported.add(peer.imports)
-        return Timing(self.tools / "stopwatch", command + files, peer.answers)
+        return Timing(self.tools / "stopwatch", [*command, path], peer.answers)
 
     def figures(self, tool: str, *arguments: str) -> list[list[float]]:
         """The lines of numbers from one of the programs that time RPCs."""

@@ -17,6 +17,7 @@ ENVIRONMENTS = {
     "explorer": ["ai-edge-model-explorer-adapter==0.2.1"],
     "tensorflow": ["tensorflow-cpu==2.19.1"],
     "converter": ["tensorflow-cpu==2.22.1"],
+    "torch": ["executorch==1.7.0", "transformers==5.27.1"],
 }
 
 # From conda-forge, into the folder `conda` of the environment.
@@ -43,7 +44,7 @@ class Peer:
         return self.name + (" (shortcut)" if self.shortcut else "")
 
     def script(self) -> str:
-        """Takes a scratch folder and the files. It skips Python's slow exit, as oplens skips its own."""
+        """Takes a scratch folder and, unless it should only import, the file. It skips Python's slow exit."""
         return "\n".join(
             [
                 "import os, sys, time",
@@ -113,6 +114,14 @@ def vela(npu: str, macs: int) -> Peer:
     return Peer("Vela", "tflite", (npu,), "from ethosu.vela.vela import main", work)
 
 
+def in_container(extension: str, imports: str, content: str) -> list[Peer]:
+    imports, work = f"{imports}; {INTERPRETER}", f"i = Interpreter(model_content={content})"
+    return [
+        Peer("LiteRT", extension, (INFO,), imports, work),
+        Peer("LiteRT, delegating", extension, ("xnnpack",), imports, work + "; i.allocate_tensors()"),
+    ]
+
+
 # Those likely to be fastest come first, since a peer is stopped once it cannot win.
 PEERS = [
     Peer("LiteRT", "tflite", (OPEN, INFO), INTERPRETER, "i = Interpreter(path)"),
@@ -149,7 +158,13 @@ PEERS = [
         shortcut=True,
     ),
     adapter("tflite", "Flatbuffer"),
-    Peer("LiteRT, delegating", "tflite", ("xnnpack",), INTERPRETER, "i = Interpreter(path); i.allocate_tensors()"),
+    Peer(
+        "LiteRT, delegating",
+        "tflite",
+        ("xnnpack", "litert"),
+        INTERPRETER,
+        "i = Interpreter(path); i.allocate_tensors()",
+    ),
     Peer("TFLite Micro", "tflite", ("tflite-micro",), MICRO, "i = ask(path)", answers=(0, -signal.SIGABRT)),
     vela("ethos-u55", 128),
     vela("ethos-u65", 256),
@@ -203,6 +218,30 @@ PEERS = [
         SESSION,
         "s = ort.InferenceSession(path, options, providers=['CPUExecutionProvider'])",
     ),
+    Peer("ONNX Runtime", "ort", (INFO, "onnxruntime-cpu"), SESSION, "s = ort.InferenceSession(path, options)"),
+    *in_container("task", "import zipfile", "zipfile.ZipFile(path).read('model.tflite')"),
+    *in_container("gz", "import gzip", "gzip.open(path).read()"),
+    Peer(
+        "The archive's JSON",
+        "pt2",
+        (INFO, LIST),
+        "import json, zipfile",
+        "z = zipfile.ZipFile(path); name = next(n for n in z.namelist() if n.endswith('models/model.json')); "
+        "print(json.loads(z.read(name))['graph_module']['graph']['nodes'])",
+        shortcut=True,
+    ),
+    Peer("torch.export.load", "pt2", (OPEN, INFO), "import torch.export", "p = torch.export.load(path)", "torch"),
+    Peer(
+        "torch.export.load, printing", "pt2", (LIST,), "import torch.export", "print(torch.export.load(path))", "torch"
+    ),
+    Peer(
+        "ExecuTorch's deserializer",
+        "pte",
+        (INFO, LIST),
+        "from executorch.exir._serialize._program import deserialize_pte_binary",
+        "print(deserialize_pte_binary(open(path, 'rb').read()).program.execution_plan[0].chains)",
+        "torch",
+    ),
     Peer("TensorBoard's schema", "pb", (OPEN, INFO), TENSORBOARD, PARSE, "tensorflow", shortcut=True),
     Peer("TensorBoard's schema, printing nodes", "pb", (LIST,), TENSORBOARD, PRINT_NODES, "tensorflow", shortcut=True),
     Peer("TensorFlow", "pb", (OPEN, INFO), TENSORFLOW, PARSE, "tensorflow"),
@@ -213,6 +252,4 @@ PEERS = [
 
 
 def peers_for(task: str, extension: str) -> list[Peer]:
-    """Where no tool does the task, those that merely open the file."""
-    able = [peer for peer in PEERS if peer.extension == extension and task in peer.tasks]
-    return able or peers_for(OPEN, extension)
+    return [peer for peer in PEERS if peer.extension == extension and task in peer.tasks]

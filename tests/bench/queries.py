@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tests.bench.peers import DRAW, INFO, LIST, OPEN
+from tests.bench.peers import DRAW, INFO, LIST
 from tests.support.programs import PROJECT
 
-EVERY_FORMAT = ("tflite", "onnx", "pb")
-WITH_BACKENDS = ("tflite", "onnx")
+MADE_UP_FORMATS = ("tflite", "onnx", "pb")  # Those in which the benchmark writes models of any size.
+EVERY_FORMAT = (*MADE_UP_FORMATS, "pt2", "pte", "ort", "task", "gz")
+WITH_BACKENDS = ("tflite", "onnx", "ort", "task", "gz")
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Query:
     command: str  # Empty for an RPC that no command stands for.
     method: str = ""
     request: Mapping[str, object] = field(default_factory=dict, compare=False)  # Besides the model.
-    task: str = OPEN  # What a peer has to do.
+    task: str = ""  # What a peer has to do. Empty if no other tool gives this answer.
     extensions: tuple[str, ...] = EVERY_FORMAT
     needs_server: bool = False
 
@@ -46,6 +47,7 @@ SUPPORT = Query(
     WITH_BACKENDS,
 )
 TENSOR = Query("tensor {model} {constant}", "GetTensor", {"tensor": "{constant}"})
+ALL_OPS = Query("ops tensorflow", "ListOps", {"dialect": "tensorflow", "omitDetails": True})
 
 # Each reads a model, and needs no server.
 ANALYSES = [
@@ -58,7 +60,9 @@ ANALYSES = [
     Query("origins {model}", "ListOrigins"),
     Query("origins {model} --source {other}", "ListOrigins", {"sources": ["{other}"]}),
     SUPPORT,
-    Query("support {model}", "CompareBackends", {"omitNodes": True}, BACKEND, WITH_BACKENDS),
+    Query("support {model}", "CompareBackends", {"omitNodes": True}, extensions=WITH_BACKENDS),
+    Query("requires {model}", "FindRequirements", extensions=WITH_BACKENDS),
+    Query("dump {model} --backend {backend}", "DumpModel", {"backend": BACKEND}, extensions=WITH_BACKENDS),
     Query("check {model} --backend {backend}", "CheckModel", {"backends": [BACKEND]}, BACKEND, WITH_BACKENDS),
     Query("diff {model} {other}", "DiffModels", {"baseline": "{other}"}),
     TENSOR,
@@ -69,8 +73,9 @@ ANALYSES = [
 ]
 COMMANDS = [
     *ANALYSES,
-    support("ethos-u55", "tflite"),
+    support("litert", "tflite"),
     support("tflite-micro", "tflite"),
+    Query("export {model} --format micro-resolver", "ExportResolver", extensions=("tflite",)),
     Query("view {model} --no-browser"),
     # In this order, so that each push finds the store empty.
     Query("push {model} bench", needs_server=True),
@@ -83,7 +88,7 @@ COMMANDS = [
     ),
     Query("backends", "ListBackends"),
     Query("backends xnnpack", "ListRules", {"backend": "xnnpack"}),
-    Query("ops tensorflow", "ListOps", {"dialect": "tensorflow"}),
+    ALL_OPS,
 ]
 WITHOUT_COMMAND = [
     Query("", "GetNeighborhood", {"node": "{node}"}),

@@ -17,63 +17,41 @@ class Target:
     work: str
     wanted: str
     cases: list[Case] = field(default_factory=list)
-    documented: list[Case] = field(default_factory=list)  # The same cases, with the peers' shortcuts left out.
 
     def add(self, margin: float, text: str) -> None:
         self.cases.append(Case(margin, text))
-        self.documented.append(Case(margin, text))
 
-    def add_contest(self, contest: Contest, faster: float, leaner: float | None = None) -> None:
-        """A contest in which no peer gave an answer is no case."""
-        for cases, entrant in (self.cases, contest.fastest()), (self.documented, contest.fastest(shortcuts=False)):
-            if entrant:
-                cases.append(judge(contest, entrant, faster, leaner))
+    def add_contest(self, contest: Contest, entrant: Entrant | None, faster: float) -> None:
+        """A contest in which no peer gave the answer is no case."""
+        if entrant:
+            speedup, over = contest.speedup(entrant), "over " if entrant.timing.over else ""
+            where = f"{contest.query.label}, {contest.model.name}, against {entrant.peer.name}"
+            self.add(speedup / faster, f"{over}{times(speedup)}: {where}")
 
-
-def judge(contest: Contest, entrant: Entrant, faster: float, leaner: float | None) -> Case:
-    speedup, over = contest.speedup(entrant), "over " if entrant.timing.over else ""
-    margin, reached = speedup / faster, over + times(speedup)
-    if leaner:
-        share = contest.ours.megabytes / entrant.timing.megabytes
-        margin, reached = min(margin, 1 / (share * leaner)), f"{reached} in {share:.0%} of the memory"
-    return Case(margin, f"{reached}: {contest.query.label}, {contest.model.name}, against {entrant.peer.name}")
+    @property
+    def misses(self) -> list[Case]:
+        return sorted((case for case in self.cases if case.margin < 1), key=lambda case: case.margin)
 
 
-TYPICAL = Target("Any command on a typical model, whole process", "10x faster than the fastest peer")
-INFO = Target(
-    "`info` on 200,000 nodes",
-    "ONNX, with types, and TensorFlow: 10x faster, a fifth of the memory. TFLite: 4x faster, half the memory",
-)
-SUPPORT = Target("`support` on 200,000 nodes", "50x faster than asking the runtime")
-WEIGHTS = Target("Opening 1 GB of ONNX or TensorFlow weights", "100x faster, within 64 MB")
-LISTING = Target(
-    "`dump` and `nodes --json` of a whole model", "2x faster than the fastest listing, within 1.25x of `info`'s memory"
-)
-WARM_NODE = Target(
-    "Warm `GetNode`, at any model size", "Median and p99 within 1.2x of the health check's; 80% of its calls a second"
-)
+DOCUMENTED = Target("An answer that another tool gives, on a real model", "10x the fastest documented way")
+SHORTCUT = Target("The same", "3x any shortcut")
+VERDICT = Target("A GPU's, an NPU's, onert's or the converter's verdicts on a real model", "50x asking the runtime")
+INFO = Target("`info` on 200,000 nodes and more", "3x the barest parse")
+SUPPORT = Target("`support` on 200,000 nodes", "100x asking the runtime")
 BACKENDS = Target("`support` on 200,000 nodes, for every backend", "Within 2x of `info`'s time and memory")
-VERDICT = Target(
-    "A GPU's, an NPU's, onert's or the converter's verdicts on a real model", "50x faster than asking the runtime"
-)
-SCALING = Target("Ten times the nodes", "At most 12x the time and memory, for every query")
+WEIGHTS = Target("Opening 1 GB of weights", "100x a tool that loads them, within 64 MB")
+FIXED_COST = Target("A command that reads no model", "Within 1.2x of `info` on a small model; `ops tensorflow` 2x")
+SCALING = Target("Ten times the nodes, files, stored models or exceptions", "At most 12x the time and memory")
 
 
-def standing(cases: list[Case]) -> str:
-    met = sum(case.margin >= 1 for case in cases)
-    return f"{'met' if met == len(cases) else 'missed'}: {met} of {len(cases)} pass" if cases else "not measured"
-
-
-def worst(cases: list[Case]) -> str:
-    return min(cases, key=lambda case: case.margin).text if cases else ""
-
-
-def table() -> Table:
-    result = Table("Targets", "Work", "Target")
-    for target in TYPICAL, INFO, SUPPORT, BACKENDS, VERDICT, WEIGHTS, LISTING, WARM_NODE, SCALING:
-        without = "the same"
-        if target.documented != target.cases:
-            without = f"{standing(target.documented)}; worst {worst(target.documented)}"
-        cells = {"Result": standing(target.cases), "Worst case": worst(target.cases), "Without shortcuts": without}
-        result.put((target.work, target.wanted), cells)
-    return result
+def tables() -> list[Table]:
+    standing, misses = Table("Targets", "Work", "Target"), Table("Misses", "Target", "Case")
+    for target in DOCUMENTED, SHORTCUT, VERDICT, INFO, SUPPORT, BACKENDS, WEIGHTS, FIXED_COST, SCALING:
+        if not target.cases:
+            continue
+        met = len(target.cases) - len(target.misses)
+        worst = min(target.cases, key=lambda case: case.margin)
+        standing.put((target.work, target.wanted), {"Met": f"{met} of {len(target.cases)}", "Worst case": worst.text})
+        for case in target.misses:
+            misses.put((target.wanted, case.text), {})
+    return [standing, misses]

@@ -5,7 +5,8 @@ import signal
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable
+import timeit
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -61,6 +62,10 @@ class Timing:
             self.peaks.append(kibibytes * 1024 / 1e6)
             self.work += map(float, re.findall(rf"^{WORK_SECONDS}(.+)", done.stderr, re.MULTILINE))
         self.warm = True
+
+
+def median_time(work: Callable[[], object], runs: int) -> float:
+    return statistics.median(timeit.repeat(work, number=1, repeat=runs))
 
 
 def in_turns(groups: Iterable[list[Timing]]) -> None:

@@ -14,8 +14,8 @@ from tests.bench.models.shapes import NAME_PREFIX, weight_name
 from tests.bench.peers import CONDA_PACKAGES, ENVIRONMENTS
 from tests.support.programs import PROJECT
 
-RUNTIMES = {"tflite": "xnnpack", "onnx": "onnxruntime-cpu"}
-EARLIER_EXPORTS = {"mobilenet-int8.tflite": "mobilenet-float.tflite"}
+RUNTIMES = dict.fromkeys(("tflite", "task", "gz"), "xnnpack") | dict.fromkeys(("onnx", "ort"), "onnxruntime-cpu")
+EARLIER_EXPORTS = {"mobilenet-int8.tflite": "mobilenet-float.tflite", "minilm.pte": "minilm.pt2"}
 OTHER_PREFIX = "other/block_"  # As long as NAME_PREFIX, so that no offset moves.
 
 

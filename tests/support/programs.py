@@ -29,6 +29,7 @@ class Server:
 
         self.address = wait_for(lambda: announced("listening"), "the server")[1]
         self.pages = announced("metrics")[1]
+        self.http = "--http" in process.args and wait_for(lambda: announced("http"), "HTTP")[1]
 
     def memory(self, field):
         """VmRSS for now, VmHWM for the peak; in bytes."""

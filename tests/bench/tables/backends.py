@@ -12,7 +12,10 @@ from tests.bench.timing import in_turns
 
 EXTENSIONS = {"tflite": "tflite", "onnx": "onnx", "tensorflow": "pb"}
 REAL_MODELS = {
-    "pose.tflite": ["litert-gpu", "ethos-u65", "ethos-u85", "onert-cpu"],
+    "mobilenet-int8.tflite": ["litert-gpu", "ethos-u55", "ethos-u65", "ethos-u85", "onert-cpu"],
+    "pose.tflite": ["litert-gpu", "ethos-u85", "onert-cpu"],
+    "palm.tflite": ["litert-gpu", "onert-cpu"],
+    "kokoro.onnx": ["onnxruntime-webgpu"],
     "minilm.onnx": ["onnxruntime-webgpu"],
     "piper.onnx": ["onnxruntime-webgpu"],
     "mobilenet.pb": ["tflite-converter"],
@@ -67,8 +70,8 @@ def real_models(harness: Harness) -> Table:
         model = harness.model(name)
         queries = [support(backend, model.extension) for backend in backends]
         for contest in hold(harness, model, [query for query in queries if harness.wants(query, model)]):
-            targets.VERDICT.add_contest(contest, faster=50)
-            quickest, documented = contest.fastest(), contest.fastest(shortcuts=False)
+            quickest, documented = contest.fastest(), contest.fastest(shortcut=False)
+            targets.VERDICT.add_contest(contest, documented, faster=50)
             cells = {
                 "oplens": took(contest.ours),
                 "The runtime": beside(contest, documented),

@@ -3,14 +3,12 @@
 import http.client
 import json
 import re
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, duration, times
+from tests.bench.timing import median_time
 from tests.support.onnx_bytes import chain
 from tests.support.programs import PROJECT, Programs
 from tests.support.wire import field
@@ -33,15 +31,6 @@ print(statistics.median(timeit.repeat(call, number=1, repeat={CALLS})))
 """
 
 
-def median_time(work: Callable[[], object], runs: int) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(runs))
-
-
 def heavy_model() -> bytes:
     """300 MB, in 300 matrices."""
     head = field(1, 512) + field(1, 512) + field(2, 1)
@@ -58,7 +47,6 @@ def measure_in(programs: Programs) -> Table:
         (folder / f"models/{i}.onnx").write_bytes(chain("Abs", 30, f"m{i}"))
     (folder / "heavy.onnx").write_bytes(heavy_model())
     server = programs.serve("--root", folder / "models", "--http", "127.0.0.1:0")
-    web = re.findall(r"http on (\S+)", (programs.folder / f"{programs.started}.log").read_text())[0]
 
     def put(work: str, ours: float, other: float, beside: str, target: str) -> None:
         cells = {"Time": duration(ours), "Beside": beside, "Its time": duration(other)}
@@ -95,7 +83,7 @@ def measure_in(programs: Programs) -> Table:
     )
     put("A warm `GetNode` by the Python client", client, stub, "a Python stub", "1.3x")
 
-    connection = http.client.HTTPConnection(web)
+    connection = http.client.HTTPConnection(server.http)
 
     def post() -> None:
         body = json.dumps({"model": "0.onnx", "node": "0:3"}).encode()

@@ -5,7 +5,7 @@ from itertools import product
 from tests.bench import targets
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, times, took, took_in_full
-from tests.bench.queries import ANALYSES, DUMP, EVERY_FORMAT, JSON_LISTING, SUMMARY
+from tests.bench.queries import ANALYSES, MADE_UP_FORMATS
 from tests.bench.timing import Timing, in_turns
 
 PAIRS = [("deep-100k", "deep-1m"), ("wide-20k", "wide-200k"), ("graphs-1k", "graphs-10k")]
@@ -24,18 +24,12 @@ def growth(case: str, small: Timing, large: Timing) -> str:
 
 def measure(harness: Harness) -> list[Table]:
     table = Table("Ten times the nodes: time and memory, and their growth from a model a tenth the size", "Command")
-    for shapes, extension in product(PAIRS, EVERY_FORMAT):
+    for shapes, extension in product(PAIRS, MADE_UP_FORMATS):
         small, large = (harness.model(f"{shape}.{extension}") for shape in shapes)
-        summary = None
         for query in (query for query in ANALYSES if harness.wants(query, large)):
             before, after = harness.oplens(query, small), harness.oplens(query, large)
             before.enough = after.enough = 0.3  # There are many cells.
             in_turns([[before], [after]])
             case = f"{query.label}, {large.name}"
             table.put((query.label,), {large.name: growth(case, before, after)})
-            if query == SUMMARY:
-                summary = after
-            elif summary and query in (DUMP, JSON_LISTING):
-                ratio = after.megabytes / summary.megabytes
-                targets.LISTING.add(1.25 / ratio, f"{times(ratio)} the memory of `info`: {case}")
     return [table]

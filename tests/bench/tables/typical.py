@@ -4,32 +4,46 @@ from tests.bench import targets
 from tests.bench.contest import Contest, hold
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, figure, times, took, took_in_full
-from tests.bench.peers import OPEN
-from tests.bench.queries import COMMANDS, DUMP, JSON_LISTING
+from tests.bench.queries import ALL_OPS, COMMANDS, SUMMARY
 
 MODELS = [
     "sample.tflite",
     "mobilenet-int8.tflite",
     "pose.tflite",
+    "palm.tflite",
     "resnet.onnx",
     "minilm.onnx",
     "piper.onnx",
+    "kokoro.onnx",
+    "minilm.ort",
     "mobilenet.pb",
+    "minilm.pt2",
+    "minilm.pte",
+    "palm.task",
+    "palm.gz",
 ]
+LEAST_NODES = 100  # On fewer, every tool's time is its start-up.
 
 
 def cell(contest: Contest) -> str:
-    """A star says that no tool answers, so the peer merely opens the files."""
-    entrant = contest.fastest()
-    if not entrant:
-        return took(contest.ours)
-    task = contest.query.task.format_map(contest.model)
-    star = "\\*" if task == OPEN or task not in entrant.peer.tasks else ""
-    return f"{took(contest.ours)}, {times(contest.speedup(entrant))}{star}"
+    ratios = [times(contest.speedup(one)) for one in (contest.fastest(False), contest.fastest(True)) if one]
+    return ", ".join([took(contest.ours), *ratios])
+
+
+def judge(contests: list[Contest]) -> None:
+    summary = next((contest.ours for contest in contests if contest.query == SUMMARY), None)
+    for contest in contests:
+        query = contest.query
+        if int(contest.model.info["nodeCount"]) >= LEAST_NODES:
+            targets.DOCUMENTED.add_contest(contest, contest.fastest(shortcut=False), faster=10)
+            targets.SHORTCUT.add_contest(contest, contest.fastest(shortcut=True), faster=3)
+        if summary and not (query.reads_model or query.needs_server):
+            ratio = contest.ours.seconds / summary.seconds
+            targets.FIXED_COST.add((2 if query == ALL_OPS else 1.2) / ratio, f"{times(ratio)}: {query.label}")
 
 
 def measure(harness: Harness) -> list[Table]:
-    ours = Table("Typical models: time, and how many times faster than the fastest peer", "Command")
+    ours = Table("Real models: time, and how many times faster than the fastest documented way and shortcut", "Command")
     theirs = Table("The peers on those: time, time without start-up, and memory", "Peer", "Counts for")
     for model in map(harness.model, MODELS):
         # The commands that read no model are timed once, but the store's are all needed to empty it again.
@@ -46,10 +60,7 @@ def measure(harness: Harness) -> list[Table]:
         ours.put(("Peak memory of the commands",), {model.name: f"{min(peaks):.0f} to {max(peaks):.0f} MB"})
         for contest in contests:
             ours.put((contest.query.label,), {model.name: cell(contest)})
-            targets.TYPICAL.add_contest(contest, faster=10)
-            if contest.query in (DUMP, JSON_LISTING):
-                targets.LISTING.add_contest(contest, faster=2)
-        single = [contest for contest in contests if "{other}" not in contest.query.command]
-        for peer, timing in {one.peer: one.timing for contest in single for one in contest.entrants}.items():
+        judge(contests)
+        for peer, timing in {one.peer: one.timing for contest in contests for one in contest.entrants}.items():
             theirs.put((peer.label, ", ".join(peer.tasks)), {model.name: took_in_full(timing)})
     return [ours, theirs]

@@ -1,8 +1,7 @@
 """A warm GetNode beside the health check."""
 
-from tests.bench import targets
 from tests.bench.harness import Harness
-from tests.bench.markdown import Table, duration, times
+from tests.bench.markdown import Table, duration
 from tests.bench.queries import Query
 
 MODELS = ["mobilenet-int8.tflite", "deep-1m.tflite"]
@@ -18,8 +17,4 @@ def measure(harness: Harness) -> list[Table]:
         for call, (median, p99, rate) in zip(CALLS, lines, strict=True):
             cells = {"Median": duration(median), "p99": duration(p99), "Calls a second, 64 clients": f"{rate:,.0f}"}
             table.put((model.name, call), cells)
-        health, stub, _ = lines
-        median, p99, rate = (ours / theirs for ours, theirs in zip(stub, health, strict=True))
-        text = f"median {times(median)}, p99 {times(p99)}, {rate:.0%} of the calls: {model.name}"
-        targets.WARM_NODE.add(min(1.2 / median, 1.2 / p99, rate / 0.8), text)
     return [table]

@@ -1,12 +1,13 @@
 """Every read RPC, each way that it can be asked."""
 
+import http.client
 import json
 import re
 
 from tests.bench.harness import Harness
 from tests.bench.markdown import Table, duration, took
 from tests.bench.queries import Query, calls
-from tests.bench.timing import in_turns
+from tests.bench.timing import in_turns, median_time
 from tests.bench.workspace import Model
 
 MODELS = {"Small": "mobilenet-int8.tflite", "Large": "deep-200k.tflite"}
@@ -16,6 +17,25 @@ AS_MANY_AS_FIT = 2**31 - 1  # The page size that the commands ask for.
 def request(query: Query, model: Model) -> str:
     template = json.dumps({"model": "{model}", "pageSize": AS_MANY_AS_FIT, **query.request})
     return re.sub(r'"\{(\w+)\}"', lambda name: json.dumps(model[name[1]]), template)
+
+
+def over_http(harness: Harness, method: str, body: str) -> float:
+    """Of the reply, it decodes only the token of the next page."""
+    connection = http.client.HTTPConnection(harness.server.http)
+    path, headers = f"/oplens.v1.InspectorService/{method}", {"Content-Type": "application/json"}
+
+    def fetch_pages() -> None:
+        page = json.loads(body)
+        while True:
+            connection.request("POST", path, json.dumps(page).encode(), headers)
+            reply = connection.getresponse()
+            text = reply.read()
+            assert reply.status == 200, text
+            if not (token := re.search(rb'"nextPageToken":"([^"]+)"', text)):
+                return
+            page["pageToken"] = token[1].decode()
+
+    return median_time(fetch_pages, 3)
 
 
 def measure(harness: Harness) -> list[Table]:
@@ -33,5 +53,6 @@ def measure(harness: Harness) -> list[Table]:
                 in_turns([timing] for timing in timings)
                 embedded, remote = "" if query.needs_server else took(timings[0]), took(timings[1])
             ways = {"embedded": embedded, "`--server`": remote, "stub": duration(stub), "library": duration(library)}
+            ways["HTTP"] = duration(over_http(harness, query.method, request(query, model)))
             table.put((f"`{query.method}`", query.label), {f"{size}, {way}": ways[way] for way in ways})
     return [table]
