@@ -13,11 +13,23 @@ namespace {
 
 using nlohmann::json;
 
-constexpr string_view kExtension = ".jsonl";
+constexpr string_view kExtension = ".ops.json";
+
+// The members of a dialect's array, unparsed. Each starts a line, and its further lines are indented.
+std::vector<string_view> SplitMembers(string_view array) {
+  std::vector<string_view> members;
+  for (size_t start = array.find('{'); start != string_view::npos;) {
+    const size_t end = array.find("\n{", start);
+    const string_view member = array.substr(start, end - start);
+    members.push_back(member.substr(0, member.rfind('}') + 1));
+    start = end == string_view::npos ? end : end + 1;
+  }
+  return members;
+}
 
 struct LazyDialect {
   string_view name;
-  string_view lines;
+  string_view text;
   std::once_flag indexed;
   std::optional<Dialect> dialect;
 };
@@ -28,7 +40,7 @@ std::deque<LazyDialect>& AllDialects() {
     for (auto [name, contents] : CatalogFiles()) {
       if (!absl::ConsumeSuffix(&name, kExtension)) continue;
       found->emplace_back().name = name;
-      found->back().lines = contents;
+      found->back().text = contents;
     }
     return found;
   }();
@@ -40,7 +52,7 @@ std::deque<LazyDialect>& AllDialects() {
 absl::StatusOr<const Dialect*> Dialect::Find(string_view name) {
   for (LazyDialect& lazy : AllDialects()) {
     if (lazy.name != name) continue;
-    std::call_once(lazy.indexed, [&] { lazy.dialect.emplace(lazy.name, lazy.lines); });
+    std::call_once(lazy.indexed, [&] { lazy.dialect.emplace(lazy.name, lazy.text); });
     return &*lazy.dialect;
   }
   const std::vector<string_view> names = Names();
@@ -57,13 +69,13 @@ std::vector<string_view> Dialect::Names() {
 }
 
 Dialect::Dialect(string_view name, string_view text) : name_(name) {
-  const std::vector<string_view> lines = absl::StrSplit(text, '\n', absl::SkipEmpty());
-  settings_ = std::make_shared<const json>(json::parse(lines.front()));
-  by_name_.reserve(lines.size());
-  for (const string_view line : std::span(lines).subspan(1)) {
-    const CatalogEntry& entry = entries_.emplace_back(line);
+  const std::vector<string_view> members = SplitMembers(text);
+  settings_ = std::make_shared<const json>(json::parse(members.front()));
+  by_name_.reserve(members.size());
+  for (const string_view member : std::span(members).subspan(1)) {
+    const CatalogEntry& entry = entries_.emplace_back(member);
     if (entry.name.empty() || !by_name_.try_emplace({entry.domain, entry.name}, &entry).second) {
-      throw std::logic_error(absl::StrCat(name, ": a repeated or misshapen entry: ", line.substr(0, 60)));
+      throw std::logic_error(absl::StrCat(name, ": a repeated or misshapen entry: ", member.substr(0, 60)));
     }
     if (entry.code) by_code_[*entry.code] = &entry;
   }

@@ -13,7 +13,7 @@
 
 namespace oplens {
 
-// The ops of one format or backend, from `data/NAME.jsonl`. An entry is parsed when it is first asked for, so the
+// The ops of one format or backend, from `data/NAME.ops.json`. An entry is parsed when it is first asked for, so the
 // size of a catalog costs a process next to nothing. Dialects live as long as the process and are thread-safe.
 class Dialect {
  public:
@@ -31,7 +31,7 @@ class Dialect {
   const Dialect* base() const { return base_; }
   bool IsOrExtends(const Dialect& other) const { return this == &other || (base_ && base_->IsOrExtends(other)); }
 
-  // A value from the file's first line, or from the base's; null if neither has it.
+  // A value from the file's settings, or from the base's; null if neither has it.
   const nlohmann::json* Setting(const char* key) const;
   string_view TextSetting(const char* key) const;
 

@@ -12,11 +12,11 @@ namespace {
 
 using nlohmann::json;
 
-// Takes `<lead>text"` off the front of a line.
-string_view ConsumeQuoted(string_view& line, string_view lead) {
-  if (!absl::ConsumePrefix(&line, lead)) return {};
-  const string_view text = line.substr(0, line.find('"'));
-  line.remove_prefix(std::min(line.size(), text.size() + 1));
+// Takes `<lead>text"` off the front of an entry.
+string_view ConsumeQuoted(string_view& entry, string_view lead) {
+  if (!absl::ConsumePrefix(&entry, lead)) return {};
+  const string_view text = entry.substr(0, entry.find('"'));
+  entry.remove_prefix(std::min(entry.size(), text.size() + 1));
   return text;
 }
 

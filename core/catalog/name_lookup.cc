@@ -75,8 +75,8 @@ std::vector<string_view> DialectsThatExtend(string_view base) {
   const std::string setting = absl::StrCat(R"("extends": ")", base, "\"");
   std::vector<string_view> dialects = Dialect::Names();
   std::erase_if(dialects, [&](string_view dialect) {
-    const string_view lines = CatalogFile(absl::StrCat(dialect, ".jsonl"));
-    return !absl::StrContains(lines.substr(0, lines.find('\n')), setting);
+    const string_view text = CatalogFile(absl::StrCat(dialect, ".ops.json"));
+    return !absl::StrContains(text.substr(0, text.find(",\n{")), setting);
   });
   return dialects;
 }

@@ -14,11 +14,8 @@ void DescribeOperands(const std::vector<OperandSchema>& operands, Repeated<std::
   }
 }
 
-void DescribeOp(std::span<const OpSchema> versions, v1::Op& out) {
+void AddDetails(std::span<const OpSchema> versions, v1::Op& out) {
   const OpSchema& newest = versions.back();
-  out.set_name(newest.name);
-  out.set_domain(newest.domain);
-  out.mutable_classes()->Add(newest.classes.begin(), newest.classes.end());
   DescribeOperands(newest.inputs, *out.mutable_inputs());
   DescribeOperands(newest.outputs, *out.mutable_outputs());
   for (const AttributeSchema& attribute : newest.attributes) out.add_attributes(attribute.name);
@@ -45,10 +42,15 @@ absl::Status ListOps(Call& call, const v1::ListOpsRequest& request, v1::ListOpsR
   }
   v1::Op out;
   const auto add = [&](uint32_t index) {
-    const std::span<const OpSchema> versions = dialect->Versions(ops[index].first, ops[index].second);
-    const auto has_class = [&](const std::string& name) { return versions.back().HasClass(name); };
-    if (!request.classes().empty() && std::ranges::none_of(request.classes(), has_class)) return kSkipped;
-    DescribeOp(versions, out);
+    const auto [domain, name] = ops[index];
+    const std::vector<string_view> classes = dialect->ClassesOf(domain, name);
+    if (!request.classes().empty() && std::ranges::find_first_of(classes, request.classes()) == classes.end()) {
+      return kSkipped;
+    }
+    out.mutable_name()->assign(name.data(), name.size());
+    out.mutable_domain()->assign(domain.data(), domain.size());
+    for (const string_view member_of : classes) out.add_classes(member_of.data(), member_of.size());
+    if (!request.omit_details()) AddDetails(dialect->Versions(domain, name), out);
     return MoveToList(out, call);
   };
   return FillPage({request, ops.size()}, ops.size(), add, *reply.mutable_next_page_token());

@@ -1,4 +1,4 @@
-"""Regenerates the mechanical part of tensorflow.jsonl from the installed TensorFlow's op registry."""
+"""Regenerates the mechanical part of tensorflow.ops.json from the installed TensorFlow's op registry."""
 
 import math
 from typing import Any

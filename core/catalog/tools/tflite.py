@@ -1,4 +1,4 @@
-"""Regenerates the mechanical part of tflite.jsonl and circle.jsonl from the ai-edge-litert and circle-schema packages.
+"""Regenerates the mechanical part of tflite.ops.json and circle.ops.json from their Python packages.
 
 That part is each op's code, its attributes, and the layout of its options. Operands, labels, classes and the other
 keys of `encoding` are the maintainers', and are kept. docs/maintainers/readers.md describes them.

@@ -26,7 +26,7 @@ struct TableRow {
 template <typename Row>
 TableRow(std::span<const Row>, const Row*&) -> TableRow<Row>;
 
-// NOLINTBEGIN(readability-identifier-naming): cereal looks for this name.
+// cereal finds these functions by their name.
 template <typename Row>
 void serialize(auto& archive, TableRow<Row>& pointer) {
   uint16_t position = pointer.row ? pointer.row - pointer.table.data() : UINT16_MAX;
@@ -79,7 +79,6 @@ void serialize(auto& archive, Profile& profile) {
           profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate,
           profile.interpreter);
 }
-// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

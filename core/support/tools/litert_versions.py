@@ -16,7 +16,7 @@ from typing import Any
 
 import flatbuffers
 
-CATALOG = Path(__file__).parents[2] / "catalog" / "data" / "tflite.jsonl"
+CATALOG = Path(__file__).parents[2] / "catalog" / "data" / "tflite.ops.json"
 CANDIDATE_VERSIONS = range(1, 33)
 LARGEST_SHORT_CODE = 127  # An operator code's first field is one byte. Larger codes are in its fourth.
 SCHEMA_VERSION = 3
@@ -68,7 +68,7 @@ def is_registered(runtime: Any, code: int, version: int) -> bool:
 
 def registered_versions(runtime: Any) -> Versions:
     result: Versions = {}
-    for entry in map(json.loads, CATALOG.read_text().splitlines()):
+    for entry in json.loads(CATALOG.read_text())[1:]:
         if "code" not in entry or entry["op"] == "CUSTOM":
             continue
         known = [version for version in CANDIDATE_VERSIONS if is_registered(runtime, entry["code"], version)]

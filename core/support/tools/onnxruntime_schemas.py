@@ -10,13 +10,13 @@ from pathlib import Path
 from kernel_rows import Json, Row
 from onnxruntime_registry import Op
 
-CATALOG = Path(__file__).parents[2] / "catalog/data/onnx.jsonl"
+CATALOG = Path(__file__).parents[2] / "catalog/data/onnx.ops.json"
 SIDES = ("inputs", "outputs")
 
 
 @cache
 def unversioned_entries() -> dict[tuple[str, str], Json]:
-    entries = map(json.loads, CATALOG.read_text().splitlines()[1:])
+    entries = json.loads(CATALOG.read_text())[1:]
     return {(entry.get("domain", ""), entry["op"]): entry for entry in entries if "versions" not in entry}
 
 
