@@ -127,11 +127,13 @@ Quantity::Quantity(string_view text) {
     if (!expression || by_target_.size() == kTargets.size()) ThrowMalformed("\"", text, "\" is no quantity");
     Parsed& parsed = by_target_.emplace_back(Parsed{*std::move(expression)});
     for (const std::string& name : parsed.expression.names()) parsed.names.emplace_back(name);
+    if (int64_t number = 0; absl::SimpleAtoi(part, &number)) parsed.number = number;
   }
 }
 
 int64_t Quantity::Of(const StoredSizes& sizes, NodeId node, Target target) const {
   const Parsed& parsed = target == Target::k32 ? by_target_.front() : by_target_.back();
+  if (parsed.number) return *parsed.number;
   const Formula value = parsed.expression.Evaluate([&](size_t name) { return parsed.names[name].Of(sizes, node); });
   if (!value.is_known()) ThrowUntold(sizes.model(), node);
   constexpr double kFar = 0x1p53;

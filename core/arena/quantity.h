@@ -81,6 +81,7 @@ class Quantity {
   struct Parsed {
     Expression expression;
     std::vector<Name> names;
+    std::optional<int64_t> number;  // If that is all it is, as most are.
   };
 
   std::vector<Parsed> by_target_;  // Only one if they agree.

@@ -18,7 +18,7 @@ Term Stored(Term term, ElementType element) {
     term = ToInteger(term);
     return term.is_integer() && !std::in_range<int32_t>(term.integer()) ? Term() : term;
   }
-  if (!term.is_number()) return {};
+  if (!term.is_number() || element == ElementType::kFloat16) return {};  // Halves are read, but not rounded to.
   if (element == ElementType::kBool) return term.real() != 0;
   if (element == ElementType::kFloat64) return Term::Real(term.real());
   return std::abs(term.real()) <= std::numeric_limits<float>::max() ? Term::Real(static_cast<float>(term.real()))
@@ -48,7 +48,8 @@ bool Facts::IsSmall(TypeId type) const {
   using enum ElementType;
   const ElementType element = types_.Element(type);
   const bool is_integer = element == kInt64 || element == kInt32 || element == kBool;
-  const bool is_real = (element == kFloat32 || element == kFloat64) && types_[type].dims.count <= 1;
+  const bool is_real =
+      (element == kFloat16 || element == kFloat32 || element == kFloat64) && types_[type].dims.count <= 1;
   if ((!is_integer && !is_real) || types_[type].dims.count > kHighestRank) return false;
   return ElementCount(types_.holder(), type).value_or(UINT64_MAX) <= (is_integer ? kMostIntegers : kMostReals);
 }

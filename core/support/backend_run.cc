@@ -84,12 +84,12 @@ void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
     return model[node].gap == judged_.unfinished || model[node].gap == final_.unfinished;
   };
   std::vector<JudgementId>& found = placement_.judgements;
-  // A kernel meets the graph as it ends up, so what it checks is checked there too.
-  const bool checks_kernels = std::ranges::count(profile.rules, Phase::kRun, &Rule::checked_at) > 0;
-  const auto of_kernel = [&](JudgementId all) {
+  // A kernel meets the graph as it ends up, so what it checks is checked there instead.
+  const bool checks_kernels = final_.copy && std::ranges::count(profile.rules, Phase::kRun, &Rule::checked_at) > 0;
+  const auto part_of = [&](JudgementId all, bool of_kernel) {
     JudgementId kept = kNoFindings;
     for (const Finding& finding : std::vector(judgements[all].findings)) {
-      if (profile[finding.rule].checked_at == Phase::kRun) kept = judgements.With(kept, finding);
+      if ((profile[finding.rule].checked_at == Phase::kRun) == of_kernel) kept = judgements.With(kept, finding);
     }
     return kept;
   };
@@ -98,9 +98,13 @@ void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
   for (const NodeId node : model.nodes()) {
     const NodeId anchor = final_.Anchor(node);
     JudgementId& id = found[Index(node)];
-    if (id != kNoFindings && !IsNew(node)) id = of_kernel(id);
+    JudgementId earlier = judged_findings_[Index(anchor)];
+    if (checks_kernels && !IsNew(node)) {
+      id = part_of(id, true);
+      earlier = part_of(earlier, false);
+    }
     if (model[node].gap == final_.tentative) id = judgements.Doubted(id);
-    id = judgements.United(id, judged_findings_[Index(anchor)]);
+    id = judgements.United(id, earlier);
     const OpPlan& plan = graph.plan(node);
     const bool awaits_lowering = plan.is_listed && !plan.is_native && !is_exempt(anchor);
     if ((!awaits_lowering && !is_unfinished(node)) || judgements[id].verdict == Verdict::kUnsupported) continue;

@@ -86,6 +86,7 @@ struct ProfileInfo {
   std::string describes;             // The runtime and its release, in a few words: "LiteRT 2.4".
   std::string released;              // "2025-03", which orders the releases of one backend.
   std::vector<std::string> formats;  // Each also stands for the formats that extend it.
+  std::string interpreter;           // The file of core/arena/data that describes its arena and its op resolver.
   bool is_on_request = false;        // It is left out where no backend is named.
 
   bool operator==(const ProfileInfo&) const = default;
@@ -140,7 +141,6 @@ struct Profile : ProfileInfo {
   // The last of the fallback's checks that a node still meets when this backend takes it; absent if it meets none.
   std::optional<Phase> fallback_checks = Phase::kLoad;
   std::string default_delegate;  // A backend that the runtime asks first unless it is told not to.
-  std::string interpreter;       // The file of core/arena/data that describes its arena and its op resolver.
 
   bool operator==(const Profile&) const = default;
 };

@@ -19,8 +19,7 @@ absl::StatusOr<SharedProfile> ChooseResolverBackend(Call& call, const std::strin
     return absl::InvalidArgumentError(absl::StrCat(profile->name, " does not register its ops one by one"));
   }
   for (const ProfileInfo* info : call.backends().NewestFor(format)) {
-    OPLENS_TRY(profile, call.backends().Find(info->name));
-    if (!profile->interpreter.empty()) return profile;
+    if (!info->interpreter.empty()) return call.backends().Find(info->name);
   }
   return absl::InvalidArgumentError(absl::StrCat("no runtime for ", format.name(), " models has an op resolver"));
 }

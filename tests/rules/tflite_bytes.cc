@@ -115,6 +115,7 @@ class Writer {
     if (const auto size = properties.Take("bytes")) tensor.data.value().resize(size->integer());
     if (const auto location = properties.Take("location")) MoveToSideFile(tensor, location->text());
     if (properties.Take("variable")) tensor.extra.Set<uint8_t>(tensor_field::kIsVariable, 1);
+    if (value.properties.Take("unnamed")) tensor.name.clear();
     if (properties.Take("sparse")) tensor.extra.Child(tensor_field::kSparsity, Sparsity(shape));
     if (const auto block = properties.Take("block")) {
       tensor.extra.Child(tensor_field::kQuantization, Blockwise(shape, static_cast<int32_t>(block->integer())));

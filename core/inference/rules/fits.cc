@@ -47,15 +47,18 @@ void Given(NodeContext& call) {
   }
 }
 
-// The node hands its operands to a graph that has types of its own, and gets its results from it, or else `outputs`.
+// The node hands its operands to a graph that has types of its own, or to any of a list of them. It gets its results
+// from that graph, or else `outputs` values.
 void Calls(NodeContext& call) {
   const string_view name = call.NameOf("graph");
-  const GraphId graph = call.Graph(name);
-  if (graph == kNoGraph) return;
-  const Graph& callee = call.model()[graph];
+  const Attribute* graphs = call.FindAttribute(name);
+  if (!graphs || graphs->kind != AttributeKind::kGraph) return;
   const int64_t outputs = call.Int("outputs", static_cast<int64_t>(call.result_count()));
-  if (callee.inputs.count == call.operand_count() && callee.outputs.count == outputs) return;
-  NoteWrongPorts(call, name, callee, call.operand_count(), outputs);
+  for (const Word graph : call.model().items(*graphs)) {
+    const Graph& callee = call.model()[GraphId(graph)];
+    if (callee.inputs.count == call.operand_count() && callee.outputs.count == outputs) continue;
+    return NoteWrongPorts(call, name, callee, call.operand_count(), outputs);
+  }
 }
 
 // No item of the parameter `items` is negative; with `positive`, all are above 0.

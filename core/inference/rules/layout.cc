@@ -53,7 +53,9 @@ void CheckReshape(NodeContext& call, const std::optional<Terms>& input, Terms st
     if (same == from.symbols.end()) return;
     from.symbols.erase(same);
   }
-  const bool loses_all = to.number == 0 && IsAtMost(1, from.number) && from.symbols.empty();
+  // An input is not empty, but a size that the file does not name may be a count of matches.
+  const auto may_be_zero = [&](Term size) { return call.types().symbols().IsHidden(size.dim()); };
+  const bool loses_all = to.number == 0 && IsAtMost(1, from.number) && std::ranges::none_of(from.symbols, may_be_zero);
   if (loses_all) call.Misfit(faults::kOperandShapes, call.Describe(0), ", but ", call.ListText(whole), " is empty");
   if (!from.number.is_integer() || !IsAtMost(1, to.number) || (open && !from.symbols.empty())) return;
   const int64_t had = from.number.integer(), wanted = to.number.integer();
@@ -161,13 +163,14 @@ void Transpose(NodeContext& call) {
 
 bool IsEmpty(const Terms& shape) { return std::ranges::count(shape, Term(0)) > 0; }
 
-// Whether the operands, every `stride`th, have one rank and the same sizes but along `free_axis`.
+// Whether the operands, every `stride`th, have one rank and the same sizes but along `free_axis`. With such an
+// axis, runtimes let an empty operand have any shape.
 void CheckAlike(NodeContext& call, size_t stride, std::optional<size_t> free_axis) {
   std::optional<Terms> first;
   size_t first_operand = 0;
   for (size_t i = 0; i < call.operand_count(); i += stride) {
     const std::optional<Terms> shape = call.Shape(i);
-    if (!shape || IsEmpty(*shape)) continue;
+    if (!shape || (free_axis && IsEmpty(*shape))) continue;
     if (!first) std::tie(first, first_operand) = std::pair(shape, i);
     if (shape->size() != first->size()) {
       return call.Misfit(faults::kOperandRank, call.Describe(first_operand), ", but ", call.Describe(i));

@@ -1,4 +1,6 @@
 // Facts of a node's surroundings.
+#include <absl/container/flat_hash_map.h>
+
 #include "core/ir/topology.h"
 #include "core/support/facts/node_view.h"
 
@@ -20,21 +22,38 @@ void IsGraphOutput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.mode
 void ProducerOp(const Subject& s, ValueId of, Reading& out) { out.Text(OpName(s.model, s.model[of].producer)); }
 void ConsumerCount(const Subject& s, ValueId of, Reading& out) { out.Number(s.model.topology().consumers(of).size()); }
 void GraphIndex(const Subject& s, ValueId, Reading& out) { out.Number(Index(s.model[s.node].graph)); }
-void GraphName(const Subject& s, ValueId, Reading& out) { out.Text(s.model[s.model[s.model[s.node].graph].name]); }
+
+void Name(const Query& q, Reading& out) {
+  const Subject& s = q.of == kNoValue ? q.node.OwnGraph() : q.node.Everything();
+  if (!s.is_question) out.Text(s.model[q.of == kNoValue ? s.model[s.model[s.node].graph].name : s.model[q.of].name]);
+}
 
 void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   out.is_list = true;
   for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
 }
 
+// Whether two of them have one name and different types.
+bool NamesClash(const Model& model, std::span<const ValueId> values) {
+  absl::flat_hash_map<string_view, TypeId> types;
+  return std::ranges::any_of(values, [&](ValueId id) {
+    return id != kNoValue && types.try_emplace(model[model[id].name], model[id].type).first->second != model[id].type;
+  });
+}
+
+// Without signatures, a runtime makes one that is keyed by the names of the main graph's inputs.
 void PartialSignatures(const Subject& s, ValueId, Reading& out) {
-  out.is_list = !s.model.metadata().signatures.empty();
-  for (const Signature& signature : s.model.metadata().signatures) {
-    const Graph& graph = s.model[signature.graph];
+  const Model& model = s.model;
+  out.is_list = !model.metadata().signatures.empty();
+  for (const Signature& signature : model.metadata().signatures) {
+    const Graph& graph = model[signature.graph];
     if (signature.inputs.size() != graph.inputs.count || signature.outputs.size() != graph.outputs.count) {
       out.Text(signature.name);
     }
   }
+  if (out.is_list || !NamesClash(model, model[model[kMainGraph].inputs])) return;
+  out.is_list = true;
+  out.Text("the default one");
 }
 
 void IsSameTensor(const Query& q, Reading& out) {
@@ -57,7 +76,7 @@ constexpr Fact kGraphFacts[] = {
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs"},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
      "the number of its graph|it is in graph {value}"},
-    {"graph_name", kNode, kText, InModel<GraphName, &NodeView::OwnGraph>, "the name of its graph"},
+    {"name", kOperandOrNode, kText, Name, "the name of {of}"},
 };
 
 }  // namespace

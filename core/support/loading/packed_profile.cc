@@ -70,14 +70,14 @@ void serialize(auto& archive, Lowering& lowering) {
 void serialize(auto& archive, NativeTypeRow& row) { archive(row.name, row.element, row.quantized, row.format); }
 void serialize(auto& archive, VersionRange& range) { archive(range.min, range.max); }
 void serialize(auto& archive, ProfileInfo& info) {
-  archive(info.name, info.description, info.describes, info.released, info.formats, info.is_on_request);
+  archive(info.name, info.description, info.describes, info.released, info.formats, info.interpreter,
+          info.is_on_request);
 }
 void serialize(auto& archive, Profile& profile) {
   archive(static_cast<ProfileInfo&>(profile), profile.ops, profile.versions, profile.opsets, profile.kernel_files,
           profile.options, profile.rules, profile.fold_names, profile.folds, profile.lowers_to, profile.native_types,
           profile.lowerings, profile.partitioning, profile.ordered_ops, profile.needs_bodies, profile.removed_ops,
-          profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate,
-          profile.interpreter);
+          profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate);
 }
 
 namespace {

@@ -48,9 +48,13 @@ void ProfileReader::ExpectDialect(const std::string& name) const {
 }
 
 void ProfileReader::ReadInfo() {
-  static_cast<ProfileInfo&>(profile_) = {
-      TextAt(document_, "name"),     TextAt(document_, "description"), TextAt(document_, "describes"),
-      TextAt(document_, "released"), TextsAt(document_, "formats"),    FlagAt(document_, "on_request").value_or(false)};
+  static_cast<ProfileInfo&>(profile_) = {.name = TextAt(document_, "name"),
+                                         .description = TextAt(document_, "description"),
+                                         .describes = TextAt(document_, "describes"),
+                                         .released = TextAt(document_, "released"),
+                                         .formats = TextsAt(document_, "formats"),
+                                         .interpreter = TextAt(document_, "interpreter"),
+                                         .is_on_request = FlagAt(document_, "on_request").value_or(false)};
   if (profile_.name.empty()) ThrowMalformed("a profile needs a \"name\"");
   if (profile_.formats.empty()) ThrowMalformed("a profile needs \"formats\", such as [\"tflite\"]");
   for (const std::string& format : profile_.formats) ExpectDialect(format);
@@ -123,7 +127,6 @@ void ProfileReader::ReadSettings() {
   if (profile_.partitioning != Partitioning::kNone) profile_.fallback = TextAt(document_, "fallback");
   profile_.fallback_checks = kChecks[ChoiceAt(document_, "fallback_checks", {"load", "prepare", "nothing"})];
   profile_.default_delegate = TextAt(document_, "default_delegate");
-  profile_.interpreter = TextAt(document_, "interpreter");
   if (const json* options = Member(document_, "options")) {
     for (const auto& [name, value] : options->items()) profile_.options[name] = ParseLiteral(value);
   }

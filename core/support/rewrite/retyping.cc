@@ -32,7 +32,7 @@ bool IsStale(const Model& model, ValueId result, ElementType element) {
 }  // namespace
 
 void InferShapes(Rewriter& rewriter, const Rewrite& rewrite) {
-  if (rewrite.when.empty() || !rewriter.Select(rewrite).empty()) rewriter.InferTypes();
+  if (rewrite.when.empty() || !rewriter.Select(rewrite, NodeState::kRefused).empty()) rewriter.InferTypes();
 }
 
 void Retype(Rewriter& rewriter, const Rewrite& rewrite) {

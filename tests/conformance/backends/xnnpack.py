@@ -189,13 +189,13 @@ def run_error(model: Any, start: Callable[[], Any]) -> str:
     """Empty if the model runs on any of the inputs tried."""
     import numpy
 
-    for fill in FILLS:
+    for fill, use_sample in [*((fill, True) for fill in FILLS), (0, False)]:
         interpreter = start()
         for details in interpreter.get_input_details():
             if details["dtype"] is numpy.bytes_:
                 with suppress(ValueError):
                     interpreter.set_tensor(details["index"], numpy.full(details["shape"], b"a b"))
-            elif (value := input_value(model, details["index"], fill)) is not None:
+            elif (value := input_value(model, details["index"], fill, use_sample)) is not None:
                 with suppress(ValueError):  # Its shape may differ from the stored one, if a node also writes it.
                     interpreter.set_tensor(details["index"], value.view(details["dtype"]).reshape(details["shape"]))
         try:

@@ -12,7 +12,7 @@ from tflite_models.graph import STRUCT_CODES
 FILLS = (0, 1, 100)
 
 
-def input_value(model: Any, index: int, fill: int) -> Any:
+def input_value(model: Any, index: int, fill: int, use_sample: bool = True) -> Any:
     """The bytes for a tensor of the main graph: its sample if the file has one. None if it needs none."""
     import numpy
 
@@ -25,7 +25,7 @@ def input_value(model: Any, index: int, fill: int) -> Any:
         fill = min(zero_points[0] + fill, 255 if code == "B" else 127)
     value = numpy.full(element_count(tensor), fill).astype(code).view("uint8")
     sample = samples(model).get(index, b"")
-    return files.as_vector(sample) if len(sample) == len(value) else value
+    return files.as_vector(sample) if use_sample and len(sample) == len(value) else value
 
 
 def has_fixed_sizes(model: Any) -> bool:
