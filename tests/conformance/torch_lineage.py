@@ -6,8 +6,8 @@ Each network is converted twice: as a user would, and with the converter made to
 the names, which is the truth. oplens cannot read the second file's names, so that one also measures lineage without
 names. Nodes that the converter names after an output have no truth, and are not counted.
 
-The converter moves attention's scaling up past a transpose, and leaves the scaling's line on the transpose.
-Where oplens instead gives a transpose of the same module and shape, that is disputed: neither right nor false.
+The converter moves attention's scaling up past a transpose, and leaves the scaling's line on the transpose. So for a
+TRANSPOSE, the permute that such an op read is true too, if it has the same permutation.
 """
 
 import argparse
@@ -19,9 +19,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-# The costs of the alignment were chosen with the first group in view.
-DEVELOPED_ON = ("minilm", "qwen3_decode", "mobilenet_v2", "convnext", "swin")
-HELD_OUT = ("gpt2", "t5_encoder", "segformer", "unet")
+# The alignment was developed with the first group in view.
+DEVELOPED_ON = ("minilm", "qwen3_decode", "mobilenet_v2", "convnext", "swin", "gpt2", "t5_encoder", "segformer", "unet")
+HELD_OUT = ("wav2vec2", "phi_decode", "mobilevit", "efficientnet", "deberta")
 WEIGHTED_OPS = {"conv1d", "conv2d", "linear", "addmm"}
 ANCHORS = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"}
 Place = tuple[str, str, int]
@@ -36,8 +36,14 @@ def places(name: str) -> set[Place]:
     return {(module, file, int(line)) for module, file, line in re.findall(r"<([^|]*)\|([^|]*)\|(\d+)>", name)}
 
 
-def shape(node: dict[str, Any]) -> str:
-    return str(node["outputs"][0]["type"])
+def permutes(binary: str, model: Path, node: dict[str, Any]) -> set[Place]:
+    """Of the permutes that a TRANSPOSE's name lists, those with its own permutation."""
+    listed = re.findall(r"\{([\d ]+)\|([^|]*)\|([^|]*)\|(\d+)\}", node["name"])
+    if node["op"] != "TRANSPOSE" or not listed:
+        return set()
+    constant = subprocess.check_output([binary, "tensor", str(model), f"0:{node['index']}:1", "--json"])
+    permutation = " ".join(str(int(axis)) for axis in json.loads(constant)["values"])
+    return {(module, file, int(line)) for axes, module, file, line in listed if axes == permutation}
 
 
 def is_true(claim: Place, truth: set[Place]) -> bool:
@@ -51,7 +57,6 @@ def measure(binary: str, folder: Path, file: str, show: bool) -> Counter[str]:
         sys.exit(f"{folder}: the two conversions differ")
     # A fused name can list a layer that only shared a constant, so also check that no layer is given out twice.
     owners = Counter(n["origins"][0]["name"] for n in nodes if n["op"] in ANCHORS and n["origins"])
-    shapes = {n["name"]: shape(n) for n in ask(binary, "nodes", folder / "model.pt2", "--op", "transpose.int")}
     tally: Counter[str] = Counter()
     for node, known in zip(nodes, annotated, strict=True):
         truth = places(known["name"])
@@ -59,13 +64,13 @@ def measure(binary: str, folder: Path, file: str, show: bool) -> Counter[str]:
             continue
         if node["op"] in ANCHORS:  # It may be named after a reshape that it took in, but its weights are not.
             truth |= places(known["inputs"][1]["name"])
+        truth |= permutes(binary, folder / "truth.tflite", known)
         found = [o for o in node["origins"] if o["moduleClass"]]
         claims = [(o["module"], Path(o["file"]).name, o["line"]) for o in found]
         first = found[0] if found and node["op"] in ANCHORS else {}
         is_repeated = first.get("node", {}).get("op") in WEIGHTED_OPS and owners[first["name"]] > 1
         if is_repeated or not all(is_true(claim, truth) for claim in claims):
-            is_twin = node["op"] == "TRANSPOSE" and shapes.get(found[0]["name"]) == shape(known)
-            verdict = "disputed" if is_twin and is_true((claims[0][0], "", 0), truth) else "false"
+            verdict = "false"
         else:
             verdict = "unknown" if not claims else "right" if claims[0][2] else "module only"
         tally.update([verdict, "nodes"])
@@ -76,14 +81,14 @@ def measure(binary: str, folder: Path, file: str, show: bool) -> Counter[str]:
 
 def row(name: str, tally: Counter[str]) -> str:
     return f"{name:28}" + "".join(
-        f"{tally[key]:6} {key}" for key in ("nodes", "right", "module only", "unknown", "disputed", "false")
+        f"{tally[key]:6} {key}" for key in ("nodes", "right", "module only", "unknown", "false")
     )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary")
-    parser.add_argument("networks", nargs="*", default=DEVELOPED_ON + HELD_OUT)
+    parser.add_argument("networks", nargs="*", default=HELD_OUT, help=f"also: {DEVELOPED_ON}")
     parser.add_argument("--work", type=Path, default=Path("build/conformance/torch"), help="where exports are kept")
     parser.add_argument("--show", choices=("model.tflite", "truth.tflite"), help="list this file's misses")
     args = parser.parse_intermixed_args()

@@ -137,3 +137,40 @@ def segformer() -> Network:
 
 def unet() -> Network:
     return untrained(UNet()), image(16)
+
+
+def wav2vec2() -> Network:
+    model = hf.Wav2Vec2ForCTC.from_pretrained("facebook/wav2vec2-base-960h", num_hidden_layers=2)
+    return FirstOutput(model), (torch.randn(1, 4000),)
+
+
+def phi_decode() -> Network:
+    config = hf.PhiConfig(
+        vocab_size=64, hidden_size=32, intermediate_size=48, num_hidden_layers=2, num_attention_heads=4
+    )
+    cache = torch.randn(2, 1, 4, 5, 8), torch.randn(2, 1, 4, 5, 8)
+    return DecodeStep(untrained(hf.PhiForCausalLM(config))), tokens(1) + cache
+
+
+def mobilevit() -> Network:
+    config = hf.MobileViTConfig(image_size=64, hidden_sizes=[16, 24, 32], neck_hidden_sizes=[8, 8, 16, 16, 24, 24, 32])
+    return FirstOutput(untrained(hf.MobileViTForImageClassification(config))), image(64)
+
+
+def efficientnet() -> Network:
+    config = hf.EfficientNetConfig(image_size=64, width_coefficient=0.25, depth_coefficient=0.25, hidden_dim=320)
+    return FirstOutput(untrained(hf.EfficientNetForImageClassification(config))), image(64)
+
+
+def deberta() -> Network:
+    config = hf.DebertaV2Config(
+        vocab_size=64,
+        hidden_size=32,
+        intermediate_size=48,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        relative_attention=True,
+        position_buckets=16,
+        pos_att_type=["p2c", "c2p"],
+    )
+    return FirstOutput(untrained(hf.DebertaV2ForSequenceClassification(config))), tokens()

@@ -21,7 +21,7 @@ def commands(harness: Harness, count: int) -> dict[str, list[str]]:
     nodes = 20 * count
     (folder / "long.onnx").write_bytes(chain("Abs", nodes, "n"))
     (folder / "npu.json").write_text(json.dumps({"name": "npu", "formats": ["onnx"], "ops": ["Relu"]}))
-    exceptions = [{"node": f"0:{i}", "reason": "runs on the CPU"} for i in range(nodes)]
+    exceptions = [{"node": f"n/{i}", "reason": "runs on the CPU"} for i in range(nodes)]
     (folder / "policy.json").write_text(json.dumps({"exceptions": exceptions}))
     excused = ["--backend", f"{folder}/npu.json", "--policy", f"{folder}/policy.json"]
     return {
