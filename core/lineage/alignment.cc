@@ -54,7 +54,7 @@ class Routes {
 // An old step that a new step may be a piece of.
 struct Option {
   StepId old_step;
-  Cost own = 0;      // Of being that.
+  Cost own = 0;      // The cost of assuming that.
   Cost earlier = 0;  // Also of explaining the steps before it. The least is 0.
   Cost later = 0;    // Of explaining the steps after it.
   Cost total() const { return earlier + later; }
@@ -111,7 +111,8 @@ class Aligner {
     return best;
   }
 
-  // An op is converted once. If one new step is clearly the query's projection, the next pass takes no other for it.
+  // Each source op is converted once. So once a new step clearly is the query's projection, the next pass gives that op
+  // to no other step.
   void NoteSureMatches() {
     for (const StepId step : new_.steps()) {
       const Options best = BestOptions(step, 0);
@@ -256,7 +257,8 @@ class Aligner {
       std::ranges::for_each(labels_.StepsNamedBy(step, 8 * kMostOptions), consider);
     }
     std::erase_if(options, [&](const Option& option) { return option.earlier > least + kBeam; });
-    if (options.size() > kMostOptions) options.clear();  // Dropping some would make the rest look certain.
+    if (options.size() > kMostOptions)
+      options.clear();  // Keeping only some of the tied options would make those look certain.
     std::ranges::sort(options, {}, &Option::old_step);
     for (Option& option : options) option.earlier -= least;
     PreferEqualWeights(step);
@@ -314,7 +316,7 @@ class Aligner {
   }
 
   void Choose(StepId step) {
-    // With no label to vouch for it, the best option must lead by more.
+    // Without a module name to confirm it, the best option must beat the next by a wider margin.
     const bool is_labelled = labels_.IsLabelled(step);
     const Options best = BestOptions(step, is_labelled || IsAdded(step) ? 0 : 1);
     if (best.empty()) return;
@@ -366,8 +368,8 @@ class Aligner {
     return decided == kNoStep ? kNoStep : chosen_[Index(decided)];
   }
 
-  // A batch norm or an activation that was skipped is in the step before it; the start of a pattern is in the one
-  // after.
+  // A skipped batch norm or activation was fused into the step before it. The first ops of a pattern, such as GELU's
+  // formula, were fused into the step after.
   void LinkFused(StepId step) {
     const auto is_named_by = [&](StepId old_step, StepId taker) {
       return labels_.FitOf(old_step, taker) != ModuleLabels::Fit::kNone;

@@ -4,7 +4,7 @@
 
 namespace oplens::matching {
 
-// Where a new step is in the source's program, when several old steps there could each be its origin.
+// The line or module of a new step whose origin is a tie among several old steps, as for one of three like reshapes.
 struct PlaceLink {
   StepId new_step;
   StepId old_step;  // Any of them.

@@ -53,7 +53,8 @@ Cost ComputingCost(const Flow& old_flow, StepId old_step, const Flow& new_flow, 
   if (old_kind.group != kind.group) {
     if (old_kind.MayBecome(kind)) return 1;
     if (kind.is_anchor() && old_kind.is_adapter()) return kFarFetched;
-    // Otherwise a search that has lost its way would settle in a normalization, and give it all that follows.
+    // A normalization may become any ops, so without this cost every unexplained step after it would be called a piece
+    // of it.
     const bool never_multiplies = old_kind.family == Family::kNormalization || old_kind.family == Family::kActivation;
     if (kind.is_anchor() && never_multiplies) return 2 * kBrokenEdge;
     if (!old_kind.pieces) return kind.is_anchor() && !old_kind.is_anchor() ? 4 : 2;

@@ -8,7 +8,7 @@ namespace oplens::matching {
 
 using Cost = int;
 inline constexpr Cost kUnlikely = 7;
-// Good enough to carry the search past a step, but not to claim its origin.
+// An explanation this costly lets the search pass a step, but is not reported as its origin.
 inline constexpr Cost kFarFetched = 10;
 // Of an edge that the source has no path for. It happens where the source writes to a tensor in place.
 inline constexpr Cost kBrokenEdge = 14;

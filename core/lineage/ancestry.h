@@ -12,14 +12,14 @@ class Ancestry {
     std::shared_ptr<const Lineage> lineage;  // From `source` to the next model.
   };
 
-  // How much of an ancestor is known. Short of the node, it only stands for the nodes of its line or module.
+  // How exactly an origin is known: the node itself, or only its line or module.
   enum class Precision : uint8_t { kNode, kLine, kModule };
 
   // A node of a source file.
   struct Ancestor {
     uint32_t generation;
     NodeId node;
-    Evidence evidence;        // The weakest on the way.
+    Evidence evidence;        // Through a chain of files, the weakest evidence of any link.
     std::vector<NodeId> via;  // What it became in each later source file.
     Precision precision = Precision::kNode;
   };

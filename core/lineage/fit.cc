@@ -150,9 +150,10 @@ std::string Mismatch(const Matcher& matcher, const Tally& tally, double share) {
   if (tally.other_weight_count * 4 > tally.same_weight_count) return "their layers differ in size";
   if (tally.same_weight_count == 0 && tally.other_size * 2 > tally.fitting) return "their results differ in size";
   const bool is_named = tally.named * 2 > tally.fitting;
-  // Another checkpoint of the same network has the same layers to blame, so it will do if the names all fit.
+  // Another checkpoint of the same network has the same layers, so different weights are accepted if the names all fit.
   constexpr double kLeastWithOtherWeights = 0.9;
-  // One layer among many may have taken in a scale from further off, as a classifier does the divisor of a mean.
+  // One layer in many may differ because a distant scale was folded into it, such as a mean's divisor into the
+  // classifier.
   const bool weights_differ = tally.other_weights > (tally.same_weight_count > 4 ? 1 : 0) && tally.same_weights == 0;
   if (weights_differ && !(is_named && share >= kLeastWithOtherWeights)) return "their weights differ";
   // Equal weights are nearly proof, names are a hint, and structure alone must account for both models.

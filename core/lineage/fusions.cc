@@ -56,7 +56,7 @@ void AbsorbFollowersOf(Matcher& matcher, StepId step) {
   const Flow& old_flow = matcher.before.flow;
   StepId last{};
   matcher.after.ForEachLink(step, [&](const MatchSide::Link& link) { last = std::max(last, link.other); });
-  std::vector<StepId> passed;  // Taken only if something behind them is.
+  std::vector<StepId> passed;  // These are linked only if a step beyond them is.
   constexpr size_t kMostPassed = 4;
   bool has_crossed = false;
   for (bool is_activated = old_flow.kind(last).fuses_as_activation; passed.size() < kMostPassed;) {
@@ -76,7 +76,7 @@ void AbsorbFollowersOf(Matcher& matcher, StepId step) {
   }
 }
 
-// By step: whether something unlinked feeds it, which may have taken in a leader instead.
+// By step: whether an unlinked step feeds it. A padding or dequantization may have been fused into that one instead.
 std::vector<bool> FindUnexplainedOperands(const MatchSide& side) {
   const Flow& flow = side.flow;
   std::vector<bool> has_one(flow.size());
@@ -99,7 +99,8 @@ bool CanLead(Matcher& matcher, StepId leader, StepId step, bool has_unexplained_
   if (taker.group != old_flow.kind(core).group) return !matcher.before.HasSeveralLinks(core);
   if (kind.is_anchor()) return false;
   if (kind.only_reshapes && taker.only_reshapes) return true;
-  if (kind.fuses_as_activation && taker.family == Family::kConversion) return true;  // The range does the clamping.
+  if (kind.fuses_as_activation && taker.family == Family::kConversion)
+    return true;  // A quantized result's range clamps it, so a Relu can vanish without a trace.
   if (IsUnchanged(matcher, step)) return false;
   if (kind.family == Family::kConversion || kind.family == taker.family) return true;
   if (taker.family == Family::kPooling) return kind.splits_off_consumer;

@@ -71,8 +71,8 @@ Steps OldSideOf(const Matcher& matcher, const Steps& group) {
   return between;
 }
 
-// With nothing on the old side, a gap may be the rest of a decomposition of which only a piece has a name. That piece
-// is then a neighbour, linked to an op of another kind. Gives that op, if there is just one.
+// A gap without old steps may be part of a decomposition: of a norm's pieces, only the last Add may keep its name.
+// Gives the old op that such a neighbour is linked to, if there is just one.
 Steps PartlyDecomposed(const Matcher& matcher, const Steps& group) {
   const Flow &old_flow = matcher.before.flow, &new_flow = matcher.after.flow;
   Steps wholes;

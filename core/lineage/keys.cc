@@ -35,7 +35,7 @@ uint64_t BySize(MatchSide& side, const Candidate& candidate) {
 
 uint64_t ByWiring(MatchSide& side, const Candidate& candidate) {
   const Flow& flow = side.flow;
-  // A wide join would be hashed again for each of its operands; it is reached from behind instead.
+  // A concatenation of many operands would be hashed again for each. It is linked through its consumers instead.
   if (flow.operands(candidate.step).size() > kManyNeighbours) return 0;
   uint64_t hash = 1;
   for (const Operand& operand : flow.operands(candidate.step)) {

@@ -10,7 +10,7 @@ struct OpaqueLinks;
 struct Attempt;
 }  // namespace matching
 
-// What became of a node of a source model. The more hopeful come first.
+// What became of a node of a source model. Where several hold, the first counts.
 enum class Fate : uint8_t {
   kKept,     // Some node came from it.
   kUnknown,  // It may be in a node that has no links.

@@ -230,7 +230,8 @@ bool Matcher::LinkNearest(const MatchRule& rule) {
   SortByKey(after, news_, rule.key);
   std::vector<std::pair<Candidates, Candidates>> runs;
   ForEachSharedKey(olds_, news_, [&](Candidates olds, Candidates news) {
-    // A cautious walk stops at each anchor, so all that it found are candidates, however far.
+    // A cautious search has already stopped at each anchor, so every step that it found is a candidate, at any
+    // distance.
     if (rule.is_cautious && after.flow.kind(news[0].step).is_anchor()) {
       runs.emplace_back(olds, news);
       return;
@@ -271,7 +272,7 @@ bool Matcher::Apply(const MatchRule& rule, StepId old_step, StepId new_step) {
 }
 
 void Matcher::Spread(std::span<const MatchRule> rules, uint32_t first_link) {
-  // A link waits for each rule in turn, for as long as it has unlinked neighbours on both sides.
+  // A link stays queued for the next rule while it has unlinked neighbours in both models.
   std::vector<std::queue<uint32_t>> waiting(rules.size());
   for (uint32_t queued = first_link;;) {
     Poll();

@@ -68,7 +68,7 @@ struct Candidate {
 
 // Steps can be linked when their keys are equal and not 0.
 using Key = uint64_t (*)(MatchSide&, const Candidate&);
-// As the last of some ties: link those that remain first to first.
+// The last tie-breaker: links the remaining steps in order, the first old one to the first new one.
 inline constexpr Key kInFileOrder = nullptr;
 
 // A way to get from a link to further ones: among the unlinked steps in one direction on each side, link those whose
@@ -78,7 +78,7 @@ struct MatchRule {
   Key key;
   std::span<const Key> ties;
   uint32_t gap = 0;  // How many unlinked steps may lie in between, on the two sides together.
-  // Not past an anchor, and across a gap only where both sides have as many steps with the key.
+  // Stops at an anchor, such as a convolution. Skips unlinked steps only if both sides have equally many with the key.
   bool is_cautious = false;
 };
 
@@ -100,7 +100,7 @@ class Matcher {
   // Links before `first_link` are taken to be exhausted.
   void Spread(std::span<const MatchRule> rules, uint32_t first_link = 0);
 
-  // The old and new roots that have the same name, and the first of each if neither has a namesake.
+  // Pairs the old and new roots by name. The two first roots are a pair too, unless either has found another.
   std::vector<std::pair<PartId, PartId>> RootPairs() const;
   uint32_t link_count() const { return before.links_.size(); }
   bool Used(Evidence evidence) const;

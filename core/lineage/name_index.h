@@ -15,7 +15,7 @@ class NameIndex {
   // Names are added in batches, so that their slots can be fetched ahead. Call `Flush` after the last.
   void Add(StringId name, Kind kind, StepId step);
   void Flush();
-  // Absent if no step has the name, and kNoStep if several do. Failing one of this kind, gives one of the other.
+  // Absent if no step has the name, and kNoStep if several do. If no name of this kind matches, tries the other kind.
   std::optional<StepId> Find(PartId root, string_view name, Kind kind);
 
  private:

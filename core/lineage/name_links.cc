@@ -38,8 +38,8 @@ bool IsHelper(const Matcher& matcher, const Mentions& mentions, StepId step) {
          std::ranges::none_of(mentions.Of(step), is_same_group);
 }
 
-// A fused name such as "Relu;BiasAdd;Conv2D" starts with the last op that was fused, its tip. The rest of the list has
-// gaps, and also names distant ops that only shared a constant, so only ops next to the tip are believed.
+// A fused name such as "Relu;BiasAdd;Conv2D" starts with the last op that was fused, called the tip here. The rest of
+// the list has gaps, and also names distant ops that only shared a constant, so only ops next to the tip are believed.
 class NameLinker {
  public:
   NameLinker(Matcher& matcher, const Mentions& mentions)
@@ -75,7 +75,8 @@ class NameLinker {
     }
   }
 
-  // "t12" only looks derived from "t1". If another step has that very name, this one must be next to a namesake.
+  // "t12" may be a piece of "t1", or unrelated. If another step is named "t1", this one counts only if it is next to
+  // such a step.
   bool HasTrustedTip(StepId step) {
     const StepId tip = tips_[Index(step)];
     if (tip == kNoStep) return false;
@@ -139,7 +140,8 @@ class NameLinker {
   void LinkRest(StepId step) {
     const StepId tip = tips_[Index(step)], core = matcher_.after.Partner(step);
     if (core == tip && mentions_.Of(step).size() == 1) return;
-    // The pieces of a decomposition share what they mention; otherwise a step belongs to whoever has it already.
+    // The pieces of a decomposition may share an old step. Otherwise an old step that is already linked stays with its
+    // link.
     const bool shares = !InSameOpGroup(core, step);
     const auto link = [&](StepId old_step, Evidence evidence, bool may_share) {
       const bool is_other_anchor = old_.kind(old_step).is_anchor() && evidence != Evidence::kRecorded;

@@ -7,8 +7,8 @@ namespace oplens::matching {
 
 void LinkByMentions(Matcher& matcher, const Mentions& mentions);
 
-// Links the steps that only prepare weights or adapt a result to the op that they are named after. This comes last,
-// since that op's work is done by another step, which must find it free.
+// Links a helper step, such as the dequantizer "conv/dequantize", to the op that it is named after. This comes last, so
+// that the convolution itself gets that op first.
 void LinkHelpersByMentions(Matcher& matcher, const Mentions& mentions);
 
 }  // namespace oplens::matching

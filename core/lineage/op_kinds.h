@@ -38,7 +38,7 @@ struct OpKind {
   bool splits_off_consumer = false;  // Some dialects need a node for what others have as an option.
   bool only_reshapes = false;
   bool rescales = false;            // Folding it changes a neighbour's weights.
-  bool repacks_weights = false;     // So that their number says nothing.
+  bool repacks_weights = false;     // It stores weights in another form, so that their number cannot be compared.
   bool wraps_any_op = false;        // Converters add it around other ops, to change a layout or a type.
   bool idles_on_same_type = false;  // It does nothing if its result has the type of its operand.
   bool is_quantizer = false;
@@ -47,9 +47,9 @@ struct OpKind {
 
   bool MayBecome(const OpKind& piece) const { return pieces && std::ranges::count(*pieces, piece.group) > 0; }
 
-  // The ops that others are fused into, and that outlast any conversion.
+  // Ops that survive any conversion, and that others are fused into: convolutions and matrix products.
   bool is_anchor() const { return family >= Family::kConvolution && family <= Family::kAttention; }
-  // The ops that converters insert and drop freely.
+  // Ops that converters insert and drop freely, such as a cast or a reshape.
   bool is_adapter() const {
     return family == Family::kIdentity || family == Family::kConversion || family == Family::kMovement;
   }

@@ -8,8 +8,8 @@
 #include "core/ir/topology.h"
 #include "core/lineage/op_kinds.h"
 
-// Names and weights place some source nodes. Any other lies after the placed nodes that it depends on and before those
-// that depend on it, which leaves it a few nodes of the compiled model. It is linked only when one is left.
+// Names and weights place some source nodes in the compiled model. Any other source node must lie after its placed
+// producers and before its placed consumers. It is linked only if just one compiled node fits that.
 namespace oplens::matching {
 namespace {
 
@@ -209,8 +209,8 @@ class OpaqueLinker {
     }
   }
 
-  // A node that was left is the source node with its op and type, if each is the other's only choice and no node that
-  // was broken down could have given it.
+  // Links a node that the compiler left to the source node with the same op and type. Each must be the other's only
+  // candidate, and the node must not be a possible piece of a decomposed op.
   void LinkTwins() {
     std::vector<uint32_t> twin_counts(old_.size());
     std::vector<std::vector<NodeId>> twins(new_.size());

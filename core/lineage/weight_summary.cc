@@ -57,7 +57,7 @@ Likeness WeightComparer::Compare(ValueId old_weights, ValueId new_weights) {
   const Summary was = Summarize(old_model_, old_weights);
   const Summary is = was.count == 0 ? Summary() : Summarize(new_model_, new_weights);
   if (is.count == 0) return Likeness::kUnknown;
-  // Independent errors add up as a root, and are allowed five standard deviations.
+  // Independent errors grow with the square root of their number. Five standard deviations are allowed.
   const double error = 5 * (was.error + is.error);
   const bool agree = was.count == is.count &&
                      std::abs(was.sum - is.sum) <= error * std::sqrt(static_cast<double>(is.count)) &&
