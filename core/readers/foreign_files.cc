@@ -26,27 +26,6 @@ std::string OnnxAs(string_view kind, string_view format) {
                       "onnx.save(onnx.load('FILE', format='", format, "'), 'model.onnx')\"");
 }
 
-// The field of a Core ML model that says which kind it is, after the version and the description; 0 for any other file.
-uint32_t CoreMlKindOf(FileImage& image) {
-  constexpr uint32_t kIsUpdatable = 10, kFirstKind = 200, kLastKind = 3000;
-  if (image.size() < 4 || image.Read<char>(0) != 0x08 || image.Read<char>(2) != 0x12) return 0;
-  ProtoReader part(image);
-  const absl::Status status = CatchStatus([&] {
-    for (int i = 0; i < 4 && part.Next(); ++i) {
-      if (part.field() > 2 && part.field() != kIsUpdatable) break;
-    }
-    return absl::OkStatus();
-  });
-  return status.ok() && part.field() >= kFirstKind && part.field() <= kLastKind ? part.field() : 0;
-}
-
-std::string DescribeCoreMl(uint32_t kind) {
-  constexpr uint32_t kMlProgram = 502;
-  if (kind == kMlProgram) return std::string(kCoreMlProgram);
-  return R"x(a Core ML model; convert it with: python -c "import coremltools, onnxmltools as t; )x"
-         R"x(t.utils.save_model(t.convert_coreml(coremltools.utils.load_spec('FILE')), 'model.onnx')")x";
-}
-
 // The first row that matches wins.
 constexpr Magic kMagics[] = {
     {0, "GGUF", "", "a GGUF model"},
@@ -70,7 +49,19 @@ constexpr Magic kMagics[] = {
 
 }  // namespace
 
-bool IsCoreMl(FileImage& image) { return CoreMlKindOf(image) != 0; }
+// After its version and its description, a Core ML model has one field that says which kind it is.
+bool IsCoreMl(FileImage& image) {
+  constexpr uint32_t kIsUpdatable = 10, kFirstKind = 200, kLastKind = 3000;
+  if (image.size() < 4 || image.Read<char>(0) != 0x08 || image.Read<char>(2) != 0x12) return false;
+  ProtoReader part(image);
+  const absl::Status status = CatchStatus([&] {
+    for (int i = 0; i < 4 && part.Next(); ++i) {
+      if (part.field() > 2 && part.field() != kIsUpdatable) break;
+    }
+    return absl::OkStatus();
+  });
+  return status.ok() && part.field() >= kFirstKind && part.field() <= kLastKind;
+}
 
 std::string DescribeForeignArchive(std::span<const ContainerMember> members) {
   const auto has = [&](string_view file) {
@@ -80,7 +71,7 @@ std::string DescribeForeignArchive(std::span<const ContainerMember> members) {
   if (has("data.pkl"))
     return "a PyTorch model from torch.save or TorchScript, which is pickled; save it with torch.export.save";
   if (has("config.json") && has("model.weights.h5")) return absl::StrCat("a Keras model", kFromKeras);
-  if (has("Data/com.apple.CoreML/model.mlmodel")) return std::string(kCoreMlProgram);
+  if (has("Data/com.apple.CoreML/model.mlmodel")) return std::string(kCoreMlModel);
   return "";
 }
 
@@ -92,7 +83,7 @@ std::string DescribeForeignFile(FileImage& image) {
       return absl::StrCat(magic.kind, magic.remedy);
     }
   }
-  if (const uint32_t kind = CoreMlKindOf(image)) return DescribeCoreMl(kind);
+  if (IsCoreMl(image)) return std::string(kCoreMlModel);
   const std::string text =
       absl::AsciiStrToLower(absl::StripLeadingAsciiWhitespace(absl::StripPrefix(head, "\xEF\xBB\xBF")));
   if (absl::StartsWith(text, "version https://git-lfs")) {

@@ -10,8 +10,8 @@ namespace oplens {
 inline constexpr string_view kWhatIsRead =
     "; oplens reads Circle, TFLite, ONNX and TensorFlow models, and PyTorch's .pt2 and .pte";
 
-inline constexpr string_view kCoreMlProgram =
-    "a Core ML program, which no tool converts back; give the .pt2 or the SavedModel that it was made from";
+inline constexpr string_view kCoreMlModel =
+    "a Core ML model, which no current tool converts back; give the .pt2 or the SavedModel that it was made from";
 
 // It starts as ONNX and TensorFlow files do, so ask this before their readers.
 bool IsCoreMl(FileImage& image);

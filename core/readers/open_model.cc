@@ -24,7 +24,7 @@ absl::StatusOr<std::unique_ptr<File>> OpenFileOrFolder(const fs::path& path, con
     if (!absl::IsNotFound(file.status())) return file;
   }
   if (File::Open(path / "Data/com.apple.CoreML/model.mlmodel", options.allowed).ok())
-    return absl::InvalidArgumentError(kCoreMlProgram);
+    return absl::InvalidArgumentError(kCoreMlModel);
   return absl::InvalidArgumentError("a folder with no saved_model.pb in it, not a model");
 }
 

@@ -3,7 +3,7 @@
 #include "core/support/profile.h"
 
 // Profiles as bytes that turn back into records with no parsing or checking. The build packs the built-in profiles,
-// since reading one from JSON makes `support` three times as slow. Only the same build can unpack them.
+// since reading one from JSON more than doubles the time of a small `support`. Only the same build can unpack them.
 namespace oplens {
 
 std::string PackProfile(const Profile& profile);

@@ -18,7 +18,7 @@ FIRST_USUAL_OPSET = 7
 
 def choose_opsets(random: Random) -> dict[str, int]:
     newest = schemas.newest_opsets()
-    usual = random.randint(random.choice([FIRST_USUAL_OPSET, 13, 17, 21]), newest[""])
+    usual = random.randint(min(random.choice([FIRST_USUAL_OPSET, 13, 17, 21]), newest[""]), newest[""])
     standard = random.choices([usual, random.randrange(1, FIRST_USUAL_OPSET), newest[""] + 1], [96, 3, 1])[0]
     classic = random.randint(1, newest["ai.onnx.ml"] + (random.random() < 0.02))
     return newest | {"": standard, "ai.onnx.ml": classic, LOCAL_DOMAIN: 1}
