@@ -219,7 +219,10 @@ class Analysis {
   }
 
   void SumUp() {
-    const auto chooses = [&](NodeId node) { return BodiesOf(model_, node).size() > 1; };
+    const auto chooses = [&](NodeId node) {  // A loop may skip its body.
+      const auto bodies = BodiesOf(model_, node);
+      return bodies.size() > 1 || (bodies.size() == 1 && model_[bodies[0]].kind == GraphKind::kNested);
+    };
     const std::vector<bool> always_runs =
         model_.graph_count() > 1 ? RunningGraphs(model_, chooses) : std::vector<bool>{true};
     // A file that does not load fails in every signature.
@@ -229,7 +232,7 @@ class Analysis {
       const GraphId graph = model_[node].graph;
       JudgementId& id = report_.node_judgements_[Index(node)];
       if (!report_.runs(graph) && id != kNoFindings) id = WithoutEffect(id, graph);
-      if (id != kNoFindings && !always_runs[Index(graph)] && model_[graph].kind == GraphKind::kTopLevel) {
+      if (id != kNoFindings && !always_runs[Index(graph)] && model_[graph].kind != GraphKind::kFunction) {
         id = InBranch(id);
       }
       report_.counts_[Index(judgements()[id].verdict)] += report_.runs(graph);

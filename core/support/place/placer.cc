@@ -78,6 +78,15 @@ void Placer::SpreadRefusals() {
   }
 }
 
+// Such a node does not stop a model whose inputs never reach its graph.
+bool Placer::FailsOnlyIfRun(NodeId node) const {
+  const auto is_of_kernel = [&](const Finding& finding) {
+    return finding.verdict != Verdict::kUnsupported || profile()[finding.rule].checked_at == Phase::kRun;
+  };
+  const std::vector<Finding>& findings = judgements_[placement_.judgements[Index(node)]].findings;
+  return !findings.empty() && std::ranges::all_of(findings, is_of_kernel);
+}
+
 // Works outwards from the nodes that are not taken, so recursive functions need no care.
 void Placer::RequireBodies() {
   if (model().graph_count() == 1) return;
@@ -93,8 +102,9 @@ void Placer::RequireBodies() {
       const NodeId node = pending.back();
       pending.pop_back();
       const uint32_t graph = Index(model()[node].graph);
-      if (claim(node) <= worst[graph]) continue;
-      Finding finding = Finding::Of(backend_, profile(), kBodyRule, worst[graph] = claim(node));
+      const Verdict verdict = std::min(claim(node), FailsOnlyIfRun(node) ? Verdict::kUnknown : Verdict::kUnsupported);
+      if (verdict <= worst[graph]) continue;
+      Finding finding = Finding::Of(backend_, profile(), kBodyRule, worst[graph] = verdict);
       finding.follows_another = true;
       for (const NodeId caller : callers[graph]) {
         Apply({caller, finding, node});

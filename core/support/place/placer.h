@@ -53,6 +53,7 @@ class Placer {
   void RunStage(int stage);
   void Apply(const Refusal& refusal);
   void SpreadRefusals();
+  bool FailsOnlyIfRun(NodeId node) const;
   void RequireBodies();
 
   uint8_t backend_;

@@ -37,7 +37,7 @@ def judge(lite: Any, path: Path) -> Truth:
     model = files.read(path)
     try:
         start()
-    except (ValueError, RuntimeError, MemoryError) as error:
+    except (ValueError, RuntimeError, MemoryError, IndexError) as error:
         return Truth(starts=False, error=str(error))
     if message := run_error(model, start):
         return Truth(runs=False if has_fixed_sizes(model) else None, error=message)

@@ -98,6 +98,16 @@ TEST(OnnxRuntimeBodies, ANodeFallsWithItsNestedGraph) {
   EXPECT_TRUE(absl::StrContains(trial.Messages(), "1:0 (Cosh)")) << trial.Messages();
 }
 
+TEST(OnnxRuntimeBodies, AKernelThatFailsOnlyWhenRunMayNeverBeReached) {
+  const std::string normalize = file::Node("LRN", {"x"}, {"z"}, file::Int("size", 3)) + file::Output("z");
+  const std::string pass = file::Node("Abs", {"x"}, {"w"}) + file::Output("w");
+  const std::string input = file::Input("x:float32[1,2,3]");
+  EXPECT_EQ(Try(file::Model(input + normalize)).report.outcome(), Outcome::kFails);
+  const std::string choice =
+      file::Node("If", {"c"}, {"y"}, file::Subgraph("then_branch", normalize) + file::Subgraph("else_branch", pass));
+  EXPECT_EQ(Try(file::Model(file::Input("c:bool[]") + input + choice)).report.outcome(), Outcome::kUnknown);
+}
+
 TEST(OnnxRuntimeBodies, ABranchThatFixedSizesRuleOutNeedsNoKernels) {
   const auto outcome = [](const std::string& type) {
     const std::string branches = file::Subgraph("then_branch", file::Node("Neg", {"x"}, {"t"}) + file::Output("t")) +
