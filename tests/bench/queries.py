@@ -75,7 +75,7 @@ COMMANDS = [
     *ANALYSES,
     support("litert", "tflite"),
     support("tflite-micro", "tflite"),
-    Query("export {model} --format micro-resolver", "ExportResolver", extensions=("tflite",)),
+    Query("export {model} --format micro-resolver", "ExportResolver", {"models": ["{model}"]}, extensions=("tflite",)),
     Query("view {model} --no-browser"),
     # In this order, so that each push finds the store empty.
     Query("push {model} bench", needs_server=True),

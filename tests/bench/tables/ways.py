@@ -24,13 +24,21 @@ def over_http(harness: Harness, method: str, body: str) -> float:
     connection = http.client.HTTPConnection(harness.server.http)
     path, headers = f"/oplens.v1.InspectorService/{method}", {"Content-Type": "application/json"}
 
+    def post(fields: dict[str, object]) -> tuple[int, bytes]:
+        connection.request("POST", path, json.dumps(fields).encode(), headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read()
+
+    # Every request is offered a model and a page size, which not all have.
+    first = json.loads(body)
+    while lacking := re.search(rb"(\w+): Cannot find field", post(first)[1][:200]):
+        del first[lacking[1].decode()]
+
     def fetch_pages() -> None:
-        page = json.loads(body)
+        page = dict(first)
         while True:
-            connection.request("POST", path, json.dumps(page).encode(), headers)
-            reply = connection.getresponse()
-            text = reply.read()
-            assert reply.status == 200, text
+            status, text = post(page)
+            assert status == 200, text
             if not (token := re.search(rb'"nextPageToken":"([^"]+)"', text)):
                 return
             page["pageToken"] = token[1].decode()
@@ -53,6 +61,7 @@ def measure(harness: Harness) -> list[Table]:
                 in_turns([timing] for timing in timings)
                 embedded, remote = "" if query.needs_server else took(timings[0]), took(timings[1])
             ways = {"embedded": embedded, "`--server`": remote, "stub": duration(stub), "library": duration(library)}
-            ways["HTTP"] = duration(over_http(harness, query.method, request(query, model)))
+            if query.method != "WatchModel":  # A stream, which never ends.
+                ways["HTTP"] = duration(over_http(harness, query.method, request(query, model)))
             table.put((f"`{query.method}`", query.label), {f"{size}, {way}": ways[way] for way in ways})
     return [table]
