@@ -155,7 +155,8 @@ bool Facts::IsGraphOutput(ValueId value) {
 
 TypeId Facts::Believed(ValueId value, TypeId recorded, Trust trust) {
   // A runtime sizes each result anew, so a check must not lean on a stored size that the rules cannot confirm.
-  if (purpose_ != Purpose::kFillIn && model_[value].producer != kNoNode) trust = std::max(trust, Trust::kElements);
+  const bool doubts = purpose_ == Purpose::kCheck || purpose_ == Purpose::kCheckStart;
+  if (doubts && model_[value].producer != kNoNode) trust = std::max(trust, Trust::kElements);
   return trust == Trust::kAll ? recorded : trust == Trust::kElements ? types_.WithoutShape(recorded) : kUnknownType;
 }
 
@@ -165,6 +166,7 @@ void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elem
   trust = trust_[Index(value)] = std::max(trust, Judge(value, recorded, inferred, trust));
   if (!stale_shapes_.empty() && types_[recorded].has_rank) stale_shapes_.NoteRecord(value);
   const TypeId type = inferred == recorded ? inferred : types_.Both(inferred, Believed(value, recorded, trust));
+  if (purpose_ == Purpose::kCheck && type != recorded) doubted_a_record_ |= types_.Both(type, recorded) != type;
   const bool is_fixed = types_[type].has_rank && std::ranges::all_of(types_.Dims(type), &Dim::is_number);
   known_[Index(value)] = is_fixed ? type : types_.WithHiddenNames(type);
   if (purpose_ == Purpose::kFillIn) Publish(value, is_fixed ? type : types_.WithoutHiddenNames(type), trust);

@@ -13,6 +13,7 @@ enum class Purpose : uint8_t {
   kFillIn,      // The types go into the model.
   kCheck,       // Shapes follow from the inputs' alone, and are compared with the stored ones.
   kCheckStart,  // The same, with the sizes that a runtime starts dynamic inputs with.
+  kCheckStored,  // As kCheck, but a stored size is believed where the rules give none.
 };
 
 // What is known of each value while the graphs are walked, and what the model will say of it afterwards.
@@ -24,6 +25,9 @@ class Facts {
   TypeAlgebra& types() { return types_; }
   Findings& findings() { return findings_; }
   StaleShapes& stale_shapes() { return stale_shapes_; }
+
+  // Whether a check has passed over a stored size that the rules could not confirm.
+  bool doubted_a_record() const { return doubted_a_record_; }
 
   // May hold hidden names. Unknown for kNoValue.
   TypeId type(ValueId value) const { return value == kNoValue ? kUnknownType : known_[Index(value)]; }
@@ -65,7 +69,7 @@ class Facts {
   const bool doubts_scalars_;
   TypeAlgebra types_;
   Findings findings_;
-  StaleShapes stale_shapes_{model_, findings_};
+  StaleShapes stale_shapes_{model_, types_, findings_};
   std::vector<TypeId> known_;
   std::vector<Trust> trust_;
   absl::flat_hash_map<ValueId, Terms> elements_;
@@ -73,6 +77,7 @@ class Facts {
   absl::flat_hash_set<Dim> open_sizes_;  // Those that the model's caller chooses.
   std::vector<bool> is_output_;          // Made on first use.
   bool warned_ = false;
+  bool doubted_a_record_ = false;
 };
 
 }  // namespace oplens::inference

@@ -24,12 +24,15 @@ class Findings {
   // For a fault of shapes or parameters, which exporters rightly leave in a branch that those shapes never take.
   // They guard ranks and axes that way, but not the operands of an elementwise op.
   void AddMisfit(Fault fault, bool is_elementwise) {
+    if (reach_ == Reach::kRuns) certain_misfits_.insert(fault.node);
+    if (reach_ != Reach::kRuns && certain_misfits_.contains(fault.node)) return;  // A loop's later round.
     if (reach_ != Reach::kRuns) fault.kind = faults::kMisfitInBranch.name;
     if (reach_ != Reach::kNeverRuns || is_elementwise) Add(std::move(fault));
   }
 
   std::vector<Fault> Take() {
     seen_.clear();
+    certain_misfits_.clear();
     return std::exchange(faults_, {});
   }
 
@@ -37,6 +40,7 @@ class Findings {
   Reach reach_ = Reach::kRuns;
   std::vector<Fault> faults_;
   absl::flat_hash_set<std::tuple<string_view, NodeId, ValueId>> seen_;
+  absl::flat_hash_set<NodeId> certain_misfits_;
 };
 
 }  // namespace oplens::inference

@@ -67,7 +67,7 @@ void StaleShapes::CheckSharedShapes() {
     const auto own = stale_.find(value);
     const Record record = own == stale_.end() ? Record{model_[value].type, model_[value].type} : own->second;
     const auto other = believed.find(record.recorded);
-    if (other == believed.end() || !ShapesClash(model_, record.inferred, stale_.at(other->second).inferred)) continue;
+    if (other == believed.end() || !types_.ShapesClash(record.inferred, stale_.at(other->second).inferred)) continue;
     Note(model_[other->second].producer, other->second, "like a value of another size");
   }
 }

@@ -13,7 +13,7 @@ namespace oplens::inference {
 // next one with. So it believes all the others, until it has inferred the graph once for each of them.
 class StaleShapes {
  public:
-  StaleShapes(const Model& model, Findings& findings) : model_(model), findings_(findings) {}
+  StaleShapes(const Model& model, const TypeAlgebra& types, Findings& findings) : model_(model), types_(types), findings_(findings) {}
 
   bool empty() const { return stale_.empty(); }
   void Add(ValueId value, TypeId recorded, TypeId inferred) { stale_[value] = {recorded, inferred}; }
@@ -40,6 +40,7 @@ class StaleShapes {
   void Note(NodeId node, ValueId value, string_view harm);
 
   const Model& model_;
+  const TypeAlgebra& types_;
   Findings& findings_;
   absl::flat_hash_map<ValueId, Record> stale_;
   absl::flat_hash_map<ValueId, Belief> beliefs_;

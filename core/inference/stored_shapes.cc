@@ -24,12 +24,17 @@ ModelBuilder CopyOfTypes(const Model& model, const Interrupt& interrupt) {
   return builder;
 }
 
-std::vector<Fault> Walk(const Model& model, Purpose purpose, const Interrupt& interrupt) {
+struct Walked {
+  std::vector<Fault> faults;
+  bool doubted_a_record;
+};
+
+Walked Walk(const Model& model, Purpose purpose, const Interrupt& interrupt) {
   ModelBuilder types = CopyOfTypes(model, interrupt);
   Walker walker(model, types, purpose);
   walker.InferAll();
   walker.InferOtherTopLevelGraphs();
-  return walker.findings().Take();
+  return {walker.findings().Take(), walker.facts().doubted_a_record()};
 }
 
 // An input without dimensions counts, since it may be one of unknown rank.
@@ -51,10 +56,16 @@ bool IsMisfit(const Fault& fault) {
 }  // namespace
 
 std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interrupt) {
-  std::vector<Fault> found = Walk(model, Purpose::kCheck, interrupt);
+  auto [found, doubted_a_record] = Walk(model, Purpose::kCheck, interrupt);
+  if (found.empty() && doubted_a_record) {
+    if (const std::vector<Fault> as_stored = Walk(model, Purpose::kCheckStored, interrupt).faults; !as_stored.empty()) {
+      found.push_back(MakeFault(faults::kUnconfirmedShape, as_stored.front().node, kNoValue,
+                                "going by stored shapes, ", as_stored.front().message));
+    }
+  }
   if (!HasDynamicInput(model) || std::ranges::any_of(found, IsMisfit)) return found;
   // Converters store 1 for every dynamic size, so here only misfits count, and the first explains the others.
-  std::vector<Fault> at_start = Walk(model, Purpose::kCheckStart, interrupt);
+  const std::vector<Fault> at_start = Walk(model, Purpose::kCheckStart, interrupt).faults;
   if (const auto first = std::ranges::find_if(at_start, IsMisfit); first != at_start.end()) {
     found.push_back(MakeFault(faults::kStoredSizeMisfit, first->node, kNoValue,
                               "unless the dynamic inputs are resized, ", first->message));

@@ -178,10 +178,22 @@ Term Symbols::RoundedQuotient(Term dividend, int64_t divisor) {
   return Term(*this, quotient) + wholes;
 }
 
+bool Symbols::AreOffset(Dim a, Dim b) const {
+  if (a == b || !a.is_named() || !b.is_named()) return false;
+  if (!meanings_.contains(a.name()) && !meanings_.contains(b.name())) return false;
+  Polynomial left = Meaning(a.name()), right = Meaning(b.name());
+  for (Polynomial* sum : {&left, &right}) sum->erase(Polynomial::key_type());
+  return left == right;
+}
+
+Polynomial Symbols::Meaning(StringId name) const {
+  const auto meaning = meanings_.find(name);
+  return meaning == meanings_.end() ? Polynomial{{{name}, 1}} : *meaning->second;
+}
+
 Polynomial Symbols::Expand(Term term) const {
   if (term.is_integer()) return term == 0 ? Polynomial() : Polynomial{{{}, term.integer()}};
-  const auto meaning = meanings_.find(term.name());
-  return meaning == meanings_.end() ? Polynomial{{{term.name()}, 1}} : *meaning->second;
+  return Meaning(term.name());
 }
 
 std::optional<std::string> Symbols::Spell(const Polynomial& polynomial) const {

@@ -88,12 +88,15 @@ class Symbols {
   // `dividend` is a symbol, and `divisor` is positive.
   Term RoundedQuotient(Term dividend, int64_t divisor);
   bool IsHidden(Dim dim) const { return dim.is_named() && hidden_.contains(dim.name()); }
+  // Whether one is the other plus a number, as `batch+1` and `batch` are.
+  bool AreOffset(Dim a, Dim b) const;
 
   // `term` is an integer or a symbol.
   Polynomial Expand(Term term) const;
   Term Collect(Polynomial polynomial);
 
  private:
+  Polynomial Meaning(StringId name) const;
   std::optional<std::string> Spell(const Polynomial& polynomial) const;
 
   ModelBuilder& builder_;

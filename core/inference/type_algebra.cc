@@ -44,6 +44,12 @@ bool ShapesClash(const Model& model, TypeId a, TypeId b) {
                              [](Dim x, Dim y) { return x == y || !x.is_number() || !y.is_number(); });
 }
 
+bool TypeAlgebra::ShapesClash(TypeId a, TypeId b) const {
+  if (inference::ShapesClash(model_, a, b)) return true;
+  return model_[a].has_rank && model_[b].has_rank &&
+         !std::ranges::equal(Dims(a), Dims(b), [&](Dim x, Dim y) { return !symbols_.AreOffset(x, y); });
+}
+
 std::optional<Terms> TypeAlgebra::Shape(TypeId id) {
   const Type& type = model_[id];
   if (!type.has_rank || type.dims.count > kHighestRank) return std::nullopt;

@@ -50,7 +50,8 @@ class TypeAlgebra {
   std::string Text(TypeId type);
 
   bool ElementsClash(TypeId a, TypeId b) const { return inference::ElementsClash(model_, a, b); }
-  bool ShapesClash(TypeId a, TypeId b) const { return inference::ShapesClash(model_, a, b); }
+  // Also goes by what the names of sizes mean.
+  bool ShapesClash(TypeId a, TypeId b) const;
   // All that either says, of a value that has both types. Where they say as much, `a` decides.
   TypeId Both(TypeId a, TypeId b);
   // Only what they agree on, for a value that may have either.

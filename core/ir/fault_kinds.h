@@ -61,6 +61,7 @@ struct FaultKind {
   X(kIndexRange, "index-range", "A constant index must lie inside the tensor that it indexes.") \
   X(kMisfitInBranch, "misfit-in-branch", "Shapes and parameters must also fit in a branch or loop body that may never run.") \
   X(kStoredSizeMisfit, "stored-size-misfit", "Shapes must also fit at the stored sizes of dynamic inputs, or the caller must resize those first.") \
+  X(kUnconfirmedShape, "unconfirmed-shape", "A stored shape that cannot be inferred must fit the nodes after it.") \
   X(kUndefinedInput, "undefined-input", "What a node reads must be a graph input, a constant, a variable or a node's result.") \
   X(kUndefinedOutput, "undefined-output", "What a graph returns must be a graph input, a constant, a variable or a node's result.") \
   X(kCapturedOutput, "captured-output", "A subgraph must not return a value of an enclosing graph without a node in between.") \

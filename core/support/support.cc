@@ -155,6 +155,25 @@ class Analysis {
                                              " for no node, and ", SeenOfOp(run.file(), op, finding.rule)));
       }
     }
+    JudgeUnusedImports(backend);
+  }
+
+  // Where a node uses the domain, that node is the finding.
+  void JudgeUnusedImports(uint8_t backend) {
+    const Profile& profile = report_.stack_[backend];
+    absl::flat_hash_set<string_view> judged;
+    for (const auto& [domain, version] : model_.metadata().opsets) {
+      const auto known = profile.opsets.find(domain);
+      if (known == profile.opsets.end() || version <= known->second.max || !judged.insert(known->first).second) continue;
+      const auto is_refused = [&](OpId op) {
+        return is_op_used_[Index(op)] && model_[model_[op].domain] == known->first &&
+               model_[op].version > known->second.max;
+      };
+      if (std::ranges::any_of(model_.ops(), is_refused)) continue;
+      AddModelReason(Finding::Of(backend, profile, kVersionRule, Verdict::kUnsupported),
+                     absl::StrCat("the model imports opset ", version, " of \"", known->first,
+                                  "\" for no node, and the newest known is ", known->second.max));
+    }
   }
 
   // A fault is settled once a backend that meets it says what it does.

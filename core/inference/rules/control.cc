@@ -55,14 +55,15 @@ struct Carried {
 };
 
 // Runs the body until the types of the carried values hold for every iteration, and leaves those in `inputs`.
-Arguments Iterate(NodeContext& call, Arguments& inputs, const Carried& carried) {
+Arguments Iterate(NodeContext& call, Arguments& inputs, const Carried& carried, Reach first_round = Reach::kMayRun) {
   constexpr int kMostRounds = 4;
   TypeAlgebra& types = call.types();
   const GraphId body = CheckedGraph(call, "body", inputs.size(), carried.first_output + call.result_count());
   const std::span<const ValueId> formal =
       body == kNoGraph ? std::span<const ValueId>() : call.model()[call.model()[body].inputs];
   for (int round = 1;; ++round) {
-    const Arguments outputs = call.Run(body, inputs, carried.first_output + call.result_count() + carried.count);
+    const Arguments outputs = call.Run(body, inputs, carried.first_output + call.result_count() + carried.count,
+ round == 1 ? first_round : Reach::kMayRun);
     bool stable = true;
     for (size_t i = 0; i < carried.count; ++i) {
       const size_t position = carried.first_input + i;
@@ -108,7 +109,12 @@ void Loop(NodeContext& call) {
   Arguments inputs = {{types.Tensor(ElementType::kInt64)}, {types.Tensor(ElementType::kBool)}};
   for (size_t i = 2; i < call.operand_count(); ++i) inputs.push_back({call.OperandType(i)});
   const Carried carried{.first_input = 2, .first_output = 1, .count = inputs.size() - 2};
-  const Arguments outputs = Iterate(call, inputs, carried);
+  const auto allows_a_round = [&](string_view name) {
+    const Term limit = call.Scalar(name);
+    return !call.Has(name) || (limit.is_integer() && limit.integer() > 0);
+  };
+  const bool runs = allows_a_round("M") && allows_a_round("cond");
+  const Arguments outputs = Iterate(call, inputs, carried, runs ? Reach::kRuns : Reach::kMayRun);
   for (size_t i = 0; i < call.result_count(); ++i) {
     call.GiveWhole(i, {i < carried.count ? inputs[2 + i].type : WithAxis(types, outputs[1 + i].type, 0, Term())});
   }

@@ -26,6 +26,7 @@ void HasAxis(NodeContext& call) {
 void PerAxis(NodeContext& call) {
   const std::optional<Terms> data = call.Shape(0), items = call.Shape(1);
   if (!data || !items || items->empty() || (items->size() == 1 && !Differ(items->front(), 1))) return;
+  if (data->empty()) return call.Misfit(faults::kOperandRank, call.Describe(1), ", but ", call.Describe(0));
   const std::optional<size_t> axis = CheckedAxis(call, call.Scalar("axis"), data->size());
   const int64_t block = call.Int("block_size");
   if (!axis || block < 0) return;

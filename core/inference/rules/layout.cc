@@ -29,7 +29,15 @@ Term MissingFactor(Terms whole, const Terms& others) {
 // The number of elements as a number times some symbols. The number is unknown if any size is.
 struct Count {
   explicit Count(const Terms& sizes) {
-    for (const Term size : sizes) size.is_symbol() ? symbols.push_back(size) : void(number = number * size);
+    for (const Term size : sizes) size.is_symbol() ? AddFactors(size) : void(number = number * size);
+  }
+
+  // `12*batch` adds 12 to the number, and `batch` to the symbols.
+  void AddFactors(Term size) {
+    const Symbols::Polynomial sum = size.symbols()->Expand(size);
+    if (sum.size() != 1) return symbols.push_back(size);
+    number = number * sum.begin()->second;
+    for (const StringId factor : sum.begin()->first) symbols.emplace_back(*size.symbols(), factor);
   }
 
   Term number = 1;
@@ -69,7 +77,7 @@ void Reshape(NodeContext& call) {
   std::optional<Terms> shape = call.List("shape");
   if (!shape || shape->size() > kHighestRank) return;
   if (call.Has("lone_zero_is_scalar") && shape->size() == 1 && shape->front() == 0) shape->clear();
-  const bool zero_copies = call.Int("allowzero") == 0;
+  const bool zero_copies = call.Int("allowzero") != 1;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     if ((*shape)[axis] != 0 || !zero_copies) continue;
     if (input && axis >= input->size()) {
@@ -95,7 +103,10 @@ void Flatten(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   if (!shape) return call.Give(Terms(2));
   const std::optional<size_t> axis = CountOfAxes(call.Int("axis", 1), shape->size());
-  if (!axis) return void(CheckedAxis(call, call.Int("axis", 1), shape->size()));
+  if (!axis) {
+    return call.Misfit(faults::kParameterValue, "axis ", call.Int("axis", 1), " lies outside its input: ",
+                       call.Describe(0));
+  }
   const std::span<const Term> sizes = *shape;
   call.Give(Terms{Product(sizes.first(*axis)), Product(sizes.subspan(*axis))});
   KeepElements(call);

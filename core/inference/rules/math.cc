@@ -51,6 +51,15 @@ void MatMul(NodeContext& call) {
     call.Misfit(faults::kOperandRank, call.Describe(i), ", which is no matrix");
   }
   if (!a || !b || a->empty() || b->empty()) return;
+  // Such an operand has its batch axes between the two of its matrices.
+  for (const auto& [shape, flag] : {std::pair(&*a, "transBatchA"), std::pair(&*b, "transBatchB")}) {
+    if (call.Int(flag) == 0) continue;
+    if (a->size() < 3 || a->size() != b->size()) {
+      return call.Misfit(faults::kOperandRank, flag, " needs operands of one rank, at least 3, but ", call.Describe(0),
+                         " and ", call.Describe(1));
+    }
+    std::rotate(shape->begin(), shape->begin() + 1, shape->end() - 1);
+  }
   CheckFactors(call, *a, *b);
   // A vector has no side that stays.
   Terms kept;

@@ -22,6 +22,7 @@ void IsGraphOutput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.mode
 void ProducerOp(const Subject& s, ValueId of, Reading& out) { out.Text(OpName(s.model, s.model[of].producer)); }
 void ConsumerCount(const Subject& s, ValueId of, Reading& out) { out.Number(s.model.topology().consumers(of).size()); }
 void GraphIndex(const Subject& s, ValueId, Reading& out) { out.Number(Index(s.model[s.node].graph)); }
+void GraphCount(const Subject& s, ValueId, Reading& out) { out.Number(s.model.graph_count()); }
 
 void Name(const Query& q, Reading& out) {
   const Subject& s = q.of == kNoValue ? q.node.OwnGraph() : q.node.Everything();
@@ -76,6 +77,8 @@ constexpr Fact kGraphFacts[] = {
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs"},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
      "the number of its graph|it is in graph {value}"},
+    {"graph_count", kNode, kNumber, InModel<GraphCount, &NodeView::Border>,
+     "the number of graphs|the model has {value} graph{s}"},
     {"name", kOperandOrNode, kText, Name, "the name of {of}"},
 };
 

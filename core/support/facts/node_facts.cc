@@ -38,16 +38,6 @@ void ImportedOpset(const Query& q, Reading& out) {
   if (found != imports.end()) out.Number(found->version);
 }
 
-void NewerOpsets(const Query& q, Reading& out) {
-  if (q.node.metadata().opsets.size() > kMostImports) return out.Unknown();
-  out.is_list = true;
-  for (const auto& [domain, version] : q.node.metadata().opsets) {
-    const auto known = q.node.profile().opsets.find(domain);
-    if (known == q.node.profile().opsets.end() || version <= known->second.max) continue;
-    if (domain != q.node[q.node.op().domain]) out.Text(DomainName(q.node, domain));
-  }
-}
-
 void LacksOptions(const Query& q, Reading& out) {
   const Subject& s = q.node.Everything();
   out.Bool(s.model.lacks_options(s.node));
@@ -98,8 +88,6 @@ constexpr Fact kNodeFacts[] = {
      "format version"},
     {"imported_opset", kNode, kNumber, ImportedOpset, "the opset of {name}|the model imports opset {value} of {name}",
      Names::kDomain, "opsets"},
-    {"newer_opsets", kNode, kTexts, NewerOpsets,
-     "the domain{s} with too new an opset|the model imports a newer opset of {value}", Names::kNothing, "opsets"},
 };
 
 }  // namespace

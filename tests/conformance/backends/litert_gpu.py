@@ -126,7 +126,7 @@ def varied_value(model: Any, index: int) -> Any:
 
     tensor = model.subgraphs[0].tensors[index]
     if files.enum_names("TensorType")[tensor.type] != "FLOAT32":
-        return input_value(model, index, 1)
+        return input_value(model, index, FILLS[1])
     steps = numpy.random.default_rng(index).integers(-8, 9, element_count(tensor))
     return (steps / 4).astype("float32").view("uint8")
 

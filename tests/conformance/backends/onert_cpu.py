@@ -21,7 +21,7 @@ from harness import ModelSet, NodeTruth, Oracle, Profile, Truth, isolated
 from harness.isolation import attempt
 from tflite_models import Bias, custom, files, uncommon
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count, items
-from tflite_models.inputs import FILLS, input_value
+from tflite_models.inputs import FILLS, Fill, input_value
 
 RECIPES = uncommon.RECIPES | custom.RECIPES
 BIAS = Bias(
@@ -68,7 +68,7 @@ def start(library: ctypes.CDLL, model: Any, data: bytes) -> Session:
     return session
 
 
-def run(library: ctypes.CDLL, model: Any, data: bytes, fill: int) -> None:
+def run(library: ctypes.CDLL, model: Any, data: bytes, fill: Fill) -> None:
     session = start(library, model, data)
     graph = model.subgraphs[0]
     buffers = []

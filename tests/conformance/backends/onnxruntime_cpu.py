@@ -23,6 +23,7 @@ NOT_IMPLEMENTED = re.compile(r"NOT_IMPLEMENTED")
 HOST_FAULT = re.compile(r"Failed to construct locale")
 BINDING_FAULT = re.compile(r"No corresponding Numpy type|Numpy_type \d+ can't be converted")
 SIZE = re.compile(r"(?<=[{,])\d{1,4}(?=[,}])")
+INDEX = re.compile(r"(?<=idx=)\d+")
 LARGEST_SIZE = 1024
 VERSIONS = [
     *("1.17.3", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.1", "1.23.2", "1.24.4"),
@@ -68,6 +69,7 @@ def run(session: Any, model: Any) -> tuple[bool | None, str]:
         if errors and inputs.has_open_sizes(model):
             # The model may need just one size, which a weight has or the complaint about the others names.
             sizes = {*map(int, SIZE.findall(errors[0])), *(size for w in model.graph.initializer for size in w.dims)}
+            sizes |= {int(index) + 1 for index in INDEX.findall(errors[0])}
             further = [*inputs.feeds_of_sizes(model, sorted(size for size in sizes if 0 < size <= LARGEST_SIZE))]
             errors = errors if not further or errors_of_runs(session, further) else []
     if not errors or any(map(BINDING_FAULT.search, errors)):

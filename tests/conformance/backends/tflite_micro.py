@@ -19,7 +19,7 @@ from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from harness.isolation import attempt
 from tflite_models import Bias, Draft, Recipe, custom, files
 from tflite_models.extract import MAX_ELEMENT_BYTES, Extract, element_count, items
-from tflite_models.inputs import FILLS, input_value
+from tflite_models.inputs import FILLS, Fill, input_value
 
 
 def with_stale_shapes(recipe: Recipe, d: Draft, op: str) -> None:
@@ -52,7 +52,7 @@ def start(runtime: Any, model: Any, data: bytes) -> Any:
     return runtime.Interpreter.from_bytes(data, arena_size=SPARE_ARENA_BYTES + 2 * MAX_ELEMENT_BYTES * elements)
 
 
-def invoke(runtime: Any, model: Any, data: bytes, fill: int) -> None:
+def invoke(runtime: Any, model: Any, data: bytes, fill: Fill) -> None:
     interpreter = start(runtime, model, data)
     for position, index in enumerate(items(model.subgraphs[0].inputs)):
         # The wrapper cannot set rarer types, or empty tensors. Such an input keeps what the arena holds.

@@ -189,7 +189,7 @@ def run_error(model: Any, start: Callable[[], Any]) -> str:
     """Empty if the model runs on any of the inputs tried."""
     import numpy
 
-    for fill, use_sample in [*((fill, True) for fill in FILLS), (0, False)]:
+    for fill, use_sample in [*((fill, True) for fill in FILLS), (FILLS[0], False)]:
         interpreter = start()
         for details in interpreter.get_input_details():
             if details["dtype"] is numpy.bytes_:

@@ -57,6 +57,7 @@ TEST(Facts, OfAQuantizedConvolution) {
                 {R"("consumer_count", "of": "output")", "1"},
                 {R"("partial_signatures", "reduce": "count")", ""},
                 {R"("graph_index")", "0"},
+                {R"("graph_count")", "1"},
                 {R"("name")", "main"}});
 }
 

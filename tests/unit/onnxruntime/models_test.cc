@@ -30,8 +30,8 @@ TEST(OnnxRuntimeHeader, AnIrVersionThatIsTooNew) {
 TEST(OnnxRuntimeHeader, AnImportThatIsTooNewThoughUnused) {
   EXPECT_EQ(Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 5) + file::Opset("com.example", 99))).Rules(), "");
   const Trial trial = Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 6)));
-  EXPECT_EQ(trial.Rules(), "imported-opsets");
-  EXPECT_TRUE(absl::StrContains(trial.Messages(), "a newer opset of ai.onnx.ml")) << trial.Messages();
+  EXPECT_EQ(trial.Rules(), "op-version");
+  EXPECT_TRUE(absl::StrContains(trial.Messages(), "opset 6 of \"ai.onnx.ml\"")) << trial.Messages();
 }
 
 TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {
