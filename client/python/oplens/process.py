@@ -8,16 +8,20 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import select
 import site
 import subprocess
 import sys
 import sysconfig
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from . import errors
+
+_QUICK_REPLY_SECONDS = 0.0003
 
 
 def find_program() -> str:
@@ -102,6 +106,8 @@ class Process:
         )
         assert child.stdin and child.stdout
         self._input, self._output = child.stdin, child.stdout
+        self._poller = select.poll()
+        self._poller.register(self._output, select.POLLIN)
         self._stop = weakref.finalize(self, _stop, child, os.getpid())
         self._folder = os.getcwd()
 
@@ -112,6 +118,7 @@ class Process:
             with contextlib.suppress(BrokenPipeError):  # Its last words say why.
                 self._input.write(request)
                 self._input.flush()
+            self._stay_awake()
             line = self._read_answer()
         except BaseException:
             self.close()  # Or the next call would get this one's reply.
@@ -120,6 +127,12 @@ class Process:
         if line.startswith(b"error "):
             raise errors.from_json(answer)
         return answer
+
+    def _stay_awake(self) -> None:
+        """Polls for a quick reply, since sleeping and being woken would take as long as the rest of a warm call."""
+        deadline = time.perf_counter() + _QUICK_REPLY_SECONDS
+        while not self._poller.poll(0) and time.perf_counter() < deadline:
+            os.sched_yield()
 
     def _read_answer(self) -> bytes:
         notes = ""
