@@ -19,7 +19,9 @@ GraphId CheckedGraph(NodeContext& call, string_view name, size_t inputs, size_t 
   if (graph == kNoGraph) return graph;
   const Graph& record = call.model()[graph];
   // Further inputs may have initializers, as old exporters list those.
-  if (record.inputs.count < inputs || record.outputs.count != outputs) {
+  const auto is_constant = [&](ValueId input) { return call.model()[input].constant != kNoConstant; };
+  if (record.inputs.count < inputs || record.outputs.count != outputs ||
+      !std::ranges::all_of(call.model()[record.inputs].subspan(inputs), is_constant)) {
     NoteWrongPorts(call, name, record, inputs, outputs);
   }
   return graph;

@@ -116,21 +116,23 @@ void Squeeze(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
   if (!shape || !axes) return;
+  AxisSet dropped;  // An axis may be named twice.
+  bool are_known = true;
   for (const Term stated : *axes) {
     const std::optional<size_t> axis = CheckedAxis(call, stated, shape->size());
+    axis ? void(dropped.set(*axis)) : void(are_known = false);
     if (!axis || !Differ((*shape)[*axis], 1)) continue;
     call.Misfit(faults::kOperandShapes, call.Describe(0), ", so its axis ", *axis, " is not of size 1 and cannot go");
   }
-  if (axes->size() > shape->size()) return;
-  const std::optional<AxisSet> dropped = ToAxisSet(*axes, shape->size());
-  if (!dropped) return call.Give(Terms(shape->size() - axes->size()));
+  if (!are_known && axes->size() > shape->size()) return;
+  if (!are_known) return call.Give(Terms(shape->size() - axes->size()));
   Terms result;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     const Term size = (*shape)[axis];
     // Without axes all ones go. Runtimes disagree on whether an empty list means the same.
     if (axes->empty() && (!size.is_integer() || (size == 1 && call.Has("axes") && !call.Has("empty_means_all"))))
       return;
-    if (axes->empty() ? size != 1 : !(*dropped)[axis]) result.push_back(size);
+    if (axes->empty() ? size != 1 : !dropped[axis]) result.push_back(size);
   }
   call.Give(result);
   KeepElements(call);

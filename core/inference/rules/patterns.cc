@@ -53,6 +53,10 @@ class Bindings {
         if (!size.is_integer() || !factor.is_integer() || factor.integer() < 1) return;
         if (size.integer() % factor.integer() == 0) return;
         objection = absl::StrCat(size.integer(), " is no multiple of ", factor.integer());
+      } else if (item == "1") {
+        // A run holds one element only if each of its sizes is 1, whatever the unknown ones are.
+        const auto other = std::ranges::find_if(*run, [](Term member) { return Differ(member, 1); });
+        if (other != run->end()) objection = absl::StrCat(other->integer(), " should be 1");
       } else if (item != "_") {
         Integers choices;
         for (const string_view choice : absl::StrSplit(item, '|')) {

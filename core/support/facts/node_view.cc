@@ -171,9 +171,8 @@ Reading NodeView::InferredShape(ValueId output) {
   const std::optional<std::vector<Dim>> dims = InferShapeAlone(
       model_, subject_.node, output, [&](ValueId input) { return subject_.TypeIdOf(input); },
       [&](ValueId input) { return Integers(input); }, [&](string_view attribute) { return Ignores(attribute); });
-  if (!dims) return {{Datum()}};
-  Reading shape{.is_list = true};
-  for (const Dim dim : *dims) dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
+  Reading shape{.is_list = dims.has_value()};
+  for (const Dim dim : dims.value_or(std::vector{Dim()})) dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
   return shape;
 }
 

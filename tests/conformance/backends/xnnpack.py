@@ -189,7 +189,8 @@ def run_error(model: Any, start: Callable[[], Any]) -> str:
     """Empty if the model runs on any of the inputs tried."""
     import numpy
 
-    for fill, use_sample in [*((fill, True) for fill in FILLS), (FILLS[0], False)]:
+    zeros, ones, *others = FILLS  # Ones go first, since a crash on a zero would end all trials.
+    for fill, use_sample in [*((fill, True) for fill in (ones, zeros, *others)), (zeros, False)]:
         interpreter = start()
         for details in interpreter.get_input_details():
             if details["dtype"] is numpy.bytes_:
