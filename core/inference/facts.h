@@ -10,9 +10,9 @@ namespace oplens::inference {
 enum class Trust : uint8_t { kAll, kElements, kNothing };
 
 enum class Purpose : uint8_t {
-  kFillIn,      // The types go into the model.
-  kCheck,       // Shapes follow from the inputs' alone, and are compared with the stored ones.
-  kCheckStart,  // The same, with the sizes that a runtime starts dynamic inputs with.
+  kFillIn,       // The types go into the model.
+  kCheck,        // Shapes follow from the inputs' alone, and are compared with the stored ones.
+  kCheckStart,   // The same, with the sizes that a runtime starts dynamic inputs with.
   kCheckStored,  // As kCheck, but a stored size is believed where the rules give none.
 };
 

@@ -13,7 +13,8 @@ namespace oplens::inference {
 // next one with. So it believes all the others, until it has inferred the graph once for each of them.
 class StaleShapes {
  public:
-  StaleShapes(const Model& model, const TypeAlgebra& types, Findings& findings) : model_(model), types_(types), findings_(findings) {}
+  StaleShapes(const Model& model, const TypeAlgebra& types, Findings& findings)
+      : model_(model), types_(types), findings_(findings) {}
 
   bool empty() const { return stale_.empty(); }
   void Add(ValueId value, TypeId recorded, TypeId inferred) { stale_[value] = {recorded, inferred}; }

@@ -59,8 +59,8 @@ std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interr
   auto [found, doubted_a_record] = Walk(model, Purpose::kCheck, interrupt);
   if (found.empty() && doubted_a_record) {
     if (const std::vector<Fault> as_stored = Walk(model, Purpose::kCheckStored, interrupt).faults; !as_stored.empty()) {
-      found.push_back(MakeFault(faults::kUnconfirmedShape, as_stored.front().node, kNoValue,
-                                "going by stored shapes, ", as_stored.front().message));
+      found.push_back(MakeFault(faults::kUnconfirmedShape, as_stored.front().node, kNoValue, "going by stored shapes, ",
+                                as_stored.front().message));
     }
   }
   if (!HasDynamicInput(model) || std::ranges::any_of(found, IsMisfit)) return found;

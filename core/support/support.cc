@@ -164,7 +164,8 @@ class Analysis {
     absl::flat_hash_set<string_view> judged;
     for (const auto& [domain, version] : model_.metadata().opsets) {
       const auto known = profile.opsets.find(domain);
-      if (known == profile.opsets.end() || version <= known->second.max || !judged.insert(known->first).second) continue;
+      if (known == profile.opsets.end() || version <= known->second.max || !judged.insert(known->first).second)
+        continue;
       const auto is_refused = [&](OpId op) {
         return is_op_used_[Index(op)] && model_[model_[op].domain] == known->first &&
                model_[op].version > known->second.max;

@@ -65,7 +65,7 @@ Arguments Iterate(NodeContext& call, Arguments& inputs, const Carried& carried, 
       body == kNoGraph ? std::span<const ValueId>() : call.model()[call.model()[body].inputs];
   for (int round = 1;; ++round) {
     const Arguments outputs = call.Run(body, inputs, carried.first_output + call.result_count() + carried.count,
- round == 1 ? first_round : Reach::kMayRun);
+                                       round == 1 ? first_round : Reach::kMayRun);
     bool stable = true;
     for (size_t i = 0; i < carried.count; ++i) {
       const size_t position = carried.first_input + i;

@@ -104,8 +104,8 @@ void Flatten(NodeContext& call) {
   if (!shape) return call.Give(Terms(2));
   const std::optional<size_t> axis = CountOfAxes(call.Int("axis", 1), shape->size());
   if (!axis) {
-    return call.Misfit(faults::kParameterValue, "axis ", call.Int("axis", 1), " lies outside its input: ",
-                       call.Describe(0));
+    return call.Misfit(faults::kParameterValue, "axis ", call.Int("axis", 1),
+                       " lies outside its input: ", call.Describe(0));
   }
   const std::span<const Term> sizes = *shape;
   call.Give(Terms{Product(sizes.first(*axis)), Product(sizes.subspan(*axis))});

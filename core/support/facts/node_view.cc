@@ -172,7 +172,8 @@ Reading NodeView::InferredShape(ValueId output) {
       model_, subject_.node, output, [&](ValueId input) { return subject_.TypeIdOf(input); },
       [&](ValueId input) { return Integers(input); }, [&](string_view attribute) { return Ignores(attribute); });
   Reading shape{.is_list = dims.has_value()};
-  for (const Dim dim : dims.value_or(std::vector{Dim()})) dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
+  for (const Dim dim : dims.value_or(std::vector{Dim()}))
+    dim.is_number() ? shape.Number(dim.number()) : shape.Unknown();
   return shape;
 }
 

@@ -13,9 +13,8 @@ from typing import Any
 import tflite_models
 from harness import NodeTruth, Oracle, Profile, Truth
 from tflite_models import Bias, Recipe, custom, files, recurrent, stablehlo, tables, uncommon
-from tflite_models.inputs import has_fixed_sizes
 
-from backends.xnnpack import LITERT, run_error
+from backends.xnnpack import LITERT, try_inputs
 
 TENSORFLOW_RELEASES = ("2.15.1", "2.16.2", "2.17.1", "2.18.1", "2.19.1")
 RECIPES: dict[str, Recipe] = {
@@ -39,8 +38,9 @@ def judge(lite: Any, path: Path) -> Truth:
         start()
     except (ValueError, RuntimeError, MemoryError, IndexError) as error:
         return Truth(starts=False, error=str(error))
-    if message := run_error(model, start):
-        return Truth(runs=False if has_fixed_sizes(model) else None, error=message)
+    runs, message = try_inputs(model, start)
+    if not runs:
+        return Truth(runs=runs, error=message)
     return Truth(
         [NodeTruth(graph, index, name, True) for graph, index, name, _ in files.operators(model) if graph == 0]
     )

@@ -19,11 +19,11 @@ from pathlib import Path
 from typing import Any
 
 import tflite_models
-from harness import NodeTruth, Oracle, Profile, Truth
+from harness import NodeTruth, Oracle, Profile, Truth, isolated
 from tflite_models import Bias, Draft, Recipe, Tensor, files
 from tflite_models.draft import usual_types
 from tflite_models.graph import Quantization
-from tflite_models.inputs import FILLS, has_fixed_sizes, input_value
+from tflite_models.inputs import FILLS, Fill, has_fixed_sizes, input_value
 
 KNOWN_OPS = """
     ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CEIL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
@@ -185,26 +185,31 @@ def placements(model: Any, interpreter: Any) -> Truth:
     return Truth(nodes, partitions=sum(map(len, plans)))
 
 
-def run_error(model: Any, start: Callable[[], Any]) -> str:
-    """Empty if the model runs on any of the inputs tried."""
+def run(model: Any, start: Callable[[], Any], fill: Fill, use_sample: bool) -> None:
     import numpy
 
-    zeros, ones, *others = FILLS  # Ones go first, since a crash on a zero would end all trials.
-    for fill, use_sample in [*((fill, True) for fill in (ones, zeros, *others)), (zeros, False)]:
-        interpreter = start()
-        for details in interpreter.get_input_details():
-            if details["dtype"] is numpy.bytes_:
-                with suppress(ValueError):
-                    interpreter.set_tensor(details["index"], numpy.full(details["shape"], b"a b"))
-            elif (value := input_value(model, details["index"], fill, use_sample)) is not None:
-                with suppress(ValueError):  # Its shape may differ from the stored one, if a node also writes it.
-                    interpreter.set_tensor(details["index"], value.view(details["dtype"]).reshape(details["shape"]))
-        try:
-            interpreter.invoke()
-            return ""
-        except RuntimeError as raised:
-            error = str(raised)
-    return error
+    interpreter = start()
+    for details in interpreter.get_input_details():
+        if details["dtype"] is numpy.bytes_:
+            with suppress(ValueError):
+                interpreter.set_tensor(details["index"], numpy.full(details["shape"], b"a b"))
+        elif (value := input_value(model, details["index"], fill, use_sample)) is not None:
+            with suppress(ValueError):  # Its shape may differ from the stored one, if a node also writes it.
+                interpreter.set_tensor(details["index"], value.view(details["dtype"]).reshape(details["shape"]))
+    interpreter.invoke()
+
+
+def try_inputs(model: Any, start: Callable[[], Any]) -> tuple[bool | None, str]:
+    """Returns Truth's `runs` and `error`. Each trial has its own process, since a kernel may crash on one input only."""
+    for fill, use_sample in [*((fill, True) for fill in FILLS), (FILLS[0], False)]:
+        result = isolated(partial(run, model, start, fill, use_sample))
+        if not result.error:
+            return True, ""
+        if result.error == "SIGALRM":
+            break
+    if not (result.crashed or result.error.startswith("RuntimeError")):
+        raise ValueError(result.error)  # The oracle's own fault.
+    return False if result.crashed or has_fixed_sizes(model) else None, result.error
 
 
 def judge(lite: Any, path: Path) -> Truth:
@@ -220,10 +225,9 @@ def judge(lite: Any, path: Path) -> Truth:
         error = str(raised)
         return Truth(nodes_of_missing_ops(model, error) or failed_node(model, error), starts=False, error=error)
     placed = placements(model, interpreter)
-    if not (error := run_error(model, start)):
-        return placed
-    if not has_fixed_sizes(model):
-        return replace(placed, runs=None, error=error)
+    runs, error = try_inputs(model, start)
+    if runs is not False:
+        return replace(placed, runs=runs, error=error)
     # Any of the delegate's nodes may be what fails, unless the error names a built-in kernel.
     blames_kernel = "Node number" in error and DELEGATE not in error
     return replace(placed if blames_kernel else Truth(failed_node(model, error)), runs=False, error=error)

@@ -81,7 +81,8 @@ std::set<std::string> Anchors(const fs::path& page) {
 
 TEST(Manual, EveryLinkLeadsSomewhere) {
   std::vector<fs::path> pages = {"README.md", "CHANGELOG.md"};
-  for (const fs::path page : fs::recursive_directory_iterator("docs")) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator("docs")) {
+    const fs::path& page = entry.path();
     if (page.extension() == ".md") pages.push_back(page);
   }
   const RE2 code("(?s)```.*?```|`[^`\n]*`"), link(R"(\]\(([^):#]*)#?([^):]*)\))");

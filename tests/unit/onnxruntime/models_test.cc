@@ -28,10 +28,14 @@ TEST(OnnxRuntimeHeader, AnIrVersionThatIsTooNew) {
 }
 
 TEST(OnnxRuntimeHeader, AnImportThatIsTooNewThoughUnused) {
-  EXPECT_EQ(Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 5) + file::Opset("com.example", 99))).Rules(), "");
+  EXPECT_EQ(
+      Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 5) + file::Opset("com.example", 99))).report.outcome(),
+      Outcome::kRuns);
   const Trial trial = Try(file::Model(Relu(), 21, file::Opset("ai.onnx.ml", 6)));
-  EXPECT_EQ(trial.Rules(), "op-version");
-  EXPECT_TRUE(absl::StrContains(trial.Messages(), "opset 6 of \"ai.onnx.ml\"")) << trial.Messages();
+  EXPECT_EQ(trial.report.outcome(), Outcome::kFails);
+  EXPECT_EQ(trial.Rules(), "");  // The model is to blame, and no node.
+  ASSERT_EQ(trial.report.model_reasons().size(), 1);
+  EXPECT_TRUE(absl::StrContains(trial.report.model_reasons()[0].seen, "opset 6 of \"ai.onnx.ml\""));
 }
 
 TEST(OnnxRuntimeHeader, CastsAndBodiesOfOtherDomainsNeedTheStandardOpset) {

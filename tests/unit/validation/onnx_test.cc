@@ -107,6 +107,36 @@ TEST(OnnxFaults, TypesOfALoneNode) {
   EXPECT_EQ(fault({"a:float16"}, "c:float32"), "mixed-types");
 }
 
+TEST(OnnxFaults, ALoopThatSurelyRunsHasCertainMisfits) {
+  const auto faults = [](const std::string& trips, const Names& carried = {"x"}) {
+    const std::string body = Input("i:int64[]") + Input("go:bool[]") + Input("v:float32[2]") +
+                             Initializer("w:float32[3]") + Node("Add", {"v", "w"}, {"sum"}) + Relu("v", "next") +
+                             Node("Identity", {"go"}, {"again"}) + Output("again") + Output("next");
+    Names inputs = {"trips", ""};
+    inputs.insert(inputs.end(), carried.begin(), carried.end());
+    return In(trips + Node("Loop", inputs, {"y"}, Subgraph("body", body)));
+  };
+  EXPECT_THAT(faults(Initializer("trips:int64[]", {2})), Only("operand-shapes at 1:0"));
+  EXPECT_THAT(faults(Initializer("trips:int64[]", {0})), Only("misfit-in-branch at 1:0"));
+  EXPECT_THAT(faults(Input("trips:int64[]")), Only("misfit-in-branch at 1:0"));
+  EXPECT_THAT(faults(Input("trips:int64[]"), {}), testing::Contains(StartsWith("subgraph-ports at 0:0")));
+}
+
+TEST(OnnxFaults, AConditionHasOneElementWhateverItsOpenSizesAre) {
+  const std::string branch = Relu("x", "t") + Output("t");
+  EXPECT_THAT(In(If(branch, Input("c:bool[n,1]"))), Sound());
+  EXPECT_THAT(In(If(branch, Input("c:bool[n,2]"))), Only("operand-shapes at 0:0"));
+}
+
+TEST(OnnxFaults, ARecordedNameIsStaleIfTheSizeIsThatPlusANumber) {
+  const auto faults = [](double added) {
+    return In(Input("a:float32[n]") + Initializer("pads:int64[2]", {0, added}) + Node("Pad", {"a", "pads"}, {"b"}) +
+              ValueInfo("b:float32[n]"));
+  };
+  EXPECT_THAT(faults(0), Sound());
+  EXPECT_THAT(faults(1), Only("recorded-shape at 0:0"));
+}
+
 TEST(OnnxFaults, Records) {
   const std::string chain = Relu("x", "a") + Relu("a", "b") + Relu("b", "y");
   EXPECT_THAT(In(chain + ValueInfo("a:float32[n]") + Output("y:float32[2]")), Sound());

@@ -50,6 +50,41 @@ TEST(Misfits, BroadcastsAndProducts) {
   EXPECT_THAT(Of("Einsum", {"2,3", "4,5"}, Text("equation", "ij,jk")), kShapes);
 }
 
+TEST(Misfits, ProductsWithTheirBatchesInTheMiddle) {
+  const auto faults = [](const std::string& a, const std::string& b) {
+    return FaultsOf(Model(Input("a:float32" + a) + Input("b:float32" + b) +
+                              Node("com.microsoft::FusedMatMul", {"a", "b"}, {"y"}, Int("transBatchA", 1)) +
+                              Output("y:float32[2,3,5]"),
+                          21, Opset("com.microsoft", 1)));
+  };
+  EXPECT_THAT(faults("[3,2,4]", "[2,4,5]"), Sound());
+  EXPECT_THAT(faults("[2,3,4]", "[2,4,5]"), testing::Contains(testing::StartsWith("operand-shapes")));
+  EXPECT_THAT(faults("[3,2,4]", "[4,5]"), kRank);
+}
+
+TEST(Misfits, ScalarsHaveNoAxes) {
+  EXPECT_THAT(Of("Flatten", {""}, Int("axis", 0)), Sound());
+  EXPECT_THAT(Of("Flatten", {""}), kParameter);
+  EXPECT_THAT(Of("QuantizeLinear", {"", "3"}), kRank);
+}
+
+TEST(Misfits, ASqueezeMayNameAnAxisTwice) {
+  EXPECT_THAT(FaultsOf(Model(Input("x:float32[2,1,1,3]") + Initializer("axes:int64[2]", {1, 1}) +
+                             Node("Squeeze", {"x", "axes"}, {"y"}) + Output("y:float32[2,1,3]"))),
+              Sound());
+}
+
+TEST(Misfits, AReshapeSeesTheFactorsOfASize) {
+  const auto faults = [](double width) {  // Of [3*n,4], as [n,width].
+    return FaultsOf(Model(Input("x:float32[n,3,4]") + Node("Flatten", {"x"}, {"flat"}, Int("axis", 2)) +
+                          Node("Shape", {"x"}, {"n"}, Int("end", 1)) + Initializer("width:int64[1]", {width}) +
+                          Node("Concat", {"n", "width"}, {"shape"}, Int("axis", 0)) +
+                          Node("Reshape", {"flat", "shape"}, {"y"})));
+  };
+  EXPECT_THAT(faults(12), Sound());
+  EXPECT_THAT(faults(6), kShapes);
+}
+
 TEST(Misfits, LimitsChoicesAndResults) {
   EXPECT_THAT(Of("Gemm", {"1,3", "3,5", "2,5"}), kShapes);
   EXPECT_THAT(Of("ReverseSequence", {"4,2", "=4,1"}), Sound());

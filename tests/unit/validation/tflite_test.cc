@@ -132,6 +132,17 @@ TEST(TfliteShapes, FollowFromTheInputsAndNotFromWhatIsStored) {
   EXPECT_THAT(faults("float32[?,3]"), Only("stored-size-misfit at 0:1"));
 }
 
+TEST(TfliteShapes, ThatNoRuleConfirmsMustFitTheirReaders) {
+  const auto faults = [](const std::string& stored) {
+    TfliteFile file;
+    const int a = file.Apply("MyOp", {file.Input("x", "float32[3]")}, "a", stored);
+    file.Output(file.Apply("ADD", {a, file.Constant("w", "float32[3]")}, "y", "float32[3]"));
+    return FaultsOf(file.Bytes());
+  };
+  EXPECT_THAT(faults("float32[3]"), Sound());
+  EXPECT_THAT(faults("float32[2]"), Only("unconfirmed-shape at 0:1"));
+}
+
 TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
   TfliteFile file;
   int x = file.Input("x", "float32[2]");
