@@ -105,6 +105,18 @@ TEST(OnnxRuntimeKernels, QuestionsWithoutAModel) {
   EXPECT_EQ(ask("Gelu", "float64"), Verdict::kUnknown);  // That depends on `approximate`.
 }
 
+TEST(OnnxRuntimeKernels, FusionsAndFoldsLeaveAQuestionWithoutAModelAlone) {
+  for (const string_view release : {kOld, kNew}) {
+    for (const auto& [op, inputs] : {std::pair{"MaxPool", 1}, {"ReduceMean", 1}, {"Range", 3}}) {
+      const OpQuestion question{
+          .op = op, .inputs = std::vector<std::string>(inputs, "float32"), .outputs = {"float32"}};
+      EXPECT_EQ(Must(JudgeOp(Alone(FindBuiltinProfile(release)), question)).report.verdict(NodeId{0}),
+                Verdict::kSupported)
+          << op << " on " << release;
+    }
+  }
+}
+
 TEST(BorrowedRules, KeepTheirTestsAndOpSetsAndTakeChanges) {
   const auto with_rule = [](string_view id) {
     return ParseProfile(absl::StrCat(R"({"name": "npu", "formats": ["onnx"], "ops": ["LSTM"], "rules": [{"id": ")", id,
