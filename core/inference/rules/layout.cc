@@ -120,7 +120,8 @@ void Squeeze(NodeContext& call) {
   bool are_known = true;
   for (const Term stated : *axes) {
     const std::optional<size_t> axis = CheckedAxis(call, stated, shape->size());
-    axis ? void(dropped.set(*axis)) : void(are_known = false);
+    if (axis) dropped.set(*axis);
+    are_known &= axis.has_value();
     if (!axis || !Differ((*shape)[*axis], 1)) continue;
     call.Misfit(faults::kOperandShapes, call.Describe(0), ", so its axis ", *axis, " is not of size 1 and cannot go");
   }

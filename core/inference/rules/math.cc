@@ -51,7 +51,7 @@ void MatMul(NodeContext& call) {
     call.Misfit(faults::kOperandRank, call.Describe(i), ", which is no matrix");
   }
   if (!a || !b || a->empty() || b->empty()) return;
-  // Such an operand has its batch axes between the two of its matrices.
+  // With transBatchA or transBatchB, that operand is laid out as [rows, batch..., columns].
   for (const auto& [shape, flag] : {std::pair(&*a, "transBatchA"), std::pair(&*b, "transBatchB")}) {
     if (call.Int(flag) == 0) continue;
     if (a->size() < 3 || a->size() != b->size()) {
