@@ -6,6 +6,7 @@
 
 #include "core/arena/lifetimes.h"
 #include "core/arena/planner.h"
+#include "core/base/alongside.h"
 #include "core/ir/ir_text.h"
 
 namespace oplens {
@@ -90,6 +91,7 @@ class Allocation {
   // Tensors, then scratch memory. Their offsets are those of the offline plan.
   std::vector<TensorArena::Buffer> Buffers() const {
     std::vector<TensorArena::Buffer> buffers;
+    buffers.reserve(model_.value_count() + scratch_.size());
     for (const ValueId value : model_.values()) {
       const uint64_t bytes = sizes_.Bytes(value);
       const bool is_planned = model_[value].is_variable ? OffsetOf(Index(value)).has_value()
@@ -261,17 +263,25 @@ absl::StatusOr<TensorArena> SizeArena(const Model& model, const Interpreter& int
     }
     const std::vector<const KernelMemory*> kernels = KernelsOf(model, interpreter);
     const std::vector<int64_t> offline = OfflineOffsets(model, interpreter);
-    const Lifetimes lifetimes(model, kernels);
     TensorArena arena{.interpreter = &interpreter, .has_offline_plan = !offline.empty()};
     std::vector<PlannedBuffer> plan;
     uint64_t planned_bytes = 0;
+    const auto start = [&](Target target) {
+      return Alongside(model.node_count(), [&, target] {
+        Allocation allocation(model, interpreter, kernels, offline, target);
+        allocation.Start();
+        std::vector<TensorArena::Buffer> buffers = allocation.Buffers();
+        return std::pair(std::move(buffers), std::move(allocation));
+      });
+    };
+    std::array started{start(Target::k32), start(Target::k64)};
+    const Lifetimes lifetimes(model, kernels);
     for (const Target target : kTargets) {
-      Allocation allocation(model, interpreter, kernels, offline, target);
-      allocation.Start();
-      const std::vector<TensorArena::Buffer> buffers = allocation.Buffers();
+      auto [buffers, allocation] = started[Index(target)].get();
       // Few kernels' scratch memory depends on the target, so one plan mostly serves both.
       if (!std::ranges::equal(buffers, plan, {}, &TensorArena::Buffer::bytes, &PlannedBuffer::bytes)) {
         plan.clear();
+        plan.reserve(buffers.size());
         for (const TensorArena::Buffer& buffer : buffers) {
           const Lifetimes::Range range = buffer.value == kNoValue ? lifetimes[buffer.node] : lifetimes[buffer.value];
           plan.push_back({buffer.bytes, range.first, range.last, allocation.OffsetOf(Index(buffer.value))});

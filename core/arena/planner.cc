@@ -31,7 +31,8 @@ uint64_t PlaceGreedily(std::span<PlannedBuffer> buffers) {
   std::vector<uint32_t> order = by_start;
   const auto priority = [&](uint32_t i) { return std::tuple(buffers[i].offset.has_value(), buffers[i].bytes, i); };
   std::ranges::sort(order, std::greater(), priority);
-  std::ranges::stable_sort(by_start, {}, [&](uint32_t i) { return buffers[i].first; });
+  const auto first_step = [&](uint32_t i) { return buffers[i].first; };
+  if (!std::ranges::is_sorted(by_start, {}, first_step)) std::ranges::stable_sort(by_start, {}, first_step);
 
   // For each buffer, those placed before it that it must avoid are earlier[starts[i]] up to earlier[starts[i + 1]].
   std::vector<uint32_t> starts(buffers.size() + 1);

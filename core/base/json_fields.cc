@@ -23,6 +23,14 @@ const json::array_t& ArrayAt(const json& object, const char* key) {
   return value->get_ref<const json::array_t&>();
 }
 
+const json::object_t& ObjectAt(const json& object, const char* key) {
+  static const json::object_t kEmpty;
+  const json* value = Member(object, key);
+  if (!value) return kEmpty;
+  if (!value->is_object()) ThrowMalformed("\"", key, "\" must be an object, not ", value->type_name());
+  return value->get_ref<const json::object_t&>();
+}
+
 const json* Member(const json& object, const char* key) {
   const auto found = object.find(key);
   return found == object.end() ? nullptr : &*found;

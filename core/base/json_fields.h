@@ -21,6 +21,7 @@ inline void ExpectKeys(const nlohmann::json& object, std::initializer_list<strin
 const nlohmann::json* Member(const nlohmann::json& object, const char* key);
 // These give nothing, or an empty result, if it does.
 const nlohmann::json::array_t& ArrayAt(const nlohmann::json& object, const char* key);
+const nlohmann::json::object_t& ObjectAt(const nlohmann::json& object, const char* key);
 std::string TextAt(const nlohmann::json& object, const char* key);
 std::optional<bool> FlagAt(const nlohmann::json& object, const char* key);
 // One text or a list of them.

@@ -32,7 +32,7 @@ struct Slice {
 // Pool's slow path: raises `capacity` to at least `needed` items, and returns the block, which may have moved.
 void* GrowPool(void* block, size_t item_bytes, size_t needed, uint32_t& capacity, uint32_t& allocated);
 
-// An array that only grows. It does so with realloc, which remaps a large block where std::vector would copy it, so
+// An array that grows with realloc, which remaps a large block where std::vector would copy it, so
 // each page is touched once and memory never doubles.
 template <typename T>
 class Pool {
@@ -69,6 +69,8 @@ class Pool {
     items_[size_] = item;
     return size_++;
   }
+
+  void Truncate(uint32_t size) { size_ = std::min(size_, size); }
 
   // `items` may be a run of this pool.
   Slice<T> AddAll(std::span<const T> items) {

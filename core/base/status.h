@@ -30,6 +30,12 @@ template <typename... Parts>
   throw StatusError(absl::InvalidArgumentError(absl::StrCat(parts...)));
 }
 
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  if (!result.ok()) throw StatusError(result.status());
+  return *std::move(result);
+}
+
 // Runs `work`, which returns a Status or a StatusOr.
 template <typename Work>
 auto CatchStatus(Work work) -> decltype(work()) {

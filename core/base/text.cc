@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 #include <utf8cpp/utf8/unchecked.h>
 
 #include <algorithm>
@@ -104,6 +105,11 @@ void AppendPrintable(std::string& out, string_view bytes) { AppendEscaped(out, b
 
 std::string NumberText(float number) { return Shortest(number); }
 std::string NumberText(double number) { return Shortest(number); }
+
+std::string JoinWords(std::span<const std::string> words, string_view conjunction) {
+  if (words.size() < 2) return absl::StrJoin(words, "");
+  return absl::StrCat(absl::StrJoin(words.first(words.size() - 1), ", "), " ", conjunction, " ", words.back());
+}
 
 std::string DidYouMean(string_view wrong, std::span<const string_view> candidates) {
   constexpr size_t kLongestWorthComparing = 256;

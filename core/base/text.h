@@ -24,6 +24,9 @@ void AppendPrintable(std::string& out, string_view bytes);
 std::string NumberText(float number);
 std::string NumberText(double number);
 
+// "a, b or c".
+std::string JoinWords(std::span<const std::string> words, string_view conjunction);
+
 // `; did you mean "x"?` for the candidate closest to `wrong`, or "" when none is close.
 std::string DidYouMean(string_view wrong, std::span<const string_view> candidates);
 

@@ -8,8 +8,39 @@
 #include "core/base/suggestion.h"
 
 namespace oplens {
+namespace {
 
 using nlohmann::json;
+
+// Empty if the attribute is no enum, or the catalog does not list its members.
+std::vector<string_view> EnumMembers(const Dialect& dialect, const OpSchema& op, string_view attribute) {
+  std::vector<string_view> members;
+  const json* encoding = op.Section("encoding");
+  if (!encoding) return members;
+  for (const auto& [fields, enums] : {std::pair("fields", "enums"), {"struct", "struct_enums"}}) {
+    for (const json& field : ArrayAt(*encoding, fields)) {
+      if (TextAt(field, "name") != attribute || !field.contains("enum")) continue;
+      const json& numbers = dialect.Setting(enums)->at(TextAt(field, "enum"));
+      for (const auto& [name, number] : numbers.get_ref<const json::object_t&>()) members.emplace_back(name);
+    }
+  }
+  return members;
+}
+
+void AddNames(const OpSchema& op, OpPart part, std::vector<string_view>& names) {
+  if (part == OpPart::kOperand) {
+    for (const auto* side : {&op.inputs, &op.outputs}) {
+      for (const OperandSchema& operand : *side) names.emplace_back(operand.name);
+    }
+    return;
+  }
+  for (const AttributeSchema& attribute : op.attributes) {
+    names.emplace_back(attribute.name);
+    if (!attribute.alias.empty()) names.emplace_back(attribute.alias);
+  }
+}
+
+}  // namespace
 
 absl::StatusOr<NamedOp> FindNamedOp(const Dialect& dialect, string_view op) {
   constexpr string_view kCustom = "custom.";  // A custom code may have dots of its own.
@@ -57,18 +88,36 @@ absl::Status CheckClassExists(const Dialect& dialect, string_view class_name) {
       suggestion.empty() ? absl::StrCat("; all dialects have ", absl::StrJoin(SharedClasses(), ", ")) : suggestion));
 }
 
-std::vector<string_view> EnumMembers(const Dialect& dialect, const OpSchema& op, string_view attribute) {
-  std::vector<string_view> members;
-  const json* encoding = op.Section("encoding");
-  if (!encoding) return members;
-  for (const auto& [fields, enums] : {std::pair("fields", "enums"), {"struct", "struct_enums"}}) {
-    for (const json& field : ArrayAt(*encoding, fields)) {
-      if (TextAt(field, "name") != attribute || !field.contains("enum")) continue;
-      const json& numbers = dialect.Setting(enums)->at(TextAt(field, "enum"));
-      for (const auto& [name, number] : numbers.get_ref<const json::object_t&>()) members.emplace_back(name);
+void ExpectPart(std::span<const NamedOp> ops, OpPart part, string_view name, string_view lacks) {
+  std::vector<string_view> known;
+  for (const NamedOp& op : ops) {
+    for (const OpSchema& version : op.versions) AddNames(version, part, known);
+  }
+  if (std::ranges::count(known, name) > 0) return;
+  const std::string guess = SuggestOrList(name, known);
+  if (part == OpPart::kAttribute) ThrowMalformed(lacks, " attribute \"", name, "\"", guess);
+  ThrowMalformed(lacks, " operand \"", name, "\"", guess.empty() ? "; name one by its position, as inputs[0]" : guess);
+}
+
+AttributeRange RangeOf(std::span<const NamedOp> ops, string_view attribute) {
+  using enum AttributeKind;
+  AttributeRange range;
+  for (const NamedOp& op : ops) {
+    for (const OpSchema& version : op.versions) {
+      const AttributeSchema* declared = version.FindAttribute(attribute);
+      if (!declared) continue;
+      const AttributeKind kind = declared->kind;
+      if (kind == kBool || kind == kInt || kind == kUint || kind == kFloat || kind == kDouble) {
+        range.any_number = true;
+        continue;
+      }
+      const bool is_type = kind == kType || kind == kTensor;
+      const auto members = is_type ? ElementTypeNames() : EnumMembers(*op.dialect, version, declared->name);
+      range.any_text |= members.empty();
+      range.texts.insert(range.texts.end(), members.begin(), members.end());
     }
   }
-  return members;
+  return range;
 }
 
 std::vector<string_view> DialectsThatExtend(string_view base) {

@@ -26,8 +26,17 @@ absl::StatusOr<ElementType> FindElementType(string_view name);
 // The class must be a shared one, or one of the dialect's.
 absl::Status CheckClassExists(const Dialect& dialect, string_view class_name);
 
-// The members of an attribute that is an enum; empty if the catalog does not list them.
-std::vector<string_view> EnumMembers(const Dialect& dialect, const OpSchema& op, string_view attribute);
+// Throws StatusError unless some version of one of the ops has a part of this name. `lacks` starts the message.
+enum class OpPart : uint8_t { kOperand, kAttribute };
+void ExpectPart(std::span<const NamedOp> ops, OpPart part, string_view name, string_view lacks);
+
+// What an attribute can hold, in any version of the ops that have it.
+struct AttributeRange {
+  bool any_number = false;
+  bool any_text = false;
+  std::vector<string_view> texts;  // The members of enums, and the names of types.
+};
+AttributeRange RangeOf(std::span<const NamedOp> ops, string_view attribute);
 
 // The dialects whose base is this one. Indexes none of them.
 std::vector<string_view> DialectsThatExtend(string_view base);

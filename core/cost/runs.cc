@@ -40,7 +40,9 @@ size_t SupplierCount(const Model& model, NodeId node) {
                                                    std::vector<NodeId> wanted) {
   std::vector<uint8_t> seen(model[graph].nodes.count);
   std::vector<NodeId> order;
-  std::vector<std::pair<NodeId, size_t>> path;  // With the next supplier to look at.
+  std::vector<std::pair<NodeId, uint32_t>> path;  // With the next supplier to look at.
+  order.reserve(seen.size());
+  path.reserve(seen.size());
   const auto enter = [&](NodeId node) {
     if (seen[model.position(node)]) return;
     seen[model.position(node)] = true;

@@ -9,7 +9,7 @@
 #include "core/diff/interface.h"
 #include "core/diff/node_changes.h"
 #include "core/diff/pair_steps.h"
-#include "core/support/verdict_word.h"
+#include "core/support/support.h"
 
 namespace oplens {
 namespace {

@@ -165,12 +165,17 @@ void ModelBuilder::ReplaceNodes(Pool<Node> nodes, std::span<const NodeId> former
   std::vector<NodeId> successors(model().node_count(), kNoNode);
   Pool<Model::Intermediates> intermediates;
   Pool<NodeId> lacking_options;
-  for (const NodeId node : IdRange<NodeId>(0, nodes.size())) {
+  for (const NodeId node : IdRange<NodeId>(0, former.size())) {
     const NodeId old = former[Index(node)];
     if (old == kNoNode) continue;
     successors[Index(old)] = node;
     if (const auto values = model().intermediates(old); !values.empty()) intermediates.Add({node, AddOperands(values)});
     if (model().lacks_options(old)) lacking_options.Add(node);
+  }
+  if (nodes.size() == 0) {
+    nodes = std::move(model_->nodes_);
+    for (size_t i = 0; i < former.size(); ++i) nodes[i] = nodes[Index(former[i])];
+    nodes.Truncate(former.size());
   }
   model_->nodes_ = std::move(nodes);
   model_->intermediates_ = std::move(intermediates);

@@ -63,6 +63,7 @@ class ModelBuilder {
   void NoteLackOfOptions() { Add(model_->lacking_options_, NodeId{model().node_count() - 1}); }
   // Puts these in the place of all nodes. `former` has, for each, the old node that it continues or kNoNode; the old
   // node's intermediates and control edges go over to it. A graph whose parent is gone stands on its own.
+  // Without `nodes`, those of `former` stay as they are, which must then ascend.
   void ReplaceNodes(Pool<Node> nodes, std::span<const NodeId> former);
   ConstantId AddConstant(const Constant& constant) { return ConstantId{Add(model_->constants_, constant)}; }
   QuantizationId AddQuantization(const Quantization& item) { return QuantizationId{Add(model_->quantizations_, item)}; }

@@ -52,6 +52,23 @@ OperandGroups GroupOperands(const Model& model, NodeId node, Side side) {
   return groups;
 }
 
+std::span<const ValueId> OperandsNamed(const Model& model, NodeId node, string_view name) {
+  const OpSchema* schema = model.op(node).schema;
+  if (!schema) return {};
+  for (const Side side : {Side::kInputs, Side::kOutputs}) {
+    const std::vector<OperandSchema>& operands = side == Side::kInputs ? schema->inputs : schema->outputs;
+    bool has_fixed_place = true;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      has_fixed_place &= operands[i].arity != Arity::kVariadic;
+      if (operands[i].name != name) continue;
+      if (!has_fixed_place) return GroupOperands(model, node, side)[i].values;
+      const std::span<const ValueId> all = side == Side::kInputs ? model.inputs(node) : model.outputs(node);
+      return i < all.size() ? all.subspan(i, 1) : all.first(0);
+    }
+  }
+  return {};
+}
+
 bool IsInClass(const Model& model, NodeId node, string_view class_name) {
   const OpSchema* schema = model.op(node).schema;
   return schema && schema->HasClass(class_name) &&

@@ -19,6 +19,9 @@ using OperandGroups = absl::InlinedVector<OperandGroup, 6>;
 // One group for each of the schema's operands, in order, then one with a null schema for any operands left over.
 OperandGroups GroupOperands(const Model& model, NodeId node, Side side);
 
+// The node's inputs or outputs that its schema calls so. Empty if there are none.
+std::span<const ValueId> OperandsNamed(const Model& model, NodeId node, string_view name);
+
 // Whether the node is in a class of the catalog, and all the classes that it is in.
 bool IsInClass(const Model& model, NodeId node, string_view class_name);
 std::vector<string_view> ClassesOf(const Model& model, NodeId node);

@@ -3,7 +3,7 @@
 #include "core/picture/paint.h"
 #include "core/structure/view.h"
 #include "core/summary/symbol_table.h"
-#include "core/support/verdict_word.h"
+#include "core/support/support.h"
 
 namespace oplens {
 

@@ -46,7 +46,7 @@ Tallies TallyRewritten(const Hierarchy& tree, const SupportReport& report) {
   std::vector<Tally> tallies(tree.member_count());
   for (const NodeId node : tree.model().nodes()) {
     // A backend may claim a node and then fail on it.
-    const Judgement& in_file = report.judgement(run.FileAnchor(node));
+    const Judgement& in_file = report.judgement(run.rewriting().FileAnchor(node));
     const Verdict claim = run.placement().claims[Index(node)];
     const Verdict verdict = in_file.effect > Outcome::kFallsBack ? std::max(claim, in_file.verdict) : claim;
     tallies[Index(node)] = Tally::Of(verdict, partitions[Index(node)]);

@@ -1,8 +1,9 @@
-oplens_library(oplens_rules oplens_compiled oplens_validation)
+oplens_library(oplens_rules oplens_compiled oplens_validation re2::re2)
 # GCC 12 takes the inline storage of a Reading, and of an optional, for uninitialised.
 set_source_files_properties(facts/measurer.cc facts/constant_facts.cc PROPERTIES COMPILE_OPTIONS
                             $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 oplens_embed(oplens_rules ProfileFiles profiles/*.json profiles/*.jsonl)
+oplens_embed(oplens_rules ProfileSchema profile.schema.json)
 
 # The built-in profiles are read and checked once, by the build, and not by every command.
 add_executable(pack_profiles main.cc)

@@ -1,192 +1,110 @@
 #include "core/support/backend_run.h"
 
-#include <numeric>
-
 #include "core/ir/bodies.h"
-#include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
-namespace {
 
-bool Suits(const Rewrite& rewrite, const BackendRun::Inputs& inputs) {
-  if (rewrite.if_shapes_given && !inputs.file.model->metadata().has_given_shapes) return false;
-  const auto is_named = [&](const Fault& fault) { return std::ranges::count(rewrite.if_faults, fault.kind) > 0; };
-  return rewrite.if_faults.empty() || std::ranges::any_of(inputs.faults, is_named);
-}
-
-}  // namespace
-
-BackendRun::BackendRun(const Inputs& inputs) : backend_(inputs.backend), file_(inputs.file) {
-  file_.plans->Cover(*file_.model);
-  judged_.graph = final_.graph = placement_.graph = file_;
-  RuleJudge judge(backend_, *file_.profile, inputs.judgements, inputs.meter);
-  JudgeFile(inputs, judge);
-  carried_back_ = at_load_;
+BackendRun::BackendRun(const Inputs& inputs, RuleJudge judge)
+    : load_checks_(inputs.file, inputs.faults, judge, inputs.judgements, inputs.meter),
+      rewriting_(inputs.file),
+      placement_{inputs.file},
+      carried_back_(load_checks_.of_node) {
   if (inputs.only_loads) return;
-  RewriteAndJudge(inputs, judge);
-  RewriteTaken(inputs, judge);
-  Place(inputs);
-  CarryBack(inputs);
-}
-
-void BackendRun::JudgeFile(const Inputs& inputs, RuleJudge& judge) {
-  at_load_ = judge.JudgeNodes(file_, true, [](NodeId) { return false; });
-  for (const Fault& fault : inputs.faults) {
-    const std::optional<RuleId> rule = fault_rules_.emplace_back(FindFaultRule(file_, fault, inputs.meter));
-    if (!rule || fault.node == kNoNode || (*file_.profile)[*rule].effect == Outcome::kRuns) continue;
-    JudgementId& id = at_load_[Index(fault.node)];
-    id = inputs.judgements.With(id, judge.FindingOf(*rule));
-    fault_messages_.try_emplace({fault.node, *rule}, fault.message);
-  }
-}
-
-void BackendRun::RewriteAndJudge(const Inputs& inputs, RuleJudge& judge) {
-  const auto state_of = [&](NodeId node) {
-    return !inputs.taken_earlier.empty() && inputs.taken_earlier[Index(node)] ? NodeState::kRefused : NodeState::kTaken;
-  };
-  Rewriter rewriter(file_, false, state_of, inputs.meter, inputs.interrupt);
-  for (const Rewrite& rewrite : file_.profile->rewrites) {
-    if (!rewrite.if_taken && Suits(rewrite, inputs)) rewrite.kind->apply(rewriter, rewrite);
-  }
-  judged_ = std::move(rewriter).Finish();
-  is_exempt_ = MarkFolds(judged_.graph, inputs.meter);
-  judged_findings_ = judge.JudgeNodes(judged_.graph, false, [&](NodeId node) {
-    return (!is_exempt_.empty() && is_exempt_[Index(node)]) || (*judged_.graph.model)[node].gap == judged_.unfinished;
+  rewriting_ = Rewriting(inputs.file, inputs.faults, inputs.is_gone, inputs.meter, inputs.interrupt);
+  const Rewritten& judged = rewriting_.judged();
+  judged_findings_ = judge.JudgeNodes(judged.graph, false, [&](NodeId node) {
+    return rewriting_.IsExempt(node) || (*judged.graph.model)[node].gap == judged.unfinished;
   });
+  judge.TakeLookedFurther();
+  JudgePlaced(inputs, judge, inputs.may_sample);
+  if (rewriting_.is_sampled() && judge.TakeLookedFurther()) JudgePlaced(inputs, judge, false);
+  Place(inputs);
+  CarryBack(inputs.judgements);
 }
 
-void BackendRun::RewriteTaken(const Inputs& inputs, RuleJudge& judge) {
-  const Profile& profile = *file_.profile;
-  Judgements& judgements = inputs.judgements;
-  const auto state_of = [&](NodeId node) {
-    const NodeId anchor = judged_.Anchor(node);
-    if (!inputs.taken_earlier.empty() && inputs.taken_earlier[Index(anchor)]) return NodeState::kRefused;
-    NodeState state = NodeState::kTaken;
-    const JudgementId all = judgements.United(judged_findings_[Index(node)], at_load_[Index(anchor)]);
-    for (const Finding& finding : judgements[all].findings) {
-      if (ClaimOf({{finding}}, backend_, profile) == Verdict::kSupported) continue;
-      state = std::max(state, finding.rule == kListedRule ? NodeState::kOnlyUnlisted : NodeState::kRefused);
-    }
-    return state;
-  };
-  const auto is_exempt = [&](NodeId node) { return !is_exempt_.empty() && is_exempt_[Index(node)]; };
-  Rewriter rewriter(judged_.graph, judged_.copy != nullptr, state_of, inputs.meter, inputs.interrupt);
-  for (const Rewrite& rewrite : profile.rewrites) {
-    if (rewrite.if_taken && Suits(rewrite, inputs)) rewrite.kind->apply(rewriter, rewrite);
+NodeState BackendRun::StateOf(const Inputs& inputs, NodeId judged) const {
+  const NodeId anchor = rewriting_.judged().Anchor(judged);
+  NodeState state = inputs.is_gone(anchor) ? NodeState::kRefused : NodeState::kTaken;
+  const JudgementId all =
+      inputs.judgements.United(judged_findings_[Index(judged)], load_checks_.of_node[Index(anchor)]);
+  for (const Finding& finding : inputs.judgements[all].findings) {
+    if (ClaimOf({{finding}}, inputs.backend, *file().profile) == Verdict::kSupported) continue;
+    state = std::max(state, finding.rule == kListedRule ? NodeState::kOnlyUnlisted : NodeState::kRefused);
   }
-  // A question about one of the backend's own ops is about that op, as it is.
-  if (!file_.is_question || file_.model->dialect().name() != profile.lowers_to) Lower(rewriter, is_exempt);
-  final_ = std::move(rewriter).Finish();
+  return state;
+}
 
-  const JudgedGraph& graph = placement_.graph = final_.graph;
-  const Model& model = *graph.model;
-  const auto is_unfinished = [&](NodeId node) {
-    return model[node].gap == judged_.unfinished || model[node].gap == final_.unfinished;
-  };
-  std::vector<JudgementId>& found = placement_.judgements;
+void BackendRun::JudgePlaced(const Inputs& inputs, RuleJudge& judge, bool may_sample) {
+  const Profile& profile = *file().profile;
+  Judgements& judgements = inputs.judgements;
+  const auto state_of = [&](NodeId node) { return StateOf(inputs, node); };
+  rewriting_.Finish(inputs.faults, state_of, may_sample, inputs.meter, inputs.interrupt);
+  const Rewritten& placed = rewriting_.placed();
+  const JudgedGraph& graph = placement_.graph = placed.graph;
   // A kernel meets the graph as it ends up, so what it checks is checked there instead.
-  const bool checks_kernels = final_.copy && std::ranges::count(profile.rules, Phase::kRun, &Rule::checked_at) > 0;
-  const auto part_of = [&](JudgementId all, bool of_kernel) {
-    JudgementId kept = kNoFindings;
-    for (const Finding& finding : std::vector(judgements[all].findings)) {
-      if ((profile[finding.rule].checked_at == Phase::kRun) == of_kernel) kept = judgements.With(kept, finding);
-    }
-    return kept;
-  };
-  found = final_.copy ? judge.JudgeNodes(graph, false, [&](NodeId node) { return !checks_kernels && !IsNew(node); })
-                      : std::vector(model.node_count(), kNoFindings);
-  for (const NodeId node : model.nodes()) {
-    const NodeId anchor = final_.Anchor(node);
-    JudgementId& id = found[Index(node)];
+  const bool checks_kernels = placed.copy && std::ranges::count(profile.rules, Phase::kRun, &Rule::checked_at) > 0;
+  const auto is_of_kernel = [&](const Finding& finding) { return profile[finding.rule].checked_at == Phase::kRun; };
+  const auto doubt = [](Finding& one) { return one.verdict = Verdict::kUnknown, one.effect = Outcome::kUnknown, true; };
+  const auto is_as_judged = [&](NodeId node) { return !checks_kernels && !rewriting_.IsNew(node); };
+  placement_.judgements = placed.copy ? judge.JudgeNodes(graph, false, is_as_judged) : judged_findings_;
+  for (const NodeId node : graph.model->nodes()) {
+    const NodeId anchor = placed.Anchor(node);
+    JudgementId& id = placement_.judgements[Index(node)];
     JudgementId earlier = judged_findings_[Index(anchor)];
-    if (checks_kernels && !IsNew(node)) {
-      id = part_of(id, true);
-      earlier = part_of(earlier, false);
+    if (checks_kernels && !rewriting_.IsNew(node)) {
+      id = judgements.Changed(id, is_of_kernel);
+      earlier = judgements.Changed(earlier, std::not_fn(is_of_kernel));
     }
-    if (model[node].gap == final_.tentative) id = judgements.Doubted(id);
-    id = judgements.United(id, earlier);
-    const OpPlan& plan = graph.plan(node);
-    const bool awaits_lowering = plan.is_listed && !plan.is_native && !is_exempt(anchor);
-    if ((!awaits_lowering && !is_unfinished(node)) || judgements[id].verdict == Verdict::kUnsupported) continue;
-    // Of its own dialect, a profile lists all that the backend has.
-    const bool is_lacking = !is_unfinished(node) && model.dialect(model.op(node)).name() == profile.lowers_to;
-    id = judgements.With(id, is_lacking ? Finding::Of(backend_, profile, kListedRule, Verdict::kUnsupported)
-                                        : judge.FindingOf(kLoweringRule));
+    if ((*graph.model)[node].gap == placed.tentative) id = judgements.Changed(id, doubt);
+    if (id != earlier) id = judgements.United(id, earlier);
+    const bool awaits_lowering =
+        graph.plan(node).is_listed && !graph.plan(node).is_native && !rewriting_.IsExempt(anchor);
+    const bool is_unfinished = rewriting_.IsUnfinished(node);
+    if ((!awaits_lowering && !is_unfinished) || judgements[id].verdict == Verdict::kUnsupported) continue;
+    const bool is_lacking = !is_unfinished && graph.plan(node).is_own;
+    id = judgements.With(id, is_lacking ? judge.UnlistedFinding(graph.plan(node)) : judge.FindingOf(kLoweringRule));
   }
 }
 
 void BackendRun::Place(const Inputs& inputs) {
-  const Profile& profile = *file_.profile;
   const Model& model = *placement_.graph.model;
+  const Rewritten& placed = rewriting_.placed();
   std::vector<Verdict> claim_of;
   for (const JudgementId id : IdRange<JudgementId>(0, inputs.judgements.size())) {
-    claim_of.push_back(ClaimOf(inputs.judgements[id], backend_, profile));
+    claim_of.push_back(ClaimOf(inputs.judgements[id], inputs.backend, *file().profile));
   }
   // The nodes that one node is lowered to can only fall back together.
-  std::vector<Verdict> anchor_claims(judged_.graph.model->node_count(), Verdict::kSupported);
+  std::vector<Verdict> anchor_claims(judged_findings_.size(), Verdict::kSupported);
   for (const NodeId node : model.nodes()) {
-    const NodeId source = FileAnchor(node);
-    const bool is_gone = !inputs.taken_earlier.empty() && inputs.taken_earlier[Index(source)];
-    Verdict& claim = anchor_claims[Index(final_.Anchor(node))];
-    claim = std::max({claim, claim_of[Index(placement_.judgements[Index(node)])],
-                      claim_of[Index(at_load_[Index(source)])], is_gone ? Verdict::kUnsupported : Verdict::kSupported});
+    const NodeId source = rewriting_.FileAnchor(node);
+    const Verdict at_load =
+        inputs.is_gone(source) ? Verdict::kUnsupported : claim_of[Index(load_checks_.of_node[Index(source)])];
+    Verdict& claim = anchor_claims[Index(placed.Anchor(node))];
+    claim = std::max({claim, claim_of[Index(placement_.judgements[Index(node)])], at_load});
   }
-  placement_.claims.reserve(model.node_count());
-  for (const NodeId node : model.nodes()) placement_.claims.push_back(anchor_claims[Index(final_.Anchor(node))]);
-
-  const auto is_taken_whole = [&](NodeId node) {
-    return placement_.graph.plan(node).is_whole && placement_.claims[Index(node)] == Verdict::kSupported;
-  };
-  placement_.runs = RunningGraphs(model, is_taken_whole);
-  Placer(backend_, placement_, inputs.judgements, inputs.meter).Run();
-  if (!profile.whole_ops.empty()) placement_.runs = RunningGraphs(model, is_taken_whole);
+  for (const NodeId node : model.nodes()) placement_.claims.push_back(anchor_claims[Index(placed.Anchor(node))]);
+  Placer(inputs.backend, placement_, inputs.judgements, inputs.meter).Run();
 }
 
-void BackendRun::CarryBack(const Inputs& inputs) {
-  Judgements& judgements = inputs.judgements;
-  const Model& model = *placement_.graph.model;
-  for (const NodeId placed : model.nodes()) {
+void BackendRun::CarryBack(Judgements& judgements) {
+  for (const NodeId placed : placement_.graph.model->nodes()) {
     const JudgementId id = placement_.judgements[Index(placed)];
     if (id == kNoFindings) continue;
-    const NodeId anchor = FileAnchor(placed);
-    ForEachSource(placed, [&](NodeId source) {
-      JudgementId& carried = carried_back_[Index(source)];
-      if (source == anchor) return void(carried = judgements.United(carried, id));
+    rewriting_.ForEachSource(placed, [&](NodeId source) {
       // A call falls with its body. A node that was fused goes where the group goes, but is not what fails.
-      const bool is_call = !BodiesOf(*file_.model, source).empty();
-      for (size_t i = 0; i < judgements[id].findings.size(); ++i) {
-        Finding finding = judgements[id].findings[i];
+      const auto follow = [&](Finding& finding) {
         finding.follows_another = true;
-        if (is_call || (*file_.profile)[finding.rule].effect == Outcome::kFallsBack) {
-          carried = judgements.With(carried, finding);
-        }
-      }
+        return (*file().profile)[finding.rule].effect == Outcome::kFallsBack ||
+               !BodiesOf(*file().model, source).empty();
+      };
+      JudgementId& carried = carried_back_[Index(source)];
+      carried =
+          judgements.United(carried, source == rewriting_.FileAnchor(placed) ? id : judgements.Changed(id, follow));
     });
   }
-  if (!is_rewritten()) return;
-  // A counting sort of (source, placed node). Walking backwards while the ends count down leaves each run ascending.
-  placed_starts_.resize(file_.model->node_count() + 1);
-  for (const NodeId placed : model.nodes()) ForEachSource(placed, [&](NodeId node) { ++placed_starts_[Index(node)]; });
-  std::partial_sum(placed_starts_.begin(), placed_starts_.end(), placed_starts_.begin());
-  placed_.resize(placed_starts_.back());
-  for (const NodeId placed : model.nodes() | std::views::reverse) {
-    ForEachSource(placed, [&](NodeId node) { placed_[--placed_starts_[Index(node)]] = placed; });
-  }
-}
-
-void BackendRun::ForEachSource(NodeId placed, absl::FunctionRef<void(NodeId)> visit) const {
-  if (!is_rewritten()) return visit(placed);
-  const Model& model = *placement_.graph.model;
-  // The first origins are the file's nodes, one each.
-  if (const uint32_t origin = Index(model[placed].origin); origin < file_.model->node_count())
-    return visit(NodeId{origin});
-  for (const SourceId source : model.origins().Sources(model[placed].origin)) visit(NodeId{model.origins()[source].id});
-}
-
-std::vector<NodeId> BackendRun::PlacedAs(NodeId node) const {
-  if (placement_.claims.empty()) return {};
-  if (!is_rewritten()) return {node};
-  return {placed_.begin() + placed_starts_[Index(node)], placed_.begin() + placed_starts_[Index(node) + 1]};
+  if (!rewriting_.is_sampled()) return;
+  for (const NodeId node : file().model->nodes())
+    carried_back_[Index(node)] = carried_back_[Index(rewriting_.StandIn(node))];
 }
 
 }  // namespace oplens

@@ -1,6 +1,4 @@
-#include "core/support/causes.h"
-
-#include <algorithm>
+#include "core/support/support.h"
 
 namespace oplens {
 
@@ -26,21 +24,6 @@ std::vector<Cause> FindCauses(const SupportReport& report) {
     return std::tuple(finding.effect, finding.backend <= report.stack().first(), is_own, cause.nodes.size());
   });
   return causes;
-}
-
-std::vector<NodeId> PickExamples(const Model& model, std::span<const NodeId> nodes, size_t most) {
-  std::vector<NodeId> examples;
-  std::vector<bool> op_shown(model.op_count());
-  for (const bool new_ops_only : {true, false}) {
-    for (const NodeId node : nodes) {
-      if (examples.size() == most) break;
-      if (new_ops_only ? op_shown[Index(model[node].op)] : std::ranges::count(examples, node) > 0) continue;
-      op_shown[Index(model[node].op)] = true;
-      examples.push_back(node);
-    }
-  }
-  std::ranges::sort(examples);
-  return examples;
 }
 
 }  // namespace oplens

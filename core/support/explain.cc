@@ -1,7 +1,6 @@
 // Findings in words. They are worked out anew when asked for, since most are never read.
 #include <absl/strings/strip.h>
 
-#include "core/support/rewrite/rewrite_kinds.h"
 #include "core/support/support.h"
 
 namespace oplens {
@@ -37,10 +36,10 @@ std::string BackendRun::SeenOfPlaced(NodeId placed, RuleId rule, const Judgement
   const Model& model = *placement_.graph.model;
   const auto blame = [&](NodeId culprit) {
     const std::string seen =
-        Breaks(judgements[placement_.judgements[Index(culprit)]], rule) && (*file_.profile)[rule].has_tests()
+        Breaks(judgements[placement_.judgements[Index(culprit)]], rule) && (*file().profile)[rule].has_tests()
             ? SeenOfPlaced(culprit, rule, judgements)
             : "";
-    const std::string where = NodeText(*file_.model, FileAnchor(culprit));
+    const std::string where = NodeText(*file().model, rewriting_.FileAnchor(culprit));
     return seen.empty() ? absl::StrCat(where, " stands in the way") : absl::StrCat("at ", where, ", ", seen);
   };
   if (const auto found = placement_.culprits.find({placed, rule}); found != placement_.culprits.end()) {
@@ -53,54 +52,38 @@ std::string BackendRun::SeenOfPlaced(NodeId placed, RuleId rule, const Judgement
     }
     return "";
   }
-  const NodeId judged = final_.Anchor(placed);
+  const NodeId judged = rewriting_.placed().Anchor(placed);
   const bool is_judged = Breaks(judgements[judged_findings_[Index(judged)]], rule);
-  const JudgedGraph& graph = is_judged ? judged_.graph : placement_.graph;
+  const JudgedGraph& graph = is_judged ? rewriting_.judged().graph : placement_.graph;
   const NodeId node = is_judged ? judged : placed;
   std::string seen = SeenOfNode(graph, node, rule);
-  if (rule == kListedRule || (*graph.model)[node].op == (*file_.model)[FileAnchor(placed)].op) return seen;
+  if (rule == kListedRule || (*graph.model)[node].op == (*file().model)[rewriting_.FileAnchor(placed)].op) return seen;
   return absl::StrCat("in ", ToUtf8((*graph.model)[graph.model->op(node).name]), seen.empty() ? "" : ", ", seen);
 }
 
 std::vector<std::string> BackendRun::Seen(NodeId node, const Finding& finding, const Judgements& judgements) const {
   constexpr size_t kMostTexts = 4;
-  if (const auto fault = fault_messages_.find({node, finding.rule}); fault != fault_messages_.end()) {
+  if (const auto fault = load_checks_.fault_messages.find({node, finding.rule});
+      fault != load_checks_.fault_messages.end()) {
     return {ToUtf8(fault->second)};
   }
-  if (Breaks(judgements[at_load_[Index(node)]], finding.rule)) return {SeenOfNode(file_, node, finding.rule)};
+  if (Breaks(judgements[load_checks_.of_node[Index(node)]], finding.rule))
+    return {SeenOfNode(file(), node, finding.rule)};
+  node = rewriting_.StandIn(node);
   std::vector<std::string> texts;
-  for (const NodeId placed : PlacedAs(node)) {
+  for (const NodeId placed : rewriting_.PlacedAs(node)) {
     if (texts.size() == kMostTexts) break;
     const std::vector<Finding>& findings = judgements[placement_.judgements[Index(placed)]].findings;
     const auto own = std::ranges::find(findings, finding.rule, &Finding::rule);
     if (own == findings.end() || own->verdict < finding.verdict) continue;
     std::string seen = SeenOfPlaced(placed, finding.rule, judgements);
-    if (const NodeId anchor = FileAnchor(placed); anchor != node) {
-      seen = absl::StrCat("at ", NodeText(*file_.model, anchor), seen.empty() ? "" : ", ", seen);
+    if (const NodeId anchor = rewriting_.FileAnchor(placed); anchor != node) {
+      seen = absl::StrCat("at ", NodeText(*file().model, anchor), seen.empty() ? "" : ", ", seen);
     }
     if (std::ranges::count(texts, seen) == 0) texts.push_back(std::move(seen));
   }
   if (texts.empty()) texts.emplace_back();
   return texts;
-}
-
-std::vector<string_view> BackendRun::Becomes(NodeId node, bool is_taken) const {
-  const Model& model = *placement_.graph.model;
-  std::vector<string_view> names;
-  bool is_changed = false;
-  for (const NodeId placed : PlacedAs(node)) {
-    if (FileAnchor(placed) != node || model[placed].gap == final_.tentative) continue;
-    // One copy is enough of a node in a function that is called many times.
-    if (model[placed].op == (*file_.model)[node].op && !is_changed && !names.empty()) break;
-    const bool is_exempt = !is_exempt_.empty() && is_exempt_[Index(final_.Anchor(placed))];
-    const std::vector<string_view> labels =
-        is_taken && !is_exempt ? LabelsOf(placement_.graph, placed) : std::vector<string_view>();
-    is_changed |= !labels.empty() || model[placed].op != (*file_.model)[node].op;
-    if (labels.empty()) names.push_back(model[model.op(placed).name]);
-    names.insert(names.end(), labels.begin(), labels.end());
-  }
-  if (!is_changed) names.clear();
-  return names;
 }
 
 std::vector<Reason> SupportReport::Explain(NodeId node) const {

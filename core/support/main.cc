@@ -10,7 +10,6 @@
 
 #include "core/support/loading/load_profile.h"
 #include "core/support/loading/packed_profile.h"
-#include "core/support/loading/profile_list.h"
 
 namespace oplens {
 
@@ -30,10 +29,6 @@ absl::Status WriteSource(const char* path) {
     }
     infos.push_back(static_cast<const ProfileInfo&>(*profile));
     packed[profile->name] = PackProfile(*profile);
-    Profile unpacked = UnpackProfile(packed[profile->name]);
-    unpacked.kernels = profile->kernels;
-    if (unpacked != *profile)
-      return absl::InternalError("packed_profile.cc leaves out a member of a profile's records");
   }
   SortProfiles(infos);
 

@@ -1,19 +1,14 @@
 #include "core/support/op_question.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
-#include "core/base/suggestion.h"
 #include "core/ir/ir_text.h"
-#include "core/support/loading/check_values.h"
-#include "core/support/loading/test_json.h"
+#include "core/support/loading/profile_reader.h"
 #include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
 namespace {
-
-using nlohmann::json;
 
 absl::StatusOr<NamedOp> FindOp(const Profile& profile, string_view op) {
   std::vector<string_view> dialects = profile.AllFormats();
@@ -69,30 +64,19 @@ std::vector<ValueId> AddOperands(ModelBuilder& builder, const Profile& profile, 
 Attribute ParseAttribute(ModelBuilder& builder, const NamedOp& op, const OpSchema* schema, const std::string& name,
                          const std::string& text) {
   const AttributeSchema* declared = schema ? schema->FindAttribute(name) : nullptr;
-  if (schema && schema->has_signature && !declared) {
-    std::vector<string_view> known;
-    known.reserve(schema->attributes.size());
-    for (const AttributeSchema& attribute : schema->attributes) known.emplace_back(attribute.name);
-    ThrowMalformed(schema->name, " has no attribute \"", name, "\"", SuggestOrList(name, known));
+  if (schema && schema->has_signature) {
+    const NamedOp version{.versions = {schema, 1}};
+    ExpectPart({&version, 1}, OpPart::kAttribute, name, absl::StrCat(schema->name, " has no"));
   }
   const json value = json::parse(text, nullptr, false);
   const Literal literal = value.is_discarded() ? Literal{{text}} : ParseLiteral(value);
-  Reading reading{.is_list = literal.is_list};
-  for (const Literal::Item& item : literal.items) {
-    CheckAttributeValue({&op, 1}, name, item);
-    reading.items.push_back(ToDatum(item));
-  }
-  return MakeAttribute(builder, declared ? declared->name : name, reading);
-}
-
-// The opset that a question means if it names none.
-int VersionToAsk(const Profile& profile, const NamedOp& op, int version) {
-  const auto opset = profile.opsets.find(op.domain);
-  return version == 0 && opset != profile.opsets.end() ? opset->second.max : version;
+  for (const Literal::Item& item : literal.items) CheckAttributeValue({&op, 1}, name, item);
+  return MakeAttribute(builder, declared ? declared->name : name, ToReading(literal));
 }
 
 std::shared_ptr<const Model> OneNodeModel(const Profile& profile, const NamedOp& op, const OpQuestion& question) {
-  const int version = VersionToAsk(profile, op, question.version);
+  const auto opset = profile.opsets.find(op.domain);
+  const int version = question.version == 0 && opset != profile.opsets.end() ? opset->second.max : question.version;
   const OpSchema* schema = op.dialect->FindOp(op.domain, op.name, version == 0 ? Dialect::kNewest : version);
   const bool has_signature = schema && schema->has_signature;
   ModelBuilder builder(*op.dialect);
@@ -114,9 +98,7 @@ std::shared_ptr<const Model> OneNodeModel(const Profile& profile, const NamedOp&
                    .inputs = builder.AddOperands(inputs),
                    .outputs = builder.AddOperands(outputs),
                    .attributes = builder.AddAttributes(attributes)});
-  absl::StatusOr<std::shared_ptr<const Model>> model = std::move(builder).Finish();
-  if (!model.ok()) throw StatusError(model.status());
-  return *std::move(model);
+  return OrThrow(std::move(builder).Finish());
 }
 
 }  // namespace
@@ -128,24 +110,9 @@ absl::StatusOr<OpAnswer> JudgeOp(const Stack& stack, const OpQuestion& question)
     const std::shared_ptr<const Model> model = OneNodeModel(profile, op, question);
     std::vector<Fault> faults;
     if (std::optional<Fault> fault = CheckTypes(*model, NodeId{0})) faults.push_back(*std::move(fault));
-    OPLENS_TRY(report, Analyze(*model, stack, faults, NeverInterrupt, true));
+    OPLENS_TRY(report, Analyze(*model, stack, faults, NeverInterrupt, Purpose::kQuestion));
     return OpAnswer{model, std::move(report)};
   });
-}
-
-std::vector<std::string> SplitTypes(string_view list) {
-  std::vector<std::string> types(list.empty() ? 0 : 1);
-  int depth = 0;
-  for (const char c : list) {
-    depth += (c == '[' || c == '<') - (c == ']' || c == '>');
-    if (c == ',' && depth == 0) {
-      types.emplace_back();
-    } else {
-      types.back() += c;
-    }
-  }
-  for (std::string& type : types) absl::StripAsciiWhitespace(&type);
-  return types;
 }
 
 }  // namespace oplens

@@ -26,7 +26,4 @@ struct OpAnswer {
 // NotFound for an op, InvalidArgument for a type or attribute, that does not exist.
 absl::StatusOr<OpAnswer> JudgeOp(const Stack& stack, const OpQuestion& question);
 
-// Splits "float32[1,4],int8" at the commas that are outside brackets.
-std::vector<std::string> SplitTypes(string_view list);
-
 }  // namespace oplens

@@ -12,7 +12,7 @@
 #include "core/support/outcome.h"
 #include "core/support/rewrite/rewrite.h"
 
-// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror. The build fails
+// A backend, as data. docs/custom-backends.md describes the JSON that these records mirror. A test fails
 // until a new member is also listed in loading/packed_profile.cc.
 namespace oplens {
 
@@ -66,10 +66,10 @@ struct NativeTypeRow {
 };
 
 enum class Partitioning : uint8_t {
-  kNone,          // The runtime has nothing to fall back on.
-  kRuns,          // Nodes that follow one another in the file.
   kDependencies,  // As few groups as dependencies allow, formed greedily, as TFLite does.
   kCpuFirst,      // The same, but starting with the refused nodes that wait for no taken one.
+  kRuns,          // Nodes that follow one another in the file.
+  kNone,          // The runtime has nothing to fall back on.
 };
 
 struct VersionRange {
@@ -120,7 +120,7 @@ struct Profile : ProfileInfo {
   NameMap<VersionRange> versions;  // By op.
   NameMap<VersionRange> opsets;    // By domain.
   std::vector<std::string> kernel_files;
-  std::shared_ptr<const KernelTable> kernels;  // Of those files; null if there are none.
+  std::shared_ptr<const KernelTable> kernels = std::make_shared<KernelTable>(kernel_files);
   NameMap<Literal> options;
   std::vector<Rule> rules;
 
@@ -145,10 +145,9 @@ struct Profile : ProfileInfo {
   bool operator==(const Profile&) const = default;
 };
 
+using SharedProfile = std::shared_ptr<const Profile>;
+
 // The keys under which a profile may name an op: its own dialect's, then those of the dialects extended.
 absl::InlinedVector<std::string, 2> OpKeys(const Model& model, const Op& op);
-
-// "CONV_2D, ADD" or "all ops": what a rule applies to.
-std::string OpsText(const Profile& profile, const Selector& selector);
 
 }  // namespace oplens

@@ -24,9 +24,6 @@ struct UpstreamSource {
   std::string symbol;
 
   bool operator==(const UpstreamSource&) const = default;
-
-  // "repo@commit path symbol", less what is not stated.
-  std::string Text() const;
 };
 
 }  // namespace oplens

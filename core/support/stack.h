@@ -6,8 +6,6 @@
 
 namespace oplens {
 
-using SharedProfile = std::shared_ptr<const Profile>;
-
 // The backends that a runtime asks about each node, in turn.
 struct Stack {
   struct Backend {

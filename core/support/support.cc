@@ -39,13 +39,15 @@ class Analysis {
     report_.node_judgements_.resize(model.node_count());
   }
 
-  SupportReport Run(bool is_question) && {
+  SupportReport Run(Purpose purpose) && {
+    const bool is_question = purpose == Purpose::kQuestion;
     if (!is_question) report_.with_scales_ = WithOperandScales(model_, interrupt_);
     JudgedGraph file{.model = report_.with_scales_ ? report_.with_scales_.get() : &model_, .is_question = is_question};
     for (size_t backend = 0; backend < report_.stack_.backends.size(); ++backend) {
       file.profile = &report_.stack_[backend];
-      file.plans = std::make_shared<OpPlans>(*file.profile);
-      Ask(backend, file);
+      file.plans = std::make_shared<std::vector<OpPlan>>();
+      file.AddMissingPlans();
+      Ask(backend, file, purpose == Purpose::kVerdicts);
     }
     NoteUnsettledFaults();
     SumUp();
@@ -55,38 +57,38 @@ class Analysis {
  private:
   Judgements& judgements() { return report_.judgements_; }
 
-  void Ask(uint8_t backend, const JudgedGraph& file) {
+  void Ask(uint8_t backend, const JudgedGraph& file, bool may_sample) {
     const bool only_loads = backend > report_.stack_.first() &&
                             std::ranges::none_of(exposures_, [](Exposure one) { return one.Meets(Phase::kPrepare); });
-    std::vector<bool> taken_earlier;
-    if (backend > 0 && file.profile->partitioning != Partitioning::kNone) {
-      for (const Exposure exposure : exposures_) taken_earlier.push_back(!exposure.Meets(Phase::kRun));
-    }
+    const bool can_fall_back = file.profile->partitioning != Partitioning::kNone;
+    const auto is_gone = [&](NodeId node) { return can_fall_back && !exposures_[Index(node)].Meets(Phase::kRun); };
     const BackendRun& run = report_.runs_.emplace_back(
-        BackendRun::Inputs{backend, file, faults_, taken_earlier, only_loads, judgements(), meter_, interrupt_});
-    if (sees_file_) JudgeModel(backend, run);
+        BackendRun::Inputs{backend, file, faults_, is_gone, only_loads, may_sample, judgements(), meter_, interrupt_});
+    for (const auto& [finding, seen] : run.load_checks().of_model) {
+      if (sees_file_) AddModelReason(finding, seen);
+    }
     SettleFaults(backend, run);
     HandOn(backend, run);
     sees_file_ &= file.profile->fallback_checks.has_value();
     prepares_all_ |= file.profile->fallback_checks == Phase::kPrepare;
   }
 
-  // The finding as it counts for a node with this exposure and claim, if it does.
-  std::optional<Finding> Weigh(Finding finding, Exposure exposure, Verdict claim) const {
+  // Makes the finding what it is for a node with this exposure and claim. Returns whether it counts at all.
+  bool Weigh(Finding& finding, Exposure exposure, Verdict claim) const {
     const Profile& profile = report_.stack_[finding.backend];
     const Rule& rule = profile[finding.rule];
     const bool needs_claim = NeedsClaim(profile, rule);
     const bool is_about_placing = rule.effect == Outcome::kFallsBack;
     const Phase phase = needs_claim || is_about_placing ? Phase::kRun : rule.checked_at;
-    if (!exposure.Meets(phase) || (needs_claim && claim == Verdict::kUnsupported)) return std::nullopt;
+    if (!exposure.Meets(phase) || (needs_claim && claim == Verdict::kUnsupported)) return false;
     // Whether this rule would have kept the node off does not matter if another does.
     if (is_about_placing && finding.verdict < claim) finding.effect = Outcome::kRuns;
-    if (is_about_placing && report_.stack_.backends[finding.backend].is_default_delegate) return std::nullopt;
+    if (is_about_placing && report_.stack_.backends[finding.backend].is_default_delegate) return false;
     if ((!exposure.is_certain && phase != Phase::kLoad) || (needs_claim && claim == Verdict::kUnknown)) {
       finding.verdict = Verdict::kUnknown;
       if (finding.effect != Outcome::kRuns) finding.effect = Outcome::kUnknown;
     }
-    return finding;
+    return true;
   }
 
   // Adds this backend's findings to the nodes', and works out what the next one gets to see.
@@ -105,10 +107,7 @@ class Analysis {
       if (!step || step->before != exposure) {
         step = {exposure, kNoFindings, exposure};
         const Verdict claim = ClaimOf(judgements()[id], backend, profile);
-        for (const Finding& finding : std::vector(judgements()[id].findings)) {
-          if (const auto counted = Weigh(finding, exposure, claim))
-            step->counted = judgements().With(step->counted, *counted);
-        }
+        step->counted = judgements().Changed(id, [&](Finding& finding) { return Weigh(finding, exposure, claim); });
         if (exposure.Meets(Phase::kRun) && claim == Verdict::kUnknown) step->after.is_certain = false;
         if (exposure.Meets(Phase::kRun) && claim == Verdict::kSupported) {
           step->after.up_to = prepares_all_ ? Phase::kPrepare : profile.fallback_checks;
@@ -131,59 +130,13 @@ class Analysis {
         {finding, &report_.stack_[finding.backend], &rule, std::move(seen), rule.hint, node});
   }
 
-  // Rules about the model as a whole, and ops that the file declares but no node has.
-  void JudgeModel(uint8_t backend, const BackendRun& run) {
-    const Profile& profile = report_.stack_[backend];
-    RuleJudge judge(backend, profile, judgements(), meter_);
-    for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
-      if (!profile[id].is_of_model || model_.node_count() == 0) continue;
-      std::string seen;
-      const Truth holds = Evaluator(run.file().SubjectOf(NodeId{0}), meter_).Holds(profile[id], &seen);
-      if (holds != Truth::kTrue) AddModelReason(judge.FindingOf(id, holds), std::move(seen));
-    }
-    // A runtime that checks versions on loading goes through the file's table of codes. Others look up each node's.
-    if (profile[kVersionRule].checked_at != Phase::kLoad) return;
-    if (is_op_used_.empty()) {
-      is_op_used_.resize(model_.op_count());
-      for (const NodeId node : model_.nodes()) is_op_used_[Index(model_[node].op)] = true;
-    }
-    for (const OpId op : model_.ops()) {
-      // A custom op is looked up only for a node.
-      if (is_op_used_[Index(op)] || model_[op].domain != kEmptyString) continue;
-      for (const Finding& finding : std::vector(judgements()[judge.JudgeOp(run.file(), op, true)].findings)) {
-        AddModelReason(finding, absl::StrCat("the file declares ", ToUtf8(model_[model_[op].name]),
-                                             " for no node, and ", SeenOfOp(run.file(), op, finding.rule)));
-      }
-    }
-    JudgeUnusedImports(backend);
-  }
-
-  // Where a node uses the domain, that node is the finding.
-  void JudgeUnusedImports(uint8_t backend) {
-    const Profile& profile = report_.stack_[backend];
-    absl::flat_hash_set<string_view> judged;
-    for (const auto& [domain, version] : model_.metadata().opsets) {
-      const auto known = profile.opsets.find(domain);
-      if (known == profile.opsets.end() || version <= known->second.max || !judged.insert(known->first).second)
-        continue;
-      const auto is_refused = [&](OpId op) {
-        return is_op_used_[Index(op)] && model_[model_[op].domain] == known->first &&
-               model_[op].version > known->second.max;
-      };
-      if (std::ranges::any_of(model_.ops(), is_refused)) continue;
-      AddModelReason(Finding::Of(backend, profile, kVersionRule, Verdict::kUnsupported),
-                     absl::StrCat("the model imports opset ", version, " of \"", known->first,
-                                  "\" for no node, and the newest known is ", known->second.max));
-    }
-  }
-
   // A fault is settled once a backend that meets it says what it does.
   void SettleFaults(uint8_t backend, const BackendRun& run) {
     const Profile& profile = report_.stack_[backend];
     for (size_t i = 0; i < faults_.size(); ++i) {
-      const std::optional<RuleId> rule = run.fault_rules()[i];
+      const std::optional<RuleId> rule = run.load_checks().fault_rules[i];
       if (!rule || profile[*rule].effect == Outcome::kFallsBack) continue;
-      const Finding finding = Finding::Of(backend, profile, *rule, profile[*rule].otherwise);
+      Finding finding = Finding::Of(backend, profile, *rule, profile[*rule].otherwise);
       if (const NodeId node = faults_[i].node; node != kNoNode) {
         const Verdict claim = ClaimOf(judgements()[run.judgements()[Index(node)]], backend, profile);
         const Exposure exposure = exposures_[Index(node)];
@@ -211,31 +164,21 @@ class Analysis {
                              [](const Reason& one) { return one.finding.effect; });
   }
 
-  // Only what is checked at load counts in a graph that never runs, and not even that in a function.
-  JudgementId WithoutEffect(JudgementId id, GraphId graph) {
-    while (model_[graph].parent != kNoNode) graph = model_[model_[graph].parent].graph;
-    JudgementId result = kNoFindings;
-    for (Finding finding : std::vector(judgements()[id].findings)) {
-      const Rule& rule = report_.rule(finding);
-      const bool counts = rule.checked_at == Phase::kLoad && rule.effect != Outcome::kFallsBack &&
-                          model_[graph].kind != GraphKind::kFunction;
-      if (!counts) finding.effect = Outcome::kRuns;
-      result = judgements().With(result, finding);
-    }
-    return result;
-  }
-
-  // A kernel that fails only when it runs does no harm in a branch or loop body that the inputs never reach.
-  JudgementId InBranch(JudgementId id) {
-    JudgementId result = kNoFindings;
-    for (Finding finding : std::vector(judgements()[id].findings)) {
-      const bool is_kernel = report_.stack_[finding.backend].fallback.empty();  // A delegate fails as it starts.
-      if (is_kernel && finding.effect == Outcome::kFails && report_.rule(finding).checked_at == Phase::kRun) {
-        finding.effect = Outcome::kUnknown;
-      }
-      result = judgements().With(result, finding);
-    }
-    return result;
+  // Lessens the effect of a finding in a graph that may not run, or that never does.
+  bool Discount(Finding& finding, GraphId graph) const {
+    const Rule& rule = report_.rule(finding);
+    GraphId root = graph;
+    while (model_[root].parent != kNoNode) root = model_[model_[root].parent].graph;
+    // Only what is checked at load counts in a graph that never runs, and not even that in a function.
+    const bool stops_load = rule.checked_at == Phase::kLoad && rule.effect != Outcome::kFallsBack &&
+                            model_[root].kind != GraphKind::kFunction;
+    if (!report_.runs(graph) && !stops_load) finding.effect = Outcome::kRuns;
+    // A kernel that fails only when it runs does no harm in a branch that the inputs never reach. A delegate fails as
+    // it starts.
+    const bool is_kernel = rule.checked_at == Phase::kRun && report_.stack_[finding.backend].fallback.empty();
+    if (is_kernel && finding.effect == Outcome::kFails && model_[graph].kind != GraphKind::kFunction)
+      finding.effect = Outcome::kUnknown;
+    return true;
   }
 
   void SumUp() {
@@ -251,9 +194,8 @@ class Analysis {
     for (const NodeId node : model_.nodes()) {
       const GraphId graph = model_[node].graph;
       JudgementId& id = report_.node_judgements_[Index(node)];
-      if (!report_.runs(graph) && id != kNoFindings) id = WithoutEffect(id, graph);
-      if (id != kNoFindings && !always_runs[Index(graph)] && model_[graph].kind != GraphKind::kFunction) {
-        id = InBranch(id);
+      if (id != kNoFindings && !(report_.runs(graph) && always_runs[Index(graph)])) {
+        id = judgements().Changed(id, [&](Finding& finding) { return Discount(finding, graph); });
       }
       report_.counts_[Index(judgements()[id].verdict)] += report_.runs(graph);
       for (const Finding& finding : judgements()[id].findings) {
@@ -283,7 +225,6 @@ class Analysis {
   bool sees_file_ = true;      // False after a compiler, which writes a new file for the next backend.
   bool prepares_all_ = false;  // True after a backend before which the runtime prepares every node.
   std::vector<bool> is_fault_settled_;
-  std::vector<bool> is_op_used_;
   absl::flat_hash_set<NodeId> taken_whole_;
   absl::flat_hash_map<const Rule*, size_t> reason_counts_;
 };
@@ -302,12 +243,12 @@ const Profile* SupportReport::RunsOn(NodeId node) const {
 }
 
 absl::StatusOr<SupportReport> Analyze(const Model& model, const Stack& stack, std::span<const Fault> faults,
-                                      const Interrupt& interrupt, bool is_question) {
+                                      const Interrupt& interrupt, Purpose purpose) {
   for (const Stack::Backend& backend : stack.backends) {
-    if (!is_question) OPLENS_RETURN_IF_ERROR(CheckFormat(*backend.profile, model.dialect()));
+    if (purpose != Purpose::kQuestion) OPLENS_RETURN_IF_ERROR(CheckFormat(*backend.profile, model.dialect()));
   }
   return CatchStatus(
-      [&]() -> absl::StatusOr<SupportReport> { return Analysis(model, stack, faults, interrupt).Run(is_question); });
+      [&]() -> absl::StatusOr<SupportReport> { return Analysis(model, stack, faults, interrupt).Run(purpose); });
 }
 
 }  // namespace oplens

@@ -4,8 +4,8 @@
 #include "core/support/backend_run.h"
 #include "core/support/stack.h"
 
-// What happens to a model on a runtime: will it run, where does each node go, and why? See also place/partitions.h,
-// causes.h and op_question.h.
+// What happens to a model on a runtime: will it run, where does each node go, and why? See also place/partitions.h
+// and op_question.h.
 namespace oplens {
 
 // A finding in words. The rule has the id and the upstream source.
@@ -54,7 +54,7 @@ class SupportReport {
   std::vector<Reason> Explain(NodeId node) const;
   // The first backend's own nodes that it becomes, in order; empty if it stays as it is, or they are unknown.
   std::vector<string_view> Becomes(NodeId node) const {
-    return first_run().Becomes(node, verdict(node) != Verdict::kUnsupported);
+    return first_run().rewriting().Becomes(node, verdict(node) != Verdict::kUnsupported);
   }
 
  private:
@@ -76,9 +76,27 @@ class SupportReport {
   std::array<uint32_t, 3> counts_{};
 };
 
+enum class Purpose : uint8_t {
+  kVerdicts,
+  kGraph,     // The placed graph has all its nodes, even if a sample of them would settle the verdicts.
+  kQuestion,  // What the model leaves out is unknown rather than absent.
+};
+
 // `faults` are the model's, from Validate. Fails as CheckFormat does if a profile does not take the model's format, or
-// with the interrupt's error. In a question, what the model leaves out is unknown rather than absent.
+// with the interrupt's error.
 absl::StatusOr<SupportReport> Analyze(const Model& model, const Stack& stack, std::span<const Fault> faults,
-                                      const Interrupt& interrupt = NeverInterrupt, bool is_question = false);
+                                      const Interrupt& interrupt = NeverInterrupt,
+                                      Purpose purpose = Purpose::kVerdicts);
+
+// The nodes that have one finding.
+struct Cause {
+  Finding finding;
+  std::vector<NodeId> nodes;    // In file order.
+  uint32_t follower_count = 0;  // Of further nodes, which only fall with these.
+};
+
+// By effect, the worst first. Then the first backend's come before its fallback's, a node's own refusal before the
+// partitions that it costs, and more nodes before fewer.
+std::vector<Cause> FindCauses(const SupportReport& report);
 
 }  // namespace oplens

@@ -1,7 +1,5 @@
 // A node's operands against the types that its op states.
 
-#include <absl/strings/str_join.h>
-
 #include <algorithm>
 
 #include "core/ir/ir_text.h"
@@ -11,12 +9,9 @@
 namespace oplens {
 namespace {
 
-// As the catalog spells a type: "float32", "sequence<int64>". Empty if any part of it is unknown.
 std::string Choices(std::span<const std::string> allowed) {
   constexpr size_t kMostListed = 12;
-  if (allowed.size() > kMostListed) return "no such type";
-  const std::string others = absl::StrJoin(allowed.first(allowed.size() - 1), ", ");
-  return absl::StrCat(others, others.empty() ? "" : " or ", allowed.back());
+  return allowed.size() > kMostListed ? "no such type" : JoinWords(allowed, "or");
 }
 
 class TypeChecker {

@@ -49,6 +49,17 @@ std::vector<string_view> Members(Call& call, const std::string& name, const Repe
   return absl::StrSplit(name, '+');
 }
 
+absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeFor(Purpose purpose, Call& call, const LoadedModel& loaded,
+                                                         const StackHandle& stack) {
+  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(),
+                                                        [&] { return Validate(loaded.model(), call.interrupt()); }));
+  return loaded.Derived<Verdicts>(
+      absl::StrCat(CacheKeyOf(*stack), " ", Index(purpose)), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
+        OPLENS_TRY(report, Analyze(loaded.model(), *stack, *faults, call.interrupt(), purpose));
+        return Verdicts{std::move(report)};
+      });
+}
+
 }  // namespace
 
 absl::StatusOr<StackHandle> ChooseBackend(Call& call, const std::string& name, const v1::ProfileFile& file) {
@@ -102,12 +113,14 @@ std::string CacheKeyOf(const Stack& stack) {
 }
 
 absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, const StackHandle& stack) {
-  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(),
-                                                        [&] { return Validate(loaded.model(), call.interrupt()); }));
-  return loaded.Derived<Verdicts>(CacheKeyOf(*stack), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
-    OPLENS_TRY(report, Analyze(loaded.model(), *stack, *faults, call.interrupt()));
-    return Verdicts{std::move(report)};
-  });
+  return JudgeFor(Purpose::kVerdicts, call, loaded, stack);
+}
+
+absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeForGraph(Call& call, const LoadedModel& loaded,
+                                                              const StackHandle& stack) {
+  OPLENS_TRY(verdicts, Judge(call, loaded, stack));
+  return verdicts->report.first_run().rewriting().is_sampled() ? JudgeFor(Purpose::kGraph, call, loaded, stack)
+                                                               : verdicts;
 }
 
 v1::Outcome ToProto(Outcome outcome) {

@@ -23,6 +23,9 @@ struct Verdicts {
   SupportReport report;
 };
 absl::StatusOr<std::shared_ptr<const Verdicts>> Judge(Call& call, const LoadedModel& loaded, const StackHandle& stack);
+// The same, where the placed graph is to be shown.
+absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeForGraph(Call& call, const LoadedModel& loaded,
+                                                              const StackHandle& stack);
 
 // The T that `make` works out from these verdicts and whatever `more_key` stands for, cached with the model.
 template <typename T, typename Make>

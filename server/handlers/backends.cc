@@ -1,5 +1,8 @@
 #include "server/handlers/backends.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
+
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
@@ -12,13 +15,36 @@
 #include "server/handlers/paging.h"
 
 namespace oplens {
+namespace {
+
+// "repo@commit path symbol", less what is not stated.
+std::string SourceText(const UpstreamSource& source) {
+  std::string text = source.commit.empty() ? source.repo : absl::StrCat(source.repo, "@", source.commit);
+  for (const std::string* part : {&source.path, &source.symbol}) {
+    if (!part->empty()) absl::StrAppend(&text, text.empty() ? "" : " ", *part);
+  }
+  return text;
+}
+
+// "CONV_2D, ADD" or "all ops": what a rule applies to.
+std::string OpsText(const Profile& profile, const Selector& selector) {
+  if (selector.ops.empty() && !selector.all_listed) return "the model";
+  const std::string prefix = profile.formats.size() == 1 ? profile.formats[0] + "." : "";
+  std::string names = absl::StrJoin(selector.ops, ", ", [&](std::string* out, const std::string& op) {
+    absl::StrAppend(out, absl::StripPrefix(op, prefix));
+  });
+  if (!selector.all_listed) return names;
+  return names.empty() ? "all ops" : absl::StrCat("all ops but ", names);
+}
+
+}  // namespace
 
 void Describe(const Profile& profile, const Rule& rule, v1::Rule& out) {
   out.set_id(rule.id);
   out.set_ops(OpsText(profile, rule));
   out.set_says(rule.says);
   out.set_hint(rule.hint);
-  out.set_source(rule.source.Text());
+  out.set_source(SourceText(rule.source));
   out.set_effect(ToProto(rule.otherwise == Verdict::kUnknown ? Outcome::kUnknown : rule.effect));
 }
 
@@ -77,7 +103,7 @@ absl::Status ListRules(Call& call, const v1::ListRulesRequest& request, v1::List
       out.set_id(rewrite.id);
       out.set_ops(OpsText(*profile, rewrite));
       SetText(out.mutable_says(), rewrite.says.empty() ? rewrite.kind->name : rewrite.says);
-      out.set_source(rewrite.source.Text());
+      out.set_source(SourceText(rewrite.source));
     }
     DescribeBackend(*profile, *reply.mutable_backend());
     for (const string_view op : profile->ListedOps()) SetText(reply.add_ops(), op);

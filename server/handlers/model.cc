@@ -139,7 +139,9 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   OPLENS_TRY(loaded, call.Open(request.model(), request.input_shapes()));
   const Model& model = loaded->model();
   auto validation = Alongside(model.node_count(), [&] { return FaultsOf(call, *loaded); });
-  OPLENS_TRY(overview, loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); }));
+  auto counting = Alongside(model.node_count(), [&] {
+    return loaded->Derived<Overview>("", call.interrupt(), [&] { return Overview(model); });
+  });
   reply.set_name(request.model());
   SetText(reply.mutable_format(), model.format());
   reply.set_node_count(static_cast<int32_t>(model.node_count()));
@@ -150,9 +152,10 @@ absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::Model&
   DescribePortNotes(model, reply);
   DescribeFiles(model, reply);
   DescribeCompiled(model, *reply.mutable_compiled());
-  DescribeTotals(*overview, reply);
   OPLENS_TRY(costed, CostedModel::Open(call, request, *loaded));
   OPLENS_RETURN_IF_ERROR(DescribeCost(call, costed, reply));
+  OPLENS_TRY(overview, counting.get());
+  DescribeTotals(*overview, reply);
   OPLENS_TRY(faults, validation.get());
   DescribeFaults(model, *faults, reply);
   FitInReply(reply);

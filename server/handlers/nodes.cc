@@ -25,7 +25,7 @@ absl::StatusOr<std::shared_ptr<const SymbolTable>> Symbols(const Call& call, con
 absl::StatusOr<std::shared_ptr<const SymbolTable>> RewrittenSymbols(Call& call, const LoadedModel& loaded,
                                                                     const v1::DumpModelRequest& request) {
   OPLENS_TRY(stack, ChooseBackend(call, request.backend(), request.profile()));
-  OPLENS_TRY(verdicts, Judge(call, loaded, stack));
+  OPLENS_TRY(verdicts, JudgeForGraph(call, loaded, stack));
   using SymbolsAndOwner = std::pair<std::shared_ptr<const Verdicts>, SymbolTable>;  // The verdicts own that graph.
   const auto make = [&] {
     return SymbolsAndOwner(verdicts, SymbolTable(*verdicts->report.first_run().placement().graph.model));

@@ -36,7 +36,7 @@ absl::Status AddRewrittenForm(Call& call, bool outline, Structure& out) {
   const auto make = [&] {
     const BackendRun& run = out.verdicts->report.first_run();
     Hierarchy tree(*run.placement().graph.model, outline,
-                   {&out.loaded->model(), [&](NodeId node) { return run.FileAnchor(node); }});
+                   {&out.loaded->model(), [&](NodeId node) { return run.rewriting().FileAnchor(node); }});
     Sizes sizes(tree, nullptr);
     return RewrittenForm{out.verdicts, std::move(tree), std::move(sizes)};
   };
@@ -69,7 +69,7 @@ absl::StatusOr<Structure> Structure::OpenSubject(Call& call, v1::ListScopeReques
   Structure out{loaded, absl::StrCat(choice.outline() ? "outline " : "", is_rewritten ? "rewritten " : "")};
   if (!subject.backend().empty() || subject.profile().ByteSizeLong() > 0) {
     OPLENS_TRY(chosen, ChooseBackend(call, subject.backend(), subject.profile()));
-    OPLENS_TRY(verdicts, Judge(call, *loaded, chosen));
+    OPLENS_TRY(verdicts, is_rewritten ? JudgeForGraph(call, *loaded, chosen) : Judge(call, *loaded, chosen));
     out.verdicts = verdicts;
   }
   OPLENS_RETURN_IF_ERROR(is_rewritten ? AddRewrittenForm(call, choice.outline(), out)
@@ -186,7 +186,7 @@ void DescribeCallers(const Hierarchy& tree, MemberId graph, v1::ListScopeRespons
 
 absl::Status DescribeRewritten(Call& call, const Structure& structure, NodeId node, v1::ListScopeResponse& reply) {
   constexpr size_t kLongestSummary = 4000;
-  structure.verdicts->report.first_run().ForEachSource(
+  structure.verdicts->report.first_run().rewriting().ForEachSource(
       node, [&](NodeId source) { AddNeighbor(structure.loaded->model(), source, *reply.mutable_file_nodes()); });
   using SymbolsAndOwner =
       std::pair<std::shared_ptr<const Hierarchy>, SymbolTable>;  // The hierarchy keeps its graph alive.

@@ -37,6 +37,22 @@ std::optional<double> MacsShare(const SupportReport& report, std::span<const dou
   return all > 0 ? std::optional(taken / all) : std::nullopt;
 }
 
+// The first `most` nodes that have as many different ops as can be, in file order.
+std::vector<NodeId> PickExamples(const Model& model, std::span<const NodeId> nodes, size_t most) {
+  std::vector<NodeId> examples;
+  std::vector<bool> op_shown(model.op_count());
+  for (const bool new_ops_only : {true, false}) {
+    for (const NodeId node : nodes) {
+      if (examples.size() == most) break;
+      if (new_ops_only ? op_shown[Index(model[node].op)] : std::ranges::count(examples, node) > 0) continue;
+      op_shown[Index(model[node].op)] = true;
+      examples.push_back(node);
+    }
+  }
+  std::ranges::sort(examples);
+  return examples;
+}
+
 }  // namespace
 
 absl::StatusOr<SupportWriter> SupportWriter::Open(Call& call, const LoadedModel& loaded, const StackHandle& stack,

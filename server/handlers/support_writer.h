@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/support/causes.h"
 #include "core/support/place/mends.h"
+#include "core/support/support.h"
 #include "server/handlers/backend_choice.h"
 #include "server/handlers/costs.h"
 #include "server/handlers/provenance.h"

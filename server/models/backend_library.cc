@@ -4,7 +4,6 @@
 
 #include "core/base/settings_file.h"
 #include "core/support/loading/load_profile.h"
-#include "core/support/loading/profile_list.h"
 
 namespace oplens {
 

@@ -11,7 +11,6 @@
 
 #include "core/readers/open_model.h"
 #include "core/support/loading/load_profile.h"
-#include "core/support/loading/profile_list.h"
 #include "tests/rules/judged_model.h"
 #include "tests/rules/model_text.h"
 #include "tests/support/scratch.h"

@@ -48,7 +48,7 @@ JudgedModel Summarize(const SupportReport& report) {
   }
   for (const Reason& reason : report.model_reasons()) add(reason);
   // A report leaves out the rules that call a fault harmless.
-  for (const std::optional<RuleId> rule : report.first_run().fault_rules()) {
+  for (const std::optional<RuleId> rule : report.first_run().load_checks().fault_rules) {
     if (!rule || report.profile()[*rule].effect != Outcome::kRuns) continue;
     judged.findings.push_back({.rule = report.profile()[*rule].id, .fires = true, .effect = Spelt(Outcome::kRuns)});
   }

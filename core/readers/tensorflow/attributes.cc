@@ -15,7 +15,7 @@ constexpr size_t kLongestInternedText = 256;
 
 }  // namespace
 
-std::optional<Attribute> AttributeReader::ReadEntry(ProtoReader entry, const OpSchema* schema) {
+[[gnu::flatten]] std::optional<Attribute> AttributeReader::ReadEntry(ProtoReader entry, const OpSchema* schema) {
   string_view name;
   ByteRange value;
   while (entry.Next()) {

@@ -83,7 +83,7 @@ void StoreTypedField(Context& context, const ProtoReader& tensor, TypedField fie
 
 uint32_t TypedFieldNumber(ElementType element) { return TypedFieldOf(element).number; }
 
-TypeId ReadShape(Context& context, ProtoReader shape, ElementType element) {
+[[gnu::flatten]] TypeId ReadShape(Context& context, ProtoReader shape, ElementType element) {
   absl::InlinedVector<Dim, 8> dims;
   // One dimension too many is enough for the builder to refuse the shape.
   while (shape.Next() && dims.size() <= context.builder.limits().rank) {
@@ -93,7 +93,7 @@ TypeId ReadShape(Context& context, ProtoReader shape, ElementType element) {
   return context.builder.TensorType(element, dims);
 }
 
-ConstantId ReadTensor(Context& context, const ProtoReader& tensor) {
+[[gnu::flatten]] ConstantId ReadTensor(Context& context, const ProtoReader& tensor) {
   ElementType element = ElementType::kUnknown;
   ByteRange shape, content;
   for (ProtoReader field = tensor; field.Next();) {

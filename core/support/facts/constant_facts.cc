@@ -3,7 +3,6 @@
 
 #include "core/inference/rules/axes.h"
 #include "core/ir/number_formats.h"
-#include "core/ir/tensor_data.h"
 #include "core/support/facts/node_view.h"
 
 namespace oplens {
@@ -128,11 +127,13 @@ void ChannelSums(const Query& q, Reading& out) {
   for (const double sum : sums) out.Number(sum);
 }
 
+constexpr string_view kFilterRole[] = {"filter"};
+constexpr FactDetails kPlaceDetails{.choices = kPlaces};
+constexpr FactDetails kOfFilter{.needs_any_role = kFilterRole};
+
 using enum Takes;
 using enum Gives;
-constexpr string_view kFilterRole[] = {"filter"};
-
-constexpr Fact kConstantFacts[] = {
+constexpr Fact kConstantTable[] = {
     {"is_constant", kOperand, kBool, IsConstant, "{of} is constant|{of} is not constant"},
     {"is_folded", kOperand, kBool,
      [](const Query& q, Reading& out) { out.Bool(q.node.IsFolded(q.of, q.measure.name)); },
@@ -144,26 +145,17 @@ constexpr Fact kConstantFacts[] = {
      "{of} is sparse|{of} is not sparse"},
     {"is_variable", kOperand, kBool, [](const Query& q, Reading& out) { out.Bool(q.node.IsVariable(q.of)); },
      "{of} is a variable|{of} is not a variable"},
-    {.name = "storage",
-     .takes = kOperandOrNode,
-     .gives = kText,
-     .measure = Storage,
-     .phrase = "the data of {of}",
-     .choices = kPlaces},
+    {"storage", kOperandOrNode, kText, Storage, "the data of {of}", kNoName, kPlaceDetails},
     {"file_offset", kOperand, kNumber, FileOffset,
      "the place of {of} in the file|{of} starts at byte {value} of the file"},
     {"values", kOperand, kNumbers, Values, "the value{s} of {of}"},
     {"axes", kTwoOperands, kNumbers, Axes, "the list of axes in {of}"},
-    {.name = "channel_sums",
-     .takes = kOperand,
-     .gives = kNumbers,
-     .measure = ChannelSums,
-     .phrase = "the sum{s} of absolute weights per output channel of {of}",
-     .needs_any_role = kFilterRole},
+    {"channel_sums", kOperand, kNumbers, ChannelSums, "the sum{s} of absolute weights per output channel of {of}",
+     kNoName, kOfFilter},
 };
 
 }  // namespace
 
-std::span<const Fact> ConstantFacts() { return kConstantFacts; }
+constexpr std::span<const Fact> kConstantFacts = kConstantTable;
 
 }  // namespace oplens

@@ -30,20 +30,11 @@ Truth Not(Truth truth) { return truth == Truth::kUnknown ? truth : ToTruth(truth
   }
   const bool rounds = item.kind == Kind::kFloat && std::abs(limit.number) <= std::numeric_limits<float>::max();
   const double bound = rounds ? static_cast<float>(limit.number) : limit.number;
-  switch (relation) {
-    case Relation::kMin:
-      return ToTruth(item.number >= bound);
-    case Relation::kMax:
-      return ToTruth(item.number <= bound);
-    case Relation::kAbove:
-      return ToTruth(item.number > bound);
-    case Relation::kBelow:
-      return ToTruth(item.number < bound);
-    case Relation::kMultipleOf:
-      return ToTruth(std::fmod(item.number, bound) == 0);
-    default:
-      return ToTruth(item.number == bound);
-  }
+  if (relation == Relation::kMin) return ToTruth(item.number >= bound);
+  if (relation == Relation::kMax) return ToTruth(item.number <= bound);
+  if (relation == Relation::kAbove) return ToTruth(item.number > bound);
+  if (relation == Relation::kBelow) return ToTruth(item.number < bound);
+  return ToTruth(relation == Relation::kMultipleOf ? std::fmod(item.number, bound) == 0 : item.number == bound);
 }
 
 Datum ToDatum(const Datum& datum) { return datum; }
@@ -220,7 +211,7 @@ Truth Evaluator::Holds(const Rule& rule, std::string* seen) {
 
 void Evaluator::Note(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item) {
   if (!notes_ || notes_->size() >= kMostNotes) return;
-  std::string note = Wording(*this).Clause(measure, slot, reading, item);
+  std::string note = Clause(measure, slot, reading, item);
   if (node_.used_default_ && measure.fact->name == "attribute" && !reading.is_unknown()) note += " by default";
   if (!note.empty() && std::ranges::count(*notes_, note) == 0) notes_->push_back(std::move(note));
 }

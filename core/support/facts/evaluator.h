@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/support/facts/measurer.h"
-#include "core/support/facts/wording.h"
 
 namespace oplens {
 

@@ -12,7 +12,6 @@
 namespace oplens {
 
 class NodeView;
-class Pruning;
 struct Measure;
 struct Profile;
 
@@ -36,10 +35,8 @@ struct Reading {
   // Limits are rounded to single precision before they are compared with this.
   void Float(float value) { items.push_back({Datum::Kind::kFloat, value}); }
   void Text(string_view value) { items.push_back({Datum::Kind::kText, 0.0, value}); }
-  template <typename T>
-  void NumberOrUnknown(const std::optional<T>& value) {
-    value ? Number(*value) : Unknown();
-  }
+  void TextOrUnknown(string_view value) { value.empty() ? Unknown() : Text(value); }
+  void NumberOrUnknown(std::optional<double> value) { value ? Number(*value) : Unknown(); }
 
   bool is_absent() const { return !is_list && items.empty(); }
   // Not even whether it is a list, or how long, is known.
@@ -94,7 +91,15 @@ enum class Gives : uint8_t { kBool, kNumber, kNumbers, kText, kTexts, kElementTy
 // What the test's `name` refers to.
 enum class Names : uint8_t { kNothing, kAttribute, kOption, kFold, kClass, kDomain, kBound };
 inline constexpr Names kNoName = Names::kNothing;
-inline constexpr std::span<const string_view> kNoRoles;
+
+// What only some facts have.
+struct FactDetails {
+  // One of the `records` that the op's dialect must state, or of the `roles` that the op must have.
+  string_view needs_record;
+  std::span<const string_view> needs_any_role;
+  std::span<const string_view> choices;                  // The only texts that it gives, if they are few.
+  std::string (*explain)(const Query& query) = nullptr;  // A clause to use instead of the phrase, or nothing.
+};
 
 struct Fact {
   string_view name;
@@ -105,25 +110,12 @@ struct Fact {
   // dense". For the rest a noun, with {s} where its plural has one, and perhaps "|" and a clause with {value}.
   string_view phrase;
   Names names = Names::kNothing;
-  // One of the `records` that the op's dialect must state, or of the `roles` that the op must have.
-  string_view needs_record;
-  std::span<const string_view> needs_any_role;
-  std::span<const string_view> choices;                  // The only texts that it gives, if they are few.
-  std::string (*explain)(const Query& query) = nullptr;  // A clause to use instead of `phrase`, or nothing.
+  FactDetails details;
 };
 
+extern const std::span<const Fact> kNodeFacts, kKernelFacts, kWindowFacts, kOperandFacts, kConstantFacts,
+    kQuantizationFacts, kGraphFacts;
 // Those of all tables, always in the same order.
 std::span<const Fact> AllFacts();
-// Null if there is none.
-const Fact* FindFact(string_view name);
-std::vector<string_view> FactNames();
-
-std::span<const Fact> NodeFacts();
-std::span<const Fact> KernelFacts();
-std::span<const Fact> WindowFacts();
-std::span<const Fact> OperandFacts();
-std::span<const Fact> ConstantFacts();
-std::span<const Fact> QuantizationFacts();
-std::span<const Fact> GraphFacts();
 
 }  // namespace oplens

@@ -63,8 +63,7 @@ void IsSameTensor(const Query& q, Reading& out) {
 
 using enum Takes;
 using enum Gives;
-
-constexpr Fact kGraphFacts[] = {
+constexpr Fact kGraphTable[] = {
     {"is_graph_input", kOperand, kBool, InModel<IsGraphInput, &NodeView::Border>,
      "{of} is an input of the graph|{of} is no input of the graph"},
     {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput, &NodeView::Border>,
@@ -84,6 +83,6 @@ constexpr Fact kGraphFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> GraphFacts() { return kGraphFacts; }
+constexpr std::span<const Fact> kGraphFacts = kGraphTable;
 
 }  // namespace oplens

@@ -60,19 +60,6 @@ auto RowsInOpset(const NodeView& node) {
          });
 }
 
-// The first operand whose type the op's schema rules out, or null.
-const Binding* Disallowed(const OpSchema& schema, std::span<const Binding> bindings) {
-  for (const Binding& binding : bindings) {
-    const std::string& stated = binding.operand->type;
-    if (stated.empty() || binding.type.empty() || Decider(bindings, stated) != &binding) continue;
-    const auto variable = std::ranges::find(schema.type_variables, stated, &TypeVariable::name);
-    const bool is_variable = variable != schema.type_variables.end();
-    if (is_variable ? std::ranges::count(variable->allowed, binding.type) == 0 : binding.type != stated)
-      return &binding;
-  }
-  return nullptr;
-}
-
 // What the node has that this release does not know, or omits though it is required; empty if there is nothing. An
 // omitted operand that keeps its position is one too many.
 std::string Misfit(const NodeView& node) {
@@ -94,7 +81,7 @@ void HasKernel(const Query& q, Reading& out) {
   const OpSchema* schema = q.node.op().schema;
   if (!schema || !schema->has_signature) return out.Unknown();
   const std::vector<Binding> bindings = Bindings(q.node);
-  if (Disallowed(*schema, bindings) || !Misfit(q.node).empty()) return out.Bool(false);
+  if (q.node.TypeFault() || !Misfit(q.node).empty()) return out.Bool(false);
   Truth any = Truth::kFalse;
   for (const Kernel& row : RowsInOpset(q.node)) {
     Truth all = Truth::kTrue;
@@ -120,22 +107,19 @@ std::string ExplainKernel(const Query& q) {
   for (const Binding& binding : bindings) {
     if (!binding.operand->type.empty() && Decider(bindings, binding.operand->type) != &binding) continue;
     seen.push_back(clause(binding));
-    std::vector<std::string> taken;
+    std::set<std::string> taken;
     bool is_limited = !binding.type.empty();
     for (const Kernel& row : RowsInOpset(q.node)) {
       const auto limit =
           std::ranges::find_if(row.types, [&](const TypeVariable& of) { return binding.IsCalled(of.name); });
       is_limited &= limit != row.types.end();
-      if (is_limited) taken.insert(taken.end(), limit->allowed.begin(), limit->allowed.end());
+      if (is_limited) taken.insert(limit->allowed.begin(), limit->allowed.end());
     }
-    if (!is_limited || std::ranges::count(taken, binding.type) > 0) continue;
-    std::ranges::sort(taken);
-    taken.erase(std::unique(taken.begin(), taken.end()), taken.end());
-    return absl::StrCat(seen.back(), ", and the kernels take ", JoinWords(taken, "or"));
+    if (!is_limited || taken.contains(binding.type)) continue;
+    return absl::StrCat(seen.back(), ", and the kernels take ",
+                        JoinWords(std::vector(taken.begin(), taken.end()), "or"));
   }
-  const Binding* disallowed = Disallowed(*q.node.op().schema, bindings);
-  return disallowed ? absl::StrCat(clause(*disallowed), ", which the op does not allow in this opset")
-                    : JoinWords(seen, "and");
+  return q.node.TypeFault() ? ToUtf8(q.node.TypeFault()->message) : JoinWords(seen, "and");
 }
 
 void KernelOpsets(const Query& q, Reading& out) {
@@ -154,23 +138,18 @@ std::string ExplainOpsets(const Query& q) {
                       range.items[1].number == INT_MAX ? " on" : " to " + DatumText(range.items[1]));
 }
 
-constexpr Fact kKernelFacts[] = {
-    {.name = "has_kernel",
-     .takes = Takes::kNode,
-     .gives = Gives::kBool,
-     .measure = HasKernel,
-     .phrase = "a kernel takes it|no kernel takes it",
-     .explain = ExplainKernel},
-    {.name = "kernel_opsets",
-     .takes = Takes::kNode,
-     .gives = Gives::kNumbers,
-     .measure = KernelOpsets,
-     .phrase = "the opset{s} of its kernels",
-     .explain = ExplainOpsets},
+constexpr FactDetails kKernelDetails{.explain = ExplainKernel};
+constexpr FactDetails kOpsetDetails{.explain = ExplainOpsets};
+
+using enum Takes;
+using enum Gives;
+constexpr Fact kKernelTable[] = {
+    {"has_kernel", kNode, kBool, HasKernel, "a kernel takes it|no kernel takes it", kNoName, kKernelDetails},
+    {"kernel_opsets", kNode, kNumbers, KernelOpsets, "the opset{s} of its kernels", kNoName, kOpsetDetails},
 };
 
 }  // namespace
 
-std::span<const Fact> KernelFacts() { return kKernelFacts; }
+constexpr std::span<const Fact> kKernelFacts = kKernelTable;
 
 }  // namespace oplens

@@ -5,7 +5,7 @@
 #include <absl/strings/strip.h>
 
 #include "core/base/json_fields.h"
-#include "core/support/profile.h"
+#include "core/support/loading/load_profile.h"
 
 namespace oplens {
 namespace {
@@ -20,19 +20,20 @@ std::vector<Kernel> ParseKernels(string_view line) {
     ExpectKeys(row, {"since", "until", "types"});
     Kernel& kernel = kernels.emplace_back(Kernel{
         row.value("since", 0), row.value("until", INT_MAX), {}, TextsAt(entry, "lacks"), TextsAt(entry, "needs")});
-    if (!row.contains("types")) continue;
-    for (const auto& [name, allowed] : row["types"].items()) {
-      kernel.types.push_back({name, allowed.get<std::vector<std::string>>()});
-    }
+    for (const auto& [name, allowed] : ObjectAt(row, "types"))
+      kernel.types.push_back({name, TextsAt(row["types"], name.c_str())});
   }
   return kernels;
 }
 
 }  // namespace
 
-KernelTable::KernelTable(std::span<const string_view> files) {
-  for (const string_view file : files) {
-    for (const string_view line : absl::StrSplit(file, '\n')) {
+KernelTable::KernelTable(std::span<const std::string> files) {
+  for (auto name = files.begin(); name != files.end(); ++name) {
+    const std::optional<string_view> file = ProfileFile(*name);
+    if (!file || !name->ends_with(".jsonl")) ThrowMalformed("no built-in kernel table \"", *name, "\"");
+    if (std::find(name + 1, files.end(), *name) != files.end()) continue;  // Repeating a name must cost nothing.
+    for (const string_view line : absl::StrSplit(*file, '\n')) {
       string_view rest = line;
       if (absl::ConsumePrefix(&rest, R"({"op": ")")) entries_[rest.substr(0, rest.find('"'))].line = line;
     }
@@ -60,11 +61,7 @@ bool KernelTable::HasAny(string_view qualified_op) const {
 }
 
 std::vector<string_view> KernelTable::Ops() const {
-  std::vector<string_view> ops;
-  ops.reserve(entries_.size());
-  for (const auto& [op, entry] : entries_) ops.push_back(op);
-  std::ranges::sort(ops);
-  return ops;
+  return {std::views::keys(entries_).begin(), std::views::keys(entries_).end()};
 }
 
 }  // namespace oplens

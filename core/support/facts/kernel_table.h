@@ -25,8 +25,8 @@ struct Kernel {
 //   {"op": "onnx.Abs", "kernels": [{"since": 6, "until": 12, "types": {"T": ["float32"]}}, ...]}
 class KernelTable {
  public:
-  // `files` must outlive the table. A line replaces an earlier file's for the same op.
-  explicit KernelTable(std::span<const string_view> files);
+  // Of these built-in .jsonl files; throws StatusError for any other. A line replaces an earlier file's for its op.
+  explicit KernelTable(std::span<const std::string> files);
 
   // Throws StatusError for a malformed line.
   std::span<const Kernel> Find(string_view qualified_op) const;

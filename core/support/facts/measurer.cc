@@ -107,6 +107,16 @@ Reading Reduced(string_view how, const Reading& reading) {
 
 }  // namespace
 
+std::span<const Fact> AllFacts() {
+  static const auto* const facts = [] {
+    const std::array tables{kNodeFacts,     kKernelFacts,       kWindowFacts, kOperandFacts,
+                            kConstantFacts, kQuantizationFacts, kGraphFacts};
+    const auto all = std::views::join(tables);
+    return new std::vector<Fact>(all.begin(), all.end());
+  }();
+  return *facts;
+}
+
 Datum ToDatum(const Literal::Item& item) {
   if (const std::string* text = std::get_if<std::string>(&item)) return {Kind::kText, 0, *text};
   if (const double* number = std::get_if<double>(&item)) return {Kind::kNumber, *number};

@@ -20,12 +20,19 @@ class Measurer {
       : node_(subject, meter), most_read_(subject.is_question ? Reads::kTypes : most_read) {}
 
   const Subject& subject() const { return node_.subject_; }
+  NodeView& node() { return node_; }
+  const Slot& each() const { return each_; }
   // The operands that `ref` names; empty if the node has none such.
   std::span<const ValueId> Resolve(const OperandRef& ref) const;
   // The readings of all the measure's operands, joined.
   Reading Take(const Measure& measure);
+  Reading Take(const Argument& argument);
+  // The fact's own answer. Returns false if an operand that it needs is absent.
+  bool AskFact(const Measure& measure, const Slot& slot, Reading& out);
+  // `the input is 25 x 5 x 96, so its height is 25`. Of a long list it shows just `item`. Empty if the fact is nothing
+  // that a user could act on.
+  std::string Clause(const Measure& measure, const Slot& slot, const Reading& reading, std::optional<size_t> item);
 
- protected:
   // Visits an absent operand too.
   template <typename Visit>
   void ForEachSlot(const std::vector<OperandRef>& refs, Visit visit) {
@@ -40,6 +47,7 @@ class Measurer {
     }
   }
 
+ protected:
   // Visits each operand to which the measure applies, with what it finds there.
   template <typename Visit>
   void ForEachReading(const Measure& measure, Visit visit) {
@@ -53,9 +61,6 @@ class Measurer {
     read(measure.fact->takes == Takes::kNode ? Slot{} : each_);
   }
 
-  // The fact's own answer. Returns false if an operand that it needs is absent.
-  bool AskFact(const Measure& measure, const Slot& slot, Reading& out);
-  Reading Take(const Argument& argument);
   // Records that something wants to read this much.
   bool MayRead(Reads reads);
   bool MayResolve(const OperandRef& ref) {
@@ -74,8 +79,9 @@ class Measurer {
   void ApplySteps(const Measure& measure, const Slot& slot, Reading& reading);
   // The positions that a role or a list stands for; unknown if they are.
   Reading Positions(const Argument& argument, const Measure& measure, const Slot& slot, size_t length);
-
-  friend class Wording;
 };
+
+// `the input` or `"y"`.
+std::string OperandNameText(string_view name);
 
 }  // namespace oplens

@@ -50,10 +50,13 @@ void CompiledFor(const Query& q, Reading& out) {
   }
 }
 
+constexpr FactDetails kOptionsTables{.needs_record = "options tables"};
+constexpr FactDetails kFormatVersion{.needs_record = "format version"};
+constexpr FactDetails kOpsets{.needs_record = "opsets"};
+
 using enum Takes;
 using enum Gives;
-
-constexpr Fact kNodeFacts[] = {
+constexpr Fact kNodeTable[] = {
     {"op", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().name]); }, "the op"},
     {"domain", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node[q.node.op().domain]); },
      "the op's domain"},
@@ -75,8 +78,8 @@ constexpr Fact kNodeFacts[] = {
      [](const Query& q, Reading& out) { out.Bool(q.node.FindAttribute(q.measure.name) != nullptr); },
      "{name} is set|{name} is not set", Names::kAttribute},
     {"attribute_names", kNode, kTexts, AttributeNames, "the attribute{s} that it sets"},
-    {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table", Names::kNothing,
-     "options tables"},
+    {"lacks_options", kNode, kBool, LacksOptions, "it has no options table|it has an options table", kNoName,
+     kOptionsTables},
     {"compiled_for", kNode, kText, CompiledFor, "its target|it was compiled for {value}"},
     {"option", kNode, kAnything,
      [](const Query& q, Reading& out) { out = ToReading(q.node.profile().options.at(q.measure.name)); },
@@ -84,14 +87,13 @@ constexpr Fact kNodeFacts[] = {
     {"in_model", kNode, kBool, [](const Query& q, Reading& out) { out.Bool(!q.node.is_question()); }, "|"},
     {"format", kNode, kText, [](const Query& q, Reading& out) { out.Text(q.node.format().name()); },
      "the model's format"},
-    {"format_version", kNode, kNumber, FormatVersion, "the version of the file's format", Names::kNothing,
-     "format version"},
+    {"format_version", kNode, kNumber, FormatVersion, "the version of the file's format", kNoName, kFormatVersion},
     {"imported_opset", kNode, kNumber, ImportedOpset, "the opset of {name}|the model imports opset {value} of {name}",
-     Names::kDomain, "opsets"},
+     Names::kDomain, kOpsets},
 };
 
 }  // namespace
 
-std::span<const Fact> NodeFacts() { return kNodeFacts; }
+constexpr std::span<const Fact> kNodeFacts = kNodeTable;
 
 }  // namespace oplens

@@ -1,36 +1,20 @@
 #include "core/support/facts/node_view.h"
 
 #include "core/inference/single_node.h"
-#include "core/ir/tensor_data.h"
 
 namespace oplens {
 namespace {
 
 void AddItem(const Model& model, AttributeKind kind, Word word, Reading& out) {
-  const auto add_element = [&](TypeId type) {
-    model[type].element == ElementType::kUnknown ? out.Unknown() : out.Text(Info(model[type].element).name);
-  };
-  switch (kind) {
-    case AttributeKind::kBool:
-      return out.Bool(word != 0);
-    case AttributeKind::kInt:
-      return out.Number(word);
-    case AttributeKind::kUint:
-      return out.Number(static_cast<uint64_t>(word));
-    case AttributeKind::kFloat:
-      return out.Float(ToDouble(word));
-    case AttributeKind::kDouble:
-      return out.Number(ToDouble(word));
-    case AttributeKind::kString:
-    case AttributeKind::kJson:
-      return out.Text(model[StringId(word)]);
-    case AttributeKind::kType:
-      return add_element(TypeId(word));
-    case AttributeKind::kTensor:
-      return add_element(model[ConstantId(word)].type);
-    default:
-      return out.Unknown();
-  }
+  using enum AttributeKind;
+  if (kind == kBool) return out.Bool(word != 0);
+  if (kind == kInt) return out.Number(word);
+  if (kind == kUint) return out.Number(static_cast<uint64_t>(word));
+  if (kind == kFloat) return out.Float(ToDouble(word));
+  if (kind == kDouble) return out.Number(ToDouble(word));
+  if (kind == kString || kind == kJson) return out.Text(model[StringId(word)]);
+  const TypeId type = kind == kType ? TypeId(word) : kind == kTensor ? model[ConstantId(word)].type : kUnknownType;
+  out.TextOrUnknown(Info(model[type].element).name);
 }
 
 }  // namespace
@@ -51,38 +35,6 @@ string_view NativeType(const Subject& s, ValueId value) {
   }
   return Info(element).name;
 }
-
-std::span<const Kernel> NodeView::Kernels() const {
-  return profile().kernels ? profile().kernels->Find(model_, op()) : std::span<const Kernel>();
-}
-
-std::span<const ValueId> NodeView::Operands(string_view name) const {
-  const OpSchema* schema = op().schema;
-  if (!schema) return {};
-  for (const Side side : {Side::kInputs, Side::kOutputs}) {
-    const std::vector<OperandSchema>& operands = side == Side::kInputs ? schema->inputs : schema->outputs;
-    bool has_fixed_place = true;
-    for (size_t i = 0; i < operands.size(); ++i) {
-      has_fixed_place &= operands[i].arity != Arity::kVariadic;
-      if (operands[i].name != name) continue;
-      if (!has_fixed_place) return Groups(side)[i].values;
-      const std::span<const ValueId> all = side == Side::kInputs ? inputs() : outputs();
-      return i < all.size() ? all.subspan(i, 1) : all.first(0);
-    }
-  }
-  return {};
-}
-
-ValueId NodeView::Operand(string_view name) const {
-  const std::span<const ValueId> members = Operands(name);
-  return members.empty() ? kNoValue : members.front();
-}
-
-std::optional<uint64_t> NodeView::ElementCount(ValueId value) const {
-  return oplens::ElementCount(model_, subject_.TypeIdOf(value));
-}
-
-std::optional<uint64_t> NodeView::ByteSize(ValueId value) const { return DenseBytes(model_, subject_.TypeIdOf(value)); }
 
 bool NodeView::IsFolded(ValueId value, string_view fold) const {
   const size_t bit = std::ranges::find(profile().fold_names, fold) - profile().fold_names.begin();

@@ -4,7 +4,9 @@
 #include "core/catalog/roles.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/operands.h"
+#include "core/ir/tensor_data.h"
 #include "core/support/profile.h"
+#include "core/validation/validate.h"
 
 namespace oplens {
 
@@ -44,16 +46,17 @@ class NodeView {
   string_view operator[](StringId text) const { return model_[text]; }
   const Type& operator[](TypeId type) const { return model_[type]; }
   std::span<const Dim> operator[](Slice<Dim> dims) const { return model_[dims]; }
-  std::span<const Kernel> Kernels() const;
+  std::span<const Kernel> Kernels() const { return profile().kernels->Find(model_, op()); }
+  std::optional<Fault> TypeFault() const { return CheckTypes(model_, subject_.node); }
   bool IsInClass(string_view name) const { return oplens::IsInClass(model_, subject_.node, name); }
 
   std::span<const ValueId> inputs() const { return model_.inputs(subject_.node); }
   std::span<const ValueId> outputs() const { return model_.outputs(subject_.node); }
   OperandGroups Groups(Side side) const { return GroupOperands(model_, subject_.node, side); }
   // The members of the schema's operand of this name.
-  std::span<const ValueId> Operands(string_view name) const;
+  std::span<const ValueId> Operands(string_view name) const { return OperandsNamed(model_, subject_.node, name); }
   // The first of them, or kNoValue.
-  ValueId Operand(string_view name) const;
+  ValueId Operand(string_view name) const { return Operands(name).empty() ? kNoValue : Operands(name).front(); }
 
   const Type& TypeOf(ValueId value) const { return subject_.TypeOf(value); }
   bool HasType(ValueId value) const { return subject_.TypeIdOf(value) != kUnknownType; }
@@ -61,8 +64,10 @@ class NodeView {
   const Type& DeclaredTypeOf(ValueId value) const { return model_.type(value); }
   std::string KernelTypeOf(ValueId value) const { return ShapelessText(model_, model_[value].type); }
   string_view NativeTypeOf(ValueId value) const { return NativeType(subject_, value); }
-  std::optional<uint64_t> ElementCount(ValueId value) const;
-  std::optional<uint64_t> ByteSize(ValueId value) const;
+  std::optional<uint64_t> ElementCount(ValueId value) const {
+    return oplens::ElementCount(model_, subject_.TypeIdOf(value));
+  }
+  std::optional<uint64_t> ByteSize(ValueId value) const { return DenseBytes(model_, subject_.TypeIdOf(value)); }
   bool IsConstant(ValueId value) const { return model_[value].constant != kNoConstant; }
   bool IsFolded(ValueId value, string_view fold) const;
 

@@ -4,8 +4,6 @@
 namespace oplens {
 namespace {
 
-void TextOrUnknown(string_view text, Reading& out) { text.empty() ? out.Unknown() : out.Text(text); }
-
 constexpr string_view kKinds[] = {"tensor", "sparse", "sequence", "optional", "map"};  // In the order of TypeKind.
 
 void ValueKind(const Query& q, Reading& out) {
@@ -84,26 +82,22 @@ void DynamicAxes(const Query& q, Reading& out) {
   }
 }
 
+constexpr FactDetails kKindDetails{.choices = kKinds};
+
 using enum Takes;
 using enum Gives;
-
-constexpr Fact kOperandFacts[] = {
+constexpr Fact kOperandTable[] = {
     {"present", kSlot, kBool, [](const Query& q, Reading& out) { out.Bool(q.of != kNoValue); },
      "{of} is given|{of} is missing"},
     {"type", kOperand, kElementType,
-     [](const Query& q, Reading& out) { TextOrUnknown(Info(q.node.TypeOf(q.of).element).name, out); },
+     [](const Query& q, Reading& out) { out.TextOrUnknown(Info(q.node.TypeOf(q.of).element).name); },
      "the type of {of}|{of} is {value}"},
     {"element_type", kOperand, kElementType, InnermostElement, "the element type of {of}|{of} holds {value}"},
     {"native_type", kOperand, kNativeType,
-     [](const Query& q, Reading& out) { TextOrUnknown(q.node.NativeTypeOf(q.of), out); },
+     [](const Query& q, Reading& out) { out.TextOrUnknown(q.node.NativeTypeOf(q.of)); },
      "the type of {of}|{of} is {value}"},
     {"bits", kOperand, kNumber, Bits, "the bit width of {of}|{of} has {value}-bit elements"},
-    {.name = "kind",
-     .takes = kOperand,
-     .gives = kText,
-     .measure = ValueKind,
-     .phrase = "the kind of {of}",
-     .choices = kKinds},
+    {"kind", kOperand, kText, ValueKind, "the kind of {of}", kNoName, kKindDetails},
     {"rank", kOperand, kNumber, Rank, "the rank of {of}|{of} has {value} dimension{s}"},
     {"shape", kOperand, kNumbers, Shape, "the size{s} of {of}"},
     {"inferred_shape", kOperand, kNumbers, [](const Query& q, Reading& out) { out = q.node.InferredShape(q.of); },
@@ -121,6 +115,6 @@ constexpr Fact kOperandFacts[] = {
 
 }  // namespace
 
-std::span<const Fact> OperandFacts() { return kOperandFacts; }
+constexpr std::span<const Fact> kOperandFacts = kOperandTable;
 
 }  // namespace oplens

@@ -64,6 +64,9 @@ enum class Key : uint8_t {
 inline constexpr string_view kKeyNames[] = {"ignoring", "batch",   "open",   "sort",  "at",   "skip",  "from", "to",
                                             "only",     "default", "reduce", "times", "plus", "minus", "over", "round"};
 
+constexpr bool Picks(Key key) { return key >= Key::kAt && key <= Key::kTo; }
+constexpr bool Calculates(Key key) { return key >= Key::kTimes && key <= Key::kOver; }
+
 struct Modifier;
 
 // A fact, what to take it of, and what to make of it.
@@ -132,6 +135,7 @@ struct Test {
 };
 using Tests = std::vector<Test>;
 
+std::string DatumText(const Datum& datum);
 Datum ToDatum(const Literal::Item& item);
 Reading ToReading(const Literal& literal);
 

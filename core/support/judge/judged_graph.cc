@@ -6,6 +6,11 @@ Subject JudgedGraph::SubjectOf(NodeId node) const {
   return {.model = *model, .profile = *profile, .node = node, .folds = folds, .is_question = is_question};
 }
 
+void JudgedGraph::AddMissingPlans() {
+  for (const OpId op : IdRange<OpId>(plans->size(), model->op_count()))
+    plans->emplace_back(*profile, *model, (*model)[op]);
+}
+
 const Fingerprints& JudgedGraph::fingerprints() const {
   return *fingerprint_table ? **fingerprint_table : fingerprint_table->emplace(*model, folds);
 }
@@ -13,7 +18,7 @@ const Fingerprints& JudgedGraph::fingerprints() const {
 std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, WorkMeter& meter) {
   const Model& model = *graph.model;
   std::vector<uint8_t> has_op;
-  for (const OpId op : model.ops()) has_op.push_back((*graph.plans)[op].IsIn(selector));
+  for (const OpId op : model.ops()) has_op.push_back(graph.plan(op).IsIn(selector));
   std::vector<NodeId> nodes;
   if (std::ranges::count(has_op, true) == 0) return nodes;
   meter.Tick(model.node_count());

@@ -9,13 +9,16 @@ namespace oplens {
 // One version of a model's graph, with all that a profile's tests need to look at it.
 struct JudgedGraph {
   Subject SubjectOf(NodeId node) const;
-  const OpPlan& plan(NodeId node) const { return (*plans)[(*model)[node].op]; }
+  const OpPlan& plan(OpId op) const { return (*plans)[Index(op)]; }
+  const OpPlan& plan(NodeId node) const { return plan((*model)[node].op); }
+  void AddMissingPlans();
   // Computed on first use, and so not thread-safe.
   const Fingerprints& fingerprints() const;
 
   const Model* model = nullptr;
   const Profile* profile = nullptr;
-  std::shared_ptr<OpPlans> plans;
+  // By op. Rewrites only add ops, so one table serves all versions of the graph.
+  std::shared_ptr<std::vector<OpPlan>> plans = std::make_shared<std::vector<OpPlan>>();
   std::vector<uint8_t> folds;  // As in Subject.
   bool is_question = false;
   // Shared by all that look at the same model without folds.
@@ -35,9 +38,11 @@ class FingerprintCache {
     answers_.resize(graph_.fingerprints().count());
     if (fingerprint != Fingerprints::kNone && answers_[fingerprint]) return *answers_[fingerprint];
     last_ = Afresh(node, find);
-    if (evaluator_.TakeReads() <= Reads::kStorage && fingerprint != Fingerprints::kNone) answers_[fingerprint] = last_;
-    return last_;
+    if (evaluator_.TakeReads() > Reads::kStorage || fingerprint == Fingerprints::kNone) return last_;
+    return *(answers_[fingerprint] = last_);
   }
+  // Whether an answer of `Of` holds for all nodes with that fingerprint.
+  bool IsShared(const Answer& answer) const { return &answer != &last_; }
   // For a node that its fingerprint no longer describes.
   Answer Afresh(NodeId node, auto find) {
     evaluator_.MoveTo(node, graph_.folds);

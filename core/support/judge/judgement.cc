@@ -35,12 +35,12 @@ JudgementId Judgements::United(JudgementId id, JudgementId other) {
   return id;
 }
 
-JudgementId Judgements::Doubted(JudgementId id) {
-  JudgementId doubted = kNoFindings;
-  for (const Finding& finding : std::vector((*this)[id].findings)) {
-    doubted = With(doubted, {finding.backend, finding.rule, Verdict::kUnknown, Outcome::kUnknown});
+JudgementId Judgements::Changed(JudgementId id, absl::FunctionRef<bool(Finding&)> change) {
+  JudgementId changed = kNoFindings;
+  for (size_t i = 0; i < (*this)[id].findings.size(); ++i) {
+    if (Finding finding = (*this)[id].findings[i]; change(finding)) changed = With(changed, finding);
   }
-  return doubted;
+  return changed;
 }
 
 }  // namespace oplens

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include "core/support/profile.h"
 
 namespace oplens {
@@ -52,8 +54,8 @@ class Judgements {
   // Of two findings about one rule, the worse stays.
   JudgementId With(JudgementId id, Finding finding);
   JudgementId United(JudgementId id, JudgementId other);
-  // With every finding made unknown.
-  JudgementId Doubted(JudgementId id);
+  // With each finding as `change` leaves it, less those for which it returns false.
+  JudgementId Changed(JudgementId id, absl::FunctionRef<bool(Finding&)> change);
 
  private:
   std::vector<Judgement> judgements_;

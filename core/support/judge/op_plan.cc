@@ -5,7 +5,7 @@
 namespace oplens {
 
 OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op)
-    : keys(OpKeys(model, op)), is_opaque(IsOpaque(model, op)) {
+    : keys(OpKeys(model, op)), is_opaque(IsOpaque(model, op)), is_own(model.dialect(op).name() == profile.lowers_to) {
   if (const auto opset = profile.opsets.find(model[op.domain]); opset != profile.opsets.end()) {
     versions = &opset->second;
   }
@@ -33,10 +33,6 @@ OpPlan::OpPlan(const Profile& profile, const Model& model, const Op& op)
 bool OpPlan::IsIn(const Selector& selector) const {
   const bool is_named = std::ranges::find_first_of(selector.ops, keys) != selector.ops.end();
   return selector.all_listed ? !is_named && ((is_listed && !is_opaque) || selector.unlisted_too) : is_named;
-}
-
-void OpPlans::Cover(const Model& model) {
-  for (const OpId op : IdRange<OpId>(plans_.size(), model.op_count())) plans_.emplace_back(*profile_, model, model[op]);
 }
 
 }  // namespace oplens

@@ -13,6 +13,7 @@ struct OpPlan {
 
   absl::InlinedVector<std::string, 2> keys;
   bool is_opaque;          // It is compiled already, so rules for all listed ops are not about it.
+  bool is_own;             // It is of the backend's own dialect.
   bool is_native = false;  // The backend has it as it is.
   bool is_listed = false;  // It has it, or the profile has a lowering for it.
   bool is_ordered = false;
@@ -21,22 +22,6 @@ struct OpPlan {
   std::vector<RuleId> rules;
   std::vector<const Fold*> folds;
   std::vector<const Lowering*> lowerings;
-};
-
-// A plan for each op of a model. Rewrites only add ops, so one table serves all versions of the graph.
-class OpPlans {
- public:
-  explicit OpPlans(const Profile& profile) : profile_(&profile) {}
-
-  // Makes those that are missing.
-  void Cover(const Model& model);
-
-  const OpPlan& operator[](OpId op) const { return plans_[Index(op)]; }
-  std::span<const OpPlan> all() const { return plans_; }
-
- private:
-  const Profile* profile_;
-  std::vector<OpPlan> plans_;
 };
 
 }  // namespace oplens

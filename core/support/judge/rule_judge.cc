@@ -13,6 +13,11 @@ Finding RuleJudge::FindingOf(RuleId rule, Truth holds) const {
   return Finding::Of(backend_, profile_, rule, holds == Truth::kFalse ? profile_[rule].otherwise : Verdict::kUnknown);
 }
 
+// `unlisted` speaks of the formats' ops. Of its own dialect, a profile lists all that the backend has.
+Finding RuleJudge::UnlistedFinding(const OpPlan& plan) const {
+  return plan.is_own ? Finding::Of(backend_, profile_, kListedRule, Verdict::kUnsupported) : FindingOf(kListedRule);
+}
+
 void RuleJudge::Note(RuleId rule, Truth holds, Shared& result) {
   const bool stands_in = profile_[rule].stands_for_unlisted;
   if (holds == Truth::kTrue || (stands_in && result.is_refused)) return;
@@ -28,22 +33,19 @@ RuleJudge::Shared RuleJudge::JudgeFingerprint(const JudgedGraph& graph, NodeId n
     const Truth holds = evaluator.Holds(profile_[rule]);
     evaluator.TakeReads() > most_read ? result.deferred.push_back(evaluator.Defer(rule)) : Note(rule, holds, result);
   }
+  looked_further_ |= !result.deferred.empty() || most_read == Reads::kAnything;
   return result;
 }
 
 JudgementId RuleJudge::JudgeOp(const JudgedGraph& graph, OpId id, bool at_load) {
-  const OpPlan& plan = (*graph.plans)[id];
+  const OpPlan& plan = graph.plan(id);
   const Op& op = (*graph.model)[id];
   const auto is_due = [&](RuleId rule) { return (profile_[rule].checked_at == Phase::kLoad) == at_load; };
   JudgementId judgement = kNoFindings;
   // A call stands or falls with its body.
   const bool is_call = op.body != kNoGraph && profile_.needs_bodies;
-  if (is_due(kListedRule) && !plan.is_listed && !is_call) {
-    // `unlisted` speaks of the formats' ops. Of its own dialect, a profile lists all that the backend has.
-    const bool is_own = graph.model->dialect(op).name() == profile_.lowers_to;
-    judgement = judgements_.With(judgement, is_own ? Finding::Of(backend_, profile_, kListedRule, Verdict::kUnsupported)
-                                                   : FindingOf(kListedRule));
-  }
+  if (is_due(kListedRule) && !plan.is_listed && !is_call)
+    judgement = judgements_.With(judgement, UnlistedFinding(plan));
   if (is_due(kVersionRule) && plan.versions && (op.version < plan.versions->min || op.version > plan.versions->max)) {
     judgement = judgements_.With(judgement, FindingOf(kVersionRule));
   }
@@ -61,7 +63,7 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
   for (const OpId op : model.ops()) {
     meter_.Tick(profile_.rules.size());
     ops.push_back({JudgeOp(graph, op, at_load)});
-    std::ranges::copy_if((*graph.plans)[op].rules, std::back_inserter(ops.back().rules), [&](RuleId id) {
+    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules), [&](RuleId id) {
       const Phase phase = profile_[profile_[id].stands_for_unlisted ? kListedRule : id].checked_at;
       return profile_[id].has_tests() && (phase == Phase::kLoad) == at_load;
     });
@@ -91,35 +93,18 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
         for (const DeferredRule& deferred : shared->deferred) Note(deferred.rule, evaluator.Holds(deferred), own);
       }
     }
-    for (size_t i = 0; op.judgement != kNoFindings && i < judgements_[op.judgement].findings.size(); ++i) {
-      const Finding finding = judgements_[op.judgement].findings[i];
-      if (finding.rule != kListedRule || !own.is_refused) own.judgement = judgements_.With(own.judgement, finding);
-    }
+    const auto still_counts = [&](const Finding& finding) { return finding.rule != kListedRule || !own.is_refused; };
+    if (op.judgement != kNoFindings)
+      own.judgement = judgements_.United(own.judgement, judgements_.Changed(op.judgement, still_counts));
     results[Index(node)] = own.judgement;
   }
   return results;
 }
 
-std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault, WorkMeter& meter) {
-  const Profile& profile = *file.profile;
-  meter.Tick(profile.rules.size());
-  const auto fits = [&](RuleId id) {
-    const Rule& rule = profile[id];
-    if (std::ranges::count(rule.faults, fault.kind) == 0) return false;
-    if (fault.node == kNoNode) return rule.unlisted_too && rule.when.empty();
-    return file.plan(fault.node).IsIn(rule) &&
-           Evaluator(file.SubjectOf(fault.node), meter).When(rule.when) == Truth::kTrue;
-  };
-  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
-    if (fits(id)) return id;
-  }
-  return std::nullopt;
-}
-
 std::string SeenOfOp(const JudgedGraph& graph, OpId id, RuleId rule) {
   const Op& op = (*graph.model)[id];
-  const VersionRange* known = (*graph.plans)[id].versions;
-  if (rule == kListedRule || !known) return absl::StrCat("it has no ", ToUtf8((*graph.plans)[id].keys.front()));
+  const VersionRange* known = graph.plan(id).versions;
+  if (rule == kListedRule || !known) return absl::StrCat("it has no ", ToUtf8(graph.plan(id).keys.front()));
   const bool is_newer = op.version > known->max;
   return absl::StrCat("this is version ", op.version, ", and the ", is_newer ? "newest" : "oldest", " known is ",
                       is_newer ? known->max : known->min);

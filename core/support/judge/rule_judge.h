@@ -2,7 +2,6 @@
 
 #include "core/support/judge/judged_graph.h"
 #include "core/support/judge/judgement.h"
-#include "core/validation/validate.h"
 
 namespace oplens {
 
@@ -20,6 +19,9 @@ class RuleJudge {
 
   // The finding of a rule whose tests came out so, which is not kTrue.
   Finding FindingOf(RuleId rule, Truth holds = Truth::kFalse) const;
+  Finding UnlistedFinding(const OpPlan& plan) const;
+  // Whether a rule has read more of a node than its fingerprint since the last call.
+  bool TakeLookedFurther() { return std::exchange(looked_further_, false); }
 
  private:
   struct Shared;
@@ -30,10 +32,8 @@ class RuleJudge {
   const Profile& profile_;
   Judgements& judgements_;
   WorkMeter& meter_;
+  bool looked_further_ = false;
 };
-
-// The first rule that says what this fault of the file does.
-std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault, WorkMeter& meter);
 
 // What `op-listed` or `op-version` saw of an op that fails it.
 std::string SeenOfOp(const JudgedGraph& graph, OpId op, RuleId rule);

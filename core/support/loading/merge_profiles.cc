@@ -1,15 +1,9 @@
-#include "core/base/json_fields.h"
-#include "core/support/loading/profile_json.h"
+// `extends` and `like`.
+#include "core/support/loading/load_profile.h"
+#include "core/support/loading/profile_reader.h"
 
 namespace oplens {
 namespace {
-
-using nlohmann::json;
-
-void Append(json& list, json& more, const std::string& key) {
-  if (!more.is_array()) ThrowMalformed("\"", key, "\" must be a list, not ", more.type_name());
-  for (json& item : more) list.push_back(std::move(item));
-}
 
 std::string IdOf(const json& rule) {
   const auto id = rule.find("id");
@@ -17,11 +11,11 @@ std::string IdOf(const json& rule) {
 }
 
 // Sets the keys that `changes` has, and drops those that it sets to null.
-void Patch(json& object, json& changes, const std::string& what) {
+void Patch(json& object, const json& changes, const std::string& what) {
   if (!changes.is_object()) ThrowMalformed("\"", what, "\" must be an object, not ", changes.type_name());
   for (const auto& [key, value] : changes.items()) {
     if (!value.is_null()) {
-      object[key] = std::move(value);
+      object[key] = value;
     } else if (!object.is_object() || object.erase(key) == 0) {
       ThrowMalformed("\"", what, "\" has no \"", key, "\" to drop");
     }
@@ -45,16 +39,15 @@ void RemoveById(json& profile, const json::array_t& ids) {
   }
 }
 
-void MergeById(json& rules, json& changes, const std::string& key) {
-  if (!changes.is_array()) ThrowMalformed("\"", key, "\" must be a list, not ", changes.type_name());
+void MergeById(json& rules, const json::array_t& changes) {
   absl::flat_hash_map<std::string, size_t> inherited;
   for (size_t i = 0; i < rules.size(); ++i) inherited[IdOf(rules[i])] = i;
-  for (json& rule : changes) {
+  for (const json& rule : changes) {
     // A second change to one rule is appended, and so is reported as a repeated id.
     if (const auto old = inherited.extract(IdOf(rule))) {
       Patch(rules[old.mapped()], rule, old.key());
     } else {
-      rules.push_back(std::move(rule));
+      rules.push_back(rule);
     }
   }
 }
@@ -72,15 +65,22 @@ json Detached(const json& profile, const char* key, const std::string& id) {
   return entry;
 }
 
-}  // namespace
+// The built-in profile that the entry names under `key`.
+json ResolveNamed(const json& entry, const char* key, int depth) {
+  std::string name = TextAt(entry, key);
+  if (!ProfileFile(name + ".json"))
+    Within(absl::StrCat("\"", key, "\""), [&] { name = OrThrow(FindProfile(BuiltinProfiles(), name))->name; });
+  return ResolveProfile(json::parse(ProfileFile(name + ".json").value_or("")), depth + 1);
+}
 
-void CopyLikeEntries(json& document, absl::FunctionRef<const json&(const std::string&)> resolve) {
-  json op_sets = json::object();
+void CopyLikeEntries(json& document, int depth) {
+  json others = json::object(), op_sets = json::object();
   for (const char* key : {"rules", "rewrites"}) {
     if (ArrayAt(document, key).empty()) continue;
     for (json& entry : document[key]) {
       if (!entry.is_object() || !Member(entry, "like")) continue;
-      const json& other = resolve(TextAt(entry, "like"));
+      json& other = others[TextAt(entry, "like")];
+      if (other.is_null()) other = ResolveNamed(entry, "like", depth);
       json copy = Detached(other, key, IdOf(entry));
       entry.erase("like");
       Patch(copy, entry, IdOf(entry));
@@ -93,25 +93,30 @@ void CopyLikeEntries(json& document, absl::FunctionRef<const json&(const std::st
   document["op_sets"] = std::move(op_sets);
 }
 
-json MergeProfiles(json base, json changes) {
+}  // namespace
+
+json ResolveProfile(json document, int depth) {
+  constexpr int kMostBases = 32;
+  ExpectKeysOf(document, "");
+  if (depth > kMostBases) ThrowMalformed("\"extends\" goes round in a circle");
+  CopyLikeEntries(document, depth);
+  json base = Member(document, "extends") ? ResolveNamed(document, "extends", depth) : json::object();
   for (const char* own : {"name", "description", "describes", "released", "on_request"}) base.erase(own);
   for (const char* key : {"rules", "rewrites"}) base.emplace(key, json::array());
-  RemoveById(base, ArrayAt(changes, "remove_rules"));
-  for (const auto& [key, value] : changes.items()) {
+  RemoveById(base, ArrayAt(document, "remove_rules"));
+  for (const auto& [key, value] : document.items()) {
     if (key == "rules" || key == "rewrites") {
-      MergeById(base[key], value, key);
+      MergeById(base[key], ArrayAt(document, key.c_str()));
     } else if (value.is_null() && (key == "fallback" || key == "default_delegate" || key == "interpreter")) {
       base.erase(key);
     } else if (key == "ops" || key == "remove_ops" || key == "kernels" || key == "folds" || key == "ordered_ops" ||
-               key == "whole_ops") {
-      if (base[key].is_null()) base[key] = json::array();
-      Append(base[key], value, key);
-    } else if (key == "lowerings" && base.contains(key) && value.is_array()) {
-      Append(value, base[key], key);  // The first that fits is used, so the changes go first.
-      base[key] = std::move(value);
+               key == "whole_ops" || key == "lowerings") {
+      json& list = *base.emplace(key, json::array()).first;
+      const json::array_t& more = ArrayAt(document, key.c_str());
+      // The first lowering that fits is used, so new ones go first.
+      list.insert(key == "lowerings" ? list.begin() : list.end(), value.begin(), value.begin() + std::ssize(more));
     } else if (key == "versions" || key == "opsets" || key == "options" || key == "op_sets" || key == "source") {
-      if (base[key].is_null()) base[key] = json::object();
-      Patch(base[key], value, key);
+      Patch(*base.emplace(key, json::object()).first, value, key);
     } else {
       base[key] = std::move(value);
     }

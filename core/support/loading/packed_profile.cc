@@ -11,33 +11,27 @@
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
-#include "core/support/loading/profile_files.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/place/placer.h"
 #include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
 
-// A pointer into a table, or null, which is packed as its position there.
+// A pointer into a table, or null, is packed as its position there.
 template <typename Row>
-struct TableRow {
-  std::span<const Row> table;
-  const Row*& row;
-};
-template <typename Row>
-TableRow(std::span<const Row>, const Row*&) -> TableRow<Row>;
+void SerializeRow(auto& archive, std::span<const Row> table, const Row*& row) {
+  uint16_t position = row ? row - table.data() : UINT16_MAX;
+  archive(position);
+  row = position == UINT16_MAX ? nullptr : &table[position];
+}
 
 // cereal finds these functions by their name.
-template <typename Row>
-void serialize(auto& archive, TableRow<Row>& pointer) {
-  uint16_t position = pointer.row ? pointer.row - pointer.table.data() : UINT16_MAX;
-  archive(position);
-  pointer.row = position == UINT16_MAX ? nullptr : &pointer.table[position];
-}
 void serialize(auto& archive, OperandRef& ref) {
   archive(ref.text, ref.kind, ref.name, ref.first, ref.step, ref.is_single, ref.follows_each);
 }
 void serialize(auto& archive, Measure& measure) {
-  archive(TableRow{AllFacts(), measure.fact}, measure.of, measure.with, measure.name, measure.steps);
+  SerializeRow(archive, AllFacts(), measure.fact);
+  archive(measure.of, measure.with, measure.name, measure.steps);
 }
 void serialize(auto& archive, Modifier& step) { archive(step.key, step.argument); }
 void serialize(auto& archive, Literal& literal) { archive(literal.items, literal.is_list); }
@@ -50,15 +44,17 @@ void serialize(auto& archive, UpstreamSource& source) {
   archive(source.repo, source.commit, source.path, source.symbol);
 }
 void serialize(auto& archive, Rule& rule) {
+  SerializeRow(archive, PlacingKinds(), rule.placing);
   archive(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.hint_when, rule.source, rule.each,
-          rule.rows, rule.shows, rule.faults, TableRow{PlacingKinds(), rule.placing}, rule.keep, rule.otherwise,
-          rule.effect, rule.checked_at, rule.reach, rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
+          rule.rows, rule.shows, rule.faults, rule.keep, rule.otherwise, rule.effect, rule.checked_at, rule.reach,
+          rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
 }
 void serialize(auto& archive, Rewrite::Link& link) { archive(static_cast<Selector&>(link), link.is_optional); }
 void serialize(auto& archive, Rewrite& rewrite) {
-  archive(static_cast<Selector&>(rewrite), rewrite.id, rewrite.says, TableRow{RewriteKinds(), rewrite.kind},
-          rewrite.source, rewrite.if_taken, rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into,
-          rewrite.attributes, rewrite.from, rewrite.to, rewrite.type_of, rewrite.if_faults, rewrite.if_shapes_given);
+  SerializeRow(archive, RewriteKinds(), rewrite.kind);
+  archive(static_cast<Selector&>(rewrite), rewrite.id, rewrite.says, rewrite.source, rewrite.if_taken,
+          rewrite.any_inputs, rewrite.before, rewrite.after, rewrite.into, rewrite.attributes, rewrite.from, rewrite.to,
+          rewrite.type_of, rewrite.if_faults, rewrite.if_shapes_given);
 }
 void serialize(auto& archive, Fold& fold) { archive(static_cast<Selector&>(fold), fold.bit, fold.taken); }
 void serialize(auto& archive, Lowering::Step& step) {
@@ -80,17 +76,13 @@ void serialize(auto& archive, Profile& profile) {
           profile.rewrites, profile.whole_ops, profile.fallback, profile.fallback_checks, profile.default_delegate);
 }
 
-namespace {
-
 template <typename Record>
-Record Unpack(string_view packed) {
+static Record Unpack(string_view packed) {
   boost::interprocess::ibufferstream bytes(packed.data(), packed.size());
   Record record;
   cereal::BinaryInputArchive{bytes}(record);
   return record;
 }
-
-}  // namespace
 
 std::string PackProfile(const Profile& profile) {
   std::ostringstream bytes;
@@ -100,7 +92,7 @@ std::string PackProfile(const Profile& profile) {
 
 Profile UnpackProfile(string_view packed) {
   auto profile = Unpack<Profile>(packed);
-  profile.kernels = OpenKernelTable(profile.kernel_files);
+  profile.kernels = std::make_shared<KernelTable>(profile.kernel_files);
   return profile;
 }
 

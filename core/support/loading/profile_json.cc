@@ -1,17 +1,17 @@
-#include "core/support/loading/profile_json.h"
-
+// Reads a profile, but for its rules and rewrites.
 #include <absl/strings/match.h>
 
-#include "core/base/suggestion.h"
-#include "core/catalog/name_lookup.h"
-#include "core/support/loading/profile_files.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/loading/profile_reader.h"
-#include "core/support/loading/test_json.h"
+#include "core/support/rewrite/rewrite_kinds.h"
 
 namespace oplens {
+
+std::span<const EmbeddedFile> ProfileSchema();
+
 namespace {
 
-VersionRange ReadRange(const std::string& key, const nlohmann::json& value) {
+VersionRange ReadRange(const std::string& key, const json& value) {
   const bool is_pair = value.is_array() && value.size() == 2;
   const int64_t oldest = is_pair ? WholeNumber(value[0]).value_or(-1) : 0;
   const int64_t newest = WholeNumber(is_pair ? value[1] : value).value_or(-1);
@@ -21,151 +21,156 @@ VersionRange ReadRange(const std::string& key, const nlohmann::json& value) {
   ThrowMalformed("the version of \"", key, "\" must be the newest one, or [oldest, newest]");
 }
 
+void ReadInfo(const json& document, Profile& profile) {
+  static_cast<ProfileInfo&>(profile) = {.name = TextAt(document, "name"),
+                                        .description = TextAt(document, "description"),
+                                        .describes = TextAt(document, "describes"),
+                                        .released = TextAt(document, "released"),
+                                        .formats = TextsAt(document, "formats"),
+                                        .interpreter = TextAt(document, "interpreter"),
+                                        .is_on_request = FlagAt(document, "on_request").value_or(false)};
+  if (profile.name.empty()) ThrowMalformed("a profile needs a \"name\"");
+  if (profile.formats.empty()) ThrowMalformed("a profile needs \"formats\", such as [\"tflite\"]");
+  for (const std::string& format : profile.formats) OrThrow(Dialect::Find(format));
+  profile.lowers_to = TextAt(document, "lowers_to");
+  if (!profile.lowers_to.empty()) OrThrow(Dialect::Find(profile.lowers_to));
+}
+
+void ReadOps(ProfileReader& reader) {
+  const json& document = reader.document;
+  Profile& profile = reader.profile;
+  const auto ops_at = [&](const char* key) {
+    std::vector<std::string> ops;
+    Within(absl::StrCat("\"", key, "\""), [&] { ops = reader.OpsAt(document, key); });
+    return NameSet(ops.begin(), ops.end());
+  };
+  profile.kernel_files = TextsAt(document, "kernels");
+  profile.kernels = std::make_shared<KernelTable>(profile.kernel_files);
+  profile.ops = ops_at("ops");
+  profile.ordered_ops = ops_at("ordered_ops");
+  profile.whole_ops = ops_at("whole_ops");
+  const auto remove = [&](const std::string& op) {
+    if (!profile.Lists(op)) ThrowMalformed(R"("remove_ops": ")", op, "\" is not among the ops");
+    profile.ops.erase(op);
+    if (profile.Lists(op)) profile.removed_ops.insert(op);
+  };
+  std::ranges::for_each(ops_at("remove_ops"), remove);
+  // A build of a runtime cannot register a kernel that the runtime lacks, though it can bring its own.
+  const NameSet kept = ops_at("only_ops");
+  for (const std::string& op : kept) {
+    if (!profile.Lists(op)) ThrowMalformed(R"("only_ops": ")", op, R"(" is not among the ops; add it under "ops" too)");
+  }
+  for (const string_view op : Member(document, "only_ops") ? profile.ListedOps() : std::vector<string_view>()) {
+    if (!kept.contains(op)) remove(std::string(op));
+  }
+  Within("\"versions\"", [&] {
+    for (const auto& [op, range] : ObjectAt(document, "versions"))
+      profile.versions[reader.Qualify(op)] = ReadRange(op, range);
+  });
+  for (const auto& [domain, range] : ObjectAt(document, "opsets")) profile.opsets[domain] = ReadRange(domain, range);
+}
+
+void ReadSettings(const json& document, Profile& profile) {
+  constexpr std::optional<Phase> kChecks[] = {Phase::kLoad, Phase::kPrepare, std::nullopt};
+  profile.partitioning =
+      Partitioning(ChoiceAt(document, "partitioning", {"dependencies", "cpu_first", "runs", "none"}));
+  profile.needs_bodies = ChoiceAt(document, "bodies", {"separate", "required"}) == 1;
+  if (profile.partitioning != Partitioning::kNone) profile.fallback = TextAt(document, "fallback");
+  profile.fallback_checks = kChecks[ChoiceAt(document, "fallback_checks", {"load", "prepare", "nothing"})];
+  profile.default_delegate = TextAt(document, "default_delegate");
+  for (const auto& [name, value] : ObjectAt(document, "options")) profile.options[name] = ParseLiteral(value);
+  for (const json& row : ArrayAt(document, "native_types")) {
+    ExpectKeysOf(row, "native_type");
+    if (Member(row, "format")) OrThrow(Dialect::Find(TextAt(row, "format")));
+    Within("\"native_types\"", [&] {
+      profile.native_types.push_back(
+          {TextAt(row, "name"), ElementAt(row, "type"), FlagAt(row, "quantized"), TextAt(row, "format")});
+    });
+  }
+}
+
 }  // namespace
 
-Profile ProfileReader::Read() && {
-  ExpectKeys(document_, {"$schema",      "name",         "description",     "describes",
-                         "released",     "on_request",   "extends",         "formats",
-                         "source",       "ops",          "only_ops",        "remove_ops",
-                         "op_sets",      "unlisted",     "versions",        "opsets",
-                         "kernels",      "options",      "rules",           "remove_rules",
-                         "rewrites",     "folds",        "lowers_to",       "lowerings",
-                         "native_types", "partitioning", "ordered_ops",     "whole_ops",
-                         "bodies",       "fallback",     "fallback_checks", "default_delegate",
-                         "interpreter"});
-  source_ = ReadSource(document_, {});
-  ReadInfo();
-  ReadOps();
-  ReadSettings();
-  ReadFolds();
-  ReadRules();
-  ReadRewrites();
-  return std::move(profile_);
+void ExpectKeysOf(const json& object, const std::string& part) {
+  static const auto* const schema = new json(json::parse(ProfileSchema().front().contents));
+  const json::object_t& keys = ObjectAt(part.empty() ? *schema : schema->at("$defs").at(part), "properties");
+  ExpectKeys(object, std::vector<string_view>(std::views::keys(keys).begin(), std::views::keys(keys).end()));
 }
 
-void ProfileReader::ExpectDialect(const std::string& name) const {
-  if (std::ranges::count(dialects_, string_view(name)) == 0) ThrowMalformed(Dialect::Find(name).status().message());
-}
-
-void ProfileReader::ReadInfo() {
-  static_cast<ProfileInfo&>(profile_) = {.name = TextAt(document_, "name"),
-                                         .description = TextAt(document_, "description"),
-                                         .describes = TextAt(document_, "describes"),
-                                         .released = TextAt(document_, "released"),
-                                         .formats = TextsAt(document_, "formats"),
-                                         .interpreter = TextAt(document_, "interpreter"),
-                                         .is_on_request = FlagAt(document_, "on_request").value_or(false)};
-  if (profile_.name.empty()) ThrowMalformed("a profile needs a \"name\"");
-  if (profile_.formats.empty()) ThrowMalformed("a profile needs \"formats\", such as [\"tflite\"]");
-  for (const std::string& format : profile_.formats) ExpectDialect(format);
-  profile_.lowers_to = TextAt(document_, "lowers_to");
-  if (!profile_.lowers_to.empty()) ExpectDialect(profile_.lowers_to);
+ElementType ElementAt(const json& object, const char* key) {
+  if (Member(object, key)) ExpectAmong("type", TextAt(object, key), ElementTypeNames());
+  return ParseElementType(TextAt(object, key)).value_or(ElementType::kUnknown);
 }
 
 std::string ProfileReader::Qualify(const std::string& op) {
   // Sets make a short file name many ops, so their total is bounded.
   constexpr size_t kMostOpNames = 200'000;
-  if (++op_names_ > kMostOpNames) ThrowMalformed("a profile may name ops at most ", kMostOpNames, " times");
+  if (++op_names > kMostOpNames) ThrowMalformed("a profile may name ops at most ", kMostOpNames, " times");
   const size_t dot = op.find('.');
-  const bool has_dialect = dot != std::string::npos && std::ranges::count(dialects_, string_view(op.data(), dot)) > 0;
-  return has_dialect ? op : absl::StrCat(profile_.formats[0], ".", op);
+  const bool has_dialect = dot != std::string::npos && std::ranges::count(Dialect::Names(), op.substr(0, dot)) > 0;
+  std::string qualified = has_dialect ? op : absl::StrCat(profile.formats[0], ".", op);
+  OrThrow(FindQualifiedOp(qualified));
+  return qualified;
 }
 
 std::vector<std::string> ProfileReader::OpsAt(const json& object, const char* key) {
   std::vector<std::string> ops;
   for (const std::string& name : TextsAt(object, key)) {
-    if (!absl::StartsWith(name, "@")) {
-      ops.push_back(Qualify(name));
-      continue;
-    }
-    const json* sets = Member(document_, "op_sets");
-    if (!sets || !Member(*sets, name.c_str() + 1)) ThrowMalformed("\"op_sets\" has no set \"", name.substr(1), "\"");
-    for (const std::string& member : TextsAt(*sets, name.c_str() + 1)) ops.push_back(Qualify(member));
+    const bool is_set = absl::StartsWith(name, "@");
+    if (is_set && !ObjectAt(document, "op_sets").contains(name.substr(1)))
+      ThrowMalformed("\"op_sets\" has no set \"", name.substr(1), "\"");
+    for (const std::string& op : is_set ? TextsAt(document["op_sets"], name.c_str() + 1) : std::vector{name})
+      ops.push_back(Qualify(op));
   }
   return ops;
 }
 
-void ProfileReader::ReadOps() {
-  profile_.kernel_files = TextsAt(document_, "kernels");
-  profile_.kernels = OpenKernelTable(profile_.kernel_files);
-  for (std::string& op : OpsAt(document_, "ops")) profile_.ops.insert(std::move(op));
-  const auto remove = [&](const char* key, const std::string& op) {
-    if (!profile_.Lists(op)) ThrowMalformed("\"", key, "\": \"", op, "\" is not among the ops");
-    profile_.ops.erase(op);
-    if (profile_.Lists(op)) profile_.removed_ops.insert(op);
-  };
-  for (const std::string& op : OpsAt(document_, "remove_ops")) remove("remove_ops", op);
-  if (Member(document_, "only_ops")) {
-    const std::vector<std::string> kept = OpsAt(document_, "only_ops");
-    // A build of a runtime cannot register a kernel that the runtime lacks, though it can bring its own.
-    for (const std::string& op : kept) {
-      if (!profile_.Lists(op))
-        ThrowMalformed(R"("only_ops": ")", op, R"(" is not among the ops; add it under "ops" too)");
-    }
-    const absl::flat_hash_set<string_view> is_kept(kept.begin(), kept.end());
-    const std::vector<string_view> listed = profile_.ListedOps();
-    for (const std::string& op : std::vector<std::string>(listed.begin(), listed.end())) {
-      if (!is_kept.contains(op)) remove("only_ops", op);
-    }
-  }
-  for (std::string& op : OpsAt(document_, "ordered_ops")) profile_.ordered_ops.insert(std::move(op));
-  for (std::string& op : OpsAt(document_, "whole_ops")) profile_.whole_ops.insert(std::move(op));
-  if (const json* versions = Member(document_, "versions")) {
-    for (const auto& [op, range] : versions->items()) profile_.versions[Qualify(op)] = ReadRange(op, range);
-  }
-  if (const json* opsets = Member(document_, "opsets")) {
-    for (const auto& [domain, range] : opsets->items()) profile_.opsets[domain] = ReadRange(domain, range);
-  }
-}
-
-void ProfileReader::ReadSettings() {
-  constexpr Partitioning kModes[] = {Partitioning::kDependencies, Partitioning::kCpuFirst, Partitioning::kRuns,
-                                     Partitioning::kNone};
-  constexpr std::optional<Phase> kChecks[] = {Phase::kLoad, Phase::kPrepare, std::nullopt};
-  profile_.partitioning = kModes[ChoiceAt(document_, "partitioning", {"dependencies", "cpu_first", "runs", "none"})];
-  profile_.needs_bodies = ChoiceAt(document_, "bodies", {"separate", "required"}) == 1;
-  if (profile_.partitioning != Partitioning::kNone) profile_.fallback = TextAt(document_, "fallback");
-  profile_.fallback_checks = kChecks[ChoiceAt(document_, "fallback_checks", {"load", "prepare", "nothing"})];
-  profile_.default_delegate = TextAt(document_, "default_delegate");
-  if (const json* options = Member(document_, "options")) {
-    for (const auto& [name, value] : options->items()) profile_.options[name] = ParseLiteral(value);
-  }
-  for (const json& row : ArrayAt(document_, "native_types")) {
-    ExpectKeys(row, {"name", "type", "quantized", "format"});
-    const std::string type = TextAt(row, "type");
-    if (!type.empty()) Within("\"native_types\"", [&] { ExpectAmong("type", type, ElementTypeNames()); });
-    if (Member(row, "format")) ExpectDialect(TextAt(row, "format"));
-    profile_.native_types.push_back({TextAt(row, "name"), ParseElementType(type).value_or(ElementType::kUnknown),
-                                     FlagAt(row, "quantized"), TextAt(row, "format")});
-  }
-}
-
-void ProfileReader::ReadSelector(const json& object, Selector& selector, bool has_each) {
-  if (!Member(object, "ops")) ThrowMalformed("needs \"ops\": a list, or \"*\" for all that the profile lists");
-  selector.all_listed = TextsAt(object, "ops") == std::vector<std::string>{"*"};
+TestReader ProfileReader::ReadSelector(const json& object, Selector& selector, bool needs_ops) {
+  const bool has_ops = Member(object, "ops") != nullptr;
+  if (!has_ops && needs_ops) ThrowMalformed("needs \"ops\": a list, or \"*\" for all that the profile lists");
+  selector.unlisted_too = !has_ops;
+  selector.all_listed = !has_ops || TextsAt(object, "ops") == std::vector<std::string>{"*"};
   if (!selector.all_listed && Member(object, "except")) ThrowMalformed("\"except\" goes only with \"ops\": \"*\"");
   selector.ops = OpsAt(object, selector.all_listed ? "except" : "ops");
-  if (const json* when = Member(object, "when")) selector.when = ParseTests(*when, profile_, has_each);
+  TestReader tests(profile, selector, !TextsAt(object, "each").empty());
+  selector.when = tests.TestsAt(object, "when");
+  return tests;
 }
 
-void ProfileReader::ReadOptionalSelector(const json& object, Selector& selector) {
-  if (Member(object, "ops")) return ReadSelector(object, selector);
-  selector = {.ops = OpsAt(object, "except"), .all_listed = true, .unlisted_too = true};
-  if (const json* when = Member(object, "when")) selector.when = ParseTests(*when, profile_, false);
-}
-
-// A source takes what it leaves out from the profile's, unless it names another repository.
-UpstreamSource ProfileReader::ReadSource(const json& owner, UpstreamSource source) {
+UpstreamSource ProfileReader::ReadSource(const json& owner) const {
   const json* object = Member(owner, "source");
   if (!object) return source;
-  ExpectKeys(*object, {"repo", "commit", "path", "symbol"});
-  if (Member(*object, "repo")) source = {TextAt(*object, "repo")};
-  if (Member(*object, "commit")) source.commit = TextAt(*object, "commit");
-  if (Member(*object, "path")) source.path = TextAt(*object, "path");
-  source.symbol = TextAt(*object, "symbol");
-  return source;
+  ExpectKeysOf(*object, "source");
+  UpstreamSource own = Member(*object, "repo") ? UpstreamSource{TextAt(*object, "repo")} : source;
+  if (Member(*object, "commit")) own.commit = TextAt(*object, "commit");
+  if (Member(*object, "path")) own.path = TextAt(*object, "path");
+  own.symbol = TextAt(*object, "symbol");
+  return own;
 }
 
-Profile ProfileFromJson(const nlohmann::json& document) { return ProfileReader(document).Read(); }
+void ProfileReader::ForEachById(const char* key, string_view what, absl::FunctionRef<void(const json&)> read) const {
+  absl::flat_hash_set<std::string> ids;
+  for (const json& object : ArrayAt(document, key)) {
+    const std::string id = TextAt(object, "id");
+    if (id.empty()) ThrowMalformed(what, " ", ids.size() + 1, " needs an \"id\"");
+    if (!ids.insert(id).second) ThrowMalformed("two ", key, " have the id \"", id, "\"");
+    Within(absl::StrCat(what, " \"", id, "\""), [&] { read(object); });
+  }
+}
+
+absl::StatusOr<SharedProfile> ParseProfile(string_view text, string_view file) {
+  const absl::StatusOr<SharedProfile> profile = CatchStatus([&]() -> absl::StatusOr<SharedProfile> {
+    const json document = ResolveProfile(ParseJsonDocument(text));
+    ProfileReader reader{document};
+    reader.source = reader.ReadSource(document);
+    ReadInfo(document, reader.profile);
+    ReadOps(reader);
+    ReadSettings(document, reader.profile);
+    ReadRewrites(reader);
+    ReadRules(reader);
+    return std::make_shared<Profile>(std::move(reader.profile));
+  });
+  return profile.ok() ? profile : absl::InvalidArgumentError(About(file, profile.status()).message());
+}
 
 }  // namespace oplens

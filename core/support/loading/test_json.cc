@@ -1,59 +1,24 @@
-#include "core/support/loading/test_json.h"
-
+// Reads the tests of a profile.
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
+#include <re2/re2.h>
 
-#include "core/base/suggestion.h"
 #include "core/catalog/roles.h"
-#include "core/support/facts/wording.h"
+#include "core/support/loading/profile_reader.h"
 
 namespace oplens {
 namespace {
 
-using nlohmann::json;
-
-constexpr int kDeepest = 3;  // Of measures inside the keys of a measure.
-constexpr string_view kReductions[] = {"product", "sum", "min", "max", "count"};
-constexpr string_view kRoundings[] = {"up", "down"};
-constexpr string_view kBounds[] = {"begin", "end"};
-
-void ExpectMeasureKeys(const json& object, std::span<const string_view> further) {
-  std::vector<string_view> keys = {"fact", "of", "with", "name"};
-  keys.insert(keys.end(), std::begin(kKeyNames), std::end(kKeyNames));
-  keys.insert(keys.end(), further.begin(), further.end());
-  ExpectKeys(object, keys);
-}
-
-void CheckName(const Measure& measure, const Profile& profile) {
-  const Fact& fact = *measure.fact;
-  if (measure.name.empty() != (fact.names == Names::kNothing)) {
-    ThrowMalformed("the fact \"", fact.name, measure.name.empty() ? "\" needs a" : "\" takes no", " \"name\"");
-  }
-  if (fact.names == Names::kFold) {
-    ExpectAmong("fold", measure.name, std::vector<string_view>(profile.fold_names.begin(), profile.fold_names.end()));
-  }
-  if (fact.names == Names::kBound) ExpectAmong("bound", measure.name, kBounds);
-  if (fact.names == Names::kOption) {
-    std::vector<string_view> options;
-    for (const auto& [name, value] : profile.options) options.emplace_back(name);
-    ExpectAmong("option", measure.name, options);
-  }
-}
-
 void CheckOperands(const Measure& measure, bool has_each) {
-  const Fact& fact = *measure.fact;
-  if (fact.takes == Takes::kNode && !measure.of.empty()) ThrowMalformed("the fact \"", fact.name, "\" takes no \"of\"");
-  if (fact.takes != Takes::kNode && fact.takes != Takes::kOperandOrNode && measure.of.empty() && !has_each) {
-    ThrowMalformed("the fact \"", fact.name, "\" needs \"of\", or a rule with \"each\"");
-  }
-  const auto follows_each = [](const OperandRef& ref) { return ref.follows_each; };
-  if (!has_each && std::ranges::any_of(measure.of, follows_each)) ThrowMalformed("[each] needs a rule with \"each\"");
-  if (measure.with.has_value() != (fact.takes == Takes::kTwoOperands)) {
-    ThrowMalformed("the fact \"", fact.name, measure.with ? "\" takes no" : "\" needs", " \"with\"");
-  }
+  const Takes takes = measure.fact->takes;
+  const auto expect = [&](bool fits, string_view complaint) {
+    if (!fits) ThrowMalformed("the fact \"", measure.fact->name, "\" ", complaint);
+  };
+  expect(takes != Takes::kNode || measure.of.empty(), "takes no \"of\"");
+  expect(takes == Takes::kNode || takes == Takes::kOperandOrNode || !measure.of.empty() || has_each,
+         R"(needs "of", or a rule with "each")");
+  expect(measure.with.has_value() == (takes == Takes::kTwoOperands),
+         measure.with ? "takes no \"with\"" : "needs \"with\"");
 }
 
 bool GivesNumbers(const Measure& measure) {
@@ -61,120 +26,138 @@ bool GivesNumbers(const Measure& measure) {
   return gives == Gives::kNumber || gives == Gives::kNumbers || gives == Gives::kAnything || measure.Has(Key::kReduce);
 }
 
-void CheckStepLiteral(const Measure& measure, Key key, const json& value) {
+// Whether the key can work on what the measure's earlier keys leave.
+bool TakesKey(const Measure& measure, Key key, const json& value) {
+  const Fact& fact = *measure.fact;
+  if (key == Key::kBatch || key == Key::kOpen)
+    return fact.name == "shape" || (key == Key::kOpen && fact.name == "rank");
+  if (key == Key::kIgnoring || fact.gives == Gives::kBool) return key == Key::kIgnoring;
+  const bool is_count = key == Key::kReduce && value == "count";
+  return GivesNumbers(measure) || Picks(key) || is_count || (key == Key::kDefault && fact.gives == Gives::kTexts);
+}
+
+void CheckKeyLiteral(const Fact& fact, Key key, const json& value) {
+  constexpr string_view kReductions[] = {"product", "sum", "min", "max", "count"};
+  constexpr string_view kRoundings[] = {"up", "down"};
   const auto expect = [&](bool fits, string_view what) {
     if (!fits) ThrowMalformed("\"", kKeyNames[Index(key)], "\" must be ", what);
   };
   const auto is_whole = [](const json& item) { return WholeNumber(item).has_value(); };
-  switch (key) {
-    case Key::kIgnoring:
-      return expect(std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_string)), "a list of attributes");
-    case Key::kSort:
-      return expect(value.is_boolean(), "true or false");
-    case Key::kAt:
-    case Key::kSkip: {
-      if (!value.is_string())
-        return expect(std::all_of(value.begin(), value.end(), is_whole), "a whole number or a list of them");
-      std::vector<string_view> roles;
-      for (const AxisRole& role : kAxisRoles) roles.push_back(role.name);
-      ExpectAmong("axis role", value.get<std::string>(), roles);
-      const bool is_window = std::ranges::count(measure.fact->needs_any_role, "strides") > 0;
-      const bool is_spatial = absl::StrContains("DHW", FindAxisRole(value.get<std::string>())->letters[0]);
-      return expect(absl::EndsWith(measure.fact->name, "shape") || (is_window && is_spatial), "a number for this fact");
-    }
-    case Key::kFrom:
-    case Key::kTo:
-      return expect(is_whole(value), "a whole number");
-    case Key::kDefault:
-      if (measure.fact->gives == Gives::kTexts) return expect(value.is_string(), "text");
-      return expect(measure.fact->gives == Gives::kAnything ? !value.is_array() : value.is_number(), "a single number");
-    case Key::kReduce:
-    case Key::kRound:
-      expect(value.is_string(), "text");
-      return ExpectAmong(kKeyNames[Index(key)], value.get<std::string>(),
-                         key == Key::kReduce ? std::span<const string_view>(kReductions) : kRoundings);
-    default:
-      return expect(value.is_number(), "a number");
-  }
+  const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+  if (key == Key::kIgnoring) return expect(std::ranges::all_of(value, &json::is_string), "a list of attributes");
+  if (key == Key::kSort) return expect(value.is_boolean(), "true or false");
+  if (key == Key::kFrom || key == Key::kTo) return expect(is_whole(value), "a whole number");
+  if (key == Key::kReduce) return ExpectAmong("reduce", text, kReductions);
+  if (key == Key::kRound) return ExpectAmong("round", text, kRoundings);
+  if (key == Key::kDefault && fact.gives == Gives::kTexts) return expect(value.is_string(), "text");
+  if (key == Key::kDefault && fact.gives == Gives::kAnything) return expect(!value.is_array(), "a single number");
+  if (!Picks(key)) return expect(value.is_number(), "a number");
+  if (!value.is_string()) return expect(std::ranges::all_of(value, is_whole), "a whole number or a list of them");
+  const bool is_spatial = absl::StrContains("DHW", FindByName<AxisRole>("axis role", kAxisRoles, text).letters[0]);
+  const bool is_window = std::ranges::count(fact.details.needs_any_role, "strides") > 0;
+  expect(absl::EndsWith(fact.name, "shape") || (is_window && is_spatial), "a number for this fact");
 }
 
-void CheckSteps(const Measure& measure) {
-  const Fact& fact = *measure.fact;
-  for (const auto& [key, argument] : measure.steps) {
-    const bool counts = key == Key::kReduce && std::get<Literal>(argument).items[0] == Literal::Item("count");
-    const bool takes_text = key == Key::kIgnoring || (key >= Key::kAt && key <= Key::kTo) || counts ||
-                            (key == Key::kDefault && fact.gives == Gives::kTexts);
-    const bool fits = key == Key::kBatch || key == Key::kOpen
-                          ? fact.name == "shape" || (key == Key::kOpen && fact.name == "rank")
-                      : key >= Key::kTimes ? GivesNumbers(measure)
-                                           : takes_text || GivesNumbers({&fact});
-    if (!fits || (fact.gives == Gives::kBool && key != Key::kIgnoring)) {
-      ThrowMalformed("the fact \"", fact.name, "\" takes no \"", kKeyNames[Index(key)], "\"");
-    }
-  }
-  if (measure.Has(Key::kAt) + measure.Has(Key::kSkip) + (measure.Has(Key::kFrom) || measure.Has(Key::kTo)) > 1) {
-    ThrowMalformed(R"(items are picked by only one of "at", "skip", and "from" with "to")");
-  }
+void CheckLimit(Relation relation, const json& limit) {
+  const auto expect = [&](bool fits, string_view what) {
+    if (!fits) ThrowMalformed("\"", kRelationKeys[Index(relation)], "\" needs ", what);
+  };
+  expect(limit.is_array() || (!IsMembership(relation) && relation < Relation::kBroadcastsTo), "a list");
+  expect(relation < Relation::kMin || std::ranges::all_of(limit, &json::is_number), "a number");
+  expect(relation != Relation::kStartsWith || limit.is_string(), "one text");
 }
 
-Measure ReadMeasure(const json& object, const Profile& profile, bool has_each, int depth = 1) {
+}  // namespace
+
+Literal ParseLiteral(const json& value) {
+  if (value.is_null() || value.is_object()) ThrowMalformed("expected a value, found ", value.type_name());
+  Literal literal{.is_list = value.is_array()};
+  for (const json& item : value) {
+    if (item.is_null() || item.is_structured()) ThrowMalformed("a list of values cannot hold ", item.type_name());
+    literal.items.push_back(item.is_boolean()  ? Literal::Item(item.get<bool>())
+                            : item.is_number() ? Literal::Item(item.get<double>())
+                                               : Literal::Item(item.get<std::string>()));
+  }
+  return literal;
+}
+
+OperandRef TestReader::ReadOperand(std::string text) {
+  using enum OperandRef::Kind;
+  static const LazyRE2 kForm = {
+      R"(([^\[]*?)(\.inputs|\.outputs)?(?:\[(-?\d{1,9})(:(?::([1-9]\d{0,8}))?)?\])?(\[each\])?)"};
+  std::string name, port, first, range, step, each;
+  const bool has_form = RE2::FullMatch(text, *kForm, &name, &port, &first, &range, &step, &each);
+  const bool is_single = !first.empty() && range.empty();
+  if (!has_form || (each.empty() ? !step.empty() : is_single)) {
+    name = text.substr(0, text.find('['));
+    ThrowMalformed("\"", text, "\" is not an operand; write it as ", name, "[0], ", name, "[1:] or ", name,
+                   "[1::2][each]");
+  }
+  if (!each.empty() && !has_each_) ThrowMalformed("[each] needs a rule with \"each\"");
+  constexpr string_view kGroups[] = {"inputs", "outputs", "intermediates", "first_access", "producer.inputs"};
+  const string_view* group = std::ranges::find(kGroups, name + port);
+  const auto kind = group != std::end(kGroups) ? OperandRef::Kind(group - kGroups + 1)
+                    : port.empty()             ? kNamed
+                    : port == ".inputs"        ? kGraphInputs
+                                               : kGraphOutputs;
+  if (group == std::end(kGroups)) CheckPart(kind == kNamed ? OpPart::kOperand : OpPart::kAttribute, name);
+  return {std::move(text), kind,         name, first.empty() ? 0 : std::stoi(first), step.empty() ? 1 : std::stoi(step),
+          is_single,       !each.empty()};
+}
+
+std::vector<OperandRef> TestReader::OperandsAt(const json& object, const char* key) {
+  std::vector<OperandRef> refs;
+  for (std::string& text : TextsAt(object, key)) refs.push_back(ReadOperand(std::move(text)));
+  return refs;
+}
+
+Measure TestReader::ReadMeasure(const json& object, int depth, const char* part) {
+  constexpr int kDeepest = 3;  // Of measures inside the keys of a measure.
   if (depth > kDeepest) ThrowMalformed("measures may be nested at most ", kDeepest, " deep");
+  ExpectKeysOf(object, part);
   const std::string name = TextAt(object, "fact");
   if (name.empty()) ThrowMalformed("a test needs a \"fact\"");
-  Measure measure{FindFact(name), OperandRefsAt(object, "of"), std::nullopt, TextAt(object, "name")};
-  if (!measure.fact) {
+  std::vector<string_view> known;
+  for (const Fact& fact : AllFacts()) known.push_back(fact.name);
+  if (std::ranges::count(known, name) == 0) {
     ThrowMalformed("unknown fact \"", name, R"(" (an op's option is tested with {"fact": "attribute", "name": ...}))",
-                   DidYouMean(name, FactNames()));
+                   DidYouMean(name, known));
   }
-  if (Member(object, "with")) measure.with = ParseOperandRef(TextAt(object, "with"));
+  Measure measure{&FindByName("fact", AllFacts(), name), OperandsAt(object, "of"), {}, TextAt(object, "name")};
+  if (Member(object, "with")) measure.with = ReadOperand(TextAt(object, "with"));
   for (const string_view& key_name : kKeyNames) {
     const json* value = Member(object, key_name.data());
     if (!value) continue;
     const auto key = static_cast<Key>(&key_name - kKeyNames);
-    if (!value->is_object() || !((key >= Key::kAt && key <= Key::kTo) || (key >= Key::kTimes && key <= Key::kOver))) {
-      CheckStepLiteral(measure, key, *value);
-      measure.steps.push_back({key, ParseLiteral(*value)});
-      continue;
+    if (!TakesKey(measure, key, *value)) ThrowMalformed("the fact \"", name, "\" takes no \"", key_name, "\"");
+    if (value->is_object() && (Picks(key) || Calculates(key))) {
+      measure.steps.push_back({key, ReadMeasure(*value, depth + 1)});
+      if (GivesNumbers(std::get<Measure>(measure.steps.back().argument))) continue;
+      ThrowMalformed("\"", key_name, "\" needs a fact that gives numbers");
     }
-    ExpectMeasureKeys(*value, {});
-    Measure inner = ReadMeasure(*value, profile, has_each, depth + 1);
-    if (!GivesNumbers(inner)) ThrowMalformed("\"", key_name, "\" needs a fact that gives numbers");
-    measure.steps.push_back({key, std::move(inner)});
+    CheckKeyLiteral(*measure.fact, key, *value);
+    measure.steps.push_back({key, ParseLiteral(*value)});
   }
-  CheckSteps(measure);
-  CheckName(measure, profile);
-  CheckOperands(measure, has_each);
+  if (measure.Has(Key::kAt) + measure.Has(Key::kSkip) + (measure.Has(Key::kFrom) || measure.Has(Key::kTo)) > 1) {
+    ThrowMalformed(R"(items are picked by only one of "at", "skip", and "from" with "to")");
+  }
+  for (const std::string& ignored : TextsAt(object, "ignoring")) CheckPart(OpPart::kAttribute, ignored);
+  CheckName(measure);
+  CheckOperands(measure, has_each_);
+  CheckFits(measure);
   return measure;
 }
 
-void CheckLiteral(const Literal& literal, Relation relation) {
-  const string_view key = kRelationKeys[Index(relation)];
-  if ((IsMembership(relation) || relation >= Relation::kBroadcastsTo) && !literal.is_list)
-    ThrowMalformed("\"", key, "\" needs a list");
-  for (const Literal::Item& item : literal.items) {
-    if (relation >= Relation::kMin && !std::holds_alternative<double>(item)) {
-      ThrowMalformed("\"", key, "\" needs a number");
-    }
-    if (relation == Relation::kStartsWith && (literal.is_list || !std::holds_alternative<std::string>(item))) {
-      ThrowMalformed("\"", key, "\" needs one text");
-    }
-  }
-}
-
-Test ParseTest(const json& object, const Profile& profile, bool has_each) {
-  ExpectMeasureKeys(object, kRelationKeys);
-  Test test{ReadMeasure(object, profile, has_each)};
+Test TestReader::ReadTest(const json& object) {
+  Test test{ReadMeasure(object, 1, "test")};
   for (const auto& [key, limit] : object.items()) {
     const string_view* found = std::ranges::find(kRelationKeys, string_view(key));
     if (found == std::end(kRelationKeys)) continue;
     const auto relation = static_cast<Relation>(found - kRelationKeys);
-    if (limit.is_object()) {
-      test.comparisons.push_back({relation, ParseMeasure(limit, profile, has_each)});
-    } else {
-      Literal literal = ParseLiteral(limit);
-      CheckLiteral(literal, relation);
-      test.comparisons.push_back({relation, std::move(literal)});
-    }
+    test.comparisons.push_back({relation, limit.is_object() ? Argument(ReadMeasure(limit)) : ParseLiteral(limit)});
+    if (limit.is_object()) continue;
+    CheckLimit(relation, limit);
+    for (const Literal::Item& value : ParseLiteral(limit).items) CheckValue(test.measure, relation, value);
   }
   if (test.comparisons.empty()) {
     ThrowMalformed("the test of \"", test.measure.fact->name, "\" needs one of ", absl::StrJoin(kRelationKeys, ", "));
@@ -182,114 +165,12 @@ Test ParseTest(const json& object, const Profile& profile, bool has_each) {
   return test;
 }
 
-// "a, b or c".
-std::string LimitText(const Literal& literal, Relation relation) {
-  std::vector<std::string> words;
-  words.reserve(literal.items.size());
-  for (const Literal::Item& item : literal.items) words.push_back(DatumText(ToDatum(item)));
-  return literal.is_list && !IsMembership(relation) ? absl::StrCat("[", absl::StrJoin(words, ", "), "]")
-                                                    : JoinWords(words, "or");
-}
-
-std::string FillPlaceholder(string_view placeholder, const Rule& rule) {
-  const string_view key = placeholder.substr(0, placeholder.find_first_of("0123456789"));
-  int wanted = 1;
-  if (key.size() < placeholder.size() && !absl::SimpleAtoi(placeholder.substr(key.size()), &wanted)) wanted = 0;
-  for (const Tests& row : rule.rows) {
-    for (const Test& test : row) {
-      for (const auto& [relation, limit] : test.comparisons) {
-        const Literal* literal = std::get_if<Literal>(&limit);
-        if (literal && kRelationKeys[Index(relation)] == key && --wanted == 0) {
-          return LimitText(*literal, relation);
-        }
-      }
-    }
-  }
-  ThrowMalformed("the sentence has {", placeholder, "}, but no test has such a limit");
-}
-
-}  // namespace
-
-OperandRef ParseOperandRef(std::string text) {
-  using enum OperandRef::Kind;
-  OperandRef ref{std::move(text)};
-  string_view rest = ref.text;
-  ref.follows_each = absl::ConsumeSuffix(&rest, "[each]");
-  string_view name = rest.substr(0, rest.find('['));
-  rest.remove_prefix(name.size());
-  ref.kind = name == "inputs"                         ? kInputs
-             : name == "outputs"                      ? kOutputs
-             : name == "intermediates"                ? kIntermediates
-             : name == "first_access"                 ? kFirstAccess
-             : name == "producer.inputs"              ? kProducerInputs
-             : absl::ConsumeSuffix(&name, ".inputs")  ? kGraphInputs
-             : absl::ConsumeSuffix(&name, ".outputs") ? kGraphOutputs
-                                                      : kNamed;
-  ref.name = std::string(name);
-  if (rest.empty()) return ref;
-  const bool is_closed = absl::ConsumeSuffix(&rest, "]");
-  const std::vector<string_view> parts = absl::StrSplit(rest.substr(1), ':');
-  ref.is_single = parts.size() == 1;
-  const bool is_range =
-      parts.size() == 2 || (parts.size() == 3 && ref.follows_each && absl::SimpleAtoi(parts[2], &ref.step));
-  if (!is_closed || !absl::SimpleAtoi(parts[0], &ref.first) || ref.step < 1 ||
-      (ref.is_single ? ref.follows_each : !is_range || !parts[1].empty())) {
-    ThrowMalformed("\"", ref.text, "\" is not an operand; write it as ", name, "[0], ", name, "[1:] or ", name,
-                   "[1::2][each]");
-  }
-  return ref;
-}
-
-std::vector<OperandRef> OperandRefsAt(const json& object, const char* key) {
-  std::vector<OperandRef> refs;
-  for (std::string& text : TextsAt(object, key)) refs.push_back(ParseOperandRef(std::move(text)));
-  return refs;
-}
-
-Literal ParseLiteral(const json& value) {
-  if (value.is_null() || value.is_object()) ThrowMalformed("expected a value, found ", value.type_name());
-  Literal literal{.is_list = value.is_array()};
-  for (const json& item : value) {
-    if (item.is_boolean()) {
-      literal.items.emplace_back(item.get<bool>());
-    } else if (item.is_number()) {
-      literal.items.emplace_back(item.get<double>());
-    } else if (item.is_string()) {
-      literal.items.emplace_back(item.get<std::string>());
-    } else {
-      ThrowMalformed("a list of values cannot hold ", item.type_name());
-    }
-  }
-  return literal;
-}
-
-Measure ParseMeasure(const json& object, const Profile& profile, bool has_each) {
-  ExpectMeasureKeys(object, {});
-  return ReadMeasure(object, profile, has_each);
-}
-
-Tests ParseTests(const json& list, const Profile& profile, bool has_each) {
+Tests TestReader::ReadTests(const json& list) {
   if (!list.is_array()) ThrowMalformed("expected a list of tests, found ", list.type_name());
   if (list.empty()) ThrowMalformed("a list of tests cannot be empty");
   Tests tests;
-  tests.reserve(list.size());
-  for (const json& test : list) tests.push_back(ParseTest(test, profile, has_each));
+  for (const json& test : list) tests.push_back(ReadTest(test));
   return tests;
-}
-
-std::string FillSentence(string_view sentence, const Rule& rule) {
-  constexpr size_t kMostBytes = 4096;
-  std::string text;
-  while (!sentence.empty()) {
-    const size_t open = sentence.find('{');
-    const size_t close = sentence.find('}', open);
-    absl::StrAppend(&text, sentence.substr(0, close == string_view::npos ? close : open));
-    if (text.size() > kMostBytes) ThrowMalformed("a sentence may have at most ", kMostBytes, " bytes");
-    if (close == string_view::npos) break;
-    text += FillPlaceholder(sentence.substr(open + 1, close - open - 1), rule);
-    sentence.remove_prefix(close + 1);
-  }
-  return text;
 }
 
 }  // namespace oplens

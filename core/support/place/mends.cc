@@ -116,13 +116,13 @@ class WhatIf {
     for (const Schedule& schedule : schedules_) {
       taken.resize(schedule.size());
       for (uint32_t step = 0; step < schedule.size(); ++step) {
-        const uint32_t cause = cause_of_[Index(run_.FileAnchor(schedule.node(step)))];
+        const uint32_t cause = cause_of_[Index(run_.rewriting().FileAnchor(schedule.node(step)))];
         taken[step] = cause == kNothing || std::ranges::count(mended, cause) > 0;
       }
       totals.partitions += std::min(schedule.CountRuns(taken, runs), keep_);
       if (!keeps_all()) schedule.KeepLargest(keep_, taken);
       for (uint32_t step = 0; step < schedule.size(); ++step) {
-        const uint32_t node = Index(run_.FileAnchor(schedule.node(step)));
+        const uint32_t node = Index(run_.rewriting().FileAnchor(schedule.node(step)));
         if (!taken[step] || is_counted[node]) continue;
         is_counted[node] = true;
         ++totals.nodes;
@@ -206,7 +206,7 @@ Mends FindMends(const SupportReport& report, std::span<const double> macs) {
     const uint32_t most = schedule.CountRuns(taken, runs);
     if (most > 1) FindSingleNodes(schedule, taken, runs, most, mends.single_nodes);
   }
-  for (NodeId& node : mends.single_nodes) node = report.first_run().FileAnchor(node);
+  for (NodeId& node : mends.single_nodes) node = report.first_run().rewriting().FileAnchor(node);
   std::ranges::sort(mends.single_nodes);
   return mends;
 }

@@ -10,10 +10,8 @@ namespace {
 void Total(const JudgedGraph& graph, Crossing& crossing) {
   std::ranges::sort(crossing.values);
   crossing.values.erase(std::unique(crossing.values.begin(), crossing.values.end()), crossing.values.end());
-  const Model& model = *graph.model;
   for (const ValueId value : crossing.values) {
-    const TypeId initial = model[value].initial_type;
-    const std::optional<uint64_t> bytes = DenseBytes(model, initial == kUnknownType ? model[value].type : initial);
+    const std::optional<uint64_t> bytes = DenseBytes(*graph.model, graph.SubjectOf(kNoNode).TypeIdOf(value));
     const bool fits = bytes && *bytes <= UINT64_MAX - crossing.bytes;
     crossing.bytes += fits ? *bytes : 0;
     crossing.is_exact &= fits;
@@ -44,7 +42,7 @@ Partitions FormPartitions(const SupportReport& report) {
       if (!taken[step]) continue;
       const uint32_t index = result.of_placed[Index(schedule.node(step))] = before + runs[step] - 1;
       Partition& partition = result.groups[index];
-      run.ForEachSource(schedule.node(step), [&](NodeId node) {
+      run.rewriting().ForEachSource(schedule.node(step), [&](NodeId node) {
         partition.node_count += std::exchange(result.of_node[Index(node)], index) != index;
         // With inlined calls, the range is that of the outermost graph.
         if (file[node].graph < partition.graph) partition = {file[node].graph, node, node, partition.node_count};

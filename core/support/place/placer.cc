@@ -18,11 +18,16 @@ Verdict ClaimOf(const Judgement& judgement, uint8_t backend, const Profile& prof
 }
 
 void Placer::Run() {
+  const auto is_taken_whole = [&](NodeId node) {
+    return placement_.graph.plan(node).is_whole && claim(node) == Verdict::kSupported;
+  };
+  placement_.runs = RunningGraphs(model(), is_taken_whole);
   RunStage(PlacingKind::kNeighbours);
   SpreadRefusals();
   if (profile().needs_bodies) RequireBodies();
   RunStage(PlacingKind::kRegions);
   RunStage(PlacingKind::kPartitions);
+  if (!profile().whole_ops.empty()) placement_.runs = RunningGraphs(model(), is_taken_whole);
 }
 
 void Placer::RunStage(int stage) {

@@ -61,7 +61,7 @@ void FoldConstants(Rewriter& rewriter, const Rewrite& rewrite) {
 
 std::vector<bool> MarkFolds(JudgedGraph& graph, WorkMeter& meter) {
   std::vector<bool> is_taken;
-  if (std::ranges::all_of(graph.plans->all(), [](const OpPlan& plan) { return plan.folds.empty(); })) return is_taken;
+  if (std::ranges::all_of(*graph.plans, [](const OpPlan& plan) { return plan.folds.empty(); })) return is_taken;
   const Model& model = *graph.model;
   struct Marks {
     uint8_t bits = 0;

@@ -9,6 +9,8 @@ constexpr int kMostRounds = 16;
 constexpr uint64_t kNodesForAnyModel = 4096;
 constexpr uint64_t kNodesPerNode = 32;
 
+constexpr uint32_t kNoChoice = UINT32_MAX;
+
 // The lowerings that a node goes through, in order, each with whether it is sure to apply.
 struct Choice {
   std::vector<std::pair<const Lowering*, bool>> lowerings;
@@ -31,6 +33,12 @@ Choice Choose(Evaluator& evaluator, const OpPlan& plan) {
       if (fits != Truth::kFalse) choice.lowerings.emplace_back(lowering, fits == Truth::kTrue);
     }
     if (role == Lowering::Role::kBefore) choice.lowerings.emplace_back(choice.main, true);
+  }
+  // Nodes share a choice only if their new attributes agree as well, so these have to count as read.
+  for (const auto& [lowering, is_certain] : choice.lowerings) {
+    for (const Lowering::Step& step : lowering->steps) {
+      for (const Measure& measure : std::views::join(std::views::values(step.attributes))) evaluator.Read(measure);
+    }
   }
   return choice;
 }
@@ -109,9 +117,36 @@ class StepWriter {
   std::vector<ValueId> values_;
 };
 
+// For each node, the first that has the same choice and passed all rules. Empty if no node has another.
+std::vector<NodeId> FindStandIns(const Rewriter& rewriter, std::span<const Choice> choices,
+                                 std::span<const uint32_t> choice_of) {
+  const Model& model = rewriter.model();
+  std::vector<NodeId> firsts(choices.size(), kNoNode), stand_ins;
+  // The readers of a node that is lowered to nothing get other operands than their fingerprints say.
+  std::vector<bool> is_redirected(model.value_count());
+  const auto changes = [&](ValueId value) { return value != kNoValue && is_redirected[Index(value)]; };
+  for (const NodeId node : model.nodes()) {
+    const uint32_t index = choice_of[Index(node)];
+    if (index == kNoChoice || !choices[index].main->steps.empty()) continue;
+    for (const ValueId output : model.outputs(node)) {
+      if (output != kNoValue) is_redirected[Index(output)] = true;
+    }
+  }
+  bool has_any = false;
+  for (const NodeId node : model.nodes()) {
+    const uint32_t index = choice_of[Index(node)];
+    const bool is_alike = index != kNoChoice && rewriter.StateOfNode(node) == NodeState::kTaken &&
+                          std::ranges::none_of(model.inputs(node), changes) &&
+                          std::ranges::none_of(model.outputs(node), changes);
+    if (is_alike && firsts[index] == kNoNode) firsts[index] = node;
+    has_any |= stand_ins.emplace_back(is_alike ? firsts[index] : node) != node;
+  }
+  return has_any ? stand_ins : std::vector<NodeId>();
+}
+
 }  // namespace
 
-void Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips) {
+bool Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips, std::vector<NodeId>* stand_ins) {
   const uint64_t most_nodes = kNodesForAnyModel + kNodesPerNode * rewriter.model().node_count();
   StepWriter writer(rewriter);
   for (int round = 0;; ++round) {
@@ -119,32 +154,37 @@ void Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips) {
       return !std::ranges::all_of(plan.lowerings, &Lowering::is_label);
     };
     const JudgedGraph& graph = rewriter.graph();
-    if (std::ranges::none_of(graph.plans->all(), may_change)) return;
+    if (std::ranges::none_of(*graph.plans, may_change)) return true;
     const bool is_last = round == kMostRounds || graph.model->node_count() > most_nodes;
     std::vector<Choice> choices;
-    std::vector<uint32_t> choice_of(graph.model->node_count(), UINT32_MAX);
+    std::vector<uint32_t> choice_of(graph.model->node_count(), kNoChoice);
     FingerprintCache<uint32_t> cache(graph, rewriter.meter());
     bool lowers_any = false;
     for (const NodeId node : graph.model->nodes()) {
       if (graph.plan(node).lowerings.empty() || skips(rewriter.Anchor(node))) continue;
-      const uint32_t index = cache.Of(node, [&](Evaluator& evaluator) {
+      const uint32_t& index = cache.Of(node, [&](Evaluator& evaluator) {
         choices.push_back(Choose(evaluator, graph.plan(node)));
         return choices.size() - 1;
       });
       const Choice& choice = choices[index];
+      const bool is_local = cache.IsShared(index) && !(choice.main && choice.main->steps.empty());
+      if (round > 0 && !is_local && stand_ins && !stand_ins->empty()) return false;
       if (!choice.main || choice.main->is_label()) continue;
       choice_of[Index(node)] = index;
       lowers_any |= !choice.is_undecided && !is_last;
     }
-    if (std::ranges::all_of(choice_of, [](uint32_t index) { return index == UINT32_MAX; })) return;
+    if (std::ranges::all_of(choice_of, [](uint32_t index) { return index == kNoChoice; })) return true;
+    const bool samples = round == 0 && stand_ins;
+    if (samples) *stand_ins = FindStandIns(rewriter, choices, choice_of);
     rewriter.Rebuild([&](NodeId node) {
+      if (samples && !stand_ins->empty() && (*stand_ins)[Index(node)] != node) return;
       const uint32_t index = choice_of[Index(node)];
-      if (index == UINT32_MAX) return rewriter.Keep(node);
+      if (index == kNoChoice) return rewriter.Keep(node);
       if (is_last || choices[index].is_undecided)
         return rewriter.Keep(node, rewriter.Unfinished(rewriter.model()[node]));
       writer.Replace(node, choices[index]);
     });
-    if (!lowers_any) return;
+    if (!lowers_any) return true;
   }
 }
 

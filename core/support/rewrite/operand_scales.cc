@@ -137,9 +137,7 @@ std::shared_ptr<const Model> WithOperandScales(const Model& model, const Interru
   for (const NodeId node : model.nodes()) {
     for (const Role& role : roles[Index(model[node].op)]) attacher.Attach(node, role);
   }
-  absl::StatusOr<std::shared_ptr<const Model>> copy = std::move(builder).Finish();
-  if (!copy.ok()) throw StatusError(copy.status());
-  return *std::move(copy);
+  return OrThrow(std::move(builder).Finish());
 }
 
 }  // namespace oplens

@@ -13,6 +13,10 @@ struct RewriteKind {
 
 std::span<const RewriteKind> RewriteKinds();
 
+// Reads a profile's `rewrites`, `folds` and `lowerings`.
+struct ProfileReader;
+void ReadRewrites(ProfileReader& reader);
+
 void Bypass(Rewriter& rewriter, const Rewrite& rewrite);
 void DropInputs(Rewriter& rewriter, const Rewrite& rewrite);
 void DropUnused(Rewriter& rewriter, const Rewrite& rewrite);
@@ -26,7 +30,9 @@ void InferShapes(Rewriter& rewriter, const Rewrite& rewrite);
 void Retype(Rewriter& rewriter, const Rewrite& rewrite);
 
 // Replaces nodes by the profile's `lowerings` until none fits. `skips` takes the nodes of the rewriter's input.
-void Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips);
+// With `stand_ins`, it drops each node that would be lowered just as an earlier one is, and lists for every node the
+// one that was kept, or nothing if all were. It then returns false if later lowerings could tell such nodes apart.
+bool Lower(Rewriter& rewriter, absl::FunctionRef<bool(NodeId)> skips, std::vector<NodeId>* stand_ins);
 // A new value of a type such as "int8[1,4]", or "Int8QTy[1,4]" with one of the profile's native types.
 std::optional<ValueId> AddValueOfType(ModelBuilder& builder, const Profile& profile, string_view type);
 // What the backend calls a node that it takes as it is, by the lowerings that only name things.

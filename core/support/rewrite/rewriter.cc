@@ -9,7 +9,7 @@ Rewriter::Rewriter(const JudgedGraph& input, bool has_origins, StateOf state_of,
 std::vector<bool> Rewriter::Select(const Selector& selector, NodeState worst_allowed) {
   std::vector<bool> selected;
   for (const NodeId node : oplens::Select(graph(), selector, meter_)) {
-    if (state_of_(Anchor(node)) > worst_allowed) continue;
+    if (StateOfNode(node) > worst_allowed) continue;
     selected.resize(model().node_count());
     selected[Index(node)] = true;
   }
@@ -34,7 +34,7 @@ void Rewriter::Rebuild(absl::FunctionRef<void(NodeId)> visit) {
     visit(node);
   }
   std::ranges::stable_sort(in_new_graphs_, {}, [](const auto& entry) { return entry.first.graph; });
-  for (const auto& [node, anchor] : std::exchange(in_new_graphs_, {})) next_.Add(node, kNoNode, anchor);
+  for (const auto& [node, anchor] : std::exchange(in_new_graphs_, {})) Append(node, kNoNode, anchor);
   NodeList next = std::exchange(next_, {});
   builder().ReplaceNodes(std::move(next.nodes), next.former);
   result_.anchors = std::move(next.anchors);
@@ -44,23 +44,30 @@ void Rewriter::Rebuild(absl::FunctionRef<void(NodeId)> visit) {
 
 void Rewriter::NoteChange() {
   JudgedGraph& changed = result_.graph;
-  changed.plans->Cover(model());
+  changed.AddMissingPlans();
   if (!changed.folds.empty()) changed.folds.resize(model().value_count());
   changed.fingerprint_table = std::make_shared<std::optional<Fingerprints>>();
 }
 
-void Rewriter::NodeList::Add(const Node& node, NodeId former_node, NodeId anchor) {
-  nodes.Add(node);
-  former.push_back(former_node);
-  anchors.push_back(anchor);
+void Rewriter::Append(const Node& node, NodeId former, NodeId anchor) {
+  for (const NodeId kept : std::span(next_.former).subspan(next_.nodes.size())) next_.nodes.Add(model()[kept]);
+  next_.nodes.Add(node);
+  next_.former.push_back(former);
+  next_.anchors.push_back(anchor);
 }
 
-void Rewriter::Keep(NodeId node, const Node& changed) { next_.Add(changed, node, result_.anchors[Index(node)]); }
+void Rewriter::Keep(NodeId node) {
+  if (next_.nodes.size() > 0) return Keep(node, model()[node]);
+  next_.former.push_back(node);
+  next_.anchors.push_back(result_.anchors[Index(node)]);
+}
+
+void Rewriter::Keep(NodeId node, const Node& changed) { Append(changed, node, result_.anchors[Index(node)]); }
 
 void Rewriter::Add(const Node& node, NodeId anchor) {
   builder().Spend(sizeof node);
   anchor = result_.anchors[Index(anchor)];
-  if (Index(node.graph) < old_graph_count_) return next_.Add(node, kNoNode, anchor);
+  if (Index(node.graph) < old_graph_count_) return Append(node, kNoNode, anchor);
   in_new_graphs_.emplace_back(node, anchor);
 }
 
@@ -118,19 +125,18 @@ TypeId Rewriter::WithElement(TypeId type, ElementType element) {
 OpId Rewriter::OpNamed(const std::string& name) {
   const auto [entry, is_new] = new_ops_.try_emplace(name);
   if (!is_new) return entry->second;
-  const absl::StatusOr<NamedOp> op = FindQualifiedOp(name);
-  if (!op.ok()) throw StatusError(op.status());
+  const NamedOp op = OrThrow(FindQualifiedOp(name));
   const std::vector<Metadata::Opset>& imports = model().metadata().opsets;
-  const auto imported = std::ranges::find(imports, op->domain, &Metadata::Opset::domain);
-  const bool is_of_format = model().dialect().IsOrExtends(*op->dialect);
+  const auto imported = std::ranges::find(imports, op.domain, &Metadata::Opset::domain);
+  const bool is_of_format = model().dialect().IsOrExtends(*op.dialect);
   const bool is_imported = is_of_format && imported != imports.end();
   const int opset = is_imported ? std::clamp<int64_t>(imported->version, 0, Dialect::kNewest) : Dialect::kNewest;
-  const OpSchema* schema = op->dialect->FindOp(op->domain, op->name, opset);
-  return entry->second = builder().AddOp({.domain = builder().Intern(op->domain),
-                                          .name = builder().Intern(op->name),
+  const OpSchema* schema = op.dialect->FindOp(op.domain, op.name, opset);
+  return entry->second = builder().AddOp({.domain = builder().Intern(op.domain),
+                                          .name = builder().Intern(op.name),
                                           .version = is_imported ? opset : std::max(schema ? schema->since : 0, 1),
                                           .schema = schema,
-                                          .dialect = is_of_format ? nullptr : op->dialect});
+                                          .dialect = is_of_format ? nullptr : op.dialect});
 }
 
 std::vector<Attribute> Rewriter::MakeAttributes(NodeId node, const NewAttributes& attributes) {

@@ -38,6 +38,7 @@ class Rewriter {
   WorkMeter& meter() { return meter_; }
   // The node of the input that this one stands for.
   NodeId Anchor(NodeId node) const { return builder_ ? result_.anchors[Index(node)] : node; }
+  NodeState StateOfNode(NodeId node) const { return state_of_(Anchor(node)); }
 
   // The nodes that a rewrite applies to, as a flag for each node; empty if there are none.
   std::vector<bool> Select(const Selector& selector, NodeState worst_allowed = NodeState::kTaken);
@@ -48,7 +49,7 @@ class Rewriter {
 
   // The rest is for use within Rebuild.
   ModelBuilder& builder() { return *builder_; }
-  void Keep(NodeId node) { Keep(node, model()[node]); }
+  void Keep(NodeId node);
   void Keep(NodeId node, const Node& changed);
   // A new node, made for `anchor`. It may go into a graph that this Rebuild has added.
   void Add(const Node& node, NodeId anchor);
@@ -76,14 +77,13 @@ class Rewriter {
 
  private:
   struct NodeList {
-    void Add(const Node& node, NodeId former_node, NodeId anchor);
-
-    Pool<Node> nodes;
+    Pool<Node> nodes;  // Empty for as long as nodes are only kept or dropped, which needs no copy.
     std::vector<NodeId> former;
     std::vector<NodeId> anchors;
   };
 
   void CopyModel();
+  void Append(const Node& node, NodeId former, NodeId anchor);
   void ApplyRedirects();
   ValueId Redirected(ValueId value);
   void NoteChange();

@@ -62,10 +62,9 @@ TEST(Facts, OfAQuantizedConvolution) {
 }
 
 TEST(Facts, HaveDistinctNamesAndWords) {
-  const std::vector<string_view> names = FactNames();
-  EXPECT_LE(names.size(), 70);
+  EXPECT_LE(AllFacts().size(), 70);
   for (const Fact& fact : AllFacts()) {
-    EXPECT_EQ(std::ranges::count(names, fact.name), 1) << fact.name;
+    EXPECT_EQ(std::ranges::count(AllFacts(), fact.name, &Fact::name), 1) << fact.name;
     EXPECT_FALSE(fact.phrase.empty()) << fact.name;
     EXPECT_EQ(fact.phrase.find('_'), string_view::npos) << fact.name;
   }

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/support/facts/evaluator.h"
-#include "core/support/loading/test_json.h"
+#include "core/support/loading/profile_reader.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
 
@@ -16,7 +16,7 @@ class Probe {
   explicit Probe(std::shared_ptr<const Model> model, uint32_t node = 0) : model_(std::move(model)), node_{node} {}
 
   std::string Read(string_view measure) {
-    const Measure parsed = ParseMeasure(Json(measure), profile, false);
+    const Measure parsed = TestReader(profile, {}).ReadMeasure(Json(measure));
     return absl::StrJoin(NewEvaluator().Read(parsed).items, ",",
                          [](std::string* out, const Datum& item) { *out += DatumText(item); });
   }
@@ -46,7 +46,7 @@ class Probe {
   static nlohmann::json Json(string_view text) {
     return nlohmann::json::parse(absl::StrCat(R"({"fact": )", text, "}"));
   }
-  Tests Parse(string_view test) const { return ParseTests(nlohmann::json::array({Json(test)}), profile, false); }
+  Tests Parse(string_view test) const { return TestReader(profile, {}).ReadTests(nlohmann::json::array({Json(test)})); }
   Evaluator NewEvaluator() { return {Subject{*model_, profile, node_}, meter_}; }
 
   std::shared_ptr<const Model> model_;

@@ -1,6 +1,6 @@
 // Effects, faults, stacks and signatures.
-#include "core/support/causes.h"
 #include "core/support/place/partitions.h"
+#include "core/support/support.h"
 #include "tests/unit/support/trial.h"
 
 namespace oplens::test {

@@ -146,7 +146,7 @@ TEST(Question, WhatIsNotGivenIsUnknown) {
   const auto profile = Must(WithRule(R"("ops": ["CONV_2D"], "require": [{"fact": "rank", "of": "input", "is": 4},
       {"fact": "is_constant", "of": "filter", "is": true}, {"fact": "attribute", "name": "stride_w", "min": 1}])"));
   const auto ask = [&](string_view inputs, const std::string& stride) {
-    OpQuestion question{"CONV_2D", SplitTypes(inputs), {"int8"}};
+    OpQuestion question{"CONV_2D", absl::StrSplit(inputs, ", "), {"int8"}};
     if (!stride.empty()) question.attributes = {{"stride_w", stride}};
     return Must(JudgeOp(Alone(profile), question)).report.verdict(NodeId{0});
   };

@@ -7,7 +7,8 @@ namespace {
 Trial OnGlow(std::shared_ptr<const Model> model) { return {std::move(model), FindBuiltinProfile("glow-opencl")}; }
 
 Verdict Ask(const std::string& op, string_view inputs, string_view outputs) {
-  return Must(JudgeOp(Alone(FindBuiltinProfile("glow-opencl")), {op, SplitTypes(inputs), SplitTypes(outputs)}))
+  return Must(JudgeOp(Alone(FindBuiltinProfile("glow-opencl")),
+                      {op, absl::StrSplit(inputs, ',', absl::SkipEmpty()), absl::StrSplit(outputs, ',')}))
       .report.verdict(NodeId{0});
 }
 

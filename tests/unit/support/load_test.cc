@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/support/loading/profile_list.h"
+#include "core/support/loading/load_profile.h"
 #include "core/support/op_question.h"
 #include "core/support/rewrite/rewrite_kinds.h"
 #include "tests/unit/support/trial.h"
@@ -30,7 +30,6 @@ TEST(Builtin, EveryRuleHasASourceAndEveryKernelParses) {
     for (const Rule& rule : std::span(profile->rules).subspan(kEngineRuleCount)) {
       EXPECT_FALSE(rule.source.repo.empty()) << info.name << " " << rule.id;
     }
-    if (!profile->kernels) continue;
     for (const string_view op : profile->kernels->Ops()) {
       EXPECT_NE(profile->kernels->Find(op).empty(), profile->kernels->HasAny(op)) << op;
     }
@@ -148,7 +147,7 @@ TEST(Load, ByteOrderMarkAndCarriageReturnsChangeNothing) {
 }
 
 TEST(Load, SizeNestingAndRepeatedKeysAreRefused) {
-  EXPECT_TRUE(Fails(ParseProfile(std::string(kMostProfileBytes + 1, ' '), "f").status(), kInvalid, "larger"));
+  EXPECT_TRUE(Fails(ParseProfile(std::string(kMostDocumentBytes + 1, ' '), "f").status(), kInvalid, "larger"));
   EXPECT_TRUE(Fails(ParseProfile(std::string(100000, '['), "f").status(), kInvalid, "nested"));
   EXPECT_TRUE(Fails(TryProfile(R"("ops": [], "ops": [])").status(), kInvalid, "twice"));
   EXPECT_TRUE(Fails(ParseProfile("{", "f").status(), kInvalid, "is not JSON"));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include "core/support/loading/load_profile.h"
 #include "core/support/support.h"

@@ -1,8 +1,38 @@
-#include "core/support/loading/profile_list.h"
-
+// The built-in profiles, and choosing among profiles by name or by format.
 #include <absl/strings/str_join.h>
 
+#include "core/support/loading/load_profile.h"
+#include "core/support/loading/packed_profile.h"
+
 namespace oplens {
+
+std::optional<string_view> ProfileFile(string_view name) {
+  const auto file = std::ranges::find(ProfileFiles(), name, &EmbeddedFile::name);
+  return file == ProfileFiles().end() ? std::nullopt : std::optional(file->contents);
+}
+
+std::span<const ProfileInfo> BuiltinProfiles() {
+  static const auto* const infos = [] {
+    auto* found = new std::vector<ProfileInfo>;
+    std::ranges::transform(PackedProfiles(), std::back_inserter(*found), UnpackProfileInfo);
+    return found;
+  }();
+  return *infos;
+}
+
+absl::StatusOr<SharedProfile> FindBuiltinProfile(string_view name) {
+  struct Lazy {
+    std::once_flag unpacked;
+    SharedProfile profile;
+  };
+  static auto* const profiles = new std::vector<Lazy>(BuiltinProfiles().size());
+  OPLENS_TRY(info, FindProfile(BuiltinProfiles(), name));
+  const size_t index = info - BuiltinProfiles().data();
+  Lazy& lazy = (*profiles)[index];
+  std::call_once(lazy.unpacked,
+                 [&] { lazy.profile = std::make_shared<Profile>(UnpackProfile(PackedProfiles()[index])); });
+  return lazy.profile;
+}
 
 void SortProfiles(std::span<ProfileInfo> profiles) {
   std::ranges::sort(profiles, [](const ProfileInfo& a, const ProfileInfo& b) {
@@ -40,6 +70,15 @@ std::vector<const ProfileInfo*> NewestFor(std::span<const ProfileInfo> profiles,
     if (!is_older && !profile.is_on_request && profile.Takes(format)) newest.push_back(&profile);
   }
   return newest;
+}
+
+absl::Status CheckFormat(const ProfileInfo& profile, const Dialect& format) {
+  if (profile.Takes(format)) return absl::OkStatus();
+  std::vector<string_view> fitting;
+  for (const ProfileInfo* info : NewestFor(BuiltinProfiles(), format)) fitting.push_back(info->backend());
+  return absl::InvalidArgumentError(absl::StrCat(
+      profile.name, " takes ", absl::StrJoin(profile.AllFormats(), " and "), " models, not ", format.name(), "; ",
+      fitting.empty() ? "no built-in backend takes those" : absl::StrCat("try ", absl::StrJoin(fitting, ", "))));
 }
 
 }  // namespace oplens

@@ -1,0 +1,88 @@
+#include "core/support/validate/load_checks.h"
+
+namespace oplens {
+namespace {
+
+using ModelFindings = std::vector<std::pair<Finding, std::string>>;
+
+std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault, WorkMeter& meter) {
+  const Profile& profile = *file.profile;
+  meter.Tick(profile.rules.size());
+  const auto fits = [&](RuleId id) {
+    const Rule& rule = profile[id];
+    if (std::ranges::count(rule.faults, fault.kind) == 0) return false;
+    if (fault.node == kNoNode) return rule.unlisted_too && rule.when.empty();
+    return file.plan(fault.node).IsIn(rule) &&
+           Evaluator(file.SubjectOf(fault.node), meter).When(rule.when) == Truth::kTrue;
+  };
+  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
+    if (fits(id)) return id;
+  }
+  return std::nullopt;
+}
+
+void JudgeModel(const JudgedGraph& file, RuleJudge& judge, WorkMeter& meter, ModelFindings& found) {
+  const Profile& profile = *file.profile;
+  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
+    if (!profile[id].is_of_model || file.model->node_count() == 0) continue;
+    std::string seen;
+    const Truth holds = Evaluator(file.SubjectOf(NodeId{0}), meter).Holds(profile[id], &seen);
+    if (holds != Truth::kTrue) found.emplace_back(judge.FindingOf(id, holds), std::move(seen));
+  }
+}
+
+void JudgeUnusedOps(const JudgedGraph& file, const std::vector<bool>& is_used, RuleJudge& judge,
+                    const Judgements& judgements, ModelFindings& found) {
+  const Model& model = *file.model;
+  for (const OpId op : model.ops()) {
+    // A custom op is looked up only for a node.
+    if (is_used[Index(op)] || model[op].domain != kEmptyString) continue;
+    for (const Finding& finding : judgements[judge.JudgeOp(file, op, true)].findings) {
+      found.emplace_back(finding, absl::StrCat("the file declares ", ToUtf8(model[model[op].name]),
+                                               " for no node, and ", SeenOfOp(file, op, finding.rule)));
+    }
+  }
+}
+
+// Where a node uses the domain, that node is the finding.
+void JudgeUnusedImports(const JudgedGraph& file, const std::vector<bool>& is_used, const RuleJudge& judge,
+                        ModelFindings& found) {
+  const Model& model = *file.model;
+  absl::flat_hash_set<string_view> judged;
+  for (const auto& [domain, version] : model.metadata().opsets) {
+    const auto known = file.profile->opsets.find(domain);
+    if (known == file.profile->opsets.end() || version <= known->second.max || !judged.insert(known->first).second)
+      continue;
+    const auto is_refused = [&](OpId op) {
+      return is_used[Index(op)] && model[model[op].domain] == known->first && model[op].version > known->second.max;
+    };
+    if (std::ranges::any_of(model.ops(), is_refused)) continue;
+    found.emplace_back(judge.FindingOf(kVersionRule),
+                       absl::StrCat("the model imports opset ", version, " of \"", known->first,
+                                    "\" for no node, and the newest known is ", known->second.max));
+  }
+}
+
+}  // namespace
+
+LoadChecks::LoadChecks(const JudgedGraph& file, std::span<const Fault> faults, RuleJudge& judge, Judgements& judgements,
+                       WorkMeter& meter)
+    : of_node(judge.JudgeNodes(file, true, [](NodeId) { return false; })) {
+  const Profile& profile = *file.profile;
+  for (const Fault& fault : faults) {
+    const std::optional<RuleId> rule = fault_rules.emplace_back(FindFaultRule(file, fault, meter));
+    if (!rule || fault.node == kNoNode || profile[*rule].effect == Outcome::kRuns) continue;
+    JudgementId& id = of_node[Index(fault.node)];
+    id = judgements.With(id, judge.FindingOf(*rule));
+    fault_messages.try_emplace({fault.node, *rule}, fault.message);
+  }
+  JudgeModel(file, judge, meter, of_model);
+  // A runtime that checks versions on loading goes through the file's table of codes. Others look up each node's.
+  if (profile[kVersionRule].checked_at != Phase::kLoad) return;
+  std::vector<bool> is_used(file.model->op_count());
+  for (const NodeId node : file.model->nodes()) is_used[Index((*file.model)[node].op)] = true;
+  JudgeUnusedOps(file, is_used, judge, judgements, of_model);
+  JudgeUnusedImports(file, is_used, judge, of_model);
+}
+
+}  // namespace oplens
