@@ -61,7 +61,7 @@ std::span<const ValueId> OperandsNamed(const Model& model, NodeId node, string_v
     for (size_t i = 0; i < operands.size(); ++i) {
       has_fixed_place &= operands[i].arity != Arity::kVariadic;
       if (operands[i].name != name) continue;
-      if (!has_fixed_place) return GroupOperands(model, node, side)[i].values;
+      if (!has_fixed_place) return GroupOperands(model, node, side).at(i).values;
       const std::span<const ValueId> all = side == Side::kInputs ? model.inputs(node) : model.outputs(node);
       return i < all.size() ? all.subspan(i, 1) : all.first(0);
     }

@@ -13,6 +13,7 @@ TEST(Facts, OfAQuantizedConvolution) {
   sketch.Quantize("w", {1, 4});
   sketch.Quantize("y", {0.25});
   Probe probe(sketch.Finish({"z"}));
+  probe.profile.formats = {"circle"};
   probe.profile.options["lanes"] = {{4.0, 8.0}, true};
   probe.Expect({{R"("op")", "CONV_2D"},
                 {R"("domain")", "empty"},
@@ -187,19 +188,22 @@ TEST(Facts, LocateOnlyConstantsOfTheFile) {
 }
 
 TEST(Facts, MatchKernels) {
-  static constexpr string_view kFile[] = {
-      R"({"op": "onnx.Elu", "lacks": ["alpha"], "kernels": [{"since": 6, "until": 21, "types": {"T": ["float32", "int8"]}}]})"};
-  const auto elu = [&](string_view type, string_view attributes = "{}") {
-    Probe probe = OneNode("Elu", {absl::StrCat("x:", type)}, "y:", attributes, "onnx");
-    probe.profile.kernels = std::make_shared<KernelTable>(kFile);
+  const auto on = [](const std::string& table, Probe probe) {
+    probe.profile.kernels = std::make_shared<KernelTable>(std::vector{table});
     return probe;
   };
+  const auto elu = [&](string_view type) {
+    return on("onnxruntime-cpu@1.32.jsonl", OneNode("Elu", {absl::StrCat("x:", type)}, "y:", "{}", "onnx"));
+  };
   constexpr string_view kTest = R"("has_kernel", "is": true)";
-  elu("float32").Expect({{R"("has_kernel")", "true"}, {R"("kernel_opsets")", "6,21"}});
+  elu("float32").Expect({{R"("has_kernel")", "true"}, {R"("kernel_opsets")", "6,999"}});
   EXPECT_EQ(elu("").Require(kTest), Truth::kUnknown);
-  EXPECT_EQ(elu("float64").Seen(kTest), R"("X" is float64, and the kernels take float32 or int8)");
-  EXPECT_EQ(elu("int8").Seen(kTest), R"("X" is int8, which the op does not allow in this opset)");
-  EXPECT_EQ(elu("float32", R"({"alpha": 2.0})").Seen(kTest), "this release does not know the attribute alpha");
+  EXPECT_EQ(elu("float64").Seen(kTest), R"("X" is float64, and the kernels take float32)");
+  EXPECT_EQ(elu("int8").Seen(kTest), R"("X" is int8, and the kernels take float32)");
+  const Probe newer = OneNode("com.microsoft::RotaryEmbedding", {"x:float32", "p:int64", "c:float32", "s:float32"},
+                              "y:", R"({"is_packed_batching": 1})", "onnx");
+  EXPECT_EQ(on("onnxruntime-cpu@1.18.jsonl", newer).Seen(kTest),
+            "this release does not know the attribute is_packed_batching");
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST(Load, RefusesAKeyThatMakesNoSense) {
       {R"("shape", "of": "x", "at": "heigth")", "height"},
       {R"("values", "of": "x", "at": "height")", "a number for this fact"},
       {R"("shape", "of": "x", "reduce": "mean")", "mean"},
-      {R"("shape", "of": "x", "reduce": {"fact": "op"})", "must be text"},
+      {R"("shape", "of": "x", "reduce": {"fact": "op"})", "unknown reduce"},
       {R"("shape", "of": "x", "at": 0, "from": 1)", "only one of"},
       {R"("shape", "of": "x", "times": [])", "must be a number"},
       {R"("shape", "of": "x", "times": {"fact": "op"})", "gives numbers"},

@@ -20,6 +20,22 @@ TEST(Model, TypesReadBackAndAreInterned) {
   EXPECT_FALSE(builder.ParseType("float33"));
 }
 
+TEST(StringPool, ACopyKeepsItsTextsAndOutlivesTheOriginal) {
+  auto original = std::make_unique<StringPool>();
+  const StringId first = original->Intern("first");
+  StringPool copy(*original);
+  original.reset();
+  const StringId second = copy.Intern("second");
+  StringPool later(copy);
+  const StringId third = later.Add("third"), other = copy.Add("other");
+  EXPECT_EQ(later.Intern("first"), first);
+  EXPECT_EQ(later[first], "first");
+  EXPECT_EQ(later[second], "second");
+  EXPECT_EQ(later[third], "third");
+  EXPECT_EQ(copy[other], "other");
+  EXPECT_EQ(later[kEmptyString], "");
+}
+
 TEST(Model, FindsNodesByAddressOrName) {
   Sketch sketch("onnx");
   const NodeId first = sketch.Node("Relu", {"x"}, {"first"});

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "core/support/op_question.h"
 #include "tests/unit/support/trial.h"
 
@@ -132,6 +134,31 @@ TEST(Engine, ALoweringThatLoopsIsUnknown) {
   const auto profile = TryProfile(R"("lowers_to": "tflite", "lowerings": [{"ops": ["ADD"],
       "to": [{"op": "ADD", "in": ["x", "y"], "out": ["output"]}, {"op": "ADD", "in": ["x", "y"], "out": ["output"]}]}])");
   EXPECT_EQ(Trial(Add("int8"), profile).Rules(), "op-lowering?");
+}
+
+TEST(Engine, LoweringASampleGivesTheVerdictsOfLoweringAll) {
+  std::mt19937 random(7);
+  constexpr string_view kOps[] = {"ADD", "RELU", "SOFTMAX", "SQUARE", "MUL", "LOGISTIC", "SQUEEZE", "FLOOR_MOD"};
+  for (const char* type : {"float32[2,4]", "int32[2,4]", "float16[2,4]"}) {
+    Sketch sketch("tflite");
+    sketch.Input(absl::StrCat("v0:", type));
+    for (int i = 0; i < 200; ++i) {
+      const string_view op = kOps[random() % std::size(kOps)];
+      const bool is_binary = op == "ADD" || op == "MUL" || op == "FLOOR_MOD";
+      sketch.Node(op, std::vector<std::string>(is_binary ? 2 : 1, absl::StrCat("v", i)),
+                  {absl::StrCat("v", i + 1, ":", type)},
+                  op == "ADD" && random() % 2 ? R"({"fused_activation_function": "RELU6"})" : "{}");
+    }
+    const std::shared_ptr<const Model> model = sketch.Finish();
+    const Trial sampled(model, FindBuiltinProfile("glow-opencl"));
+    Trial whole(model, FindBuiltinProfile("glow-opencl"));
+    whole.report = Must(Analyze(*model, Alone(whole.profile), {}, NeverInterrupt, Purpose::kGraph));
+    EXPECT_LT(sampled.placed().node_count(), whole.placed().node_count());
+    for (uint32_t node = 0; node < model->node_count(); ++node) {
+      EXPECT_EQ(sampled.Rules(node), whole.Rules(node)) << type << " " << node;
+      EXPECT_EQ(sampled.Becomes(node), whole.Becomes(node)) << type << " " << node;
+    }
+  }
 }
 
 TEST(Engine, StopsWhenInterrupted) {
