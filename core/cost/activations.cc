@@ -94,7 +94,7 @@ class PeakFinder {
 
   Bytes Peak(GraphId graph, std::span<const NodeId> nodes, std::span<const ValueId> lasting, uint32_t depth) {
     is_running_[Index(graph)] = true;
-    for (const NodeId node : nodes) weights_.Visit(node);
+    if (makes_weights_) std::ranges::for_each(nodes, [&](NodeId node) { weights_.Visit(node); });
     const uint64_t awaited_before = awaited_;
     Bytes live = 0;
     for (const ValueId value : lasting) live += Revive(kNoNode, value, depth);
@@ -144,6 +144,8 @@ class PeakFinder {
   const Model& model_;
   const CostRules& rules_;
   const std::vector<bool> is_opaque_ = OpaqueOps(model_);
+  const bool makes_weights_ =
+      std::ranges::any_of(rules_.all(), [](const CostRule& rule) { return rule.is_variable || rule.passes_weights; });
   WeightTracker weights_;
   const bool computes_unread_;  // Whether results that nothing reads take memory.
   std::vector<std::optional<uint64_t>> type_bytes_;

@@ -27,8 +27,9 @@ EntryPoint WholeGraph(const Model& model, GraphId graph, const Signature* signat
 NodeId Supplier(const Model& model, NodeId node, size_t index) {
   const std::span<const ValueId> inputs = model.inputs(node);
   if (index >= inputs.size()) return model[model[node].control_inputs][index - inputs.size()];
-  const NodeId producer = inputs[index] == kNoValue ? kNoNode : model[inputs[index]].producer;
-  return producer != kNoNode && model[producer].graph == model[node].graph ? producer : kNoNode;
+  if (inputs[index] == kNoValue) return kNoNode;
+  const Value& input = model[inputs[index]];
+  return input.graph == model[node].graph ? input.producer : kNoNode;
 }
 
 size_t SupplierCount(const Model& model, NodeId node) {
@@ -38,15 +39,15 @@ size_t SupplierCount(const Model& model, NodeId node) {
 // `wanted` and all that they need, each after its suppliers, except along the edges that lead back in a loop.
 [[gnu::flatten]] std::vector<NodeId> WithSuppliers(const Model& model, const CostRules& rules, GraphId graph,
                                                    std::vector<NodeId> wanted) {
-  std::vector<uint8_t> seen(model[graph].nodes.count);
+  const Slice<Node> nodes = model[graph].nodes;
+  std::vector<uint8_t> seen(nodes.count);
   std::vector<NodeId> order;
   std::vector<std::pair<NodeId, uint32_t>> path;  // With the next supplier to look at.
   order.reserve(seen.size());
   path.reserve(seen.size());
   const auto enter = [&](NodeId node) {
-    if (seen[model.position(node)]) return;
-    seen[model.position(node)] = true;
-    path.emplace_back(node, 0);
+    if (std::exchange(seen[Index(node) - nodes.first], true)) return;
+    SupplierCount(model, node) == 0 ? order.push_back(node) : void(path.emplace_back(node, 0));
   };
   for (size_t next = 0; next < wanted.size(); ++next) {
     for (enter(wanted[next]); !path.empty();) {

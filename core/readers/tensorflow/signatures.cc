@@ -165,11 +165,11 @@ GraphId FindWorkingGraph(Context& context, const Signature& signature) {
 void InferGraphPorts(Context& context, GraphId graph, std::span<const Signature> signatures) {
   const Model& model = context.model;
   std::vector<ValueId> inputs, outputs;
-  absl::flat_hash_map<OpId, bool> is_input;
+  std::vector<std::optional<bool>> is_input(model.op_count());
   for (const NodeId node : model.nodes(graph)) {
-    const auto [op, is_new] = is_input.try_emplace(model[node].op);
-    if (is_new) op->second = HasClass(model, node, "input");
-    if (op->second) std::ranges::copy(model.outputs(node), std::back_inserter(inputs));
+    std::optional<bool>& op_is_input = is_input[Index(model[node].op)];
+    if (!op_is_input) op_is_input = HasClass(model, node, "input");
+    if (*op_is_input) std::ranges::copy(model.outputs(node), std::back_inserter(inputs));
   }
   absl::flat_hash_set<ValueId> seen;
   for (const Signature& signature : signatures) {
