@@ -35,10 +35,13 @@ class StaleShapes {
     uint32_t depth = 0;      // The stale records on the way to it, its own included.
     bool broadcasts = true;  // With its true shape.
     ValueId source = kNoValue;
+    bool is_correctable = true;  // No size on the way is computed, which inference alone could not follow.
   };
 
-  bool Broadcasts(const Record& record) const;
-  void Note(NodeId node, ValueId value, string_view harm);
+  bool Broadcast(TypeId a, TypeId b) const;
+  bool ComputesSizes(NodeId node) const;
+  void CheckClash(NodeId node, ValueId near, ValueId far);
+  void Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind = faults::kStaleShapeRun);
 
   const Model& model_;
   const TypeAlgebra& types_;
@@ -46,7 +49,7 @@ class StaleShapes {
   absl::flat_hash_map<ValueId, Record> stale_;
   absl::flat_hash_map<ValueId, Belief> beliefs_;
   absl::flat_hash_set<ValueId> recorded_;
-  bool is_noted_ = false;
+  absl::flat_hash_set<string_view> noted_kinds_;
 };
 
 }  // namespace oplens::inference

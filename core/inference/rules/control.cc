@@ -29,8 +29,11 @@ GraphId CheckedGraph(NodeContext& call, string_view name, size_t inputs, size_t 
 
 void Branch(NodeContext& call) {
   const Term condition = call.Scalar("cond");
+  // Only a condition that is computed from shapes can be a guard, and excuse what the other branch makes of them.
+  const ValueId stated = call.Input(call.NameOf("cond"));
+  const bool is_literal = stated != kNoValue && call.model()[stated].constant != kNoConstant;
   const auto run = [&](string_view name, bool when) {
-    const Reach decided = (condition != 0) == when ? Reach::kRuns : Reach::kNeverRuns;
+    const Reach decided = (condition != 0) == when ? Reach::kRuns : is_literal ? Reach::kMayRun : Reach::kNeverRuns;
     return call.Run(CheckedGraph(call, name, 0, call.result_count()), {}, call.result_count(),
                     condition.is_integer() ? decided : Reach::kMayRun);
   };

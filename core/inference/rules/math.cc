@@ -33,9 +33,11 @@ void BroadcastAll(NodeContext& call) {
 void CheckFactors(NodeContext& call, const Terms& a, const Terms& b) {
   const Term columns = a.rbegin()[a.size() > 1 && call.Int("transA") ? 1 : 0];
   const Term rows = b.rbegin()[b.size() > 1 && !call.Int("transB") ? 1 : 0];
-  if (!Differ(columns, rows)) return;
-  call.Misfit(faults::kOperandShapes, call.Describe(0), " and ", call.Describe(1), ", so rows of ", columns.integer(),
-              " meet columns of ", rows.integer());
+  // `2*length` is `length` only where both are empty.
+  const auto is_multiple = [](Term large, Term small) { return small.is_symbol() && Differ(large / small, 1); };
+  if (!Differ(columns, rows) && !is_multiple(columns, rows) && !is_multiple(rows, columns)) return;
+  call.Misfit(faults::kOperandShapes, call.Describe(0), " and ", call.Describe(1),
+              ", whose inner sizes differ: ", call.ListText(Terms{columns, rows}));
 }
 
 void MatMul(NodeContext& call) {

@@ -58,6 +58,9 @@ ValueId Scope::FindHere(string_view name, uint32_t hash, ValueId before) const {
   if (redefinitions_.empty()) return first;
   const auto later = redefinitions_.find(first);
   if (later == redefinitions_.end()) return first;
+  // Constants hold for the whole graph wherever they stand, so the last replaces the others.
+  const auto is_constant = [&](ValueId id) { return builder_.model()[id].constant != kNoConstant; };
+  if (is_constant(first) && is_constant(later->second.back())) return later->second.back();
   const auto next = std::ranges::lower_bound(later->second, before);
   // Inputs are defined last, but come before all else.
   if (first >= before && IsInput(later->second.back())) return later->second.back();

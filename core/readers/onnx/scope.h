@@ -27,12 +27,13 @@ class Scope {
     return id;
   }
 
-  // kNoValue unless the name is among the last few defined.
+  // kNoValue unless the name is among the last few defined, and is no constant, which a later one may replace.
   ValueId FindRecent(string_view name) const {
     constexpr uint32_t kRecent = 4;
     const uint32_t count = builder_.model().value_count();
     for (uint32_t age = 1; age <= std::min(kRecent, count - first_); ++age) {
-      if (NameOf(ValueId{count - age}) == name) return ValueId{count - age};
+      const ValueId id{count - age};
+      if (NameOf(id) == name) return builder_.model()[id].constant == kNoConstant ? id : kNoValue;
     }
     return kNoValue;
   }

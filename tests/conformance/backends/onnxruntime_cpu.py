@@ -24,7 +24,7 @@ HOST_FAULT = re.compile(r"Failed to construct locale")
 BINDING_FAULT = re.compile(r"No corresponding Numpy type|Numpy_type \d+ can't be converted")
 SIZE = re.compile(r"(?<=[{,])\d{1,4}(?=[,}])")
 INDEX = re.compile(r"(?<=idx=)\d+")
-LARGEST_SIZE = 1024
+LARGEST_SIZE = 4096
 VERSIONS = [
     *("1.17.3", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.1", "1.23.2", "1.24.4"),
     *("1.25.1", "1.26.0", "1.27.0", "1.28.0", "1.29.0", "1.30.0", "1.31.1", "1.32.0"),

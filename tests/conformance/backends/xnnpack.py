@@ -201,7 +201,7 @@ def run(model: Any, start: Callable[[], Any], fill: Fill, use_sample: bool) -> N
 
 def try_inputs(model: Any, start: Callable[[], Any]) -> tuple[bool | None, str]:
     """Returns Truth's `runs` and `error`. Each trial has its own process, as a kernel may crash on one input only."""
-    for fill, use_sample in [*((fill, True) for fill in FILLS), (FILLS[0], False)]:
+    for fill, use_sample in [*((fill, True) for fill in FILLS), (FILLS[0], False), (FILLS[1], False)]:
         result = isolated(partial(run, model, start, fill, use_sample))
         if not result.error:
             return True, ""

@@ -150,6 +150,9 @@ TEST(OnnxFaults, Records) {
               testing::Contains(testing::StartsWith("stale-shape-run at 0:3")));
   EXPECT_THAT(In(stale + Node("Concat", {"a", "b"}, {"c"}, Int("axis", 0))),
               testing::Contains(testing::StartsWith("stale-shape-run at 0:3")));
+  EXPECT_THAT(In(stale + Node("Add", {"x", "a"}, {"c"})), Only("recorded-shape at 0:0"));
+  EXPECT_THAT(In(stale + Node("Add", {"x", "b"}, {"c"})),
+              testing::Contains(testing::StartsWith("stale-shape-clash at 0:3")));
   EXPECT_THAT(In(chain + Output("y:float32[2,1]")), Only("recorded-output-shape at 0:2"));
   EXPECT_THAT(In(chain + Output("y:float32[2]") + ValueInfo("y:float16[2]")), Only("conflicting-records at 0:2"));
 
@@ -195,7 +198,10 @@ TEST(OnnxFaults, AMisfitCountsAsFarAsItsBranchRuns) {
   const std::string branch = Node("Softmax", {"x"}, {"t"}, Int("axis", 5)) + Output("t");
   EXPECT_THAT(In(If(branch)), Only("misfit-in-branch at 1:0"));
   EXPECT_THAT(In(If(branch, Initializer("c:bool[]", {1}))), Only("parameter-value at 1:0"));
-  EXPECT_THAT(In(If(branch, Initializer("c:bool[]", {0}))), Sound());
+  EXPECT_THAT(In(If(branch, Initializer("c:bool[]", {0}))), Only("misfit-in-branch at 1:0"));
+  const std::string guard =
+      Node("Size", {"x"}, {"size"}) + Initializer("one:int64[]", {1}) + Node("Equal", {"size", "one"}, {"c"});
+  EXPECT_THAT(In(If(branch, guard)), Sound());
 }
 
 TEST(OnnxFaults, Data) {
