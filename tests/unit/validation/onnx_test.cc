@@ -175,6 +175,20 @@ TEST(OnnxFaults, Names) {
   EXPECT_THAT(In(Relu("x", "x")), Only("written-input at 0:0"));
 }
 
+TEST(OnnxFaults, TheLastOfTwoConstantsHoldsEverywhere) {
+  const auto axes = [](double axis) { return Node("Constant", {}, {"axes"}, TensorAttribute("value", Tensor(":int64[1]", {axis}))); };
+  const std::string reader = Node("Unsqueeze", {"x", "axes"}, {"y"});
+  const auto misfit = testing::Contains(StartsWith("parameter-value at 0:1"));
+  EXPECT_THAT(In(axes(0) + reader + axes(8)), misfit);
+  EXPECT_THAT(In(axes(8) + reader + axes(0)), testing::Not(misfit));
+}
+
+TEST(OnnxFaults, ASizeNeverFitsAMultipleOfItself) {
+  const std::string product = Input("a:float32[n,n]") + Node("MatMul", {"a", "b"}, {"c"});
+  EXPECT_THAT(In(Node("Concat", {"a", "a"}, {"b"}, Int("axis", 1)) + product), Sound());
+  EXPECT_THAT(In(Node("Concat", {"a", "a"}, {"b"}, Int("axis", 0)) + product), Only("operand-shapes at 0:1"));
+}
+
 TEST(OnnxFaults, Order) {
   EXPECT_THAT(In(Relu("a", "y") + Relu("x", "a")), Only("node-order at 0:0: it reads \"a\" before node 0:1 makes it"));
   EXPECT_THAT(In(Relu("b", "a") + Relu("a", "b") + Relu("b", "y")), Only("cycle"));
