@@ -176,7 +176,9 @@ TEST(OnnxFaults, Names) {
 }
 
 TEST(OnnxFaults, TheLastOfTwoConstantsHoldsEverywhere) {
-  const auto axes = [](double axis) { return Node("Constant", {}, {"axes"}, TensorAttribute("value", Tensor(":int64[1]", {axis}))); };
+  const auto axes = [](double axis) {
+    return Node("Constant", {}, {"axes"}, TensorAttribute("value", Tensor(":int64[1]", {axis})));
+  };
   const std::string reader = Node("Unsqueeze", {"x", "axes"}, {"y"});
   const auto misfit = testing::Contains(StartsWith("parameter-value at 0:1"));
   EXPECT_THAT(In(axes(0) + reader + axes(8)), misfit);
