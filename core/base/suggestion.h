@@ -20,6 +20,7 @@ void ExpectAmong(string_view what, string_view name, std::span<const string_view
 template <typename Table, typename NameOf>
 size_t FindByName(string_view what, const Table& table, string_view name, NameOf name_of) {
   std::vector<string_view> names;
+  names.reserve(std::ranges::size(table));
   for (const auto& entry : table) names.emplace_back(std::invoke(name_of, entry));
   ExpectAmong(what, name, names);
   return std::ranges::find(names, name) - names.begin();
