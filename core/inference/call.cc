@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "core/inference/rules/rules.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/tensor_data.h"
 
@@ -68,6 +69,21 @@ std::vector<Argument> NodeContext::Apply(const Plan& plan) {
         {result.type ? *result.type : types().Tensor(element, result.shape), std::move(result.elements)});
   }
   return arguments;
+}
+
+// A runtime infers nested graphs as it loads them. So where the file states shapes that do not broadcast, it does not
+// matter whether the branch is taken.
+void NodeContext::AddMisfit(Fault fault) {
+  const OpSchema& schema = *model_.op(node_).schema;
+  const bool is_elementwise = schema.HasClass("elementwise");
+  const auto is_stated = [&](ValueId input) {
+    return input != kNoValue && facts_.stale_shapes().IsStated(input, facts_.type(input));
+  };
+  const bool shows_on_loading = model_[model_[node_].graph].kind == GraphKind::kNested && is_elementwise &&
+                                !schema.HasClass("activation") && step_->rule == FindRule("broadcast") &&
+                                std::ranges::all_of(model_.inputs(node_), is_stated);
+  if (shows_on_loading) return walker_.findings().Add(std::move(fault));
+  walker_.findings().AddMisfit(std::move(fault), is_elementwise);
 }
 
 void NodeContext::SetElements(const Plan& plan) {

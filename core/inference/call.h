@@ -67,8 +67,7 @@ class NodeContext {
   template <typename... Parts>
   void Misfit(const FaultKind& kind, const Parts&... parts) {
     if (spoiled_ || std::exchange(found_misfit_, true)) return;
-    walker_.findings().AddMisfit(MakeFault(kind, node_, kNoValue, parts...),
-                                 model_.op(node_).schema->HasClass("elementwise"));
+    AddMisfit(MakeFault(kind, node_, kNoValue, parts...));
   }
   // For a fault that is one even if the node never runs.
   template <typename... Parts>
@@ -112,6 +111,7 @@ class NodeContext {
   };
   using Positions = absl::InlinedVector<uint32_t, 4>;
 
+  void AddMisfit(Fault fault);
   void SetElements(const Plan& plan);
   void Select(const ShapeStep& step);
   void AddPositions(const OperandGroup& group, Positions& positions) const;

@@ -36,6 +36,7 @@ Facts::Facts(const Model& model, ModelBuilder& builder, Purpose purpose)
       trust_(model_.value_count()) {
   known_.reserve(model_.value_count());
   for (const ValueId value : model_.values()) known_.push_back(Recorded(value));
+  if (purpose == Purpose::kFillIn) stale_shapes_.SetRecords(known_);
   for (const ValueId input : model_[model_[kMainGraph].inputs]) {
     Learn(input, kUnknownType, Trust::kAll);
     for (const Dim dim : types_.Dims(type(input))) {
@@ -114,7 +115,7 @@ Trust Facts::Judge(ValueId value, TypeId recorded, TypeId inferred, Trust upstre
   }
   if (types_.ShapesClash(recorded, inferred)) {
     if (findings_.reach() == Reach::kNeverRuns) return Trust::kElements;
-    if (purpose_ == Purpose::kFillIn) stale_shapes_.Add(value, recorded, inferred);
+    if (purpose_ == Purpose::kFillIn) stale_shapes_.Add(value, inferred);
     if (IsGraphOutput(value)) {
       NoteStale(faults::kRecordedOutputShape, value, recorded, inferred);
     } else if (upstream == Trust::kAll) {
@@ -164,7 +165,6 @@ void Facts::Learn(ValueId value, TypeId inferred, Trust trust, const Terms& elem
   if (value == kNoValue || model_[value].constant != kNoConstant) return;
   const TypeId recorded = Recorded(value);
   trust = trust_[Index(value)] = std::max(trust, Judge(value, recorded, inferred, trust));
-  if (!stale_shapes_.empty() && types_[recorded].has_rank) stale_shapes_.NoteRecord(value);
   const TypeId type = inferred == recorded ? inferred : types_.Both(inferred, Believed(value, recorded, trust));
   if (purpose_ == Purpose::kCheck && type != recorded) doubted_a_record_ |= types_.Both(type, recorded) != type;
   const bool is_fixed = types_[type].has_rank && std::ranges::all_of(types_.Dims(type), &Dim::is_number);

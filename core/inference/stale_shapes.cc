@@ -1,19 +1,26 @@
 #include "core/inference/stale_shapes.h"
 
+#include "core/inference/single_node.h"
 #include "core/ir/ir_text.h"
+#include "core/ir/tensor_data.h"
 
 namespace oplens::inference {
 namespace {
 
 // The depth from which a stale record is believed.
 constexpr uint32_t kBelieved = 2;
-// The rounds of inference that loading a model takes at the least, and those that it takes with many optimisers.
-constexpr uint32_t kFewRounds = 4;
-constexpr uint32_t kManyRounds = 16;
+// The further rounds that a late clash may need: one for each step that an optimiser takes by default.
+constexpr uint32_t kMostRounds = 10;
 
 bool IsInClass(const Op& op, string_view name) { return op.schema && op.schema->HasClass(name); }
 
 }  // namespace
+
+bool StaleShapes::IsStated(ValueId value, TypeId type) const {
+  const auto states = [](Dim size, Dim recorded) { return !size.is_number() || size == recorded; };
+  return !records_.empty() && types_[record(value)].has_rank &&
+         std::ranges::equal(types_.Dims(type), types_.Dims(record(value)), states);
+}
 
 bool StaleShapes::Broadcast(TypeId a, TypeId b) const {
   const std::span<const Dim> first = types_.Dims(a), second = types_.Dims(b);
@@ -32,20 +39,54 @@ bool StaleShapes::ComputesSizes(NodeId node) const {
   });
 }
 
-// Each round corrects one more record. So the nearer operand gets its true shape while the farther one is believed.
+// An optimiser may fold such a node into its neighbour, and one record goes with it.
+bool StaleShapes::MayBeMerged(NodeId node) const {
+  const Op& op = model_.op(node);
+  const std::span<const ValueId> inputs = model_.inputs(node);
+  const bool has_constant = std::ranges::any_of(
+      inputs, [&](ValueId input) { return input != kNoValue && model_[input].constant != kNoConstant; });
+  if (IsInClass(op, "convolution") || IsInClass(op, "matmul") || IsInClass(op, "pooling")) return false;
+  return has_constant || !(IsInClass(op, "elementwise") || IsInClass(op, "activation"));
+}
+
+// Whether nothing contradicts its record, be its producer's stale inputs set aside or believed.
+bool StaleShapes::SurvivesFirstRound(ValueId value) {
+  const NodeId node = model_[value].producer;
+  const auto integers = [&](ValueId input) {
+    return model_[input].constant == kNoConstant ? std::nullopt : ReadIntegers(model_, model_[input].constant);
+  };
+  const auto agrees = [](Dim inferred, Dim recorded) {
+    return inferred == recorded || !inferred.is_number() || !recorded.is_number();
+  };
+  const auto survives = [&](bool is_believed) {
+    const auto type_of = [&](ValueId input) {
+      if (!stale_.contains(input)) return model_[input].type;
+      return is_believed ? record(input) : types_.Either(record(input), model_[input].type);
+    };
+    const auto sizes = InferShapeAlone(model_, node, value, type_of, integers, [](string_view) { return false; });
+    return sizes && std::ranges::equal(*sizes, types_.Dims(record(value)), agrees);
+  };
+  const auto is_stale = [&](ValueId input) { return stale_.contains(input); };
+  return std::ranges::any_of(model_.inputs(node), is_stale) && survives(false) && survives(true);
+}
+
+// The nearer operand gets its true shape while the farther one is still believed.
 void StaleShapes::CheckClash(NodeId node, ValueId near, ValueId far) {
   const auto believed = beliefs_.find(far);
   if (near == kNoValue || believed == beliefs_.end() || believed->second.source != far) return;
-  const auto own = beliefs_.find(near);
-  const Belief nearer = own == beliefs_.end() ? Belief() : own->second;
-  const bool is_seen = own == beliefs_.end() ? model_[near].producer == kNoNode || recorded_.contains(near)
-                                             : nearer.source == near && nearer.is_correctable;
-  if (!is_seen || believed->second.depth < nearer.depth + kBelieved || nearer.depth >= kManyRounds) return;
+  const Belief farther = believed->second, nearer = beliefs_.contains(near) ? beliefs_.at(near) : Belief();
+  if (farther.depth < nearer.depth + kBelieved || Broadcast(model_[near].type, record(far))) return;
+  const std::string harm = absl::StrCat("and meets ", TypeText(model_, model_[near].type));
+  Note(node, far, harm);
   // A record of another rank is dropped whole, which hurries the later ones.
-  const auto [recorded, inferred] = stale_.at(far);
-  if (types_.Dims(recorded).size() != types_.Dims(inferred).size() || Broadcast(model_[near].type, recorded)) return;
-  Note(node, far, absl::StrCat("and meets ", TypeText(model_, model_[near].type)),
-       nearer.depth < kFewRounds ? faults::kStaleShapeClash : faults::kLateShapeClash);
+  if (types_.Dims(record(far)).size() != types_.Dims(stale_.at(far)).size()) return;
+  if (nearer.depth == 0 && !noted_kinds_.contains(faults::kStaleShapeClash.name)) {
+    if (!Broadcast(record(near), record(far)) && SurvivesFirstRound(far))
+      Note(node, far, harm, faults::kStaleShapeClash);
+  } else if (nearer.source == near && nearer.is_correctable && nearer.depth <= kMostRounds &&
+             farther.firm_depth >= nearer.firm_depth + kBelieved) {
+    Note(node, far, harm, faults::kLateShapeClash);
+  }
 }
 
 void StaleShapes::Visit(NodeId node) {
@@ -53,9 +94,13 @@ void StaleShapes::Visit(NodeId node) {
   uint32_t least_depth = UINT32_MAX;
   const bool computes_sizes = ComputesSizes(node);
   bool is_correctable = !computes_sizes;
+  bool is_in_sight = true;  // The runtime knows the sizes that would show a stale result.
   for (const ValueId input : model_.inputs(node)) {
     const auto found = beliefs_.find(input);
-    if (found == beliefs_.end()) continue;
+    if (found == beliefs_.end()) {
+      is_in_sight &= input == kNoValue || !types_[record(input)].has_rank || IsStated(input, model_[input].type);
+      continue;
+    }
     least_depth = std::min(least_depth, found->second.depth);
     is_correctable &= found->second.is_correctable;
     if (found->second.depth > deepest.depth) deepest = found->second;
@@ -64,7 +109,8 @@ void StaleShapes::Visit(NodeId node) {
   const bool is_nested = model_[model_[node].graph].kind == GraphKind::kNested;
   if (deepest.depth >= kBelieved) {
     if (const std::span<const ValueId> pair = model_.inputs(node);
-        pair.size() == 2 && model_[node].graph == kMainGraph && IsInClass(op, "elementwise")) {
+        pair.size() == 2 && model_[node].graph == kMainGraph && IsInClass(op, "elementwise") &&
+        !IsInClass(op, "activation")) {
       CheckClash(node, pair[0], pair[1]);
       CheckClash(node, pair[1], pair[0]);
     }
@@ -77,18 +123,20 @@ void StaleShapes::Visit(NodeId node) {
     if (is_nested) Note(node, deepest.source, "and a nested graph reads it");
   }
   for (const ValueId output : model_.outputs(node)) {
-    if (const auto record = stale_.find(output); record != stale_.end()) {
+    if (const auto stale = stale_.find(output); stale != stale_.end()) {
       // A call stands for several nodes.
-      const uint32_t depth = deepest.depth + (op.body != kNoGraph && deepest.depth > 0 ? kBelieved : 1);
-      const auto [recorded, inferred] = record->second;
-      beliefs_[output] = {depth, Broadcast(recorded, inferred), output, is_correctable};
+      const bool skips_a_round = deepest.depth > 0 ? op.body != kNoGraph : !is_in_sight;
+      const uint32_t depth = deepest.depth + (skips_a_round ? kBelieved : 1);
+      beliefs_[output] = {depth, deepest.firm_depth + !MayBeMerged(node), Broadcast(record(output), stale->second),
+                          output, is_correctable && is_in_sight};
       if (is_nested && depth >= kBelieved) Note(node, output, "inside a nested graph");
       if (computes_sizes) Note(node, output, "and its sizes are computed");
-      if (depth >= kBelieved && types_.Dims(recorded).size() != types_.Dims(inferred).size()) {
+      if (depth >= kBelieved && types_.Dims(record(output)).size() != types_.Dims(stale->second).size()) {
         Note(node, output, "and so with another rank");
       }
-    } else if (output != kNoValue && deepest.depth > 0 && !recorded_.contains(output)) {
-      beliefs_[output] = deepest;  // Without a record of its own, it follows from those that are believed.
+    } else if (output != kNoValue && deepest.depth > 0 && !types_[record(output)].has_rank) {
+      // What is inferred from a believed shape stays, as if it were recorded.
+      (beliefs_[output] = deepest).depth += deepest.depth >= kBelieved;
     }
   }
 }
@@ -98,15 +146,15 @@ void StaleShapes::CheckSharedShapes() {
   for (const ValueId value : model_.values()) {
     const auto belief = beliefs_.find(value);
     if (belief != beliefs_.end() && belief->second.source == value && belief->second.depth >= kBelieved) {
-      believed.try_emplace(stale_.at(value).recorded, value);
+      believed.try_emplace(record(value), value);
     }
   }
   for (const ValueId value : model_.values()) {
     if (model_[value].producer == kNoNode || model_[value].constant != kNoConstant) continue;
     const auto own = stale_.find(value);
-    const Record record = own == stale_.end() ? Record{model_[value].type, model_[value].type} : own->second;
-    const auto other = believed.find(record.recorded);
-    if (other == believed.end() || !types_.ShapesClash(record.inferred, stale_.at(other->second).inferred)) continue;
+    const auto other = believed.find(own == stale_.end() ? model_[value].type : record(value));
+    const TypeId type = own == stale_.end() ? model_[value].type : own->second;
+    if (other == believed.end() || !types_.ShapesClash(type, stale_.at(other->second))) continue;
     Note(model_[other->second].producer, other->second, "like a value of another size");
   }
 }
@@ -114,7 +162,7 @@ void StaleShapes::CheckSharedShapes() {
 void StaleShapes::Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind) {
   if (!noted_kinds_.insert(kind.name).second) return;
   findings_.Add(MakeFault(kind, node, value, Quoted(model_[model_[value].name]), " is wrongly recorded as ",
-                          TypeText(model_, stale_.at(value).recorded), ", ", harm));
+                          TypeText(model_, record(value)), ", ", harm));
 }
 
 }  // namespace oplens::inference

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace oplens::inference {
 namespace {
@@ -125,6 +126,15 @@ bool IsAtMost(Term a, Term b) {
   const Term gap = b - a;
   if (!gap.is_symbol()) return gap.is_integer() && gap.integer() >= 0;
   return std::ranges::all_of(gap.symbols()->Expand(gap), [](const auto& summand) { return summand.second > 0; });
+}
+
+bool IsNeverOne(Term term) {
+  if (!term.is_symbol()) return term.is_integer() && term != 1;
+  int64_t divisor = 0;
+  for (const auto& [factors, coefficient] : term.symbols()->Expand(term)) {
+    divisor = coefficient == INT64_MIN ? 1 : std::gcd(divisor, coefficient);
+  }
+  return divisor > 1;
 }
 
 Term AsSize(Term term) {

@@ -66,6 +66,8 @@ std::optional<Integers> ToIntegers(std::span<const Term> terms);
 
 // Whether a <= b is certain.
 bool IsAtMost(Term a, Term b);
+// Whether it is certain not to be 1, as `2*n` is.
+bool IsNeverOne(Term term);
 // The term if it can serve as a size, and otherwise unknown: `n-1` can, but `-n` and `m-n` may well be negative.
 Term AsSize(Term term);
 // Of two terms that must be equal, the one that says more.

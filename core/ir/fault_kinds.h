@@ -49,8 +49,8 @@ struct FaultKind {
   X(kRecordedShape, "recorded-shape", "A value's recorded shape must be the one that it is given.") \
   X(kRecordedOutputShape, "recorded-output-shape", "A graph output's recorded shape must be the one that it is given.") \
   X(kStaleShapeRun, "stale-shape-run", "Stale recorded shapes must not confirm one another, where a runtime may act on them.") \
-  X(kStaleShapeClash, "stale-shape-clash", "A stale recorded shape must broadcast with the true shape of the operand that it meets.") \
-  X(kLateShapeClash, "late-shape-clash", "A stale recorded shape must also broadcast with one that is true only after many rounds of inference.") \
+  X(kStaleShapeClash, "stale-shape-clash", "A stale recorded shape must broadcast with the sound record of the operand that it meets.") \
+  X(kLateShapeClash, "late-shape-clash", "A stale recorded shape must also broadcast with one that is corrected after a few rounds of inference.") \
   X(kUnlistedInitializer, "unlisted-initializer", "Before IR version 4, an initializer must also be a graph input, unless the main graph itself names it.") \
   X(kInitializerType, "initializer-type", "An initializer must have the element type of its graph input.") \
   X(kInitializerShape, "initializer-shape", "An initializer must have the shape of its graph input.") \
@@ -80,6 +80,7 @@ struct FaultKind {
   X(kCycle, "cycle", "A node must not depend on its own results.") \
   X(kShortData, "short-data", "A constant must store all the elements of its shape.") \
   X(kShortUnusedData, "short-unused-data", "A constant must store all the elements of its shape, even if nothing reads it.") \
+  X(kShortStrings, "short-strings", "A constant of strings must have room for the table of where they start.") \
   X(kOversizedData, "oversized-data", "A constant must store no more than the elements of its shape.") \
   X(kVariableWithData, "variable-with-data", "A variable tensor must have no buffer.") \
   X(kMissingSideFile, "missing-side-file", "A file that holds the model's weights must exist.") \

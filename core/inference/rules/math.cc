@@ -34,7 +34,7 @@ void CheckFactors(NodeContext& call, const Terms& a, const Terms& b) {
   const Term columns = a.rbegin()[a.size() > 1 && call.Int("transA") ? 1 : 0];
   const Term rows = b.rbegin()[b.size() > 1 && !call.Int("transB") ? 1 : 0];
   // `2*length` is `length` only where both are empty.
-  const auto is_multiple = [](Term large, Term small) { return small.is_symbol() && Differ(large / small, 1); };
+  const auto is_multiple = [](Term large, Term small) { return small.is_symbol() && IsNeverOne(large / small); };
   if (!Differ(columns, rows) && !is_multiple(columns, rows) && !is_multiple(rows, columns)) return;
   call.Misfit(faults::kOperandShapes, call.Describe(0), " and ", call.Describe(1),
               ", whose inner sizes differ: ", call.ListText(Terms{columns, rows}));

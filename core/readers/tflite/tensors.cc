@@ -65,6 +65,7 @@ ConstantId TensorReader::ReadConstant(const Table& tensor, TypeId type) {
   Constant constant{.type = type};
   if (!FindData(tensor, constant)) return kNoConstant;
   if (Info(builder_.model()[type].element).bits == 0) constant.encoding = Encoding::kOpaque;
+  if (builder_.model()[type].element == ElementType::kString) CheckStrings(tensor, constant);
   if (const Table sparsity = tensor.Child(tensor_field::kSparsity)) constant.sparsity = ReadSparsity(sparsity);
   if (constant.file != kMainFile) return builder_.AddConstant(constant);
 
@@ -72,6 +73,15 @@ ConstantId TensorReader::ReadConstant(const Table& tensor, TypeId type) {
   const auto reading = [](const Constant& c) { return std::tuple(c.type, c.sparsity, c.encoding); };
   if (shared == kNoConstant || reading(builder_[shared]) != reading(constant)) shared = builder_.AddConstant(constant);
   return shared;
+}
+
+// Strings start with their count, the offset of each, and that of their end: four bytes apiece.
+void TensorReader::CheckStrings(const Table& tensor, const Constant& constant) {
+  const uint64_t count = ElementCount(builder_.model(), constant.type).value_or(0);
+  if (count == 0 || (constant.bytes.size >= 8 && (constant.bytes.size - 8) / 4 >= count)) return;
+  builder_.NoteFault(MakeFault(faults::kShortStrings, kNoNode, ValueId{builder_.model().value_count()},
+                               Quoted(tensor.Bytes(tensor_field::kName)), " has ", count,
+                               count == 1 ? " string" : " strings", " and stores ", constant.bytes.size, " bytes"));
 }
 
 bool TensorReader::FindData(const Table& tensor, Constant& constant) {

@@ -26,6 +26,7 @@ class TensorReader {
  private:
   TypeId ReadType(ElementType element, Scalars<int32_t> shape);
   ConstantId ReadConstant(const Table& tensor, TypeId type);
+  void CheckStrings(const Table& tensor, const Constant& constant);
   bool FindData(const Table& tensor, Constant& constant);
   void FindExternalData(uint32_t id, Constant& constant);
   SparsityId ReadSparsity(const Table& table);

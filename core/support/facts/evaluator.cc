@@ -139,6 +139,14 @@ Truth Evaluator::When(const Tests& tests) {
   return all;
 }
 
+Truth Evaluator::When(const Tests& tests, ValueId faulty) {
+  const OperandRef unnamed;
+  each_ = {.ref = &unnamed, .value = faulty};
+  const Truth truth = When(tests);
+  each_ = {};
+  return truth;
+}
+
 template <typename Visit>
 void Evaluator::ForEachOperand(const Rule& rule, Visit visit) {
   uint64_t bit = 1;

@@ -31,6 +31,8 @@ class Evaluator : public Measurer {
 
   // A `when` list, in which a test with nothing to measure, or to compare with, is false.
   Truth When(const Tests& tests);
+  // The same for a fault: tests without `of` measure the value that has it, if there is one.
+  Truth When(const Tests& tests, ValueId faulty);
   // With `seen`, also says what stood in the way: `"y" is int8`.
   Truth Holds(const Rule& rule, std::string* seen = nullptr);
 

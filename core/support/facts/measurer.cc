@@ -37,9 +37,9 @@ std::span<const ValueId> FirstAccess(const Subject& s) {
   return accessed.first(std::min<size_t>(1, accessed.size()));
 }
 
-// The inputs of the node that computes the first input.
-std::span<const ValueId> ProducerInputs(const Subject& s) {
-  const std::span<const ValueId> inputs = s.model.inputs(s.node);
+// The inputs of the node that computes the named operand, or else the first input.
+std::span<const ValueId> ProducerInputs(const Subject& s, string_view name) {
+  const std::span<const ValueId> inputs = name.empty() ? s.model.inputs(s.node) : OperandsNamed(s.model, s.node, name);
   const NodeId producer = inputs.empty() || inputs[0] == kNoValue ? kNoNode : s.model[inputs[0]].producer;
   return producer == kNoNode ? std::span<const ValueId>() : s.model.inputs(producer);
 }
@@ -136,7 +136,7 @@ std::span<const ValueId> Measurer::Resolve(const OperandRef& ref) const {
                                        : ref.kind == kOutputs        ? node_.outputs()
                                        : ref.kind == kIntermediates  ? subject().model.intermediates(subject().node)
                                        : ref.kind == kFirstAccess    ? FirstAccess(subject())
-                                       : ref.kind == kProducerInputs ? ProducerInputs(subject())
+                                       : ref.kind == kProducerInputs ? ProducerInputs(subject(), ref.name)
                                                                      : Ports(subject(), ref);
   if (ref.first == 0 && !ref.is_single && !ref.follows_each) return all;
   const std::optional<size_t> first = inference::ToAxis(ref.first, all.size());

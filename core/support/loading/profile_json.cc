@@ -132,7 +132,7 @@ TestReader ProfileReader::ReadSelector(const json& object, Selector& selector, b
   selector.all_listed = !has_ops || TextsAt(object, "ops") == std::vector<std::string>{"*"};
   if (!selector.all_listed && Member(object, "except")) ThrowMalformed("\"except\" goes only with \"ops\": \"*\"");
   selector.ops = OpsAt(object, selector.all_listed ? "except" : "ops");
-  TestReader tests(profile, selector, !TextsAt(object, "each").empty());
+  TestReader tests(profile, selector, !TextsAt(object, "each").empty() || Member(object, "faults"));
   selector.when = tests.TestsAt(object, "when");
   return tests;
 }

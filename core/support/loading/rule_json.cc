@@ -67,6 +67,11 @@ void ReadCheck(ProfileReader& reader, const json& object, Rule& rule) {
   for (const std::string& kind : rule.faults)
     rule.says = std::string(FindByName("kind of fault", FaultKinds(), kind).says);
   if (rule.faults.size() > 1) rule.says = "The file must be sound.";
+  if (const json* selector = Member(object, "if_any")) {
+    if (rule.faults.empty()) ThrowMalformed(R"("if_any" goes only with "faults")");
+    ExpectKeysOf(*selector, "selector");
+    reader.ReadSelector(*selector, rule.if_any.emplace(), false);
+  }
   if (!pass.empty()) rule.placing = &FindByName("pass", PlacingKinds(), pass);
   if (const json* keep = Member(object, "keep")) {
     rule.keep = std::clamp<int64_t>(WholeNumber(*keep).value_or(0), 0, INT32_MAX);

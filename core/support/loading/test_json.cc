@@ -94,6 +94,10 @@ OperandRef TestReader::ReadOperand(std::string text) {
                    "[1::2][each]");
   }
   if (!each.empty() && !has_each_) ThrowMalformed("[each] needs a rule with \"each\"");
+  // "indices.producer.inputs" names the operand whose producer is meant.
+  const bool names_reader = port == ".inputs" && absl::EndsWith(name, ".producer");
+  const std::string reader = names_reader ? name.substr(0, name.rfind('.')) : "";
+  if (names_reader) name = "producer", CheckPart(OpPart::kOperand, reader);
   constexpr string_view kGroups[] = {"inputs", "outputs", "intermediates", "first_access", "producer.inputs"};
   const string_view* group = std::ranges::find(kGroups, name + port);
   const auto kind = group != std::end(kGroups) ? OperandRef::Kind(group - kGroups + 1)
@@ -101,6 +105,7 @@ OperandRef TestReader::ReadOperand(std::string text) {
                     : port == ".inputs"        ? kGraphInputs
                                                : kGraphOutputs;
   if (group == std::end(kGroups)) CheckPart(kind == kNamed ? OpPart::kOperand : OpPart::kAttribute, name);
+  if (kind == kProducerInputs) name = reader;
   return {std::move(text), kind,         name, first.empty() ? 0 : std::stoi(first), step.empty() ? 1 : std::stoi(step),
           is_single,       !each.empty()};
 }

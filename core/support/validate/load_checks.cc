@@ -5,20 +5,30 @@ namespace {
 
 using ModelFindings = std::vector<std::pair<Finding, std::string>>;
 
-std::optional<RuleId> FindFaultRule(const JudgedGraph& file, const Fault& fault, WorkMeter& meter) {
-  const Profile& profile = *file.profile;
-  meter.Tick(profile.rules.size());
-  const auto fits = [&](RuleId id) {
-    const Rule& rule = profile[id];
+// The rules about faults, but for those whose `if_any` selects no node of this file.
+std::vector<RuleId> FaultRules(const JudgedGraph& file, std::span<const Fault> faults, WorkMeter& meter) {
+  absl::flat_hash_set<string_view> kinds;
+  for (const Fault& fault : faults) kinds.insert(fault.kind);
+  std::vector<RuleId> rules;
+  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, file.profile->rules.size())) {
+    const Rule& rule = (*file.profile)[id];
+    if (std::ranges::none_of(rule.faults, [&](string_view kind) { return kinds.contains(kind); })) continue;
+    if (!rule.if_any || !Select(file, *rule.if_any, meter).empty()) rules.push_back(id);
+  }
+  return rules;
+}
+
+std::optional<RuleId> FindFaultRule(const JudgedGraph& file, std::span<const RuleId> rules, const Fault& fault,
+                                    WorkMeter& meter) {
+  meter.Tick(rules.size());
+  const auto found = std::ranges::find_if(rules, [&](RuleId id) {
+    const Rule& rule = (*file.profile)[id];
     if (std::ranges::count(rule.faults, fault.kind) == 0) return false;
     if (fault.node == kNoNode) return rule.unlisted_too && rule.when.empty();
     return file.plan(fault.node).IsIn(rule) &&
-           Evaluator(file.SubjectOf(fault.node), meter).When(rule.when) == Truth::kTrue;
-  };
-  for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
-    if (fits(id)) return id;
-  }
-  return std::nullopt;
+           Evaluator(file.SubjectOf(fault.node), meter).When(rule.when, fault.value) == Truth::kTrue;
+  });
+  return found == rules.end() ? std::nullopt : std::optional(*found);
 }
 
 void JudgeModel(const JudgedGraph& file, RuleJudge& judge, WorkMeter& meter, ModelFindings& found) {
@@ -69,8 +79,9 @@ LoadChecks::LoadChecks(const JudgedGraph& file, std::span<const Fault> faults, R
                        WorkMeter& meter)
     : of_node(judge.JudgeNodes(file, true, [](NodeId) { return false; })) {
   const Profile& profile = *file.profile;
+  const std::vector<RuleId> rules = FaultRules(file, faults, meter);
   for (const Fault& fault : faults) {
-    const std::optional<RuleId> rule = fault_rules.emplace_back(FindFaultRule(file, fault, meter));
+    const std::optional<RuleId> rule = fault_rules.emplace_back(FindFaultRule(file, rules, fault, meter));
     if (!rule || fault.node == kNoNode || profile[*rule].effect == Outcome::kRuns) continue;
     JudgementId& id = of_node[Index(fault.node)];
     id = judgements.With(id, judge.FindingOf(*rule));
