@@ -229,6 +229,23 @@ class Allocation {
   absl::flat_hash_set<std::string> assigned_;
 };
 
+struct Plan {
+  std::vector<PlannedBuffer> buffers;
+  uint64_t bytes = 0;
+};
+
+Plan MakePlan(std::span<const TensorArena::Buffer> buffers, const Allocation& allocation, const Lifetimes& lifetimes) {
+  Plan plan;
+  plan.buffers.reserve(buffers.size());
+  for (const TensorArena::Buffer& buffer : buffers) {
+    const Lifetimes::Range range = buffer.value == kNoValue ? lifetimes[buffer.node] : lifetimes[buffer.value];
+    plan.buffers.push_back({buffer.bytes, range.first, range.last, allocation.OffsetOf(Index(buffer.value))});
+  }
+  plan.bytes = PlaceGreedily(plan.buffers);
+  if (plan.bytes > INT32_MAX) ThrowUnknownArena("it is larger than the interpreter can count");
+  return plan;
+}
+
 void FindPeak(std::span<const TensorArena::Buffer> buffers, std::span<const PlannedBuffer> plan,
               const Lifetimes& lifetimes, TensorArena& arena) {
   const int64_t step = BusiestStep(plan);
@@ -264,37 +281,32 @@ absl::StatusOr<TensorArena> SizeArena(const Model& model, const Interpreter& int
     const std::vector<const KernelMemory*> kernels = KernelsOf(model, interpreter);
     const std::vector<int64_t> offline = OfflineOffsets(model, interpreter);
     TensorArena arena{.interpreter = &interpreter, .has_offline_plan = !offline.empty()};
-    std::vector<PlannedBuffer> plan;
-    uint64_t planned_bytes = 0;
     const auto start = [&](Target target) {
-      return Alongside(model.node_count(), [&, target] {
-        Allocation allocation(model, interpreter, kernels, offline, target);
-        allocation.Start();
-        std::vector<TensorArena::Buffer> buffers = allocation.Buffers();
-        return std::pair(std::move(buffers), std::move(allocation));
-      });
+      Allocation allocation(model, interpreter, kernels, offline, target);
+      allocation.Start();
+      return allocation;
     };
-    std::array started{start(Target::k32), start(Target::k64)};
-    const Lifetimes lifetimes(model, kernels);
-    for (const Target target : kTargets) {
-      auto [buffers, allocation] = started[Index(target)].get();
-      // Few kernels' scratch memory depends on the target, so one plan mostly serves both.
-      if (!std::ranges::equal(buffers, plan, {}, &TensorArena::Buffer::bytes, &PlannedBuffer::bytes)) {
-        plan.clear();
-        plan.reserve(buffers.size());
-        for (const TensorArena::Buffer& buffer : buffers) {
-          const Lifetimes::Range range = buffer.value == kNoValue ? lifetimes[buffer.node] : lifetimes[buffer.value];
-          plan.push_back({buffer.bytes, range.first, range.last, allocation.OffsetOf(Index(buffer.value))});
-        }
-        planned_bytes = PlaceGreedily(plan);
-      }
-      arena.bytes[Index(target)] = allocation.Finish(plan.size(), planned_bytes);
-      if (planned_bytes > INT32_MAX) ThrowUnknownArena("it is larger than the interpreter can count");
-      if (target != Target::k32) continue;
-      arena.planned_bytes = planned_bytes;
-      arena.persistent_bytes = allocation.kept();
-      FindPeak(buffers, plan, lifetimes, arena);
-    }
+    auto lifetimes_ahead = Alongside(model.node_count(), [&] { return Lifetimes(model, kernels); });
+    Allocation narrow = start(Target::k32);
+    auto wide_ahead = Alongside(model.node_count(), [&] {
+      Allocation wide = start(Target::k64);
+      std::vector<TensorArena::Buffer> buffers = wide.Buffers();
+      return std::pair(std::move(buffers), std::move(wide));
+    });
+    const std::vector<TensorArena::Buffer> buffers = narrow.Buffers();
+    const Lifetimes lifetimes = lifetimes_ahead.get();
+    const Plan plan = MakePlan(buffers, narrow, lifetimes);
+    arena.bytes[Index(Target::k32)] = narrow.Finish(buffers.size(), plan.bytes);
+    arena.planned_bytes = plan.bytes;
+    arena.persistent_bytes = narrow.kept();
+    FindPeak(buffers, plan.buffers, lifetimes, arena);
+
+    auto [wide_buffers, wide] = wide_ahead.get();
+    // Few kernels' scratch memory depends on the target, so one plan mostly serves both.
+    const bool is_alike =
+        std::ranges::equal(buffers, wide_buffers, {}, &TensorArena::Buffer::bytes, &TensorArena::Buffer::bytes);
+    const uint64_t wide_bytes = is_alike ? plan.bytes : MakePlan(wide_buffers, wide, lifetimes).bytes;
+    arena.bytes[Index(Target::k64)] = wide.Finish(wide_buffers.size(), wide_bytes);
     return arena;
   });
 }

@@ -1,7 +1,9 @@
 #include "core/arena/planner.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <ranges>
 #include <vector>
 
 #include "core/arena/quantity.h"
@@ -28,9 +30,12 @@ uint64_t PlaceGreedily(std::span<PlannedBuffer> buffers) {
   constexpr size_t kMostOverlaps = 1 << 24;  // As many as 5,800 buffers make that are all in use at once.
   std::vector<uint32_t> by_start(buffers.size());
   std::iota(by_start.begin(), by_start.end(), 0);
-  std::vector<uint32_t> order = by_start;
   const auto priority = [&](uint32_t i) { return std::tuple(buffers[i].offset.has_value(), buffers[i].bytes, i); };
-  std::ranges::sort(order, std::greater(), priority);
+  // Buffers come in few sizes, so grouping them costs less than sorting them.
+  std::map<std::pair<bool, uint64_t>, std::vector<uint32_t>, std::greater<>> by_priority;
+  for (const uint32_t i : by_start | std::views::reverse) {
+    by_priority[{buffers[i].offset.has_value(), buffers[i].bytes}].push_back(i);
+  }
   const auto first_step = [&](uint32_t i) { return buffers[i].first; };
   if (!std::ranges::is_sorted(by_start, {}, first_step)) std::ranges::stable_sort(by_start, {}, first_step);
 
@@ -49,7 +54,7 @@ uint64_t PlaceGreedily(std::span<PlannedBuffer> buffers) {
   });
 
   uint64_t end = 0;
-  for (const uint32_t i : order) {
+  for (const uint32_t i : std::views::join(std::views::values(by_priority))) {
     uint64_t offset = buffers[i].offset.value_or(0);
     if (!buffers[i].offset) {
       const std::span<uint32_t> others = std::span(earlier).subspan(starts[i], starts[i + 1] - starts[i]);
@@ -68,7 +73,7 @@ uint64_t PlaceGreedily(std::span<PlannedBuffer> buffers) {
 
 int64_t BusiestStep(std::span<const PlannedBuffer> buffers) {
   int64_t steps = 0;
-  for (const PlannedBuffer& buffer : buffers) steps = std::max(steps, buffer.last + 1);
+  for (const PlannedBuffer& buffer : buffers) steps = std::max<int64_t>(steps, buffer.last + 1);
   std::vector<uint64_t> in_use(steps + 1);
   for (const PlannedBuffer& buffer : buffers) {
     if (buffer.last < buffer.first) continue;

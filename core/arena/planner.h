@@ -9,8 +9,8 @@ namespace oplens {
 // Memory that is in use from step `first` to step `last`, both included.
 struct PlannedBuffer {
   uint64_t bytes = 0;
-  int64_t first = 0;
-  int64_t last = 0;
+  int32_t first = 0;
+  int32_t last = 0;
   std::optional<uint64_t> offset;
 };
 

@@ -45,6 +45,13 @@ uint64_t StoredSizes::Width(ValueId value) const {
   return found->second;
 }
 
+uint64_t StoredSizes::Bytes(ValueId value) const {
+  if (!resized_.empty() && resized_.contains(value)) return Elements(value) * Width(value);
+  std::optional<uint64_t>& bytes = type_bytes_[Index(model_[value].initial_type)];
+  if (!bytes) bytes = Elements(value) * Width(value);
+  return *bytes;
+}
+
 uint32_t StoredSizes::Scales(ValueId value) const {
   const QuantizationId id = model_[value].quantization;
   return id == kNoQuantization || model_[id].zero_points.count == 0 ? 0 : model_[id].scales.count;

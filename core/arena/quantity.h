@@ -26,13 +26,13 @@ class StoredSizes {
   using Widths = absl::flat_hash_map<ElementType, uint64_t>;
 
   // `widths` has the bytes of the element types that do not take their number of bits.
-  StoredSizes(const Model& model, const Widths& widths) : model_(model), widths_(widths) {}
+  StoredSizes(const Model& model, const Widths& widths) : model_(model), widths_(widths), type_bytes_(model.type_count()) {}
 
   const Model& model() const { return model_; }
   std::span<const Dim> Dims(ValueId value) const;
   uint64_t Elements(ValueId value) const;
   uint64_t Width(ValueId value) const;
-  uint64_t Bytes(ValueId value) const { return Elements(value) * Width(value); }
+  uint64_t Bytes(ValueId value) const;
   // 0 unless it has both scales and zero points.
   uint32_t Scales(ValueId value) const;
 
@@ -43,6 +43,7 @@ class StoredSizes {
   const Model& model_;
   const Widths& widths_;
   absl::flat_hash_map<ValueId, uint64_t> resized_;
+  mutable std::vector<std::optional<uint64_t>> type_bytes_;
 };
 
 // One operand, or all on a side: "in0", "out1", "inputs".

@@ -39,14 +39,15 @@ bool StaleShapes::ComputesSizes(NodeId node) const {
   });
 }
 
-// An optimiser may fold such a node into its neighbour, and one record goes with it.
-bool StaleShapes::MayBeMerged(NodeId node) const {
+// Whether an optimiser may drop the node, or fold its constants into those before it. One record then goes too.
+bool StaleShapes::MayBeMerged(NodeId node, const Belief& input) const {
   const Op& op = model_.op(node);
-  const std::span<const ValueId> inputs = model_.inputs(node);
-  const bool has_constant = std::ranges::any_of(
-      inputs, [&](ValueId input) { return input != kNoValue && model_[input].constant != kNoConstant; });
-  if (IsInClass(op, "convolution") || IsInClass(op, "matmul") || IsInClass(op, "pooling")) return false;
-  return has_constant || !(IsInClass(op, "elementwise") || IsInClass(op, "activation"));
+  const auto is_constant = [&](ValueId value) { return value != kNoValue && model_[value].constant != kNoConstant; };
+  if (IsInClass(op, "elementwise") || IsInClass(op, "normalization")) {
+    return input.takes_constants && std::ranges::any_of(model_.inputs(node), is_constant);
+  }
+  const auto computes = [&](string_view name) { return IsInClass(op, name); };
+  return std::ranges::none_of(std::array{"activation", "convolution", "matmul", "pooling", "reduction"}, computes);
 }
 
 // Whether nothing contradicts its record, be its producer's stale inputs set aside or believed.
@@ -127,8 +128,14 @@ void StaleShapes::Visit(NodeId node) {
       // A call stands for several nodes.
       const bool skips_a_round = deepest.depth > 0 ? op.body != kNoGraph : !is_in_sight;
       const uint32_t depth = deepest.depth + (skips_a_round ? kBelieved : 1);
-      beliefs_[output] = {depth, deepest.firm_depth + !MayBeMerged(node), Broadcast(record(output), stale->second),
-                          output, is_correctable && is_in_sight};
+      const bool is_merged = MayBeMerged(node, deepest);
+      beliefs_[output] = {.depth = depth,
+                          .firm_depth = deepest.firm_depth + !is_merged,
+                          .broadcasts = Broadcast(record(output), stale->second),
+                          .source = output,
+                          .is_correctable = is_correctable && is_in_sight,
+                          .takes_constants = is_merged || IsInClass(op, "convolution") || IsInClass(op, "matmul") ||
+                                             IsInClass(op, "activation")};
       if (is_nested && depth >= kBelieved) Note(node, output, "inside a nested graph");
       if (computes_sizes) Note(node, output, "and its sizes are computed");
       if (depth >= kBelieved && types_.Dims(record(output)).size() != types_.Dims(stale->second).size()) {

@@ -36,12 +36,13 @@ class StaleShapes {
     bool broadcasts = true;   // With its true shape.
     ValueId source = kNoValue;
     bool is_correctable = true;  // No size on the way is computed, which inference alone could not follow.
+    bool takes_constants = true;  // Its producer may absorb a node that only scales, shifts or clips it.
   };
 
   TypeId record(ValueId value) const { return records_[Index(value)]; }
   bool Broadcast(TypeId a, TypeId b) const;
   bool ComputesSizes(NodeId node) const;
-  bool MayBeMerged(NodeId node) const;
+  bool MayBeMerged(NodeId node, const Belief& input) const;
   bool SurvivesFirstRound(ValueId value);
   void CheckClash(NodeId node, ValueId near, ValueId far);
   void Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind = faults::kStaleShapeRun);

@@ -80,15 +80,18 @@ const ElementCodes& Walker::element_codes() {
 }
 
 void Walker::Prepare(GraphId graph, GraphState& state) const {
-  bool in_order = model_.graph_count() == 1;  // Otherwise nested graphs may add dependencies.
-  state.cost = 1 + model_[graph].inputs.count + model_[graph].outputs.count;
+  const bool is_alone = model_.graph_count() == 1;
+  bool in_order = is_alone;  // Otherwise nested graphs may add dependencies.
+  // The only graph could be run again only by itself, which is never worth it.
+  state.cost = is_alone ? UINT64_MAX : 1 + model_[graph].inputs.count + model_[graph].outputs.count;
   for (const NodeId node : model_.nodes(graph)) {
     const Node& record = model_[node];
-    state.cost += 1 + record.inputs.count + record.outputs.count;
-    for (const Attribute& attribute : model_[record.attributes]) state.cost += 1 + model_.items(attribute).size() / 16;
     for (const ValueId input : model_[record.inputs]) {
       in_order &= input == kNoValue || model_[input].producer == kNoNode || model_[input].producer < node;
     }
+    if (is_alone) continue;
+    state.cost += 1 + record.inputs.count + record.outputs.count;
+    for (const Attribute& attribute : model_[record.attributes]) state.cost += 1 + model_.items(attribute).size() / 16;
   }
   state.order = in_order ? std::vector<NodeId>() : DependencyOrder(model_, graph);
 }
@@ -153,6 +156,8 @@ void Walker::Visit(NodeId node) {
   builder_.Spend(1);  // Lets an interrupt in.
   const Node& record = model_[node];
   const Op& op = model_[record.op];
+  const bool yields_one = record.inputs.count == 0 && record.outputs.count == 1 && op.body == kNoGraph;
+  if (yields_one && IsConstant(model_[record.outputs].front())) return;  // The reader has given it its type.
   Trust trust = Trust::kAll;
   for (const ValueId input : model_[record.inputs]) trust = std::max(trust, facts_.trust(input));
 
@@ -216,6 +221,8 @@ void Walker::RunNestedGraphs(NodeId node, std::span<const GraphId> already_run, 
     }
   }
 }
+
+bool Walker::IsConstant(ValueId value) const { return value != kNoValue && model_[value].constant != kNoConstant; }
 
 TypeId Walker::InputKey(ValueId input) const { return input == kNoValue ? TypeId{UINT32_MAX} : facts_.type(input); }
 

@@ -71,6 +71,7 @@ class Walker {
   bool HasRules(NodeId node) const;
   const Plan& PlanOf(NodeId node);
   bool Follows(NodeId node, const Precedent& precedent);
+  bool IsConstant(ValueId value) const;
   TypeId InputKey(ValueId input) const;
   const Attribute* Resolve(NodeId node, string_view name, size_t depth) const;
 

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/alongside.h"
 #include "core/base/json_document.h"
 #include "oplens/errors.h"
 #include "server/handlers/describe.h"
@@ -51,8 +52,12 @@ std::vector<string_view> Members(Call& call, const std::string& name, const Repe
 
 absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeFor(Purpose purpose, Call& call, const LoadedModel& loaded,
                                                          const StackHandle& stack) {
-  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(),
-                                                        [&] { return Validate(loaded.model(), call.interrupt()); }));
+  const auto validate = [&] {
+    // Judging needs the edges, and they can be found meanwhile.
+    const auto edges = Alongside(loaded.model().node_count(), [&] { loaded.model().topology(); });
+    return Validate(loaded.model(), call.interrupt());
+  };
+  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(), validate));
   return loaded.Derived<Verdicts>(
       absl::StrCat(CacheKeyOf(*stack), " ", Index(purpose)), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
         OPLENS_TRY(report, Analyze(loaded.model(), *stack, *faults, call.interrupt(), purpose));

@@ -22,7 +22,10 @@ constexpr size_t kLongestInternedText = 256;
     if (entry.field() == kMapKey) name = entry.String();
     if (entry.field() == kMapValue) value = entry.Range();
   }
-  return Read(context_.builder.Intern(name), {context_.window, value}, schema);
+  // Constants have the same few attributes and are read anew each time, so comparing is quicker than hashing.
+  StringId& recent = recent_names_[name.empty() ? 0 : static_cast<uint8_t>(name.front()) % recent_names_.size()];
+  if (context_.model[recent] != name) recent = context_.builder.Intern(name);
+  return Read(recent, {context_.window, value}, schema);
 }
 
 std::optional<Attribute> AttributeReader::Read(StringId name, ProtoReader value, const OpSchema* schema) {

@@ -33,6 +33,7 @@ class AttributeReader {
   Context& context_;
   const FunctionIds& functions_;
   std::vector<Word> items_;
+  std::array<StringId, 32> recent_names_{};  // By their first letters.
   StringId gap_ = kEmptyString;
 };
 

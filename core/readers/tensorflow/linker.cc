@@ -32,16 +32,24 @@ Linker::Linker(Context& context, GraphId graph, size_t node_count)
     : context_(context),
       graph_(graph),
       in_function_(context.model[graph].kind == GraphKind::kFunction),
-      nodes_(std::min<size_t>(node_count, context.builder.limits().nodes)) {}
+      nodes_(std::min<size_t>(node_count, context.builder.limits().nodes)) {
+  batch_names_.reserve(kBatchSize);  // Inputs point into it.
+}
 
 void Linker::AddNode(NodeId node, string_view name, std::span<const string_view> inputs) {
-  batch_names_.push_back({node, name, nodes_.Hash(name)});
-  nodes_.Prefetch(batch_names_.back().hash);
+  constexpr size_t kNeighbours = 3;  // Most inputs come from one of the last few nodes.
+  auto neighbours = batch_names_ | std::views::reverse | std::views::take(kNeighbours);
   for (uint32_t position = 0; position < inputs.size(); ++position) {
     context_.builder.Spend(sizeof(Input));
-    batch_inputs_.push_back({Parse(inputs[position]), node, position});
-    nodes_.Prefetch(batch_inputs_.back().reference.hash);
+    Input& input = batch_inputs_.emplace_back(Input{Split(inputs[position]), node, position});
+    if (const auto near = std::ranges::find(neighbours, input.reference.node, &Name::text); near != neighbours.end()) {
+      input.neighbour = &*near;
+    } else {
+      nodes_.Prefetch(input.reference.hash = nodes_.Hash(input.reference.node));
+    }
   }
+  batch_names_.push_back({node, name, nodes_.Hash(name)});
+  nodes_.Prefetch(batch_names_.back().hash);
   if (batch_names_.size() == kBatchSize) LinkBatch();
 }
 
@@ -50,28 +58,34 @@ void Linker::LeaveOpen(NodeId node) {
   open_outputs_[node].assign(outputs.begin(), outputs.end());
 }
 
-Linker::Reference Linker::Parse(string_view text) const {
+Linker::Reference Linker::Split(string_view text) const {
   Reference reference{.text = text, .node = text};
   reference.index = ConsumeIndex(reference.node);
   if (const size_t colon = in_function_ ? reference.node.rfind(':') : string_view::npos; colon != string_view::npos) {
     reference.output = reference.node.substr(colon + 1);
     reference.node = reference.node.substr(0, colon);
   }
+  return reference;
+}
+
+Linker::Reference Linker::Parse(string_view text) const {
+  Reference reference = Split(text);
   reference.hash = nodes_.Hash(reference.node);
   return reference;
 }
 
 void Linker::LinkBatch() {
   const Model& model = context_.model;
-  for (const Name& name : batch_names_) {
+  for (Name& name : batch_names_) {
     const auto matches = [&](NodeId other) { return model[model[other].name] == name.text; };
     const NodeId first = nodes_.FindOrAdd(name.hash, matches, [&] { return name.node; });
     if (first == name.node) continue;
     context_.builder.NoteFault(MakeFault(faults::kDuplicateNodeName, name.node, kNoValue, "node ", model.Address(first),
                                          " is also named ", Quoted(name.text), ", and inputs lead to that one"));
+    name.node = first;
   }
   for (const Input& input : batch_inputs_) {
-    const ValueId value = FindValue(input.reference);
+    const ValueId value = FindValue(input.reference, input.neighbour);
     value == kNoValue ? postponed_.push_back({Parse(Keep(input.reference.text)), input.consumer, input.position})
                       : Connect(input, value);
   }
@@ -136,11 +150,11 @@ std::optional<NodeId> Linker::FindNode(string_view name, uint32_t hash) const {
   return nodes_.Find(hash, [&](NodeId node) { return model[model[node].name] == name; });
 }
 
-ValueId Linker::FindValue(const Reference& reference) const {
+ValueId Linker::FindValue(const Reference& reference, const Name* neighbour) const {
   if (in_function_ && reference.output.empty() && reference.index == 0) {
     if (const auto argument = arguments_.find(reference.node); argument != arguments_.end()) return argument->second;
   }
-  const std::optional<NodeId> node = FindNode(reference.node, reference.hash);
+  const std::optional<NodeId> node = neighbour ? neighbour->node : FindNode(reference.node, reference.hash);
   if (!node) return kNoValue;
   if (!reference.output.empty()) return FindNamedOutput(*node, reference);
   const std::span<const ValueId> outputs = context_.model.outputs(*node);

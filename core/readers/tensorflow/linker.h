@@ -41,24 +41,26 @@ class Linker {
     uint32_t index = 0;
     uint32_t hash = 0;
   };
+  struct Name {
+    NodeId node;  // Once the batch is linked, the first of that name.
+    string_view text;
+    uint32_t hash;
+  };
   struct Input {
     Reference reference;
     NodeId consumer;
     uint32_t position;
-  };
-  struct Name {
-    NodeId node;
-    string_view text;
-    uint32_t hash;
+    const Name* neighbour = nullptr;  // In the same batch. If it is the node that is meant, no hash is made.
   };
 
   string_view Keep(string_view text) { return kept_.emplace_back(text); }
-  Reference Parse(string_view text) const;
+  Reference Split(string_view text) const;
+  Reference Parse(string_view text) const;  // The same, with a hash.
   void LinkBatch();
   void LinkControlInputs();
   void Connect(const Input& input, ValueId value);
   std::optional<NodeId> FindNode(string_view name, uint32_t hash) const;
-  ValueId FindValue(const Reference& reference) const;
+  ValueId FindValue(const Reference& reference, const Name* neighbour = nullptr) const;
   ValueId FindNamedOutput(NodeId node, const Reference& reference) const;
   ValueId FindOrAddValue(const Reference& reference);
   ValueId AddOutput(NodeId node, std::vector<ValueId>& outputs, const Reference& reference);

@@ -108,25 +108,19 @@ GraphId SoleCallee(Context& context, GraphId function) {
   return callee;
 }
 
-// For each node of the graph, whether another reads it or waits for it.
-std::vector<bool> FindUsedNodes(const Model& model, GraphId graph) {
-  const Slice<Node> run = model[graph].nodes;
-  std::vector<bool> used(run.count);
-  for (const NodeId node : model.nodes(graph)) {
-    for (const ValueId input : model.inputs(node)) {
-      if (input != kNoValue && model[input].producer != kNoNode) used[Index(model[input].producer) - run.first] = true;
-    }
-    for (const NodeId control : model[model[node].control_inputs]) used[Index(control) - run.first] = true;
-  }
-  return used;
-}
-
 // The results that a graph marks with return nodes, or else those of the computing nodes that nothing uses.
 std::vector<ValueId> FindLooseEnds(const Model& model, GraphId graph) {
-  const std::vector<bool> used = FindUsedNodes(model, graph);
+  std::vector<uint8_t> is_read(model.value_count()), is_awaited(model[graph].nodes.count);
+  for (const NodeId node : model.nodes(graph)) {
+    for (const ValueId input : model.inputs(node)) {
+      if (input != kNoValue) is_read[Index(input)] = true;
+    }
+    for (const NodeId control : model[model[node].control_inputs]) is_awaited[model.position(control)] = true;
+  }
+  const auto has_reader = [&](ValueId output) { return is_read[Index(output)]; };
   std::vector<ValueId> returned, loose;
   for (const NodeId node : model.nodes(graph)) {
-    if (used[model.position(node)]) continue;
+    if (is_awaited[model.position(node)] || std::ranges::any_of(model.outputs(node), has_reader)) continue;
     if (HasClass(model, node, "Retval")) std::ranges::copy(model.inputs(node), std::back_inserter(returned));
     const bool is_spare = model.inputs(node).empty() && OnlySupplies(model.op(node).schema);
     if (!is_spare) std::ranges::copy(model.outputs(node), std::back_inserter(loose));

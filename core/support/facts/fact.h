@@ -46,6 +46,9 @@ struct Reading {
   bool is_list = false;
 };
 
+// Nodes that are judged as one agree in how many nodes read each of their results, counted up to this.
+inline constexpr size_t kManyConsumers = 4;
+
 // The node that tests are applied to.
 struct Subject {
   // The type with the sizes that the runtime starts with.

@@ -20,9 +20,16 @@ string_view OpName(const Model& model, NodeId node) { return node == kNoNode ? "
 void IsGraphInput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.model.topology().is_graph_input(of)); }
 void IsGraphOutput(const Subject& s, ValueId of, Reading& out) { out.Bool(s.model.topology().is_graph_output(of)); }
 void ProducerOp(const Subject& s, ValueId of, Reading& out) { out.Text(OpName(s.model, s.model[of].producer)); }
-void ConsumerCount(const Subject& s, ValueId of, Reading& out) { out.Number(s.model.topology().consumers(of).size()); }
 void GraphIndex(const Subject& s, ValueId, Reading& out) { out.Number(Index(s.model[s.node].graph)); }
 void GraphCount(const Subject& s, ValueId, Reading& out) { out.Number(s.model.graph_count()); }
+
+void ConsumerCount(const Query& q, Reading& out) {
+  const Subject& s = q.node.Border();
+  if (s.is_question) return;
+  const size_t count = s.model.topology().consumers(q.of).size();
+  if (count >= kManyConsumers || s.model[q.of].producer != s.node) q.node.Everything();
+  out.Number(count);
+}
 
 void Name(const Query& q, Reading& out) {
   const Subject& s = q.of == kNoValue ? q.node.OwnGraph() : q.node.Everything();
@@ -71,7 +78,7 @@ constexpr Fact kGraphTable[] = {
     {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}"},
     {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}"},
     {"consumer_ops", kOperand, kTexts, InModel<ConsumerOps>, "the op{s} reading {of}"},
-    {"consumer_count", kOperand, kNumber, InModel<ConsumerCount>,
+    {"consumer_count", kOperand, kNumber, ConsumerCount,
      "the number of nodes that read {of}|{of} is read by {value} node{s}"},
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs"},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,

@@ -3,6 +3,8 @@
 #include <absl/types/span.h>
 
 #include "core/base/hash_index.h"
+#include "core/ir/topology.h"
+#include "core/support/facts/fact.h"
 
 namespace oplens {
 namespace {
@@ -13,12 +15,7 @@ constexpr uint64_t Pack(uint32_t high, uint32_t low) { return uint64_t{high} << 
 class FingerprintWriter {
  public:
   FingerprintWriter(const Model& model, std::span<const uint8_t> folds)
-      : model_(model), folds_(folds), border_(model.value_count()) {
-    for (const GraphId graph : model.graphs()) {
-      MarkBorder(model[graph].inputs, 1);
-      MarkBorder(model[graph].outputs, 2);
-    }
-  }
+      : model_(model), topology_(model.topology()), folds_(folds) {}
 
   // Good until the next call. Flattened, since this is most of the time that judging takes.
   [[gnu::flatten]] std::span<const uint64_t> Write(NodeId id) {
@@ -28,19 +25,16 @@ class FingerprintWriter {
     words_.push_back(Pack(Index(node.op), (node.graph == kMainGraph) | model_.intermediates(id).empty() << 1));
     words_.push_back(Pack(node.inputs.count, node.outputs.count));
     for (const ValueId value : model_[node.inputs]) WriteOperand(value);
-    for (const ValueId value : model_[node.outputs]) WriteOperand(value);
+    for (const ValueId value : model_[node.outputs]) {
+      WriteOperand(value);
+      if (value != kNoValue) words_.push_back(std::min<size_t>(topology_.consumers(value).size(), kManyConsumers));
+    }
     for (const Attribute& attribute : model_[node.attributes]) WriteAttribute(attribute);
     return words_;
   }
   bool has_quantization() const { return has_quantization_; }
 
  private:
-  void MarkBorder(Slice<ValueId> values, uint8_t side) {
-    for (const ValueId value : model_[values]) {
-      if (value != kNoValue) border_[Index(value)] |= side;
-    }
-  }
-
   void WriteOperand(ValueId id) {
     if (id == kNoValue) return words_.push_back(UINT64_MAX);
     const Value& value = model_[id];
@@ -50,7 +44,7 @@ class FingerprintWriter {
     words_.push_back(Pack(Index(value.type), Index(value.initial_type)));
     words_.push_back(Pack(folds_.empty() ? 0 : folds_[Index(id)], is_constant | is_sparse << 1 |
                                                                       value.is_variable << 2 | is_quantized << 3 |
-                                                                      border_[Index(id)] << 4));
+                                                                      topology_.is_graph_input(id) << 4 | topology_.is_graph_output(id) << 5));
     if (!is_quantized) return;
     has_quantization_ = true;
     const Quantization& quantization = model_[value.quantization];
@@ -70,8 +64,8 @@ class FingerprintWriter {
   }
 
   const Model& model_;
+  const Topology& topology_;
   std::span<const uint8_t> folds_;
-  std::vector<uint8_t> border_;  // By value: whether it is an input of its graph, and whether an output.
   std::vector<uint64_t> words_;
   bool has_quantization_ = false;
 };

@@ -1,6 +1,23 @@
 #include "core/support/judge/rule_judge.h"
 
 namespace oplens {
+namespace {
+
+// Whether the test is for a producer that the model cannot have. Finding that out for each node would take long.
+bool SeeksAbsentOp(const Test& test, const Model& model) {
+  if (test.measure.fact->name != "producer_op") return false;
+  const auto is_absent = [&](const Literal::Item& name) {
+    const auto has_name = [&](OpId op) { return model[model[op].name] == ToDatum(name).text; };
+    return !ToDatum(name).text.empty() && std::ranges::none_of(model.ops(), has_name);
+  };
+  return std::ranges::any_of(test.comparisons, [&](const Comparison& comparison) {
+    const Literal* names = std::get_if<Literal>(&comparison.limit);
+    const bool seeks = comparison.relation == Relation::kIs || comparison.relation == Relation::kIn;
+    return seeks && names && std::ranges::all_of(names->items, is_absent);
+  });
+}
+
+}  // namespace
 
 // What holds for all nodes of one fingerprint.
 struct RuleJudge::Shared {
@@ -59,14 +76,17 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
     JudgementId judgement;
     std::vector<RuleId> rules;
   };
+  std::vector<bool> is_due;  // By rule.
+  for (const Rule& rule : profile_.rules) {
+    meter_.Tick(model.op_count());
+    const Phase phase = (rule.stands_for_unlisted ? profile_[kListedRule] : rule).checked_at;
+    is_due.push_back(rule.has_tests() && (phase == Phase::kLoad) == at_load &&
+                     std::ranges::none_of(rule.when, [&](const Test& test) { return SeeksAbsentOp(test, model); }));
+  }
   std::vector<OpChecks> ops;
   for (const OpId op : model.ops()) {
-    meter_.Tick(profile_.rules.size());
     ops.push_back({JudgeOp(graph, op, at_load)});
-    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules), [&](RuleId id) {
-      const Phase phase = profile_[profile_[id].stands_for_unlisted ? kListedRule : id].checked_at;
-      return profile_[id].has_tests() && (phase == Phase::kLoad) == at_load;
-    });
+    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules), [&](RuleId id) { return is_due[Index(id)]; });
   }
 
   std::vector<JudgementId> results(model.node_count(), kNoFindings);

@@ -67,8 +67,11 @@ void ReadCheck(ProfileReader& reader, const json& object, Rule& rule) {
   for (const std::string& kind : rule.faults)
     rule.says = std::string(FindByName("kind of fault", FaultKinds(), kind).says);
   if (rule.faults.size() > 1) rule.says = "The file must be sound.";
+  rule.if_faults = TextsAt(object, "if_faults");
+  for (const std::string& kind : rule.if_faults) FindByName("kind of fault", FaultKinds(), kind);
+  if (rule.faults.empty() && (Member(object, "if_any") || !rule.if_faults.empty()))
+    ThrowMalformed(R"("if_any" and "if_faults" go only with "faults")");
   if (const json* selector = Member(object, "if_any")) {
-    if (rule.faults.empty()) ThrowMalformed(R"("if_any" goes only with "faults")");
     ExpectKeysOf(*selector, "selector");
     reader.ReadSelector(*selector, rule.if_any.emplace(), false);
   }

@@ -5,14 +5,16 @@ namespace {
 
 using ModelFindings = std::vector<std::pair<Finding, std::string>>;
 
-// The rules about faults, but for those whose `if_any` selects no node of this file.
+// The rules about faults, but for those whose `if_faults` or `if_any` this file does not meet.
 std::vector<RuleId> FaultRules(const JudgedGraph& file, std::span<const Fault> faults, WorkMeter& meter) {
   absl::flat_hash_set<string_view> kinds;
   for (const Fault& fault : faults) kinds.insert(fault.kind);
+  const auto is_found = [&](string_view kind) { return kinds.contains(kind); };
   std::vector<RuleId> rules;
   for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, file.profile->rules.size())) {
     const Rule& rule = (*file.profile)[id];
-    if (std::ranges::none_of(rule.faults, [&](string_view kind) { return kinds.contains(kind); })) continue;
+    if (std::ranges::none_of(rule.faults, is_found)) continue;
+    if (!rule.if_faults.empty() && std::ranges::none_of(rule.if_faults, is_found)) continue;
     if (!rule.if_any || !Select(file, *rule.if_any, meter).empty()) rules.push_back(id);
   }
   return rules;

@@ -131,8 +131,8 @@ TEST(Planner, NoTwoBuffersThatAreAliveTogetherOverlap) {
   for (int round = 0; round < 50; ++round) {
     std::vector<PlannedBuffer> buffers(40);
     for (PlannedBuffer& buffer : buffers) {
-      buffer = {1 + random() % 64, static_cast<int64_t>(random() % 20)};
-      buffer.last = buffer.first + static_cast<int64_t>(random() % 5);
+      buffer = {1 + random() % 64, static_cast<int32_t>(random() % 20)};
+      buffer.last = buffer.first + static_cast<int32_t>(random() % 5);
     }
     const uint64_t end = PlaceGreedily(buffers);
     for (const PlannedBuffer& a : buffers) {
