@@ -83,7 +83,7 @@ void NodeContext::AddMisfit(Fault fault) {
                                 !schema.HasClass("activation") && step_->rule == FindRule("broadcast") &&
                                 std::ranges::all_of(model_.inputs(node_), is_stated);
   if (shows_on_loading) return walker_.findings().Add(std::move(fault));
-  walker_.findings().AddMisfit(std::move(fault), is_elementwise);
+  walker_.findings().AddMisfit(std::move(fault), is_elementwise || schema.HasClass("matmul"));
 }
 
 void NodeContext::SetElements(const Plan& plan) {

@@ -22,12 +22,12 @@ class Findings {
     if (seen_.emplace(fault.kind, fault.node, fault.value).second) faults_.push_back(std::move(fault));
   }
   // For a fault of shapes or parameters, which exporters rightly leave in a branch that those shapes never take.
-  // They guard ranks and axes that way, but not the operands of an elementwise op.
-  void AddMisfit(Fault fault, bool is_elementwise) {
+  // They guard ranks and axes that way, but not the operands of arithmetic.
+  void AddMisfit(Fault fault, bool is_arithmetic) {
     if (reach_ == Reach::kRuns) certain_misfits_.insert(fault.node);
     if (reach_ != Reach::kRuns && certain_misfits_.contains(fault.node)) return;  // A loop's later round.
     if (reach_ != Reach::kRuns) fault.kind = faults::kMisfitInBranch.name;
-    if (reach_ != Reach::kNeverRuns || is_elementwise) Add(std::move(fault));
+    if (reach_ != Reach::kNeverRuns || is_arithmetic) Add(std::move(fault));
   }
 
   std::vector<Fault> Take() {

@@ -81,12 +81,12 @@ void StaleShapes::CheckClash(NodeId node, ValueId near, ValueId far) {
   Note(node, far, harm);
   // A record of another rank is dropped whole, which hurries the later ones.
   if (types_.Dims(record(far)).size() != types_.Dims(stale_.at(far)).size()) return;
-  if (nearer.depth == 0 && !noted_kinds_.contains(faults::kStaleShapeClash.name)) {
+  if (nearer.depth == 0 && !noted_rounds_.contains(faults::kStaleShapeClash.name)) {
     if (!Broadcast(record(near), record(far)) && SurvivesFirstRound(far))
       Note(node, far, harm, faults::kStaleShapeClash);
   } else if (nearer.source == near && nearer.is_correctable && nearer.depth <= kMostRounds &&
              farther.firm_depth >= nearer.firm_depth + kBelieved) {
-    Note(node, far, harm, faults::kLateShapeClash);
+    Note(node, far, harm, faults::kLateShapeClash, nearer.depth);
   }
 }
 
@@ -96,10 +96,13 @@ void StaleShapes::Visit(NodeId node) {
   const bool computes_sizes = ComputesSizes(node);
   bool is_correctable = !computes_sizes;
   bool is_in_sight = true;  // The runtime knows the sizes that would show a stale result.
+  bool has_sound_tensor = false;
   for (const ValueId input : model_.inputs(node)) {
     const auto found = beliefs_.find(input);
     if (found == beliefs_.end()) {
       is_in_sight &= input == kNoValue || !types_[record(input)].has_rank || IsStated(input, model_[input].type);
+      has_sound_tensor |=
+          input != kNoValue && model_[input].constant == kNoConstant && types_.Dims(model_[input].type).size() > 1;
       continue;
     }
     least_depth = std::min(least_depth, found->second.depth);
@@ -114,13 +117,16 @@ void StaleShapes::Visit(NodeId node) {
         !IsInClass(op, "activation")) {
       CheckClash(node, pair[0], pair[1]);
       CheckClash(node, pair[1], pair[0]);
+      has_sound_tensor &= pair[0] != deepest.source && pair[1] != deepest.source;
     }
+    if (has_sound_tensor) least_depth = 0;
     // At some time the nearer operand has its true shape, and the farther one still its recorded shape.
     const uint32_t lead = deepest.depth - least_depth;
     if (IsInClass(op, "elementwise") ? lead >= kBelieved && !deepest.broadcasts : lead > 0) {
       Note(node, deepest.source, "and meets a value that is corrected earlier");
     }
     if (IsInClass(op, "shape")) Note(node, deepest.source, "and its shape is read");
+    if (IsInClass(op, "matmul")) Note(node, deepest.source, "and an optimiser may reshape it to that");
     if (is_nested) Note(node, deepest.source, "and a nested graph reads it");
   }
   for (const ValueId output : model_.outputs(node)) {
@@ -141,14 +147,15 @@ void StaleShapes::Visit(NodeId node) {
       if (depth >= kBelieved && types_.Dims(record(output)).size() != types_.Dims(stale->second).size()) {
         Note(node, output, "and so with another rank");
       }
-    } else if (output != kNoValue && deepest.depth > 0 && !types_[record(output)].has_rank) {
-      // What is inferred from a believed shape stays, as if it were recorded.
+    } else if (output != kNoValue && deepest.depth > 0 && !IsStated(output, model_[output].type)) {
+      // What is inferred from a believed shape, where the record is silent, stays as if it were recorded.
       (beliefs_[output] = deepest).depth += deepest.depth >= kBelieved;
     }
   }
 }
 
 void StaleShapes::CheckSharedShapes() {
+  CheckSharedNames();
   absl::flat_hash_map<TypeId, ValueId> believed;  // The first value, by its recorded type.
   for (const ValueId value : model_.values()) {
     const auto belief = beliefs_.find(value);
@@ -166,10 +173,27 @@ void StaleShapes::CheckSharedShapes() {
   }
 }
 
-void StaleShapes::Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind) {
-  if (!noted_kinds_.insert(kind.name).second) return;
-  findings_.Add(MakeFault(kind, node, value, Quoted(model_[model_[value].name]), " is wrongly recorded as ",
-                          TypeText(model_, record(value)), ", ", harm));
+// Records that name their open sizes alike are believed to have one shape, even if none of them can be refuted.
+void StaleShapes::CheckSharedNames() {
+  absl::flat_hash_map<TypeId, ValueId> first;  // By its recorded type.
+  for (const ValueId value : model_.values()) {
+    const std::span<const Dim> sizes = types_.Dims(record(value));
+    if (model_[value].producer == kNoNode || std::ranges::all_of(sizes, &Dim::is_number)) continue;
+    if (std::ranges::any_of(sizes, &Dim::is_unknown)) continue;
+    const ValueId other = first.try_emplace(record(value), value).first->second;
+    if (types_.ShapesClash(model_[value].type, model_[other].type))
+      Note(model_[value].producer, value, "like a value of another size");
+  }
+}
+
+void StaleShapes::Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind, uint32_t rounds) {
+  const auto [noted, is_new] = noted_rounds_.try_emplace(kind.name, rounds);
+  if (!is_new && noted->second <= rounds) return;
+  noted->second = rounds;
+  Fault fault = MakeFault(kind, node, value, Quoted(model_[model_[value].name]), " is wrongly recorded as ",
+                          TypeText(model_, record(value)), ", ", harm);
+  fault.rounds = rounds;
+  findings_.Add(std::move(fault));
 }
 
 }  // namespace oplens::inference

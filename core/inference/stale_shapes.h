@@ -35,7 +35,7 @@ class StaleShapes {
     uint32_t firm_depth = 0;  // The same, if optimisers merge all the nodes that they can.
     bool broadcasts = true;   // With its true shape.
     ValueId source = kNoValue;
-    bool is_correctable = true;  // No size on the way is computed, which inference alone could not follow.
+    bool is_correctable = true;   // No size on the way is computed, which inference alone could not follow.
     bool takes_constants = true;  // Its producer may absorb a node that only scales, shifts or clips it.
   };
 
@@ -44,8 +44,10 @@ class StaleShapes {
   bool ComputesSizes(NodeId node) const;
   bool MayBeMerged(NodeId node, const Belief& input) const;
   bool SurvivesFirstRound(ValueId value);
+  void CheckSharedNames();
   void CheckClash(NodeId node, ValueId near, ValueId far);
-  void Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind = faults::kStaleShapeRun);
+  void Note(NodeId node, ValueId value, string_view harm, const FaultKind& kind = faults::kStaleShapeRun,
+            uint32_t rounds = 0);
 
   const Model& model_;
   TypeAlgebra& types_;
@@ -53,7 +55,7 @@ class StaleShapes {
   std::vector<TypeId> records_;
   absl::flat_hash_map<ValueId, TypeId> stale_;  // With their true types.
   absl::flat_hash_map<ValueId, Belief> beliefs_;
-  absl::flat_hash_set<string_view> noted_kinds_;
+  absl::flat_hash_map<string_view, uint32_t> noted_rounds_;  // By kind of fault: the fewest that a noted one needs.
 };
 
 }  // namespace oplens::inference

@@ -90,6 +90,7 @@ struct FaultKind {
   X(kUnreadableSideFile, "unreadable-side-file", "A file that holds the model's weights must be readable.") \
   X(kUnusedSideFile, "unused-side-file", "A file that the model names must be there and whole, even if nothing reads its tensors.") \
   X(kZeroPointCount, "zero-point-count", "A quantized tensor must have one zero point for each scale.") \
+  X(kMissingScale, "missing-scale", "A tensor that has a zero point must have a scale.") \
   X(kScaleCount, "scale-count", "A quantized tensor must have one scale, or one for each index along its quantized axis.") \
   X(kQuantizedAxis, "quantized-axis", "A tensor's quantized axis must be one of its axes.") \
   X(kScaleValue, "scale-value", "A scale must be finite and not negative.") \

@@ -195,6 +195,7 @@ struct Fault {
   NodeId node = kNoNode;     // The node at fault, or the first that reads `value`. Absent for the file as a whole.
   ValueId value = kNoValue;  // The tensor at fault, if it is one.
   std::string message;       // What was found, as a clause: `"y" is recorded as float16, but Cast gives float32`.
+  uint32_t rounds = 0;       // How often a runtime must infer the changed graph again before it meets the fault.
 };
 
 // What a file says of itself.

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_join.h>
 
+#include "core/ir/fault_kinds.h"
+
 namespace oplens::tflite {
 namespace {
 
@@ -45,7 +47,14 @@ void ReadDetails(const ModelFile& file, const Table& table, GraphId graph, Quant
 
 QuantizationId ReadQuantization(const ModelFile& file, const Table& table, GraphId graph) {
   const std::vector<float> scales = file.Items<float>(table, quantization_field::kScales);
-  if (scales.empty() && table.Get<uint8_t>(quantization_field::kDetailsMember) == 0) return kNoQuantization;
+  if (scales.empty() && table.Get<uint8_t>(quantization_field::kDetailsMember) == 0) {
+    if (!table.Vector<int64_t>(quantization_field::kZeroPoints).empty()) {
+      const size_t tensor = file.builder.model().value_count();
+      file.builder.NoteFault(
+          MakeFault(faults::kMissingScale, kNoNode, ValueId(tensor), "tensor ", tensor, " has none"));
+    }
+    return kNoQuantization;
+  }
   Quantization quantization{
       .axis = table.Get<int32_t>(quantization_field::kAxis),
       .scales = file.builder.AddFloats(scales),

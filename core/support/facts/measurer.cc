@@ -37,11 +37,16 @@ std::span<const ValueId> FirstAccess(const Subject& s) {
   return accessed.first(std::min<size_t>(1, accessed.size()));
 }
 
-// The inputs of the node that computes the named operand, or else the first input.
-std::span<const ValueId> ProducerInputs(const Subject& s, string_view name) {
-  const std::span<const ValueId> inputs = name.empty() ? s.model.inputs(s.node) : OperandsNamed(s.model, s.node, name);
-  const NodeId producer = inputs.empty() || inputs[0] == kNoValue ? kNoNode : s.model[inputs[0]].producer;
-  return producer == kNoNode ? std::span<const ValueId>() : s.model.inputs(producer);
+// The inputs of the node that computes the named operand, or else the first input that is not constant.
+std::span<const ValueId> ProducerInputs(const Subject& s, const OperandRef& ref) {
+  auto inputs = ref.name.empty() ? s.model.inputs(s.node) : OperandsNamed(s.model, s.node, ref.name);
+  const auto is_computed = [&](ValueId input) { return input != kNoValue && s.model[input].constant == kNoConstant; };
+  for (int step = 0; step < ref.producers; ++step) {
+    const auto input = std::ranges::find_if(inputs, is_computed);
+    if (input == inputs.end() || s.model[*input].producer == kNoNode) return {};
+    inputs = s.model.inputs(s.model[*input].producer);
+  }
+  return inputs;
 }
 
 // An item that the list lacks is `missing`, or is left out.
@@ -136,7 +141,7 @@ std::span<const ValueId> Measurer::Resolve(const OperandRef& ref) const {
                                        : ref.kind == kOutputs        ? node_.outputs()
                                        : ref.kind == kIntermediates  ? subject().model.intermediates(subject().node)
                                        : ref.kind == kFirstAccess    ? FirstAccess(subject())
-                                       : ref.kind == kProducerInputs ? ProducerInputs(subject(), ref.name)
+                                       : ref.kind == kProducerInputs ? ProducerInputs(subject(), ref)
                                                                      : Ports(subject(), ref);
   if (ref.first == 0 && !ref.is_single && !ref.follows_each) return all;
   const std::optional<size_t> first = inference::ToAxis(ref.first, all.size());

@@ -28,6 +28,7 @@ struct OperandRef {
   int32_t step = 1;
   bool is_single = false;     // Only the member `first`, and not all from there on.
   bool follows_each = false;  // Only the member at the position that the rule's `each` has reached.
+  int32_t producers = 0;      // For `kProducerInputs`: how many nodes lie on the way back.
 
   bool operator==(const OperandRef&) const = default;
 };

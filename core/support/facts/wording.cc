@@ -90,7 +90,9 @@ class Wording {
     const std::span<const ValueId> values = slot.is_unknown ? std::span<const ValueId>() : measurer_.Resolve(ref);
     const int64_t position = ref.first + (ref.follows_each ? measurer_.each().member * ref.step : slot.member);
     if (ref.kind == kIntermediates) return absl::StrCat("intermediate tensor ", position);
-    if (ref.kind == kProducerInputs) return absl::StrCat("input ", position, " of the node before ", ref.name.empty() ? "it" : ref.name);
+    if (ref.kind == kProducerInputs)
+      return absl::StrCat("input ", position, ref.producers > 1 ? " of a node" : " of the node", " before ",
+                          ref.name.empty() ? "it" : ref.name);
     const string_view side = ref.kind == kInputs || ref.kind == kGraphInputs ? "input " : "output ";
     if (ref.kind > kIntermediates) return absl::StrCat(side, position, " of ", ref.name);
     const ValueId* place = values.empty() ? nullptr : &values[slot.member];

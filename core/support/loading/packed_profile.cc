@@ -27,7 +27,7 @@ void SerializeRow(auto& archive, std::span<const Row> table, const Row*& row) {
 
 // cereal finds these functions by their name.
 void serialize(auto& archive, OperandRef& ref) {
-  archive(ref.text, ref.kind, ref.name, ref.first, ref.step, ref.is_single, ref.follows_each);
+  archive(ref.text, ref.kind, ref.name, ref.first, ref.step, ref.is_single, ref.follows_each, ref.producers);
 }
 void serialize(auto& archive, Measure& measure) {
   SerializeRow(archive, AllFacts(), measure.fact);
@@ -46,8 +46,8 @@ void serialize(auto& archive, UpstreamSource& source) {
 void serialize(auto& archive, Rule& rule) {
   SerializeRow(archive, PlacingKinds(), rule.placing);
   archive(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.hint_when, rule.source, rule.each,
-          rule.rows, rule.shows, rule.faults, rule.if_faults, rule.if_any, rule.keep, rule.otherwise, rule.effect, rule.checked_at, rule.reach,
-          rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
+          rule.rows, rule.shows, rule.faults, rule.if_faults, rule.if_any, rule.if_rounds, rule.keep, rule.otherwise,
+          rule.effect, rule.checked_at, rule.reach, rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
 }
 void serialize(auto& archive, Rewrite::Link& link) { archive(static_cast<Selector&>(link), link.is_optional); }
 void serialize(auto& archive, Rewrite& rewrite) {

@@ -69,12 +69,18 @@ void ReadCheck(ProfileReader& reader, const json& object, Rule& rule) {
   if (rule.faults.size() > 1) rule.says = "The file must be sound.";
   rule.if_faults = TextsAt(object, "if_faults");
   for (const std::string& kind : rule.if_faults) FindByName("kind of fault", FaultKinds(), kind);
-  if (rule.faults.empty() && (Member(object, "if_any") || !rule.if_faults.empty()))
-    ThrowMalformed(R"("if_any" and "if_faults" go only with "faults")");
-  if (const json* selector = Member(object, "if_any")) {
-    ExpectKeysOf(*selector, "selector");
-    reader.ReadSelector(*selector, rule.if_any.emplace(), false);
+  const auto read_selector = [&](const json& from, Selector& selector) {
+    ExpectKeysOf(from, "selector");
+    reader.ReadSelector(from, selector, false);
+  };
+  if (const json* selector = Member(object, "if_any")) read_selector(*selector, rule.if_any.emplace());
+  for (const json& optimiser : ArrayAt(object, "if_rounds")) {
+    if (!optimiser.is_array()) ThrowMalformed(R"("if_rounds" is a list of lists)");
+    std::vector<Selector>& changed = rule.if_rounds.emplace_back();
+    for (const json& selector : optimiser) read_selector(selector, changed.emplace_back());
   }
+  if (rule.faults.empty() && (rule.if_any || !rule.if_faults.empty() || !rule.if_rounds.empty()))
+    ThrowMalformed(R"("if_any", "if_faults" and "if_rounds" go only with "faults")");
   if (!pass.empty()) rule.placing = &FindByName("pass", PlacingKinds(), pass);
   if (const json* keep = Member(object, "keep")) {
     rule.keep = std::clamp<int64_t>(WholeNumber(*keep).value_or(0), 0, INT32_MAX);

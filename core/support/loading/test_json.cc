@@ -95,9 +95,11 @@ OperandRef TestReader::ReadOperand(std::string text) {
   }
   if (!each.empty() && !has_each_) ThrowMalformed("[each] needs a rule with \"each\"");
   // "indices.producer.inputs" names the operand whose producer is meant.
-  const bool names_reader = port == ".inputs" && absl::EndsWith(name, ".producer");
-  const std::string reader = names_reader ? name.substr(0, name.rfind('.')) : "";
-  if (names_reader) name = "producer", CheckPart(OpPart::kOperand, reader);
+  static const LazyRE2 kLastProducer = {R"((^|\.)producer$)"};
+  std::string reader = name;
+  int32_t producers = 0;
+  while (port == ".inputs" && RE2::Replace(&reader, *kLastProducer, "")) ++producers, name = "producer";
+  if (producers > 0 && !reader.empty()) CheckPart(OpPart::kOperand, reader);
   constexpr string_view kGroups[] = {"inputs", "outputs", "intermediates", "first_access", "producer.inputs"};
   const string_view* group = std::ranges::find(kGroups, name + port);
   const auto kind = group != std::end(kGroups) ? OperandRef::Kind(group - kGroups + 1)
@@ -106,8 +108,14 @@ OperandRef TestReader::ReadOperand(std::string text) {
                                                : kGraphOutputs;
   if (group == std::end(kGroups)) CheckPart(kind == kNamed ? OpPart::kOperand : OpPart::kAttribute, name);
   if (kind == kProducerInputs) name = reader;
-  return {std::move(text), kind,         name, first.empty() ? 0 : std::stoi(first), step.empty() ? 1 : std::stoi(step),
-          is_single,       !each.empty()};
+  return {std::move(text),
+          kind,
+          name,
+          first.empty() ? 0 : std::stoi(first),
+          step.empty() ? 1 : std::stoi(step),
+          is_single,
+          !each.empty(),
+          producers};
 }
 
 std::vector<OperandRef> TestReader::OperandsAt(const json& object, const char* key) {

@@ -26,6 +26,11 @@ std::optional<RuleId> FindFaultRule(const JudgedGraph& file, std::span<const Rul
   const auto found = std::ranges::find_if(rules, [&](RuleId id) {
     const Rule& rule = (*file.profile)[id];
     if (std::ranges::count(rule.faults, fault.kind) == 0) return false;
+    const auto acts = [&](const std::vector<Selector>& changed) {
+      return std::ranges::any_of(changed, [&](const Selector& nodes) { return !Select(file, nodes, meter).empty(); });
+    };
+    if (!rule.if_rounds.empty() && fault.rounds > 0 && std::ranges::count_if(rule.if_rounds, acts) < fault.rounds)
+      return false;
     if (fault.node == kNoNode) return rule.unlisted_too && rule.when.empty();
     return file.plan(fault.node).IsIn(rule) &&
            Evaluator(file.SubjectOf(fault.node), meter).When(rule.when, fault.value) == Truth::kTrue;
