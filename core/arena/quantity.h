@@ -26,7 +26,8 @@ class StoredSizes {
   using Widths = absl::flat_hash_map<ElementType, uint64_t>;
 
   // `widths` has the bytes of the element types that do not take their number of bits.
-  StoredSizes(const Model& model, const Widths& widths) : model_(model), widths_(widths), type_bytes_(model.type_count()) {}
+  StoredSizes(const Model& model, const Widths& widths)
+      : model_(model), widths_(widths), type_bytes_(model.type_count()) {}
 
   const Model& model() const { return model_; }
   std::span<const Dim> Dims(ValueId value) const;

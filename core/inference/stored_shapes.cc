@@ -57,13 +57,17 @@ bool IsMisfit(const Fault& fault) {
 
 std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interrupt) {
   auto [found, doubted_a_record] = Walk(model, Purpose::kCheck, interrupt);
-  if (found.empty() && doubted_a_record) {
-    if (const std::vector<Fault> as_stored = Walk(model, Purpose::kCheckStored, interrupt).faults; !as_stored.empty()) {
-      found.push_back(MakeFault(faults::kUnconfirmedShape, as_stored.front().node, kNoValue, "going by stored shapes, ",
-                                as_stored.front().message));
+  if (std::ranges::any_of(found, IsMisfit)) return found;
+  if (doubted_a_record) {
+    // A stale shape may show in both walks, and is listed once.
+    const auto is_news = [is_first = found.empty()](const Fault& fault) { return is_first || IsMisfit(fault); };
+    const std::vector<Fault> as_stored = Walk(model, Purpose::kCheckStored, interrupt).faults;
+    if (const auto first = std::ranges::find_if(as_stored, is_news); first != as_stored.end()) {
+      found.push_back(
+          MakeFault(faults::kUnconfirmedShape, first->node, kNoValue, "going by stored shapes, ", first->message));
     }
   }
-  if (!HasDynamicInput(model) || std::ranges::any_of(found, IsMisfit)) return found;
+  if (!HasDynamicInput(model)) return found;
   // Converters store 1 for every dynamic size, so here only misfits count, and the first explains the others.
   const std::vector<Fault> at_start = Walk(model, Purpose::kCheckStart, interrupt).faults;
   if (const auto first = std::ranges::find_if(at_start, IsMisfit); first != at_start.end()) {

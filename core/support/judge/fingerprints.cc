@@ -42,9 +42,9 @@ class FingerprintWriter {
     const bool is_sparse = is_constant && model_[value.constant].sparsity != kNoSparsity;
     const bool is_quantized = value.quantization != kNoQuantization;
     words_.push_back(Pack(Index(value.type), Index(value.initial_type)));
-    words_.push_back(Pack(folds_.empty() ? 0 : folds_[Index(id)], is_constant | is_sparse << 1 |
-                                                                      value.is_variable << 2 | is_quantized << 3 |
-                                                                      topology_.is_graph_input(id) << 4 | topology_.is_graph_output(id) << 5));
+    words_.push_back(Pack(folds_.empty() ? 0 : folds_[Index(id)],
+                          is_constant | is_sparse << 1 | value.is_variable << 2 | is_quantized << 3 |
+                              topology_.is_graph_input(id) << 4 | topology_.is_graph_output(id) << 5));
     if (!is_quantized) return;
     has_quantization_ = true;
     const Quantization& quantization = model_[value.quantization];

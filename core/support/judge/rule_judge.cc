@@ -86,7 +86,8 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
   std::vector<OpChecks> ops;
   for (const OpId op : model.ops()) {
     ops.push_back({JudgeOp(graph, op, at_load)});
-    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules), [&](RuleId id) { return is_due[Index(id)]; });
+    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules),
+                         [&](RuleId id) { return is_due[Index(id)]; });
   }
 
   std::vector<JudgementId> results(model.node_count(), kNoFindings);

@@ -50,6 +50,34 @@ TEST(Outcomes, AlikeNodesDifferByTheirPlaceInTheGraph) {
   EXPECT_EQ(trial.Rules(3), "last");
 }
 
+TEST(Outcomes, ARuleOnFaultsMayDependOnTheRestOfTheFile) {
+  const auto outcome = [](string_view condition, uint32_t rounds = 0) {
+    const auto cpu = Cpu(absl::StrCat(R"({"id": "fatal", "faults": ["late-shape-clash"], )", condition, R"(},
+        {"id": "harmless", "faults": ["late-shape-clash", "recorded-shape"], "effect": "runs"})"));
+    std::vector<Fault> found = {MakeFault(faults::kLateShapeClash, NodeId{0}, kNoValue, "late"),
+                                MakeFault(faults::kRecordedShape, NodeId{0}, kNoValue, "stale")};
+    found.front().rounds = rounds;
+    return Trial(Chain({"RELU", "COS"}), Alone(cpu), found).report.outcome();
+  };
+  EXPECT_EQ(outcome(R"("if_any": {"ops": ["COS"]})"), kFails);
+  EXPECT_EQ(outcome(R"("if_any": {"ops": ["ABS"]})"), kRuns);
+  EXPECT_EQ(outcome(R"("if_faults": ["recorded-shape"])"), kFails);
+  EXPECT_EQ(outcome(R"("if_faults": ["cycle"])"), kRuns);
+  const string_view optimisers =
+      R"("if_rounds": [[{"ops": ["ABS"]}, {"ops": ["COS"]}], [{"ops": ["RELU"]}], [{"ops": ["ABS"]}]])";
+  EXPECT_EQ(outcome(optimisers, 2), kFails);
+  EXPECT_EQ(outcome(optimisers, 3), kRuns);
+}
+
+TEST(Outcomes, ARuleLooksBackThroughSeveralProducers) {
+  const Trial trial(Chain({"ABS", "RELU", "RELU", "RELU", "RELU"}), Delegate(R"(
+      {"id": "third", "ops": ["RELU"], "refuse": true, "says": "No.",
+       "when": [{"fact": "producer_op", "of": "producer.producer.inputs[0]", "is": "ABS"}]})"));
+  EXPECT_EQ(trial.Rules(2), "");
+  EXPECT_EQ(trial.Rules(3), "third");
+  EXPECT_EQ(trial.Rules(4), "");
+}
+
 TEST(Outcomes, ADelegateFailsOnlyOnWhatItTakes) {
   const auto outcome = [](string_view keys) {
     const std::string rules = Refusing("RELU", keys) + "," + Refusing("RELU", R"("effect": "falls_back")", "left");

@@ -220,6 +220,30 @@ TEST(OnnxFaults, AMisfitCountsAsFarAsItsBranchRuns) {
   EXPECT_THAT(In(If(branch, guard)), Sound());
 }
 
+TEST(OnnxFaults, StatedShapesMustBroadcastInAnyBranch) {
+  const std::string branch = Initializer("w:float32[3]") + Node("Add", {"x", "w"}, {"t"}) + Output("t");
+  EXPECT_THAT(In(If(branch)), Only("operand-shapes at 1:0"));
+}
+
+TEST(OnnxFaults, AnInnerSizeIsNeverItsOwnMultiple) {
+  const std::string square = Input("a:float32[n,n]");
+  const auto doubled = [&](int axis) {
+    return In(square + Node("Concat", {"a", "a"}, {"b"}, Int("axis", axis)) + Node("MatMul", {"b", "a"}, {"y"}));
+  };
+  EXPECT_THAT(doubled(0), Sound());
+  EXPECT_THAT(doubled(1), Only("operand-shapes at 0:1"));
+}
+
+TEST(OnnxFaults, ValuesThatAreRecordedAlikeMustBeAlike) {
+  const auto faults = [](string_view second) {
+    return In(Input("a:float32[n]") + Initializer("pads:int64[2]", {0, 1}) + Relu("a", "b") +
+              Node("Pad", {"b", "pads"}, {"c"}) + Relu("c", "y") + ValueInfo("b:float32[first]") +
+              ValueInfo(absl::StrCat("c:float32", second)) + Output("y:float32[n]"));
+  };
+  EXPECT_THAT(faults("[second]"), Only("recorded-output-shape at 0:2"));
+  EXPECT_THAT(faults("[first]"), testing::Contains(StartsWith("stale-shape-run at 0:1")));
+}
+
 TEST(OnnxFaults, Data) {
   const auto with = [](const std::string& tensor) {
     return In(AsInitializer(tensor) + Node("Identity", {"w"}, {"y"}));

@@ -103,6 +103,7 @@ TEST_F(TfliteFaults, Quantization) {
               Only("zero-point-count at 0:0: \"w\" is int8[2,3] and has 3 scales, but 1 zero point"));
   EXPECT_THAT(With([&] { file_.tensor(kW).extra.Child(kQuantization, FlatTable().Vector<float>(2, {1})); }),
               Only("zero-point-count"));
+  EXPECT_THAT(with({}, {1}, 0), Only("missing-scale"));
   EXPECT_THAT(with({1, 2, 3}, {}, 0), Only("scale-count"));
   EXPECT_THAT(with({1}, {}, 2), Only("quantized-axis"));
   EXPECT_THAT(with({NAN}, {}, 0), Only("scale-value"));
@@ -141,6 +142,23 @@ TEST(TfliteShapes, ThatNoRuleConfirmsMustFitTheirReaders) {
   };
   EXPECT_THAT(faults("float32[3]"), Sound());
   EXPECT_THAT(faults("float32[2]"), Only("unconfirmed-shape at 0:1"));
+}
+
+TEST(TfliteShapes, ThatNoRuleConfirmsAreCheckedBesideAStaleOne) {
+  TfliteFile file;
+  const int a = file.Apply("MyOp", {file.Input("x", "float32[3]")}, "a", "float32[3]");
+  file.Output(file.Apply("RESHAPE", {a, file.Constant("shape", "int32[1]", Pack<int32_t>({2}))}, "y", "float32[3]"));
+  EXPECT_THAT(FaultsOf(file.Bytes()), testing::Contains(testing::StartsWith("unconfirmed-shape at 0:1")));
+}
+
+TEST(TfliteStrings, MustEndInsideTheirBuffer) {
+  const auto faults = [](const std::string& text) {
+    TfliteFile file;
+    file.Output(file.Constant("words", "string[1]", Pack<int32_t>({1, 12, 16}) + text));
+    return FaultsOf(file.Bytes());
+  };
+  EXPECT_THAT(faults("four"), Sound());
+  EXPECT_THAT(faults("fo"), Only("short-strings"));
 }
 
 TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
