@@ -110,7 +110,7 @@ TEST(OnnxFaults, TypesOfALoneNode) {
 TEST(OnnxFaults, ALoopThatSurelyRunsHasCertainMisfits) {
   const auto faults = [](const std::string& trips, const Names& carried = {"x"}) {
     const std::string body = Input("i:int64[]") + Input("go:bool[]") + Input("v:float32[2]") +
-                             Initializer("w:float32[3]") + Node("Add", {"v", "w"}, {"sum"}) + Relu("v", "next") +
+                             Initializer("w:int64[1]", {3}) + Node("Reshape", {"v", "w"}, {"r"}) + Relu("v", "next") +
                              Node("Identity", {"go"}, {"again"}) + Output("again") + Output("next");
     Names inputs = {"trips", ""};
     inputs.insert(inputs.end(), carried.begin(), carried.end());

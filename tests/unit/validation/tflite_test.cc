@@ -103,7 +103,8 @@ TEST_F(TfliteFaults, Quantization) {
               Only("zero-point-count at 0:0: \"w\" is int8[2,3] and has 3 scales, but 1 zero point"));
   EXPECT_THAT(With([&] { file_.tensor(kW).extra.Child(kQuantization, FlatTable().Vector<float>(2, {1})); }),
               Only("zero-point-count"));
-  EXPECT_THAT(with({}, {1}, 0), Only("missing-scale"));
+  EXPECT_THAT(With([&] { file_.tensor(kW).extra.Child(kQuantization, FlatTable().Vector<int64_t>(3, {1})); }),
+              Only("missing-scale"));
   EXPECT_THAT(with({1, 2, 3}, {}, 0), Only("scale-count"));
   EXPECT_THAT(with({1}, {}, 2), Only("quantized-axis"));
   EXPECT_THAT(with({NAN}, {}, 0), Only("scale-value"));
@@ -151,14 +152,14 @@ TEST(TfliteShapes, ThatNoRuleConfirmsAreCheckedBesideAStaleOne) {
   EXPECT_THAT(FaultsOf(file.Bytes()), testing::Contains(testing::StartsWith("unconfirmed-shape at 0:1")));
 }
 
-TEST(TfliteStrings, MustEndInsideTheirBuffer) {
-  const auto faults = [](const std::string& text) {
+TEST(TfliteStrings, MustStoreAnOffsetForEach) {
+  const auto faults = [](const std::string& type) {
     TfliteFile file;
-    file.Output(file.Constant("words", "string[1]", Pack<int32_t>({1, 12, 16}) + text));
+    file.Output(file.Constant("words", type, Pack<int32_t>({1, 12, 14}) + "no"));
     return FaultsOf(file.Bytes());
   };
-  EXPECT_THAT(faults("four"), Sound());
-  EXPECT_THAT(faults("fo"), Only("short-strings"));
+  EXPECT_THAT(faults("string[1]"), Sound());
+  EXPECT_THAT(faults("string[2]"), Only("short-strings"));
 }
 
 TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
