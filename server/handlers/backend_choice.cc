@@ -54,7 +54,7 @@ absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeFor(Purpose purpose, Call& 
                                                          const StackHandle& stack) {
   const auto validate = [&] {
     // Judging needs the edges, and they can be found meanwhile.
-    const auto edges = Alongside(loaded.model().node_count(), [&] { loaded.model().topology(); });
+    [[maybe_unused]] const auto edges = Alongside(loaded.model().node_count(), [&] { loaded.model().topology(); });
     return Validate(loaded.model(), call.interrupt());
   };
   OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(), validate));
