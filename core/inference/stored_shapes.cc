@@ -59,7 +59,7 @@ std::vector<Fault> CheckStoredShapes(const Model& model, const Interrupt& interr
   auto [found, doubted_a_record] = Walk(model, Purpose::kCheck, interrupt);
   if (std::ranges::any_of(found, IsMisfit)) return found;
   if (doubted_a_record) {
-    // A stale shape may show in both walks, and is listed once.
+    // If the first walk found a fault, this one would repeat it. Only a misfit is new then.
     const auto is_news = [is_first = found.empty()](const Fault& fault) { return is_first || IsMisfit(fault); };
     const std::vector<Fault> as_stored = Walk(model, Purpose::kCheckStored, interrupt).faults;
     if (const auto first = std::ranges::find_if(as_stored, is_news); first != as_stored.end()) {

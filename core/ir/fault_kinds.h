@@ -80,7 +80,7 @@ struct FaultKind {
   X(kCycle, "cycle", "A node must not depend on its own results.") \
   X(kShortData, "short-data", "A constant must store all the elements of its shape.") \
   X(kShortUnusedData, "short-unused-data", "A constant must store all the elements of its shape, even if nothing reads it.") \
-  X(kShortStrings, "short-strings", "A constant of strings must have room for the table of where they start.") \
+  X(kShortStrings, "short-strings", "A constant of strings must store all of them, and where each starts.") \
   X(kOversizedData, "oversized-data", "A constant must store no more than the elements of its shape.") \
   X(kVariableWithData, "variable-with-data", "A variable tensor must have no buffer.") \
   X(kMissingSideFile, "missing-side-file", "A file that holds the model's weights must exist.") \

@@ -45,13 +45,12 @@ void ReadDetails(const ModelFile& file, const Table& table, GraphId graph, Quant
 
 }  // namespace
 
-QuantizationId ReadQuantization(const ModelFile& file, const Table& table, GraphId graph) {
+QuantizationId ReadQuantization(const ModelFile& file, const Table& table, GraphId graph, string_view tensor_name) {
   const std::vector<float> scales = file.Items<float>(table, quantization_field::kScales);
   if (scales.empty() && table.Get<uint8_t>(quantization_field::kDetailsMember) == 0) {
     if (!table.Vector<int64_t>(quantization_field::kZeroPoints).empty()) {
-      const size_t tensor = file.builder.model().value_count();
-      file.builder.NoteFault(
-          MakeFault(faults::kMissingScale, kNoNode, ValueId(tensor), "tensor ", tensor, " has none"));
+      file.builder.NoteFault(MakeFault(faults::kMissingScale, kNoNode, ValueId{file.builder.model().value_count()},
+                                       Quoted(tensor_name), " has a zero point, but no scale"));
     }
     return kNoQuantization;
   }

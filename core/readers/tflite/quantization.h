@@ -4,7 +4,7 @@
 
 namespace oplens::tflite {
 
-// kNoQuantization for a table that is empty or has only a calibrated range, as those of float tensors are.
-QuantizationId ReadQuantization(const ModelFile& file, const Table& table, GraphId graph);
+// Of the tensor that is added next. kNoQuantization for a table without scales, as those of float tensors are.
+QuantizationId ReadQuantization(const ModelFile& file, const Table& table, GraphId graph, string_view tensor_name);
 
 }  // namespace oplens::tflite

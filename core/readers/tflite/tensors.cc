@@ -24,7 +24,7 @@ void TensorReader::Read(const Table& tensor, GraphId graph) {
   value.type = signature.empty() ? value.initial_type : ReadType(element, signature);
   value.constant = ReadConstant(tensor, value.initial_type);
   if (const Table quantization = tensor.Child(tensor_field::kQuantization)) {
-    value.quantization = ReadQuantization(file_, quantization, graph);
+    value.quantization = ReadQuantization(file_, quantization, graph, tensor.Bytes(tensor_field::kName));
   }
   value.is_variable = tensor.Get<uint8_t>(tensor_field::kIsVariable) != 0;
   const ValueId id = builder_.AddValue(value);
@@ -78,10 +78,13 @@ ConstantId TensorReader::ReadConstant(const Table& tensor, TypeId type) {
 // Strings start with their count, the offset of each, and that of their end: four bytes apiece.
 void TensorReader::CheckStrings(const Table& tensor, const Constant& constant) {
   const uint64_t count = ElementCount(builder_.model(), constant.type).value_or(0);
-  if (count == 0 || (constant.bytes.size >= 8 && (constant.bytes.size - 8) / 4 >= count)) return;
+  const auto [offset, size] = constant.bytes;
+  const bool has_offsets = size >= 8 && (size - 8) / 4 >= count;
+  if (count == 0 || (has_offsets && constant.file != kMainFile)) return;  // Side files are not opened here.
+  if (has_offsets && buffer_image_.Read<uint32_t>(offset + 4 + 4 * count) <= size) return;
   builder_.NoteFault(MakeFault(faults::kShortStrings, kNoNode, ValueId{builder_.model().value_count()},
                                Quoted(tensor.Bytes(tensor_field::kName)), " has ", count,
-                               count == 1 ? " string" : " strings", " and stores ", constant.bytes.size, " bytes"));
+                               count == 1 ? " string" : " strings", " and stores ", size, " bytes"));
 }
 
 bool TensorReader::FindData(const Table& tensor, Constant& constant) {

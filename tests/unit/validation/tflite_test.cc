@@ -104,7 +104,7 @@ TEST_F(TfliteFaults, Quantization) {
   EXPECT_THAT(With([&] { file_.tensor(kW).extra.Child(kQuantization, FlatTable().Vector<float>(2, {1})); }),
               Only("zero-point-count"));
   EXPECT_THAT(With([&] { file_.tensor(kW).extra.Child(kQuantization, FlatTable().Vector<int64_t>(3, {1})); }),
-              Only("missing-scale"));
+              Only("missing-scale at 0:0: \"w\" has a zero point, but no scale"));
   EXPECT_THAT(with({1, 2, 3}, {}, 0), Only("scale-count"));
   EXPECT_THAT(with({1}, {}, 2), Only("quantized-axis"));
   EXPECT_THAT(with({NAN}, {}, 0), Only("scale-value"));
@@ -152,14 +152,15 @@ TEST(TfliteShapes, ThatNoRuleConfirmsAreCheckedBesideAStaleOne) {
   EXPECT_THAT(FaultsOf(file.Bytes()), testing::Contains(testing::StartsWith("unconfirmed-shape at 0:1")));
 }
 
-TEST(TfliteStrings, MustStoreAnOffsetForEach) {
-  const auto faults = [](const std::string& type) {
+TEST(TfliteStrings, MustBeStoredWhole) {
+  const auto faults = [](const std::string& type, const std::string& text = "no") {
     TfliteFile file;
-    file.Output(file.Constant("words", type, Pack<int32_t>({1, 12, 14}) + "no"));
+    file.Output(file.Constant("words", type, Pack<int32_t>({1, 12, 14}) + text));
     return FaultsOf(file.Bytes());
   };
   EXPECT_THAT(faults("string[1]"), Sound());
   EXPECT_THAT(faults("string[2]"), Only("short-strings"));
+  EXPECT_THAT(faults("string[1]", "n"), Only("short-strings"));
 }
 
 TEST(TfliteShapes, AreCheckedInNodesThatRepeatAnother) {
