@@ -71,17 +71,19 @@ std::vector<Argument> NodeContext::Apply(const Plan& plan) {
   return arguments;
 }
 
-// A runtime infers nested graphs as it loads them. So where the file states shapes that do not broadcast, it does not
-// matter whether the branch is taken.
+// A runtime infers nested graphs as it loads them. So where it finds shapes there that arithmetic cannot combine, it
+// does not matter whether the branch is taken.
 void NodeContext::AddMisfit(Fault fault) {
   const OpSchema& schema = *model_.op(node_).schema;
   const bool is_elementwise = schema.HasClass("elementwise");
-  const auto is_stated = [&](ValueId input) {
-    return input != kNoValue && facts_.stale_shapes().IsStated(input, facts_.type(input));
+  const bool combines = step_->rule == FindRule("matmul") ||
+                        (is_elementwise && !schema.HasClass("activation") && step_->rule == FindRule("broadcast"));
+  const auto is_seen = [&](ValueId input) {
+    StaleShapes& records = facts_.stale_shapes();
+    return input != kNoValue && (records.IsStated(input, facts_.type(input)) || records.ShowsOnLoading(input));
   };
-  const bool shows_on_loading = model_[model_[node_].graph].kind == GraphKind::kNested && is_elementwise &&
-                                !schema.HasClass("activation") && step_->rule == FindRule("broadcast") &&
-                                std::ranges::all_of(model_.inputs(node_), is_stated);
+  const bool shows_on_loading = model_[model_[node_].graph].kind == GraphKind::kNested && combines &&
+                                std::ranges::all_of(model_.inputs(node_), is_seen);
   if (shows_on_loading) return walker_.findings().Add(std::move(fault));
   walker_.findings().AddMisfit(std::move(fault), is_elementwise || schema.HasClass("matmul"));
 }

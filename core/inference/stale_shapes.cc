@@ -1,6 +1,7 @@
 #include "core/inference/stale_shapes.h"
 
 #include "core/inference/single_node.h"
+#include "core/ir/bodies.h"
 #include "core/ir/ir_text.h"
 #include "core/ir/tensor_data.h"
 
@@ -20,6 +21,30 @@ bool StaleShapes::IsStated(ValueId value, TypeId type) const {
   const auto states = [](Dim size, Dim recorded) { return !size.is_number() || size == recorded; };
   return !records_.empty() && types_[record(value)].has_rank &&
          std::ranges::equal(types_.Dims(type), types_.Dims(record(value)), states);
+}
+
+bool StaleShapes::ShowsOnLoading(ValueId value) {
+  if (records_.empty() || !stale_.empty()) return false;
+  if (!shows_on_loading_.empty()) return shows_on_loading_[Index(value)];
+  for (const ValueId id : model_.values()) {
+    const bool is_fed = model_[id].graph == kMainGraph && model_[id].producer == kNoNode;
+    shows_on_loading_.push_back(is_fed || ElementCount(types_.holder(), record(id)).has_value());
+  }
+  const auto serves = [&](ValueId input) {
+    if (input == kNoValue || model_[input].constant != kNoConstant) return true;
+    const bool may_hold_sizes =
+        model_[input].producer != kNoNode && types_.Element(model_[input].type) == ElementType::kInt64;
+    return shows_on_loading_[Index(input)] && !may_hold_sizes;
+  };
+  for (const NodeId node : model_.nodes()) {
+    const Op& op = model_.op(node);
+    if (op.domain != kEmptyString || !BodiesOf(model_, node).empty()) continue;
+    if (!std::ranges::all_of(model_.inputs(node), serves)) continue;
+    for (const ValueId output : model_.outputs(node)) {
+      if (output != kNoValue) shows_on_loading_[Index(output)] = true;
+    }
+  }
+  return shows_on_loading_[Index(value)];
 }
 
 bool StaleShapes::Broadcast(TypeId a, TypeId b) const {
@@ -128,6 +153,7 @@ void StaleShapes::Visit(NodeId node) {
     if (IsInClass(op, "shape")) Note(node, deepest.source, "and its shape is read");
     if (IsInClass(op, "matmul")) Note(node, deepest.source, "and an optimiser may reshape it to that");
     if (is_nested) Note(node, deepest.source, "and a nested graph reads it");
+    if (op.body != kNoGraph) Note(node, deepest.source, "and a function reads it");
   }
   for (const ValueId output : model_.outputs(node)) {
     if (const auto stale = stale_.find(output); stale != stale_.end()) {

@@ -20,6 +20,8 @@ class StaleShapes {
   void SetRecords(std::vector<TypeId> records) { records_ = std::move(records); }
   // Whether the file states every size of the value that `type` has, so that a runtime need not infer any.
   bool IsStated(ValueId value, TypeId type) const;
+  // Whether a runtime finds its shape on loading: it follows from the records without computing any elements.
+  bool ShowsOnLoading(ValueId value);
 
   bool empty() const { return stale_.empty(); }
   void Add(ValueId value, TypeId inferred) { stale_[value] = inferred; }
@@ -53,6 +55,7 @@ class StaleShapes {
   TypeAlgebra& types_;
   Findings& findings_;
   std::vector<TypeId> records_;
+  std::vector<bool> shows_on_loading_;          // By value, once asked for.
   absl::flat_hash_map<ValueId, TypeId> stale_;  // With their true types.
   absl::flat_hash_map<ValueId, Belief> beliefs_;
   absl::flat_hash_map<string_view, uint32_t> noted_rounds_;  // By kind of fault: the fewest that a noted one needs.

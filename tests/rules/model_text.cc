@@ -104,7 +104,7 @@ class Parser {
 
   // "_", "NAME", "TYPE" or "NAME:TYPE".
   TextValue* ReadValue() {
-    static const RE2 kName(R"([a-zA-Z]\d*)");
+    static const RE2 kName(R"([a-zA-Z]\d*|_\w+)");
     const std::string word = Next();
     if (word == "_") return nullptr;
     auto [name, type] = Halves(absl::StrSplit(word, absl::MaxSplits(':', 1)));

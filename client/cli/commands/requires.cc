@@ -33,7 +33,7 @@ void PrintRequirement(Terminal& out, const v1::Requirement& runtime) {
     if (Runs(*newest)) continue;
     std::string range(ReleaseOf((end - 1)->backend()));
     if (end - newest > 1) absl::StrAppend(&range, " to ", ReleaseOf(newest->backend()));
-    table.Add({range, OutcomeCell(newest->outcome()), WorstCauseText(*newest)});
+    table.Add({range, OutcomeCell(*newest), WorstCauseText(*newest)});
   }
 }
 

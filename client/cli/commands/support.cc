@@ -148,7 +148,7 @@ std::string PartitionsText(const v1::CheckSupportResponse& reply, const v1::Sign
 // The conclusion comes first: "Does not run on tflite-micro@2026.10: EXP (0:7, in attention/softmax)".
 void PrintHeadline(Terminal& out, const v1::CheckSupportResponse& reply) {
   const v1::SupportSummary& summary = reply.summary();
-  const Cell outcome = OutcomeCell(summary.outcome());
+  const Cell outcome = OutcomeCell(summary);
   std::string words(outcome.text);
   words[0] = absl::ascii_toupper(words[0]);
   out.Write(words, outcome.style).Write(" on ").Write(BackendText(summary), Style::kBold).Write(": ");
@@ -202,7 +202,7 @@ void PrintComparison(Terminal& out, const v1::CompareBackendsResponse& reply, bo
       const std::string cause = WorstCauseText(backend);
       table.Add({{backend.backend(), Style::kBold},
                  {backend.describes(), Style::kFaint},
-                 OutcomeCell(backend.outcome()),
+                 OutcomeCell(backend),
                  absl::StrCat(runs ? TakenText(backend) : "", runs && !cause.empty() ? "; not " : "", cause)});
     }
   }

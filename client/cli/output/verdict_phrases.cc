@@ -27,6 +27,15 @@ Cell OutcomeCell(v1::Outcome outcome) {
   }
 }
 
+Cell OutcomeCell(const v1::SupportSummary& summary) {
+  const auto is_open = [](const auto& finding) { return finding.effect() == v1::OUTCOME_UNKNOWN; };
+  if (summary.outcome() == v1::OUTCOME_WRONG_RESULTS &&
+      (std::ranges::any_of(summary.causes(), is_open) || std::ranges::any_of(summary.model_reasons(), is_open))) {
+    return {"gives wrong results, or does not run", Style::kBad};
+  }
+  return OutcomeCell(summary.outcome());
+}
+
 Cell EffectCell(v1::Outcome effect) {
   switch (effect) {
     case v1::OUTCOME_RUNS:

@@ -10,6 +10,8 @@ Cell VerdictCell(v1::Verdict verdict);
 
 // Of a model: "runs wholly", "does not run". Of a reason: "Falls back", "Stops the model".
 Cell OutcomeCell(v1::Outcome outcome);
+// The same, and says so if a model with wrong results may not even run.
+Cell OutcomeCell(const v1::SupportSummary& summary);
 Cell EffectCell(v1::Outcome effect);
 
 // "xnnpack@2.4 (XNNPACK in LiteRT 2.4)".

@@ -63,9 +63,12 @@ function takenText({ outcome, supportedCount, unsupportedCount, unknownCount, ma
 function outcomeCard(summary) {
   const { tone, model } = OUTCOMES[summary.outcome];
   const signatures = summary.signatures.length > 1 ? summary.signatures : [];
+  const mayFail =
+    summary.outcome === "OUTCOME_WRONG_RESULTS" &&
+    [...summary.causes, ...summary.modelReasons].some(({ effect }) => effect === "OUTCOME_UNKNOWN");
   return h(
     `div.card.${tone}`,
-    h("div.verdict.large", model),
+    h("div.verdict.large", mayFail ? `${model}, or does not run` : model),
     h("div.faint.small", `on ${summary.describes || "this backend"}`),
     ["OUTCOME_RUNS", "OUTCOME_FALLS_BACK"].includes(summary.outcome) && h("p", takenText(summary)),
     summary.neverRunCount > 0 &&

@@ -88,7 +88,7 @@ void Reduce(NodeContext& call) {
   const std::optional<Terms> shape = call.Shape();
   const std::optional<Terms> axes = call.Has("axes") ? call.List("axes") : Terms();
   const bool all = axes && axes->empty();
-  if (all && call.Int("noop_with_empty_axes")) return call.Give(shape);
+  if (all && call.Int("noop_with_empty_axes") == 1) return call.Give(shape);
   if (!shape) return all && !keep ? call.Give(Terms()) : void();
   const bool may_repeat = call.Has("axes_may_repeat");
   if (shape->empty() && may_repeat) return call.Give(shape);

@@ -260,7 +260,34 @@ void Resize(NodeContext& call) {
   call.Give(shape);
 }
 
+// StableHLO's windows, which have an item of each parameter for every axis. The input is first spread out, by
+// `base_dilations` or with `interior` elements between its own, and then padded.
+void SpreadAndSlide(NodeContext& call) {
+  std::optional<Terms> shape = call.Shape();
+  if (!shape) return;
+  const size_t rank = shape->size();
+  const auto items = [&](string_view name, int64_t usual) { return call.Ints(name, Integers(rank, usual)); };
+  const Integers spread = items("base_dilations", 1), interior = items("interior", 0), low = items("low", 0),
+                 high = items("high", 0), window = items("window_dimensions", 1),
+                 dilations = items("window_dilations", 1), strides = items("window_strides", 1),
+                 pairs = call.Ints("padding", Integers(2 * rank, 0));
+  const auto fits = [&](const Integers* list) { return list->size() == rank; };
+  if (pairs.size() != 2 * rank ||
+      !std::ranges::all_of(std::array{&spread, &interior, &low, &high, &window, &dilations, &strides}, fits))
+    return;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    Term& size = (*shape)[axis];
+    const Term step = Term(spread[axis]) + interior[axis];
+    const Term padded = (size - 1) * step + 1 + low[axis] + high[axis] + pairs[2 * axis] + pairs[2 * axis + 1];
+    const Term room = padded - (Term(window[axis]) - 1) * dilations[axis] - 1;
+    const bool is_sound = size != 0 && strides[axis] > 0 && IsAtMost(1, step) && room.is_integer() && IsAtMost(0, room);
+    size = is_sound ? room / strides[axis] + 1 : Term();
+  }
+  call.Give(shape);
+}
+
 constexpr NamedRule kWindowRules[] = {{"convolution", Convolution},
+                                      {"spread_and_slide", SpreadAndSlide},
                                       {"pool", Pool},
                                       {"columns", Columns},
                                       {"windows", SlideByLayout},

@@ -41,15 +41,17 @@ void ConsumerOps(const Subject& s, ValueId of, Reading& out) {
   for (const NodeId consumer : s.model.topology().consumers(of)) out.Text(OpName(s.model, consumer));
 }
 
-// Whether two of them have one name and different types.
+// Whether two of them have one name. Without a name, they clash only if their types differ.
 bool NamesClash(const Model& model, std::span<const ValueId> values) {
-  absl::flat_hash_map<string_view, TypeId> types;
+  absl::flat_hash_map<string_view, ValueId> firsts;
   return std::ranges::any_of(values, [&](ValueId id) {
-    return id != kNoValue && types.try_emplace(model[model[id].name], model[id].type).first->second != model[id].type;
+    if (id == kNoValue) return false;
+    const auto [first, is_new] = firsts.try_emplace(model[model[id].name], id);
+    return first->first.empty() ? model[first->second].type != model[id].type : first->second != id;
   });
 }
 
-// Without signatures, a runtime makes one that is keyed by the names of the main graph's inputs.
+// Without signatures, a runtime makes one that is keyed by the names of the main graph's inputs and outputs.
 void PartialSignatures(const Subject& s, ValueId, Reading& out) {
   const Model& model = s.model;
   out.is_list = !model.metadata().signatures.empty();
@@ -59,7 +61,8 @@ void PartialSignatures(const Subject& s, ValueId, Reading& out) {
       out.Text(signature.name);
     }
   }
-  if (out.is_list || !NamesClash(model, model[model[kMainGraph].inputs])) return;
+  const Graph& main = model[kMainGraph];
+  if (out.is_list || !(NamesClash(model, model[main.inputs]) || NamesClash(model, model[main.outputs]))) return;
   out.is_list = true;
   out.Text("the default one");
 }

@@ -32,4 +32,9 @@ std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, W
   return nodes;
 }
 
+bool IsInForce(const JudgedGraph& graph, const Rule& rule, WorkMeter& meter) {
+  const auto finds_one = [&](const Selector& selector) { return !Select(graph, selector, meter).empty(); };
+  return (!rule.if_any || finds_one(*rule.if_any)) && std::ranges::none_of(rule.if_none, finds_one);
+}
+
 }  // namespace oplens

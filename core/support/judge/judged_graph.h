@@ -59,5 +59,7 @@ class FingerprintCache {
 
 // The nodes that the selector's `ops` take in and whose `when` definitely holds, in order.
 std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, WorkMeter& meter);
+// Whether the model meets the rule's `if_any` and `if_none`.
+bool IsInForce(const JudgedGraph& graph, const Rule& rule, WorkMeter& meter);
 
 }  // namespace oplens

@@ -76,18 +76,21 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
     JudgementId judgement;
     std::vector<RuleId> rules;
   };
-  std::vector<bool> is_due;  // By rule.
-  for (const Rule& rule : profile_.rules) {
+  std::vector<std::optional<bool>> due_rules(profile_.rules.size());
+  const auto is_due = [&](RuleId id) {
+    std::optional<bool>& known = due_rules[Index(id)];
+    if (known) return *known;
     meter_.Tick(model.op_count());
+    const Rule& rule = profile_[id];
     const Phase phase = (rule.stands_for_unlisted ? profile_[kListedRule] : rule).checked_at;
-    is_due.push_back(rule.has_tests() && (phase == Phase::kLoad) == at_load &&
-                     std::ranges::none_of(rule.when, [&](const Test& test) { return SeeksAbsentOp(test, model); }));
-  }
+    const auto cannot_hold = [&](const Test& test) { return SeeksAbsentOp(test, model); };
+    return known.emplace(rule.has_tests() && (phase == Phase::kLoad) == at_load &&
+                         std::ranges::none_of(rule.when, cannot_hold) && IsInForce(graph, rule, meter_));
+  };
   std::vector<OpChecks> ops;
   for (const OpId op : model.ops()) {
     ops.push_back({JudgeOp(graph, op, at_load)});
-    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules),
-                         [&](RuleId id) { return is_due[Index(id)]; });
+    std::ranges::copy_if(graph.plan(op).rules, std::back_inserter(ops.back().rules), is_due);
   }
 
   std::vector<JudgementId> results(model.node_count(), kNoFindings);

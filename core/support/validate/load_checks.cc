@@ -5,7 +5,7 @@ namespace {
 
 using ModelFindings = std::vector<std::pair<Finding, std::string>>;
 
-// The rules about faults, but for those whose `if_faults` or `if_any` this file does not meet.
+// The rules about faults, but for those whose conditions this file does not meet.
 std::vector<RuleId> FaultRules(const JudgedGraph& file, std::span<const Fault> faults, WorkMeter& meter) {
   absl::flat_hash_set<string_view> kinds;
   for (const Fault& fault : faults) kinds.insert(fault.kind);
@@ -15,7 +15,7 @@ std::vector<RuleId> FaultRules(const JudgedGraph& file, std::span<const Fault> f
     const Rule& rule = (*file.profile)[id];
     if (std::ranges::none_of(rule.faults, is_found)) continue;
     if (!rule.if_faults.empty() && std::ranges::none_of(rule.if_faults, is_found)) continue;
-    if (!rule.if_any || !Select(file, *rule.if_any, meter).empty()) rules.push_back(id);
+    if (IsInForce(file, rule, meter)) rules.push_back(id);
   }
   return rules;
 }
@@ -41,7 +41,7 @@ std::optional<RuleId> FindFaultRule(const JudgedGraph& file, std::span<const Rul
 void JudgeModel(const JudgedGraph& file, RuleJudge& judge, WorkMeter& meter, ModelFindings& found) {
   const Profile& profile = *file.profile;
   for (const RuleId id : IdRange<RuleId>(kEngineRuleCount, profile.rules.size())) {
-    if (!profile[id].is_of_model || file.model->node_count() == 0) continue;
+    if (!profile[id].is_of_model || file.model->node_count() == 0 || !IsInForce(file, profile[id], meter)) continue;
     std::string seen;
     const Truth holds = Evaluator(file.SubjectOf(NodeId{0}), meter).Holds(profile[id], &seen);
     if (holds != Truth::kTrue) found.emplace_back(judge.FindingOf(id, holds), std::move(seen));

@@ -53,8 +53,8 @@ def errors_of_runs(session: Any, feeds: list[dict[str, Any]]) -> list[str]:
     return errors
 
 
-def errors_of_sizes(session: Any, feeds: list[dict[str, Any]]) -> list[str]:
-    """Each run has its own process, since a kernel may abort on one size only, such as an empty sequence."""
+def errors_of_isolated_runs(session: Any, feeds: list[dict[str, Any]]) -> list[str]:
+    """Each run has its own process, since a kernel may abort on one shape only, such as an empty sequence."""
     errors = []
     for feed in feeds:
         result = isolated(partial(errors_of_runs, session, [feed]))
@@ -66,7 +66,7 @@ def errors_of_sizes(session: Any, feeds: list[dict[str, Any]]) -> list[str]:
     return errors
 
 
-def run(session: Any, model: Any) -> tuple[bool | None, str]:
+def run(session: Any, model: Any, may_fork: bool = True) -> tuple[bool | None, str]:
     """Returns Truth's `runs` and `error`."""
     from onnx_models import inputs
 
@@ -74,17 +74,14 @@ def run(session: Any, model: Any) -> tuple[bool | None, str]:
         feeds = [*inputs.feeds(model)]
     except Exception as error:
         return None, f"no inputs can be made up: {error}"
-    if inputs.has_open_ranks(model):  # Some kernels abort on a rank that was guessed wrong.
-        result = isolated(partial(errors_of_runs, session, feeds))
-        errors = [result.error] if result.value is None else result.value
-    else:
-        errors = errors_of_sizes(session, feeds) if inputs.has_open_sizes(model) else errors_of_runs(session, feeds)
-        if errors and inputs.has_open_sizes(model):
-            # The model may need just one size, which a weight has or the complaint about the others names.
-            sizes = {*map(int, SIZE.findall(errors[0])), *(size for w in model.graph.initializer for size in w.dims)}
-            sizes |= {int(index) + 1 for index in INDEX.findall(errors[0])}
-            further = [*inputs.feeds_of_sizes(model, sorted(size for size in sizes if 0 < size <= LARGEST_SIZE))]
-            errors = errors if not further or errors_of_sizes(session, further) else []
+    errors_of = errors_of_isolated_runs if may_fork and inputs.has_open_sizes(model) else errors_of_runs
+    errors = errors_of(session, feeds)
+    if errors and inputs.has_open_sizes(model) and not inputs.has_open_ranks(model):
+        # The model may need just one size, which a weight has or the complaint about the others names.
+        sizes = {*map(int, SIZE.findall(errors[0])), *(size for w in model.graph.initializer for size in w.dims)}
+        sizes |= {int(index) + 1 for index in INDEX.findall(errors[0])}
+        further = [*inputs.feeds_of_sizes(model, sorted(size for size in sizes if 0 < size <= LARGEST_SIZE))]
+        errors = errors if not further or errors_of(session, further) else []
     if not errors or any(map(BINDING_FAULT.search, errors)):
         return True, ""
     is_guesswork = inputs.has_open_ranks(model) or inputs.feeds_parameters(model)

@@ -72,7 +72,7 @@ def judge(path: Path) -> Truth:
             if cpu.HOST_FAULT.search(str(error))
             else Truth(starts=False, error=str(error))
         )
-    runs, message = cpu.run(session, model)
+    runs, message = cpu.run(session, model, may_fork=False)  # The driver's threads would not survive it.
     return Truth([] if runs is False else placed_nodes(model, session), runs=runs, error=message)
 
 
