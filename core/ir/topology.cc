@@ -84,6 +84,16 @@ std::vector<NodeId> DependencyOrder(const Model& model, GraphId graph) {
 
   std::vector<NodeId> order;
   order.reserve(run.count);
+  const auto is_in_place = [&](NodeId node) {
+    const auto is_ready = [&](ValueId value) {
+      return value == kNoValue || model[value].producer == kNoNode || model[value].producer < node;
+    };
+    return model[node].control_inputs.count == 0 && std::ranges::all_of(model.inputs(node), is_ready);
+  };
+  if (model.graph_count() == 1 && std::ranges::all_of(model.nodes(graph), is_in_place)) {
+    std::ranges::copy(model.nodes(graph), std::back_inserter(order));
+    return order;
+  }
   std::vector<bool> reached(run.count);
   std::vector<std::pair<NodeId, size_t>> stack;
   const auto reach = [&](NodeId node) {

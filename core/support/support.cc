@@ -39,10 +39,11 @@ class Analysis {
     report_.node_judgements_.resize(model.node_count());
   }
 
-  SupportReport Run(Purpose purpose) && {
+  SupportReport Run(Purpose purpose, const Fingerprints* fingerprints) && {
     const bool is_question = purpose == Purpose::kQuestion;
     if (!is_question) report_.with_scales_ = WithOperandScales(model_, interrupt_);
     JudgedGraph file{.model = report_.with_scales_ ? report_.with_scales_.get() : &model_, .is_question = is_question};
+    if (fingerprints && !report_.with_scales_) *file.fingerprint_table = *fingerprints;
     for (size_t backend = 0; backend < report_.stack_.backends.size(); ++backend) {
       file.profile = &report_.stack_[backend];
       file.plans = std::make_shared<std::vector<OpPlan>>();
@@ -243,12 +244,13 @@ const Profile* SupportReport::RunsOn(NodeId node) const {
 }
 
 absl::StatusOr<SupportReport> Analyze(const Model& model, const Stack& stack, std::span<const Fault> faults,
-                                      const Interrupt& interrupt, Purpose purpose) {
+                                      const Interrupt& interrupt, Purpose purpose, const Fingerprints* fingerprints) {
   for (const Stack::Backend& backend : stack.backends) {
     if (purpose != Purpose::kQuestion) OPLENS_RETURN_IF_ERROR(CheckFormat(*backend.profile, model.dialect()));
   }
-  return CatchStatus(
-      [&]() -> absl::StatusOr<SupportReport> { return Analysis(model, stack, faults, interrupt).Run(purpose); });
+  return CatchStatus([&]() -> absl::StatusOr<SupportReport> {
+    return Analysis(model, stack, faults, interrupt).Run(purpose, fingerprints);
+  });
 }
 
 }  // namespace oplens

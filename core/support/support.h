@@ -82,11 +82,11 @@ enum class Purpose : uint8_t {
   kQuestion,  // What the model leaves out is unknown rather than absent.
 };
 
-// `faults` are the model's, from Validate. Fails as CheckFormat does if a profile does not take the model's format, or
-// with the interrupt's error.
+// `faults` are the model's, from Validate. A caller that has its `fingerprints` saves taking them again. Fails as
+// CheckFormat does if a profile does not take the model's format, or with the interrupt's error.
 absl::StatusOr<SupportReport> Analyze(const Model& model, const Stack& stack, std::span<const Fault> faults,
-                                      const Interrupt& interrupt = NeverInterrupt,
-                                      Purpose purpose = Purpose::kVerdicts);
+                                      const Interrupt& interrupt = NeverInterrupt, Purpose purpose = Purpose::kVerdicts,
+                                      const Fingerprints* fingerprints = nullptr);
 
 // The nodes that have one finding.
 struct Cause {

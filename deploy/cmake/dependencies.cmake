@@ -56,5 +56,6 @@ if(PROJECT_IS_TOP_LEVEL AND CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 find_program(MOLD mold)
 if(MOLD)
-  add_link_options(-fuse-ld=mold)
+  # By default it returns while a child still has the output open, and a tool that the build runs is then "busy".
+  add_link_options(-fuse-ld=mold -Wl,--no-fork)
 endif()

@@ -52,17 +52,18 @@ std::vector<string_view> Members(Call& call, const std::string& name, const Repe
 
 absl::StatusOr<std::shared_ptr<const Verdicts>> JudgeFor(Purpose purpose, Call& call, const LoadedModel& loaded,
                                                          const StackHandle& stack) {
-  const auto validate = [&] {
-    // Judging needs the edges, and they can be found meanwhile.
-    [[maybe_unused]] const auto edges = Alongside(loaded.model().node_count(), [&] { loaded.model().topology(); });
-    return Validate(loaded.model(), call.interrupt());
+  const Model& model = loaded.model();
+  const Interrupt& interrupt = call.interrupt();
+  const auto judge = [&]() -> absl::StatusOr<Verdicts> {
+    auto taking = Alongside(model.node_count(), [&] {
+      return loaded.Derived<Fingerprints>("", NeverInterrupt, [&] { return Fingerprints(model, {}); });
+    });
+    OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", interrupt, [&] { return Validate(model, interrupt); }));
+    OPLENS_TRY(fingerprints, taking.get());
+    OPLENS_TRY(report, Analyze(model, *stack, *faults, interrupt, purpose, fingerprints.get()));
+    return Verdicts{std::move(report)};
   };
-  OPLENS_TRY(faults, loaded.Derived<std::vector<Fault>>("", call.interrupt(), validate));
-  return loaded.Derived<Verdicts>(
-      absl::StrCat(CacheKeyOf(*stack), " ", Index(purpose)), call.interrupt(), [&]() -> absl::StatusOr<Verdicts> {
-        OPLENS_TRY(report, Analyze(loaded.model(), *stack, *faults, call.interrupt(), purpose));
-        return Verdicts{std::move(report)};
-      });
+  return loaded.Derived<Verdicts>(absl::StrCat(CacheKeyOf(*stack), " ", Index(purpose)), interrupt, judge);
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ Fingerprints::Fingerprints(const Model& model, std::span<const uint8_t> folds) {
     const auto add = [&] {
       known.push_back(pool.AddAll(words));
       is_quantized.push_back(writer.has_quantization());
+      samples.push_back(node);
       return known.size() - 1;
     };
     uint32_t& found = last_of_op[Index(model[node].op)];
@@ -93,6 +94,7 @@ Fingerprints::Fingerprints(const Model& model, std::span<const uint8_t> folds) {
       const uint32_t hash = index.Hash(absl::MakeConstSpan(words));
       found = pool.size() + words.size() > kMostWords ? index.Find(hash, matches).value_or(kNone)
                                                       : index.FindOrAdd(hash, matches, add);
+      if (found == kNone) samples.push_back(node);
     }
     of_node.push_back(found);
   }

@@ -15,6 +15,7 @@ struct Fingerprints {
   uint32_t count() const { return is_quantized.size(); }
 
   std::vector<uint32_t> of_node;
+  std::vector<NodeId> samples;     // The first node of each fingerprint, and those that have none.
   std::vector<bool> is_quantized;  // By fingerprint: whether an operand is.
 };
 

@@ -11,19 +11,23 @@ void JudgedGraph::AddMissingPlans() {
     plans->emplace_back(*profile, *model, (*model)[op]);
 }
 
-const Fingerprints& JudgedGraph::fingerprints() const {
-  return *fingerprint_table ? **fingerprint_table : fingerprint_table->emplace(*model, folds);
-}
-
 std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, WorkMeter& meter) {
   const Model& model = *graph.model;
   std::vector<uint8_t> has_op;
   for (const OpId op : model.ops()) has_op.push_back(graph.plan(op).IsIn(selector));
   std::vector<NodeId> nodes;
   if (std::ranges::count(has_op, true) == 0) return nodes;
-  meter.Tick(model.node_count());
   FingerprintCache<Truth> cache(graph, meter);
   const auto test = [&](Evaluator& evaluator) { return evaluator.When(selector.when); };
+  // Most selectors find nothing, which one node of each kind is enough to show.
+  const auto rules_out_its_kind = [&](NodeId sample) {
+    meter.Tick();
+    if (!has_op[Index(model[sample].op)]) return true;
+    const Truth& holds = cache.Of(sample, test);
+    return holds != Truth::kTrue && cache.IsShared(holds);
+  };
+  if (!selector.when.empty() && std::ranges::all_of(graph.fingerprints().samples, rules_out_its_kind)) return nodes;
+  meter.Tick(model.node_count());
   for (const NodeId node : model.nodes()) {
     if (has_op[Index(model[node].op)] && (selector.when.empty() || cache.Of(node, test) == Truth::kTrue)) {
       nodes.push_back(node);

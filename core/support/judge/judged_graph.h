@@ -13,7 +13,9 @@ struct JudgedGraph {
   const OpPlan& plan(NodeId node) const { return plan((*model)[node].op); }
   void AddMissingPlans();
   // Computed on first use, and so not thread-safe.
-  const Fingerprints& fingerprints() const;
+  const Fingerprints& fingerprints() const {
+    return *fingerprint_table ? **fingerprint_table : fingerprint_table->emplace(*model, folds);
+  }
 
   const Model* model = nullptr;
   const Profile* profile = nullptr;
@@ -34,8 +36,9 @@ class FingerprintCache {
 
   // `find` takes an Evaluator. The result is good until the next call.
   const Answer& Of(NodeId node, auto find) {
-    const uint32_t fingerprint = graph_.fingerprints().of_node[Index(node)];
-    answers_.resize(graph_.fingerprints().count());
+    const Fingerprints& fingerprints = graph_.fingerprints();
+    const uint32_t fingerprint = fingerprints.of_node[Index(node)];
+    answers_.resize(fingerprints.count());
     if (fingerprint != Fingerprints::kNone && answers_[fingerprint]) return *answers_[fingerprint];
     last_ = Afresh(node, find);
     if (evaluator_.TakeReads() > Reads::kStorage || fingerprint == Fingerprints::kNone) return last_;

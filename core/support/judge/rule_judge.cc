@@ -24,6 +24,7 @@ struct RuleJudge::Shared {
   JudgementId judgement = kNoFindings;
   bool is_refused = false;  // By a rule that is about this very op, which says more than that the op is not listed.
   std::vector<DeferredRule> deferred;  // Rules that look beyond the fingerprint.
+  JudgementId with_op = kNoFindings;   // The whole judgement of a node that passes those.
 };
 
 Finding RuleJudge::FindingOf(RuleId rule, Truth holds) const {
@@ -94,33 +95,36 @@ std::vector<JudgementId> RuleJudge::JudgeNodes(const JudgedGraph& graph, bool at
   }
 
   std::vector<JudgementId> results(model.node_count(), kNoFindings);
-  std::vector<std::optional<Shared>> by_fingerprint;
+  const auto has_work = [](const OpChecks& op) { return !op.rules.empty() || op.judgement != kNoFindings; };
+  if (std::ranges::none_of(ops, has_work)) return results;
+  const Fingerprints& fingerprints = graph.fingerprints();
+  std::vector<std::optional<Shared>> by_fingerprint(fingerprints.count());
   Evaluator evaluator(graph.SubjectOf(kNoNode), meter_);
+  const auto with_op = [&](const OpChecks& op, const Shared& own) {
+    const auto still_counts = [&](const Finding& finding) { return finding.rule != kListedRule || !own.is_refused; };
+    return judgements_.United(own.judgement, judgements_.Changed(op.judgement, still_counts));
+  };
   for (const NodeId node : model.nodes()) {
     meter_.Tick();
     const OpChecks& op = ops[Index(model[node].op)];
-    if ((op.rules.empty() && op.judgement == kNoFindings) || skips(node)) continue;
-    Shared own;
-    if (!op.rules.empty()) {
-      const Fingerprints& fingerprints = graph.fingerprints();
-      by_fingerprint.resize(fingerprints.count());
-      const uint32_t fingerprint = fingerprints.of_node[Index(node)];
-      if (fingerprint == Fingerprints::kNone) {
-        own = JudgeFingerprint(graph, node, op.rules, Reads::kAnything);
-      } else {
-        std::optional<Shared>& shared = by_fingerprint[fingerprint];
-        const Reads settled = fingerprints.is_quantized[fingerprint] ? Reads::kStorage : Reads::kScales;
-        if (!shared) shared = JudgeFingerprint(graph, node, op.rules, settled);
-        own.judgement = shared->judgement;
-        own.is_refused = shared->is_refused;
-        evaluator.MoveTo(node, graph.folds);
-        for (const DeferredRule& deferred : shared->deferred) Note(deferred.rule, evaluator.Holds(deferred), own);
-      }
+    if (!has_work(op) || skips(node)) continue;
+    const uint32_t fingerprint = fingerprints.of_node[Index(node)];
+    if (fingerprint == Fingerprints::kNone) {
+      results[Index(node)] = with_op(op, JudgeFingerprint(graph, node, op.rules, Reads::kAnything));
+      continue;
     }
-    const auto still_counts = [&](const Finding& finding) { return finding.rule != kListedRule || !own.is_refused; };
-    if (op.judgement != kNoFindings)
-      own.judgement = judgements_.United(own.judgement, judgements_.Changed(op.judgement, still_counts));
-    results[Index(node)] = own.judgement;
+    std::optional<Shared>& shared = by_fingerprint[fingerprint];
+    if (!shared) {
+      const Reads settled = fingerprints.is_quantized[fingerprint] ? Reads::kStorage : Reads::kScales;
+      shared = JudgeFingerprint(graph, node, op.rules, settled);
+      shared->with_op = with_op(op, *shared);
+    }
+    results[Index(node)] = shared->with_op;
+    if (shared->deferred.empty()) continue;
+    Shared own{shared->judgement, shared->is_refused};
+    evaluator.MoveTo(node, graph.folds);
+    for (const DeferredRule& deferred : shared->deferred) Note(deferred.rule, evaluator.Holds(deferred), own);
+    if (own.judgement != shared->judgement) results[Index(node)] = with_op(op, own);
   }
   return results;
 }

@@ -18,6 +18,24 @@ void Total(const JudgedGraph& graph, Crossing& crossing) {
   }
 }
 
+// Gives each node of the graph, by its position, the number of its partition: from 1, and 0 if it is not taken.
+// Returns how many there are.
+uint32_t NumberPartitions(const Placement& placement, GraphId graph, std::vector<uint32_t>& numbers) {
+  const Slice<Node> nodes = (*placement.graph.model)[graph].nodes;
+  const size_t taken_count =
+      std::ranges::count(std::span(placement.claims).subspan(nodes.first, nodes.count), Verdict::kSupported);
+  numbers.assign(nodes.count, taken_count == nodes.count);
+  if (taken_count == 0 || taken_count == nodes.count) return taken_count > 0;
+  const Schedule schedule(placement, graph);
+  const std::vector<uint8_t> taken = schedule.Taken(placement);
+  std::vector<uint32_t> runs;
+  const uint32_t count = schedule.CountRuns(taken, runs);
+  for (uint32_t step = 0; step < schedule.size(); ++step) {
+    if (taken[step]) numbers[Index(schedule.node(step)) - nodes.first] = runs[step];
+  }
+  return count;
+}
+
 }  // namespace
 
 Partitions FormPartitions(const SupportReport& report) {
@@ -28,21 +46,20 @@ Partitions FormPartitions(const SupportReport& report) {
   Partitions result{.of_node = std::vector(file.node_count(), kNoPartition)};
   if (report.profile().partitioning == Partitioning::kNone) return result;
   result.of_placed.assign(model.node_count(), kNoPartition);
-  std::vector<uint32_t> runs;
+  std::vector<uint32_t> numbers;
   std::vector<GraphId> graphs;
   std::ranges::copy(model.graphs(), std::back_inserter(graphs));
   std::ranges::stable_partition(graphs, [&](GraphId graph) -> bool { return placement.runs[Index(graph)]; });
   for (const GraphId graph : graphs) {
-    const Schedule schedule(placement, graph);
-    const std::vector<uint8_t> taken = schedule.Taken(placement);
     const uint32_t before = result.groups.size();
-    result.groups.resize(before + schedule.CountRuns(taken, runs), {kNoGraph, kNoNode, NodeId{0}});
+    result.groups.resize(before + NumberPartitions(placement, graph, numbers), {kNoGraph, kNoNode, NodeId{0}});
     if (placement.runs[Index(graph)]) result.running_count = result.groups.size();
-    for (uint32_t step = 0; step < schedule.size(); ++step) {
-      if (!taken[step]) continue;
-      const uint32_t index = result.of_placed[Index(schedule.node(step))] = before + runs[step] - 1;
+    for (const NodeId placed : model.nodes(graph)) {
+      const uint32_t number = numbers[model.position(placed)];
+      if (number == 0) continue;
+      const uint32_t index = result.of_placed[Index(placed)] = before + number - 1;
       Partition& partition = result.groups[index];
-      run.rewriting().ForEachSource(schedule.node(step), [&](NodeId node) {
+      run.rewriting().ForEachSource(placed, [&](NodeId node) {
         partition.node_count += std::exchange(result.of_node[Index(node)], index) != index;
         // With inlined calls, the range is that of the outermost graph.
         if (file[node].graph < partition.graph) partition = {file[node].graph, node, node, partition.node_count};

@@ -58,7 +58,9 @@ void FollowGraph(Placer& placer, RuleId rule) {
 }
 
 void KeepLargestPartitions(Placer& placer, RuleId rule) {
+  const auto is_taken = [&](NodeId node) { return placer.claim(node) == Verdict::kSupported; };
   for (const GraphId graph : placer.model().graphs()) {
+    if (std::ranges::all_of(placer.model().nodes(graph), is_taken)) continue;  // It is one partition.
     const Schedule schedule(placer.placement(), graph);
     std::vector<uint8_t> kept = schedule.Taken(placer.placement());
     schedule.KeepLargest(placer.profile()[rule].keep, kept);

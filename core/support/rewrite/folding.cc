@@ -46,7 +46,13 @@ void FoldConstants(Rewriter& rewriter, const Rewrite& rewrite) {
   if (selected.empty()) return;
   const std::vector<bool> foldable = FindFoldable(rewriter.model(), selected, rewrite.any_inputs);
   if (foldable.empty()) return;
-  const KnownValues known = rewriter.Compute(foldable);
+  const auto only_states_a_constant = [&](NodeId node) {
+    const Model& model = rewriter.model();
+    const auto has_data = [&](ValueId output) { return output == kNoValue || model[output].constant != kNoConstant; };
+    return !foldable[Index(node)] || std::ranges::all_of(model.outputs(node), has_data);
+  };
+  const bool computes = !std::ranges::all_of(rewriter.model().nodes(), only_states_a_constant);
+  const KnownValues known = computes ? rewriter.Compute(foldable) : KnownValues();
   rewriter.Rebuild([&](NodeId node) {
     if (!foldable[Index(node)]) return rewriter.Keep(node);
     ModelBuilder& builder = rewriter.builder();

@@ -36,14 +36,15 @@ void InferShapes(Rewriter& rewriter, const Rewrite& rewrite) {
 }
 
 void Retype(Rewriter& rewriter, const Rewrite& rewrite) {
-  const std::vector<bool> selected = rewriter.Select(rewrite);
   const auto has_stale_result = [&](NodeId node) {
     const Model& model = rewriter.model();
-    if (!selected[Index(node)]) return false;
+    if (!rewriter.graph().plan(node).IsIn(rewrite)) return false;
     const ElementType element = ResultType(model, node, rewrite);
     return std::ranges::any_of(model.outputs(node), [&](ValueId result) { return IsStale(model, result, element); });
   };
-  if (selected.empty() || std::ranges::none_of(rewriter.model().nodes(), has_stale_result)) return;
+  if (std::ranges::none_of(rewriter.graph().fingerprints().samples, has_stale_result)) return;
+  const std::vector<bool> selected = rewriter.Select(rewrite);
+  if (selected.empty()) return;
   // In file order, so that a changed type reaches the nodes after it.
   rewriter.Rebuild([&](NodeId node) {
     rewriter.Keep(node);

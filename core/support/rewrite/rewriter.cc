@@ -9,8 +9,8 @@ Rewriter::Rewriter(const JudgedGraph& input, bool has_origins, StateOf state_of,
 std::vector<bool> Rewriter::Select(const Selector& selector, NodeState worst_allowed) {
   std::vector<bool> selected;
   for (const NodeId node : oplens::Select(graph(), selector, meter_)) {
-    if (StateOfNode(node) > worst_allowed) continue;
-    selected.resize(model().node_count());
+    if (worst_allowed != NodeState::kRefused && StateOfNode(node) > worst_allowed) continue;
+    if (selected.empty()) selected.resize(model().node_count());
     selected[Index(node)] = true;
   }
   return selected;

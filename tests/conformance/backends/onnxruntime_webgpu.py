@@ -58,6 +58,7 @@ def placed_nodes(model: Any, session: Any) -> list[NodeTruth]:
 
 def judge(path: Path) -> Truth:
     import onnx
+    from onnx_models import inputs
 
     model = onnx.load(path, load_external_data=False)
     names = [node.name for node in model.graph.node if node.name]
@@ -72,8 +73,13 @@ def judge(path: Path) -> Truth:
             if cpu.HOST_FAULT.search(str(error))
             else Truth(starts=False, error=str(error))
         )
-    runs, message = cpu.run(session, model, may_fork=False)  # The driver's threads would not survive it.
-    return Truth([] if runs is False else placed_nodes(model, session), runs=runs, error=message)
+    nodes = placed_nodes(model, session)
+    # The driver's threads would not survive a fork, and without one a kernel's abort cannot be told from the model's.
+    uses_gpu = any(group.ep_name == device().ep_name for group in session.get_provider_graph_assignment_info())
+    if uses_gpu and inputs.has_open_ranks(model):
+        return Truth(nodes, runs=None, error="the inputs' ranks would have to be guessed")
+    runs, message = cpu.run(session, model, may_fork=not uses_gpu)
+    return Truth([] if runs is False else nodes, runs=runs, error=message)
 
 
 def load_oracle() -> Oracle:
