@@ -62,7 +62,7 @@ bool HoldsWeights(string_view location) { return IsWeightFolder(location.substr(
 
 // Fails for a side file that is missing or cut off, where equal bytes would prove nothing.
 absl::Status CheckReadable(const Model& model, const Constant& constant) {
-  if (constant.file == kMainFile || constant.file == kInModel) return absl::OkStatus();
+  if (!constant.is_in_side_file()) return absl::OkStatus();
   const FileSet::SideFile& side = model.files()->side_file(constant.file);
   if (!side.status.ok()) return About(side.location, side.status);
   const uint64_t size = side.stamp.value_or(FileStamp()).size;

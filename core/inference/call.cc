@@ -203,6 +203,11 @@ std::optional<Terms> NodeContext::ListOf(ValueId input) {
   if (count > kLongestList) return std::nullopt;
   looked_at_elements_ = true;
   Terms terms = facts_.Elements(input);
+  // Narrower integers are mostly quantized weights, so their elements are read only when a rule asks.
+  if (terms.empty()) {
+    if (const auto integers = ReadIntegers(model_, model_[input].constant, count))
+      terms.assign(integers->begin(), integers->end());
+  }
   terms.resize(count);
   return terms;
 }

@@ -30,6 +30,7 @@ class NodeContext {
   // Returns one argument for each of the node's outputs.
   std::vector<Argument> Apply(const Plan& plan);
   bool looked_at_elements() const { return looked_at_elements_; }
+  bool is_spoiled() const { return spoiled_; }
   bool found_misfit() const { return found_misfit_; }
   std::span<const GraphId> graphs_run() const { return graphs_run_; }
 

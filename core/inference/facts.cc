@@ -40,7 +40,7 @@ Facts::Facts(const Model& model, ModelBuilder& builder, Purpose purpose)
   for (const ValueId input : model_[model_[kMainGraph].inputs]) {
     Learn(input, kUnknownType, Trust::kAll);
     for (const Dim dim : types_.Dims(type(input))) {
-      if (dim.is_named()) open_sizes_.insert(dim);
+      if (dim.is_named()) open_sizes_.Add(dim);
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/inference/findings.h"
+#include "core/inference/open_sizes.h"
 #include "core/inference/stale_shapes.h"
 #include "core/inference/type_algebra.h"
 
@@ -24,6 +25,7 @@ class Facts {
 
   TypeAlgebra& types() { return types_; }
   Findings& findings() { return findings_; }
+  OpenSizes& open_sizes() { return open_sizes_; }
   StaleShapes& stale_shapes() { return stale_shapes_; }
 
   // Whether a check has passed over a stored size that the rules could not confirm.
@@ -74,8 +76,8 @@ class Facts {
   std::vector<Trust> trust_;
   absl::flat_hash_map<ValueId, Terms> elements_;
   absl::flat_hash_map<ValueId, Visits> inner_;
-  absl::flat_hash_set<Dim> open_sizes_;  // Those that the model's caller chooses.
-  std::vector<bool> is_output_;          // Made on first use.
+  OpenSizes open_sizes_;
+  std::vector<bool> is_output_;  // Made on first use.
   bool warned_ = false;
   bool doubted_a_record_ = false;
 };

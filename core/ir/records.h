@@ -86,6 +86,8 @@ struct Constant {
   bool repeats_last = false;      // Elements that are not stored equal the last that is, or zero if none is.
   bool is_appended = false;       // In the main file, but after the FlatBuffer that describes the model.
   uint16_t counted_elements = 0;  // Of varints or strings, if they are few and the reader counted them.
+
+  bool is_in_side_file() const { return file != kMainFile && file != kInModel; }
 };
 
 // The positions of a sparse constant's stored elements: either `levels` or `indices`.

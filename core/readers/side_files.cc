@@ -12,7 +12,7 @@ template <typename Visit>
 void ForEachExternalConstant(const Model& model, Visit visit) {
   for (const ConstantId id : IdRange<ConstantId>(0, model.constant_count())) {
     const Constant& constant = model[id];
-    if (constant.file != kMainFile && constant.file != kInModel) visit(constant);
+    if (constant.is_in_side_file()) visit(constant);
   }
 }
 

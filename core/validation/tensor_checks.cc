@@ -72,7 +72,7 @@ class DataChecker {
   void Check(ValueId id) {
     const Constant& constant = model_[model_[id].constant];
     if (constant.type != last_type_) dense_bytes_ = DenseBytes(model_, last_type_ = constant.type);
-    if (constant.file != kMainFile && constant.file != kInModel && !CheckSideFile(id, constant)) return;
+    if (constant.is_in_side_file() && !CheckSideFile(id, constant)) return;
     if (constant.sparsity != kNoSparsity || constant.repeats_last) return;
     if (constant.encoding == Encoding::kRaw) {
       if (dense_bytes_) Compare(id, constant.bytes.size, *dense_bytes_, " bytes");

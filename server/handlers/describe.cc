@@ -51,7 +51,7 @@ void Describe(const Model& model, ValueId id, Detail detail, v1::Value& out) {
   v1::Storage& storage = *out.mutable_constant();
   Describe(SizeOf(model, constant), storage);
   storage.set_sparse(constant.sparsity != kNoSparsity);
-  if (constant.file != kMainFile && constant.file != kInModel) {
+  if (constant.is_in_side_file()) {
     SetText(storage.mutable_external_file(), model.files()->side_file(constant.file).location);
   }
 }

@@ -163,7 +163,7 @@ void LoanPlan::ChooseRanges(Recorder& recorder) {
   for (const ConstantId id : IdRange<ConstantId>(0, model_->constant_count())) {
     const Constant& constant = (*model_)[id];
     const ConstantUse use = UseOf(*model_, constant);
-    const bool is_side = constant.file != kMainFile && constant.file != kInModel;
+    const bool is_side = constant.is_in_side_file();
     const uint64_t file_size =
         is_side ? model_->files()->side_file(constant.file).size() : model_->files()->main().size();
     if (constant.bytes.size == 0 ||

@@ -1,5 +1,7 @@
 #include "core/inference/rules/axes.h"
 
+#include <absl/strings/str_join.h>
+
 #include <numeric>
 
 namespace oplens::inference {
@@ -64,6 +66,26 @@ std::optional<Integers> AxesOrFirst(NodeContext& call, size_t count, size_t rank
   return axes;
 }
 
+void DemandSize(NodeContext& call, Term size, const Integers& choices) {
+  // Only nodes that all run must agree.
+  if (!size.is_symbol() || call.is_spoiled() || call.facts().findings().reach() != Reach::kRuns ||
+      call.model().dialect().Setting("runs_on_demand"))
+    return;
+  const std::optional<OpenSizes::Conflict> conflict = call.facts().open_sizes().Demand(size, choices);
+  if (!conflict) return;
+  const auto name = [&](Term term) { return call.ListText(Terms{term}); };
+  call.Misfit(faults::kOperandShapes, call.Describe(0), ", and the node needs the size ", name(size), " to be ",
+              absl::StrJoin(choices, " or "),
+              conflict->earlier.empty() ? ", which it never is"
+                                        : absl::StrCat(", but others need ", name(size.symbols()->Of(conflict->size)),
+                                                       " to be ", absl::StrJoin(conflict->earlier, " or ")));
+}
+
+void DemandEqual(NodeContext& call, Term a, Term b) {
+  if (a.is_integer()) std::swap(a, b);
+  if (b.is_integer()) DemandSize(call, a, {b.integer()});
+}
+
 bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t needed) {
   if (length == needed) return true;
   call.Misfit(faults::kParameterValue, call.NameOf(parameter), " has ", length, length == 1 ? " item" : " items",
@@ -84,7 +106,10 @@ void NoteWrongPorts(NodeContext& call, string_view name, const Graph& graph, siz
 void CheckBroadcast(NodeContext& call, std::span<const Term> a, std::span<const Term> b) {
   for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
     const Term x = a[a.size() - back], y = b[b.size() - back];
-    if (!Differ(x, y) || x == 1 || y == 1) continue;
+    if (x == 1 || y == 1) continue;
+    if (x.is_integer() != y.is_integer())
+      DemandSize(call, x.is_integer() ? y : x, {1, (x.is_integer() ? x : y).integer()});
+    if (!Differ(x, y)) continue;
     return call.Misfit(faults::kOperandShapes, "the shapes ", call.ListText(a), " and ", call.ListText(b),
                        " do not broadcast: ", x.integer(), " meets ", y.integer());
   }
@@ -101,8 +126,9 @@ Term BroadcastSize(Term a, Term b) {
   if (a == b || b == 1) return a;
   if (a == 1) return b;
   if (a.is_integer() != b.is_integer()) return a.is_integer() ? a : b;
-  // Either of two symbols may turn out to be 1, unless one is known not to exceed the other.
+  // Either of two symbols may turn out to be 1, unless one cannot, or is known not to exceed the other.
   if (!a.is_symbol() || !b.is_symbol()) return {};
+  if (IsNeverOne(a) != IsNeverOne(b)) return IsNeverOne(a) ? a : b;
   return a.symbols()->IsClipped(b, a) ? a : a.symbols()->IsClipped(a, b) ? b : Term();
 }
 

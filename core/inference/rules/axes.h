@@ -26,6 +26,10 @@ std::optional<Integers> AxesOrFirst(NodeContext& call, size_t count, size_t rank
 
 // Whether they are known to be different sizes.
 inline bool Differ(Term a, Term b) { return a.is_integer() && b.is_integer() && a.integer() != b.integer(); }
+// The node needs a size to be one of these numbers. That is a misfit if the size is open, and none is left for it.
+void DemandSize(NodeContext& call, Term size, const Integers& choices);
+// The same where one of the two is a number, and they must be equal.
+void DemandEqual(NodeContext& call, Term a, Term b);
 // Whether a parameter has as many items as it must. If not, that is a misfit.
 bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t needed);
 // A misfit if the index is outside this axis of the first operand, which has this size.

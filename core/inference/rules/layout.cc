@@ -67,7 +67,10 @@ void CheckReshape(NodeContext& call, const std::optional<Terms>& input, Terms st
   if (loses_all) call.Misfit(faults::kOperandShapes, call.Describe(0), ", but ", call.ListText(whole), " is empty");
   if (!from.number.is_integer() || !IsAtMost(1, to.number) || (open && !from.symbols.empty())) return;
   const int64_t had = from.number.integer(), wanted = to.number.integer();
-  if (open ? had % wanted == 0 : from.symbols.empty() || had == 0 ? had == wanted : wanted % had == 0) return;
+  if (open ? had % wanted == 0 : from.symbols.empty() || had == 0 ? had == wanted : wanted % had == 0) {
+    if (from.symbols.size() == 1 && to.symbols.empty()) DemandEqual(call, from.symbols.front(), wanted / had);
+    return;
+  }
   call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose elements do not make the shape ",
               call.ListText(whole));
 }
@@ -122,6 +125,7 @@ void Squeeze(NodeContext& call) {
     const std::optional<size_t> axis = CheckedAxis(call, stated, shape->size());
     if (axis) dropped.set(*axis);
     are_known &= axis.has_value();
+    if (axis) DemandEqual(call, (*shape)[*axis], 1);
     if (!axis || !Differ((*shape)[*axis], 1)) continue;
     call.Misfit(faults::kOperandShapes, call.Describe(0), ", so its axis ", *axis, " is not of size 1 and cannot go");
   }
@@ -190,7 +194,9 @@ void CheckAlike(NodeContext& call, size_t stride, std::optional<size_t> free_axi
       return call.Misfit(faults::kOperandRank, call.Describe(first_operand), ", but ", call.Describe(i));
     }
     for (size_t axis = 0; axis < shape->size(); ++axis) {
-      if (axis == free_axis || !Differ((*shape)[axis], (*first)[axis])) continue;
+      if (axis == free_axis) continue;
+      DemandEqual(call, (*shape)[axis], (*first)[axis]);
+      if (!Differ((*shape)[axis], (*first)[axis])) continue;
       return call.Misfit(faults::kOperandShapes, call.Describe(first_operand), " and ", call.Describe(i),
                          ", which differ along axis ", axis);
     }

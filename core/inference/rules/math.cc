@@ -33,6 +33,7 @@ void BroadcastAll(NodeContext& call) {
 void CheckFactors(NodeContext& call, const Terms& a, const Terms& b) {
   const Term columns = a.rbegin()[a.size() > 1 && call.Int("transA") ? 1 : 0];
   const Term rows = b.rbegin()[b.size() > 1 && !call.Int("transB") ? 1 : 0];
+  DemandEqual(call, columns, rows);
   // `2*length` is `length` only where both are empty.
   const auto is_multiple = [](Term large, Term small) { return small.is_symbol() && IsNeverOne(large / small); };
   if (!Differ(columns, rows) && !is_multiple(columns, rows) && !is_multiple(rows, columns)) return;

@@ -34,6 +34,8 @@ class Bindings {
     ForEachItem(pattern, sizes, [&](string_view item, const std::optional<Terms>& run) {
       if (const auto bound = runs_.find(item); item != "_" && bound != runs_.end() && bound->second) {
         const Terms& wanted = *bound->second;
+        for (size_t i = 0; run->size() == wanted.size() && i < wanted.size(); ++i)
+          DemandEqual(call_, (*run)[i], wanted[i]);
         if (!std::ranges::equal(*run, wanted, std::not_fn(Differ))) {
           objection = run->size() == 1 && wanted.size() == 1
                           ? absl::StrCat(run->front().integer(), " should be ", wanted.front().integer())

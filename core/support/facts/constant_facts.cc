@@ -27,11 +27,10 @@ constexpr string_view kPlaces[] = {"embedded", "appended", "side_file"};
 void Storage(const Query& q, Reading& out) {
   const auto& [embedded, appended, side_file] = kPlaces;
   if (q.of == kNoValue) return out.Text(q.node.metadata().has_data_outside ? appended : embedded);
-  const Constant* constant = ConstantOf(q);
-  if (!constant) return;
-  out.Text(constant->file != kMainFile && constant->file != kInModel ? side_file
-           : constant->is_appended                                   ? appended
-                                                                     : embedded);
+  if (!q.node.IsConstant(q.of)) return;
+  const Model& model = q.node.Fingerprinted().model;
+  const Constant& constant = model[model[q.of].constant];
+  out.Text(constant.is_in_side_file() ? side_file : constant.is_appended ? appended : embedded);
 }
 
 void FileOffset(const Query& q, Reading& out) {

@@ -24,7 +24,7 @@ void GraphIndex(const Subject& s, ValueId, Reading& out) { out.Number(Index(s.mo
 void GraphCount(const Subject& s, ValueId, Reading& out) { out.Number(s.model.graph_count()); }
 
 void ConsumerCount(const Query& q, Reading& out) {
-  const Subject& s = q.node.Border();
+  const Subject& s = q.node.Fingerprinted();
   if (s.is_question) return;
   const size_t count = s.model.topology().consumers(q.of).size();
   if (count >= kManyConsumers || s.model[q.of].producer != s.node) q.node.Everything();
@@ -74,9 +74,9 @@ void IsSameTensor(const Query& q, Reading& out) {
 using enum Takes;
 using enum Gives;
 constexpr Fact kGraphTable[] = {
-    {"is_graph_input", kOperand, kBool, InModel<IsGraphInput, &NodeView::Border>,
+    {"is_graph_input", kOperand, kBool, InModel<IsGraphInput, &NodeView::Fingerprinted>,
      "{of} is an input of the graph|{of} is no input of the graph"},
-    {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput, &NodeView::Border>,
+    {"is_graph_output", kOperand, kBool, InModel<IsGraphOutput, &NodeView::Fingerprinted>,
      "{of} is an output of the graph|{of} is no output of the graph"},
     {"is_same_tensor", kTwoOperands, kBool, IsSameTensor, "{of} is also {with}|{of} is not {with}"},
     {"producer_op", kOperand, kText, InModel<ProducerOp>, "the op that computes {of}"},
@@ -86,7 +86,7 @@ constexpr Fact kGraphTable[] = {
     {"partial_signatures", kNode, kTexts, InModel<PartialSignatures>, "the signature{s} that differ from their graphs"},
     {"graph_index", kNode, kNumber, InModel<GraphIndex, &NodeView::OwnGraph>,
      "the number of its graph|it is in graph {value}"},
-    {"graph_count", kNode, kNumber, InModel<GraphCount, &NodeView::Border>,
+    {"graph_count", kNode, kNumber, InModel<GraphCount, &NodeView::Fingerprinted>,
      "the number of graphs|the model has {value} graph{s}"},
     {"name", kOperandOrNode, kText, Name, "the name of {of}"},
 };

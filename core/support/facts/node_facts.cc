@@ -39,7 +39,7 @@ void ImportedOpset(const Query& q, Reading& out) {
 }
 
 void LacksOptions(const Query& q, Reading& out) {
-  const Subject& s = q.node.Everything();
+  const Subject& s = q.node.Fingerprinted();
   out.Bool(s.model.lacks_options(s.node));
 }
 

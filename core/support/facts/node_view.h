@@ -13,7 +13,7 @@ namespace oplens {
 // How much of a model was looked at. Nodes that agree in what their rules read are judged once.
 enum class Reads : uint8_t {
   kTypes,     // The op, attributes, the operands' types, and whether they are constant.
-  kStorage,   // Also whether they are sparse, variable or at the graph's border, and their quantization's layout.
+  kStorage,   // Also how and where they are stored and quantized, and whether they are at the graph's border.
   kScales,    // Also their scales and zero points.
   kAnything,  // Constants' elements, other nodes.
 };
@@ -84,10 +84,10 @@ class NodeView {
   bool IsSparse(ValueId value);
   bool IsVariable(ValueId value) { return Record(Reads::kStorage), model_[value].is_variable; }
   QuantizationLayout QuantizationOf(ValueId value);
-  // For a fact that looks only at whether a value is an input or an output of its graph.
-  const Subject& Border() { return Record(Reads::kStorage), subject_; }
+  // For a fact that looks only at what a fingerprint holds, such as whether a value is an input of its graph.
+  const Subject& Fingerprinted() { return Record(Reads::kStorage), subject_; }
   // For one that looks only at the node's graph. Of another than the main one, that is Reads::kAnything.
-  const Subject& OwnGraph() { return model_[subject_.node].graph == kMainGraph ? Border() : Everything(); }
+  const Subject& OwnGraph() { return model_[subject_.node].graph == kMainGraph ? Fingerprinted() : Everything(); }
 
   // Reads::kScales. Empty unless the value is quantized per tensor or per axis.
   std::span<const float> Scales(ValueId value);

@@ -11,6 +11,10 @@ namespace {
 
 constexpr uint64_t Pack(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
+uint32_t StorageBits(const Constant& constant) {
+  return (constant.sparsity != kNoSparsity) | constant.is_appended << 1 | constant.is_in_side_file() << 2;
+}
+
 // Spells out all that goes into a node's fingerprint.
 class FingerprintWriter {
  public:
@@ -22,7 +26,8 @@ class FingerprintWriter {
     const Node& node = model_[id];
     words_.clear();
     has_quantization_ = false;
-    words_.push_back(Pack(Index(node.op), (node.graph == kMainGraph) | model_.intermediates(id).empty() << 1));
+    words_.push_back(Pack(Index(node.op), (node.graph == kMainGraph) | model_.intermediates(id).empty() << 1 |
+                                              model_.lacks_options(id) << 2));
     words_.push_back(Pack(node.inputs.count, node.outputs.count));
     for (const ValueId value : model_[node.inputs]) WriteOperand(value);
     for (const ValueId value : model_[node.outputs]) {
@@ -39,12 +44,12 @@ class FingerprintWriter {
     if (id == kNoValue) return words_.push_back(UINT64_MAX);
     const Value& value = model_[id];
     const bool is_constant = value.constant != kNoConstant;
-    const bool is_sparse = is_constant && model_[value.constant].sparsity != kNoSparsity;
+    const uint32_t storage = is_constant ? StorageBits(model_[value.constant]) : 0;
     const bool is_quantized = value.quantization != kNoQuantization;
     words_.push_back(Pack(Index(value.type), Index(value.initial_type)));
     words_.push_back(Pack(folds_.empty() ? 0 : folds_[Index(id)],
-                          is_constant | is_sparse << 1 | value.is_variable << 2 | is_quantized << 3 |
-                              topology_.is_graph_input(id) << 4 | topology_.is_graph_output(id) << 5));
+                          is_constant | value.is_variable << 1 | is_quantized << 2 | topology_.is_graph_input(id) << 3 |
+                              topology_.is_graph_output(id) << 4 | storage << 5));
     if (!is_quantized) return;
     has_quantization_ = true;
     const Quantization& quantization = model_[value.quantization];

@@ -49,6 +49,21 @@ TEST(TfliteRules, CountWindows) {
   EXPECT_EQ(TfliteResult("CONV_2D", {}, absl::StrCat(R"({"padding": "VALID", )", kSteps), "[8,3,2,4]"), "[2,3,6,8]");
 }
 
+TEST(TfliteRules, SpreadPadAndSlideAlongEveryAxis) {
+  EXPECT_EQ(TfliteResult("DILATE", {{1, 2, 3, 1}}, "{}", "[]"), "[2,17,19,4]");
+  EXPECT_EQ(TfliteResult("REDUCE_WINDOW", {{0}, {1, 3, 2, 1}, {1, 2, 1, 1}, {1, 1, 3, 1}}), "[2,4,4,4]");
+  constexpr string_view kPads =
+      R"({"edge_padding_low": [0, 1, -2, 0], "edge_padding_high": [1, 0, 0, 0], "interior_padding": [0, 0, 1, 0]})";
+  EXPECT_EQ(TfliteResult("STABLEHLO_PAD", {}, kPads, "[]"), "[3,10,11,4]");
+}
+
+TEST(TfliteRules, ReadNarrowIntegerParameters) {
+  Net net("float32[?]");
+  net.Constant("pads:int16[1,2]", {1, 2});
+  net.Node("PAD", {"x", "pads"}, {"y"});
+  EXPECT_EQ(net.Infer({{"x", {4}}}), "[7]");
+}
+
 TEST(TfliteRules, ReadOperandsAsTheRuntimeDoes) {
   EXPECT_EQ(TfliteResult("FULLY_CONNECTED", {}, "{}", "[5,4]"), "[126,5]");
   EXPECT_EQ(TfliteResult("FULLY_CONNECTED", {}, R"({"keep_num_dims": true})", "[5,4]"), "[2,9,7,5]");

@@ -69,6 +69,34 @@ TEST(Outcomes, ARuleOnFaultsMayDependOnTheRestOfTheFile) {
   EXPECT_EQ(outcome(optimisers, 3), kRuns);
 }
 
+TEST(Outcomes, ARuleMayDependOnTheRestOfTheGraph) {
+  const auto rules = [](string_view keys) {
+    return Trial(Chain({"RELU", "COS"}), Delegate(Refusing("RELU", keys))).Rules(0);
+  };
+  EXPECT_EQ(rules(R"("if_any": {"ops": ["COS"]})"), "r");
+  EXPECT_EQ(rules(R"("if_any": {"ops": ["ABS"]})"), "");
+  EXPECT_EQ(rules(R"("if_none": [{"ops": ["ABS"]}])"), "r");
+  EXPECT_EQ(rules(R"("if_none": [{"ops": ["ABS"]}, {"ops": ["COS"]}])"), "");
+}
+
+TEST(Outcomes, AlikeNodesDifferByTheirOptionsTablesAndWhereTheirConstantsAre) {
+  Sketch sketch("tflite");
+  sketch.Input("x:float32[1]");
+  for (int i = 0; i < 3; ++i) {
+    const std::string constant = absl::StrCat("w", i);
+    const ValueId value = sketch.Constant(constant + ":float32[1]", {1});
+    sketch.Node("RELU", {constant}, {absl::StrCat("y", i, ":float32[1]")});
+    if (i == 1) sketch.builder().NoteLackOfOptions();
+    if (i == 2) sketch.builder()[sketch.builder()[value].constant].is_appended = true;
+  }
+  const Trial trial(sketch.Finish({"y0", "y1", "y2"}), Delegate(R"(
+      {"id": "options", "ops": "*", "require": [{"fact": "lacks_options", "is": false}], "says": "No."},
+      {"id": "place", "ops": "*", "require": [{"fact": "storage", "of": "inputs", "is": "embedded"}], "says": "No."})"));
+  EXPECT_EQ(trial.Rules(0), "");
+  EXPECT_EQ(trial.Rules(1), "options");
+  EXPECT_EQ(trial.Rules(2), "place");
+}
+
 TEST(Outcomes, ARuleLooksBackThroughSeveralProducers) {
   const Trial trial(Chain({"ABS", "RELU", "RELU", "RELU", "RELU"}), Delegate(R"(
       {"id": "third", "ops": ["RELU"], "refuse": true, "says": "No.",

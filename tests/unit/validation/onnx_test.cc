@@ -220,9 +220,15 @@ TEST(OnnxFaults, AMisfitCountsAsFarAsItsBranchRuns) {
   EXPECT_THAT(In(If(branch, guard)), Sound());
 }
 
-TEST(OnnxFaults, StatedShapesMustBroadcastInAnyBranch) {
-  const std::string branch = Initializer("w:float32[3]") + Node("Add", {"x", "w"}, {"t"}) + Output("t");
-  EXPECT_THAT(In(If(branch)), Only("operand-shapes at 1:0"));
+TEST(OnnxFaults, ShapesThatShowOnLoadingMustFitInAnyBranch) {
+  const auto branch = [](string_view op, const std::string& operand) {
+    return If(Initializer("w:float32[3]") + Node(op, {operand, "w"}, {"t"}) + Output("t"));
+  };
+  EXPECT_THAT(In(branch("Add", "x")), Only("operand-shapes at 1:0"));
+  EXPECT_THAT(In(Relu("x", "a") + branch("Add", "a")), Only("operand-shapes at 1:0"));
+  EXPECT_THAT(In(Relu("x", "a") + branch("MatMul", "a")), Only("operand-shapes at 1:0"));
+  const std::string reshaped = Node("Shape", {"x"}, {"s"}) + Node("Reshape", {"x", "s"}, {"a"});
+  EXPECT_THAT(In(reshaped + branch("Add", "a")), Only("misfit-in-branch at 1:0"));
 }
 
 TEST(OnnxFaults, AnInnerSizeIsNeverItsOwnMultiple) {

@@ -34,6 +34,28 @@ const auto kRank = Only("operand-rank");
 const auto kShapes = Only("operand-shapes");
 const auto kParameter = Only("parameter-value");
 
+TEST(Misfits, NoNumberForAnOpenSizeServesAllNodes) {
+  const std::string product = Input("x:float32[n]") + Initializer("w:float32[8,2]") + Node("MatMul", {"x", "w"}, {"p"});
+  const auto adding = [&](string_view size) {
+    return product + Initializer(absl::StrCat("b:float32[", size, "]")) + Node("Add", {"x", "b"}, {"y"});
+  };
+  EXPECT_THAT(FaultsOf(Model(adding("8"))), Sound());
+  EXPECT_THAT(
+      FaultsOf(Model(adding("3"))),
+      Only(
+          R"(operand-shapes at 0:1: "x" is float32[n], and the node needs the size [n] to be 1 or 3, but others need [n] to be 8)"));
+  // Two axes of one name may be fed different sizes.
+  EXPECT_THAT(FaultsOf(Model(Input("other:float32[n]") + adding("3"))), Sound());
+  const auto reshaping = [&](double columns) {
+    return product + Initializer("s:int64[2]", {2, columns}) + Node("Reshape", {"x", "s"}, {"y"});
+  };
+  EXPECT_THAT(FaultsOf(Model(reshaping(4))), Sound());
+  EXPECT_THAT(FaultsOf(Model(reshaping(5))), Only("operand-shapes at 0:1"));
+  const std::string doubled = Input("x:float32[n]") + Node("Concat", {"x", "x"}, {"d"}, Int("axis", 0));
+  EXPECT_THAT(FaultsOf(Model(doubled + Initializer("w:float32[7,2]") + Node("MatMul", {"d", "w"}, {"y"}))),
+              Only("operand-shapes at 0:1"));
+}
+
 TEST(Misfits, BroadcastsAndProducts) {
   EXPECT_THAT(Of("Add", {"n,3", "4"}),
               Only("operand-shapes at 0:0: the shapes [n,3] and [4] do not broadcast: 3 meets 4"));
