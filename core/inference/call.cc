@@ -234,6 +234,17 @@ std::optional<Terms> NodeContext::List(string_view name) {
   return attribute ? ListOf(*attribute) : std::nullopt;
 }
 
+std::optional<size_t> NodeContext::Length(string_view name) {
+  const ShapeStep::Setting parameter = Parameter(name);
+  const string_view* source = std::get_if<string_view>(&parameter);
+  if (!source) return 1;
+  if (const ValueId input = Input(*source); input != kNoValue)
+    return ElementCount(types().holder(), facts_.type(input));
+  const Attribute* attribute = FindAttribute(*source);
+  if (!attribute || attribute->kind == AttributeKind::kReference) return std::nullopt;
+  return model_.items(*attribute).size();
+}
+
 Term NodeContext::Scalar(string_view name) {
   const std::optional<Terms> list = List(name);
   return list && list->size() == 1 ? list->front() : Term();

@@ -56,6 +56,8 @@ class NodeContext {
   bool Has(string_view name) const;
   // Absent if the parameter is, or if its length is unknown. Spoils nothing.
   std::optional<Terms> List(string_view name);
+  // Known also of a parameter that is too long for `List`.
+  std::optional<size_t> Length(string_view name);
   // Unknown unless the parameter is one known item. Spoils nothing.
   Term Scalar(string_view name);
   // These return `fallback` for an absent parameter.

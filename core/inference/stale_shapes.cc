@@ -12,6 +12,8 @@ namespace {
 constexpr uint32_t kBelieved = 2;
 // The further rounds that a late clash may need: one for each step that an optimiser takes by default.
 constexpr uint32_t kMostRounds = 10;
+// How many nodes back the search for a record goes, so that a long chain without any stays cheap.
+constexpr uint32_t kFarthestRecord = 16;
 
 bool IsInClass(const Op& op, string_view name) { return op.schema && op.schema->HasClass(name); }
 
@@ -62,6 +64,18 @@ bool StaleShapes::ComputesSizes(NodeId node) const {
     if (input == kNoValue || model_[input].producer == kNoNode || model_[input].constant != kNoConstant) return false;
     return types_.Element(model_[input].type) == ElementType::kInt64;
   });
+}
+
+// Whether a runtime knows its sizes. Those of a value with no record come from the nodes before it.
+bool StaleShapes::IsInSight(ValueId value) const {
+  for (uint32_t steps = 0; value != kNoValue; ++steps) {
+    if (types_[record(value)].has_rank) return IsStated(value, model_[value].type);
+    const NodeId producer = model_[value].producer;
+    if (producer == kNoNode || model_.inputs(producer).empty() || steps == kFarthestRecord) break;
+    if (ComputesSizes(producer)) return false;
+    value = model_.inputs(producer).front();
+  }
+  return true;
 }
 
 // Whether an optimiser may drop the node, or fold its constants into those before it. One record then goes too.
@@ -125,7 +139,7 @@ void StaleShapes::Visit(NodeId node) {
   for (const ValueId input : model_.inputs(node)) {
     const auto found = beliefs_.find(input);
     if (found == beliefs_.end()) {
-      is_in_sight &= input == kNoValue || !types_[record(input)].has_rank || IsStated(input, model_[input].type);
+      is_in_sight &= IsInSight(input);
       has_sound_tensor |=
           input != kNoValue && model_[input].constant == kNoConstant && types_.Dims(model_[input].type).size() > 1;
       continue;

@@ -44,6 +44,7 @@ class StaleShapes {
   TypeId record(ValueId value) const { return records_[Index(value)]; }
   bool Broadcast(TypeId a, TypeId b) const;
   bool ComputesSizes(NodeId node) const;
+  bool IsInSight(ValueId value) const;
   bool MayBeMerged(NodeId node, const Belief& input) const;
   bool SurvivesFirstRound(ValueId value);
   void CheckSharedNames();

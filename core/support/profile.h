@@ -42,7 +42,6 @@ struct Rule : Selector {
   std::vector<std::string> faults;               // In place of tests: the kinds of fault that break the rule.
   std::vector<std::string> if_faults;            // With `faults`: the rule fits only a file that also has one of these.
   std::optional<Selector> if_any;                // The rule holds only for a model in which this selects a node.
-  std::vector<Selector> if_none;                 // The same, for one in which none of these does.
   std::vector<std::vector<Selector>> if_rounds;  // With `faults`: for each optimiser, the nodes that it surely changes.
   const PlacingKind* placing = nullptr;          // In place of tests: a way of placing nodes.
   uint32_t keep = 1;                             // For `largest_partitions`.

@@ -93,6 +93,11 @@ bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t
   return false;
 }
 
+std::optional<Terms> CheckedList(NodeContext& call, string_view parameter, size_t needed) {
+  if (!CheckLength(call, parameter, call.Length(parameter).value_or(needed), needed)) return std::nullopt;
+  return call.List(parameter).value_or(Terms(needed));
+}
+
 void CheckIndex(NodeContext& call, Term index, Term size, size_t axis) {
   if (!index.is_integer() || !size.is_integer() || ToAxis(index, size.integer())) return;
   call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());

@@ -32,6 +32,8 @@ void DemandSize(NodeContext& call, Term size, const Integers& choices);
 void DemandEqual(NodeContext& call, Term a, Term b);
 // Whether a parameter has as many items as it must. If not, that is a misfit.
 bool CheckLength(NodeContext& call, string_view parameter, size_t length, size_t needed);
+// The `needed` items of a parameter, unknown where they are. Absent, and a misfit, if it has another number of items.
+std::optional<Terms> CheckedList(NodeContext& call, string_view parameter, size_t needed);
 // A misfit if the index is outside this axis of the first operand, which has this size.
 void CheckIndex(NodeContext& call, Term index, Term size, size_t axis);
 // For the graph of the attribute `name`, which should have had these numbers of inputs and outputs.

@@ -10,8 +10,7 @@ namespace {
 
 void Broadcastable(NodeContext& call) {
   const std::optional<Terms> a = call.Shape(0), b = call.Shape(1);
-  if (!a || !b) return;
-  call.Has("onto") ? CheckBroadcastOnto(call, *a, *b, call.Operand(1)) : CheckBroadcast(call, *a, *b);
+  if (a && b) CheckBroadcastOnto(call, *a, *b, call.Operand(1));
 }
 
 // A scalar is spared, since runtimes differ on whether it has an axis 0.

@@ -62,12 +62,12 @@ void Pad(NodeContext& call) {
   if (!shape) return;
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
   if (!axes) return call.Give(Terms(shape->size()));
-  const Terms pads = call.List("pads").value_or(Terms(2 * axes->size()));
-  if (!CheckLength(call, "pads", pads.size(), 2 * axes->size())) return;
+  const std::optional<Terms> pads = CheckedList(call, "pads", 2 * axes->size());
+  if (!pads) return;
   const bool paired = call.Has("paired");
   for (size_t i = 0; i < axes->size(); ++i) {
     Term& size = (*shape)[(*axes)[i]];
-    size = size + (paired ? pads[2 * i] + pads[2 * i + 1] : pads[i] + pads[axes->size() + i]);
+    size = size + (paired ? (*pads)[2 * i] + (*pads)[2 * i + 1] : (*pads)[i] + (*pads)[axes->size() + i]);
   }
   call.Give(shape);
 }
@@ -78,15 +78,15 @@ void SetAxes(NodeContext& call) {
   if (!shape) return;
   const std::optional<Integers> axes = AxesOrFirst(call, shape->size(), shape->size());
   if (!axes) return call.Give(Terms(shape->size()));
-  const Terms sizes = call.List("sizes").value_or(Terms(axes->size()));
-  if (!CheckLength(call, "sizes", sizes.size(), axes->size())) return;
+  const std::optional<Terms> sizes = CheckedList(call, "sizes", axes->size());
+  if (!sizes) return;
   for (size_t i = 0; i < axes->size(); ++i) {
     Term& size = (*shape)[(*axes)[i]];
-    if (call.Has("only_shrinks") && Differ(size, sizes[i]) && size.integer() < sizes[i].integer()) {
-      call.Misfit(faults::kParameterValue, call.NameOf("sizes"), " is ", sizes[i].integer(), ", but ",
-                  call.Describe(0));
+    const Term stated = (*sizes)[i];
+    if (call.Has("only_shrinks") && Differ(size, stated) && size.integer() < stated.integer()) {
+      call.Misfit(faults::kParameterValue, call.NameOf("sizes"), " is ", stated.integer(), ", but ", call.Describe(0));
     }
-    size = AsSize(sizes[i]);
+    size = AsSize(stated);
   }
   call.Give(shape);
 }

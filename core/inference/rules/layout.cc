@@ -44,35 +44,34 @@ struct Count {
   Terms symbols;
 };
 
-// `stated` has no zeros that copy a size.
-void CheckReshape(NodeContext& call, const std::optional<Terms>& input, Terms stated) {
-  const Terms whole = stated;
-  const auto is_negative = [](Term size) { return size.is_integer() && size.integer() < 0; };
-  const auto open = std::ranges::count_if(stated, is_negative);
-  if (open > 1 || open != std::ranges::count(stated, Term(-1))) {
-    return call.Misfit(faults::kParameterValue, "the new shape ", call.ListText(whole),
-                       " may have one -1, and no other negative size");
-  }
-  if (!input) return;
-  stated.erase(std::remove_if(stated.begin(), stated.end(), is_negative), stated.end());
-  Count from(*input), to(stated);
+// False if no input can have as many elements as `stated`, in which a size that is not known may be any.
+bool MayHoldElements(NodeContext& call, const Terms& input, Terms stated) {
+  const auto is_free = [](Term size) { return size == -1 || !size.is_known(); };
+  const auto free_sizes = std::ranges::remove_if(stated, is_free);
+  bool has_free_factor = !free_sizes.empty();
+  stated.erase(free_sizes.begin(), free_sizes.end());
+  Count from(input);
+  const Count to(stated);
   for (const Term symbol : to.symbols) {
     const auto same = std::ranges::find(from.symbols, symbol);
-    if (same == from.symbols.end()) return;
-    from.symbols.erase(same);
+    if (same == from.symbols.end()) {
+      has_free_factor = true;
+    } else {
+      from.symbols.erase(same);
+    }
   }
-  // An input is not empty, but a size that the file does not name may be a count of matches.
-  const auto may_be_zero = [&](Term size) { return call.types().symbols().IsHidden(size.dim()); };
-  const bool loses_all = to.number == 0 && IsAtMost(1, from.number) && std::ranges::none_of(from.symbols, may_be_zero);
-  if (loses_all) call.Misfit(faults::kOperandShapes, call.Describe(0), ", but ", call.ListText(whole), " is empty");
-  if (!from.number.is_integer() || !IsAtMost(1, to.number) || (open && !from.symbols.empty())) return;
+  if (to.number == 0) {
+    // An input is not empty, but a size that the file does not name may be a count of matches.
+    const auto may_be_zero = [&](Term size) { return call.types().symbols().IsHidden(size.dim()); };
+    return !IsAtMost(1, from.number) || std::ranges::any_of(from.symbols, may_be_zero);
+  }
+  if (!from.number.is_integer() || !IsAtMost(1, to.number)) return true;
   const int64_t had = from.number.integer(), wanted = to.number.integer();
-  if (open ? had % wanted == 0 : from.symbols.empty() || had == 0 ? had == wanted : wanted % had == 0) {
-    if (from.symbols.size() == 1 && to.symbols.empty()) DemandEqual(call, from.symbols.front(), wanted / had);
-    return;
-  }
-  call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose elements do not make the shape ",
-              call.ListText(whole));
+  if (has_free_factor) return !from.symbols.empty() || had % wanted == 0;
+  if (from.symbols.empty() || had == 0) return had == wanted;
+  if (wanted % had != 0) return false;
+  if (from.symbols.size() == 1 && to.symbols.empty()) DemandEqual(call, from.symbols.front(), wanted / had);
+  return true;
 }
 
 void Reshape(NodeContext& call) {
@@ -89,7 +88,16 @@ void Reshape(NodeContext& call) {
     }
     (*shape)[axis] = input && axis < input->size() ? (*input)[axis] : Term();
   }
-  CheckReshape(call, input, *shape);
+  const auto is_negative = [](Term size) { return size.is_integer() && size.integer() < 0; };
+  if (const auto open = std::ranges::count_if(*shape, is_negative);
+      open > 1 || open != std::ranges::count(*shape, Term(-1))) {
+    call.Misfit(faults::kParameterValue, "the new shape ", call.ListText(*shape),
+                " may have one -1, and no other negative size");
+  } else if (input && !MayHoldElements(call, *input, *shape)) {
+    call.Misfit(faults::kOperandShapes, call.Describe(0), ", whose elements do not make the shape ",
+                call.ListText(*shape));
+    return call.Give(Terms(shape->size()));  // Either side may be wrong, so later nodes are not blamed too.
+  }
   Terms known;
   for (Term& size : *shape) {
     size = AsSize(size);

@@ -228,20 +228,18 @@ Terms KeepAspectRatio(const Terms& sizes, const Terms& bounds, bool fit) {
 }
 
 Terms Resized(NodeContext& call, Terms sizes) {
-  const Terms unknown(sizes.size());
   // An empty tensor stands for the one of the two that is not used.
-  Terms stated = call.Has("sizes") ? call.List("sizes").value_or(unknown) : Terms();
-  if (stated.size() == sizes.size()) {
-    for (Term& size : stated) size = AsSize(size);
+  const auto is_used = [&](string_view name) { return call.Has(name) && call.Length(name) != 0; };
+  if (is_used("sizes")) {
+    std::optional<Terms> stated = CheckedList(call, "sizes", sizes.size());
+    if (!stated) return Terms(sizes.size());
+    for (Term& size : *stated) size = AsSize(size);
     const std::string policy = call.Text("keep_aspect_ratio_policy");
-    return absl::StartsWith(policy, "not_") ? KeepAspectRatio(sizes, stated, policy == "not_larger") : stated;
+    return absl::StartsWith(policy, "not_") ? KeepAspectRatio(sizes, *stated, policy == "not_larger") : *stated;
   }
-  const Terms scales = call.List("scales").value_or(unknown);
-  if (!stated.empty()) CheckLength(call, "sizes", stated.size(), sizes.size());
-  if (stated.empty() && !scales.empty()) CheckLength(call, "scales", scales.size(), sizes.size());
-  const bool crops = call.Text("coordinate_transformation_mode") == "tf_crop_and_resize";
-  if (!stated.empty() || scales.size() != sizes.size() || crops) return Terms(sizes.size());
-  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = Scaled(sizes[i], scales[i]);
+  const std::optional<Terms> scales = is_used("scales") ? CheckedList(call, "scales", sizes.size()) : std::nullopt;
+  if (!scales || call.Text("coordinate_transformation_mode") == "tf_crop_and_resize") return Terms(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = Scaled(sizes[i], (*scales)[i]);
   return sizes;
 }
 

@@ -37,8 +37,7 @@ std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, W
 }
 
 bool IsInForce(const JudgedGraph& graph, const Rule& rule, WorkMeter& meter) {
-  const auto finds_one = [&](const Selector& selector) { return !Select(graph, selector, meter).empty(); };
-  return (!rule.if_any || finds_one(*rule.if_any)) && std::ranges::none_of(rule.if_none, finds_one);
+  return !rule.if_any || !Select(graph, *rule.if_any, meter).empty();
 }
 
 }  // namespace oplens

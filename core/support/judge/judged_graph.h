@@ -62,7 +62,7 @@ class FingerprintCache {
 
 // The nodes that the selector's `ops` take in and whose `when` definitely holds, in order.
 std::vector<NodeId> Select(const JudgedGraph& graph, const Selector& selector, WorkMeter& meter);
-// Whether the model meets the rule's `if_any` and `if_none`.
+// Whether the model meets the rule's `if_any`.
 bool IsInForce(const JudgedGraph& graph, const Rule& rule, WorkMeter& meter);
 
 }  // namespace oplens

@@ -46,9 +46,8 @@ void serialize(auto& archive, UpstreamSource& source) {
 void serialize(auto& archive, Rule& rule) {
   SerializeRow(archive, PlacingKinds(), rule.placing);
   archive(static_cast<Selector&>(rule), rule.id, rule.says, rule.hint, rule.hint_when, rule.source, rule.each,
-          rule.rows, rule.shows, rule.faults, rule.if_faults, rule.if_any, rule.if_none, rule.if_rounds, rule.keep,
-          rule.otherwise, rule.effect, rule.checked_at, rule.reach, rule.takes_none, rule.stands_for_unlisted,
-          rule.is_of_model);
+          rule.rows, rule.shows, rule.faults, rule.if_faults, rule.if_any, rule.if_rounds, rule.keep, rule.otherwise,
+          rule.effect, rule.checked_at, rule.reach, rule.takes_none, rule.stands_for_unlisted, rule.is_of_model);
 }
 void serialize(auto& archive, Rewrite::Link& link) { archive(static_cast<Selector&>(link), link.is_optional); }
 void serialize(auto& archive, Rewrite& rewrite) {

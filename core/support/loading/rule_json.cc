@@ -74,7 +74,6 @@ void ReadCheck(ProfileReader& reader, const json& object, Rule& rule) {
     reader.ReadSelector(from, selector, false);
   };
   if (const json* selector = Member(object, "if_any")) read_selector(*selector, rule.if_any.emplace());
-  for (const json& selector : ArrayAt(object, "if_none")) read_selector(selector, rule.if_none.emplace_back());
   for (const json& optimiser : ArrayAt(object, "if_rounds")) {
     if (!optimiser.is_array()) ThrowMalformed(R"("if_rounds" is a list of lists)");
     std::vector<Selector>& changed = rule.if_rounds.emplace_back();
@@ -82,8 +81,7 @@ void ReadCheck(ProfileReader& reader, const json& object, Rule& rule) {
   }
   if (rule.faults.empty() && (!rule.if_faults.empty() || !rule.if_rounds.empty()))
     ThrowMalformed(R"("if_faults" and "if_rounds" go only with "faults")");
-  if (!pass.empty() && (rule.if_any || !rule.if_none.empty()))
-    ThrowMalformed(R"("if_any" and "if_none" do not go with "pass")");
+  if (!pass.empty() && rule.if_any) ThrowMalformed(R"("if_any" does not go with "pass")");
   if (!pass.empty()) rule.placing = &FindByName("pass", PlacingKinds(), pass);
   if (const json* keep = Member(object, "keep")) {
     rule.keep = std::clamp<int64_t>(WholeNumber(*keep).value_or(0), 0, INT32_MAX);

@@ -75,8 +75,6 @@ TEST(Outcomes, ARuleMayDependOnTheRestOfTheGraph) {
   };
   EXPECT_EQ(rules(R"("if_any": {"ops": ["COS"]})"), "r");
   EXPECT_EQ(rules(R"("if_any": {"ops": ["ABS"]})"), "");
-  EXPECT_EQ(rules(R"("if_none": [{"ops": ["ABS"]}])"), "r");
-  EXPECT_EQ(rules(R"("if_none": [{"ops": ["ABS"]}, {"ops": ["COS"]}])"), "");
 }
 
 TEST(Outcomes, AlikeNodesDifferByTheirOptionsTablesAndWhereTheirConstantsAre) {

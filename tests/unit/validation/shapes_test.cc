@@ -107,6 +107,23 @@ TEST(Misfits, AReshapeSeesTheFactorsOfASize) {
   EXPECT_THAT(faults(6), kShapes);
 }
 
+TEST(Misfits, AReshapeThatDoesNotFitIsOneFault) {
+  const auto faults = [](double width) {  // Of [2,6], as [n,width].
+    return FaultsOf(Model(Input("x:float32[2,6]") + Input("n:int64[1]") + Initializer("width:int64[1]", {width}) +
+                          Node("Concat", {"n", "width"}, {"shape"}, Int("axis", 0)) +
+                          Node("Reshape", {"x", "shape"}, {"rows"}) + Initializer("b:float32[4]") +
+                          Node("Add", {"rows", "b"}, {"y"})));
+  };
+  EXPECT_THAT(faults(4), Sound());
+  EXPECT_THAT(faults(5), Only("operand-shapes at 0:1"));
+}
+
+TEST(Misfits, AParameterThatIsTooLongToReadHasALength) {
+  EXPECT_THAT(Of("Pad", {"2,3", "int64[2000]"}), Only("parameter-value at 0:0: pads has 2000 items and needs 4"));
+  EXPECT_THAT(Of("Resize", {"2,3", "0", "2000"}), Only("parameter-value at 0:0: scales has 2000 items and needs 2"));
+  EXPECT_THAT(Of("Resize", {"2,3", "0", "n"}), Sound());
+}
+
 TEST(Misfits, LimitsChoicesAndResults) {
   EXPECT_THAT(Of("Gemm", {"1,3", "3,5", "2,5"}), kShapes);
   EXPECT_THAT(Of("ReverseSequence", {"4,2", "=4,1"}), Sound());
