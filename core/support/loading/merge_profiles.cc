@@ -73,8 +73,34 @@ json ResolveNamed(const json& entry, const char* key, int depth) {
   return ResolveProfile(json::parse(ProfileFile(name + ".json").value_or("")), depth + 1);
 }
 
+// Replaces each "@name" in the entry's lists of ops with the members that `sets` has for it.
+void SpellOutSets(json& entry, const json& sets) {
+  const auto spell_out = [&](json& selector) {
+    for (const char* key : {"ops", "except"}) {
+      if (!selector.is_object() || !selector.contains(key) || !selector[key].is_array()) continue;
+      json ops = json::array();
+      for (const json& op : selector[key]) {
+        const std::string name = op.is_string() ? op.get<std::string>() : "";
+        const json* members = name.starts_with('@') ? Member(sets, name.substr(1).c_str()) : nullptr;
+        members ? void(ops.insert(ops.end(), members->begin(), members->end())) : ops.push_back(op);
+      }
+      selector[key] = std::move(ops);
+    }
+  };
+  // Selectors also stand in `if_any`, `if_rounds`, `before` and `after`.
+  for (std::vector<json*> pending = {&entry}; !pending.empty();) {
+    json& value = *pending.back();
+    pending.pop_back();
+    spell_out(value);
+    if (!value.is_structured()) continue;
+    for (json& member : value) pending.push_back(&member);
+  }
+}
+
+// An op set in a copy means what it does in the other profile, unless the document itself has one of that name.
+// The sets are not merged, as that would change the rules that the document inherits.
 void CopyLikeEntries(json& document, int depth) {
-  json others = json::object(), op_sets = json::object();
+  json others = json::object();
   for (const char* key : {"rules", "rewrites"}) {
     if (ArrayAt(document, key).empty()) continue;
     for (json& entry : document[key]) {
@@ -85,12 +111,13 @@ void CopyLikeEntries(json& document, int depth) {
       entry.erase("like");
       Patch(copy, entry, IdOf(entry));
       entry = std::move(copy);
-      if (const json* sets = Member(other, "op_sets")) op_sets.update(*sets);
+      json sets = other.value("op_sets", json::object());
+      if (const json* own = Member(document, "op_sets")) {
+        for (const auto& [name, members] : own->items()) sets.erase(name);
+      }
+      SpellOutSets(entry, sets);
     }
   }
-  if (op_sets.empty()) return;
-  if (Member(document, "op_sets")) Patch(op_sets, document["op_sets"], "op_sets");
-  document["op_sets"] = std::move(op_sets);
 }
 
 }  // namespace

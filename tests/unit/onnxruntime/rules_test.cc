@@ -131,5 +131,13 @@ TEST(BorrowedRules, KeepTheirTestsAndOpSetsAndTakeChanges) {
   EXPECT_TRUE(absl::StrContains(with_rule("unheard").status().message(), "has no \"unheard\""));
 }
 
+// Both profiles have a set named "convolutions", and only XNNPACK's holds TRANSPOSE_CONV.
+TEST(BorrowedRules, LeaveTheInheritedOpSetsAlone) {
+  const auto profile = ParseProfile(
+      R"({"name": "app", "extends": "litert@2.4", "rules": [{"id": "unquantized-weights", "like": "xnnpack@2.19"}]})",
+      "app.json");
+  EXPECT_EQ(profile.status().message(), "");
+}
+
 }  // namespace
 }  // namespace oplens::test
