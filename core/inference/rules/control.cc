@@ -129,7 +129,10 @@ void Loop(NodeContext& call) {
 void Scan(NodeContext& call) {
   TypeAlgebra& types = call.types();
   const auto scanned = static_cast<size_t>(call.Int("num_scan_inputs"));
-  if (scanned > call.operand_count()) return;
+  if (scanned > call.operand_count()) {
+    return call.Misfit(faults::kParameterValue, "num_scan_inputs is ", call.Int("num_scan_inputs"), ", but it has ",
+                       call.operand_count(), " inputs");
+  }
   const size_t states = call.operand_count() - scanned;
   const Integers input_axes = call.Ints("scan_input_axes");
   const Integers output_axes = call.Ints("scan_output_axes");

@@ -205,12 +205,16 @@ struct Subscripts {
     const auto dots = static_cast<size_t>(std::ranges::count(letters, '.'));
     if (dots > 1 || (dots == 1 ? shape.size() + 1 < letters.size() : shape.size() != letters.size())) return false;
     auto next = shape.begin();
+    std::map<char, Term> own;
     for (const char letter : letters) {
       const Terms run(next, next + (letter == '.' ? shape.size() + 1 - letters.size() : 1));
       next += run.size();
-      if (letter != '.' && uses[letter] > 0 && Differ(sizes[letter][0], run[0]) && sizes[letter][0] != 1 &&
-          run[0] != 1) {
-        clash = letter;
+      if (letter != '.') {
+        // A size of 1 broadcasts between operands, but not along the diagonal of one.
+        const Term on_diagonal = own.try_emplace(letter, run[0]).first->second;
+        const bool misfits =
+            uses[letter] > 0 && Differ(sizes[letter][0], run[0]) && sizes[letter][0] != 1 && run[0] != 1;
+        if (misfits || Differ(on_diagonal, run[0])) clash = letter;
       }
       sizes[letter] = Broadcast(sizes[letter], run);
       ++uses[letter];
@@ -249,7 +253,7 @@ void Einsum(NodeContext& call) {
       return call.Misfit(faults::kOperandRank, call.Describe(i), ", but its subscripts are ", Quoted(operands[i]));
     }
     if (subscripts.clash) {
-      call.Misfit(faults::kOperandShapes, call.Describe(i), ", but earlier operands give ",
+      call.Misfit(faults::kOperandShapes, call.Describe(i), ", but an earlier axis gives ",
                   Quoted({&*subscripts.clash, 1}), " another size");
     }
   }

@@ -239,12 +239,15 @@ def load_oracle(interpreter_module: str) -> Oracle:
 
 
 PROFILES = [
-    Profile(
-        name="xnnpack@2.19",
-        requirements=("tensorflow-cpu==2.19.1", LITERT),
-        suffix=".tflite",
-        sets=tflite_models.model_sets(BIAS),
-        load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
+    *(
+        Profile(
+            name=f"xnnpack@{release.rpartition('.')[0]}",
+            requirements=(f"tensorflow-cpu=={release}", LITERT),
+            suffix=".tflite",
+            sets=tflite_models.model_sets(BIAS),
+            load_oracle=partial(load_oracle, "tensorflow.lite.python.interpreter"),
+        )
+        for release in ("2.17.1", "2.18.1", "2.19.1")
     ),
     Profile(
         name="xnnpack@2.4",

@@ -70,6 +70,8 @@ TEST(Misfits, BroadcastsAndProducts) {
   EXPECT_THAT(Of("Gemm", {"2,3", "5,3", "4"}, Int("transB", 1)), kShapes);
   EXPECT_THAT(Of("Gemm", {"1,2,3", "3,5"}), kRank);
   EXPECT_THAT(Of("Einsum", {"2,3", "4,5"}, Text("equation", "ij,jk")), kShapes);
+  EXPECT_THAT(Of("Einsum", {"2,3", "1,5"}, Text("equation", "ij,jk")), Sound());
+  EXPECT_THAT(Of("Einsum", {"3,1"}, Text("equation", "ii->i")), kShapes);
 }
 
 TEST(Misfits, ProductsWithTheirBatchesInTheMiddle) {
