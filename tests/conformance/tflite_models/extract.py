@@ -108,6 +108,8 @@ class Extract:
 
     def _emptied_graph(self, index: int) -> int:
         """Adds a graph with the same signature that returns zeros, which also ends a loop."""
+        if not 0 <= index < len(self._source.subgraphs):
+            return index if index < 0 else index + len(CALLED_GRAPH_OPTIONS)  # It dangles in the extract too.
         original = self._source.subgraphs[index]
         inputs = [copy(original.tensors[i]) for i in items(original.inputs)]
         for tensor in inputs:
