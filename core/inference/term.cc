@@ -128,6 +128,17 @@ bool IsAtMost(Term a, Term b) {
   return std::ranges::all_of(gap.symbols()->Expand(gap), [](const auto& summand) { return summand.second > 0; });
 }
 
+Term LeastValue(Term symbol) {
+  const Symbols& symbols = *symbol.symbols();
+  const auto may_be_zero = [&](StringId size) { return !symbols.IsInputSize(size); };
+  Term least = 0;
+  for (const auto& [sizes, coefficient] : symbols.Expand(symbol)) {
+    if (!sizes.empty() && (coefficient < 0 || std::ranges::any_of(sizes, may_be_zero))) return {};
+    least = least + coefficient;
+  }
+  return least;
+}
+
 bool IsNeverOne(Term term) {
   if (!term.is_symbol()) return term.is_integer() && term != 1;
   int64_t divisor = 0;

@@ -66,6 +66,8 @@ std::optional<Integers> ToIntegers(std::span<const Term> terms);
 
 // Whether a <= b is certain.
 bool IsAtMost(Term a, Term b);
+// The least that a symbol can be, given that no input is empty: 3 for `2*n+1`. Unknown if it has no such limit.
+Term LeastValue(Term symbol);
 // Whether it is certain not to be 1, as `2*n` is.
 bool IsNeverOne(Term term);
 // The term if it can serve as a size, and otherwise unknown: `n-1` can, but `-n` and `m-n` may well be negative.
@@ -90,6 +92,8 @@ class Symbols {
   // `dividend` is a symbol, and `divisor` is positive.
   Term RoundedQuotient(Term dividend, int64_t divisor);
   bool IsHidden(Dim dim) const { return dim.is_named() && hidden_.contains(dim.name()); }
+  // Whether the file names it. Another size may be a count of matches, or a quotient that is rounded down to 0.
+  bool IsInputSize(StringId size) const { return !hidden_.contains(size) && !quotients_.contains(size); }
   // Whether one is the other plus a number, as `batch+1` and `batch` are.
   bool AreOffset(Dim a, Dim b) const;
 

@@ -99,8 +99,13 @@ std::optional<Terms> CheckedList(NodeContext& call, string_view parameter, size_
 }
 
 void CheckIndex(NodeContext& call, Term index, Term size, size_t axis) {
-  if (!index.is_integer() || !size.is_integer() || ToAxis(index, size.integer())) return;
-  call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
+  if (!size.is_integer()) return;
+  if (index.is_integer() && !ToAxis(index, size.integer())) {
+    call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has no index ", index.integer());
+  } else if (index.is_symbol() && IsAtMost(size, LeastValue(index))) {
+    call.Misfit(faults::kIndexRange, call.Describe(0), ", whose axis ", axis, " has none of the indices ",
+                call.ListText({&index, 1}));
+  }
 }
 
 void NoteWrongPorts(NodeContext& call, string_view name, const Graph& graph, size_t inputs, size_t outputs) {

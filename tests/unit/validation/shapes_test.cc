@@ -186,6 +186,15 @@ TEST(Misfits, Parameters) {
   EXPECT_THAT(Of("Gather", {"2,3", "=2"}), Only("index-range"));
 }
 
+TEST(Misfits, AnOpenSizeIsAtLeastOneAsAnIndex) {
+  const auto faults = [](string_view table) {
+    return FaultsOf(Model(Input("x:float32[n]") + Input(std::string(table)) + Node("Shape", {"x"}, {"size"}) +
+                          Node("Gather", {"table", "size"}, {"y"})));
+  };
+  EXPECT_THAT(faults("table:float32[2]"), Sound());
+  EXPECT_THAT(faults("table:float32[1]"), Only("index-range at 0:1"));
+}
+
 TEST(Misfits, Indices) {
   EXPECT_THAT(Of("GatherElements", {"3", "=2,-3"}), Sound());
   EXPECT_THAT(Of("GatherElements", {"3", "=3"}), Only("index-range"));
