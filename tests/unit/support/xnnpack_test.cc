@@ -192,7 +192,7 @@ TEST(Xnnpack, ChecksAfterTheClaimAtTheirBoundaries) {
        {"float32[4,5]", weights},
        {"float32[5,4]"},
        R"({"adj_x": true})",
-       "misread-transposed-rows",
+       "misread-transposed-rows?",
        ""},
       {"SOFTMAX", {"float32[0,1]"}, {f}, kBeta, "", ""},
       {"SOFTMAX", {"float32[]"}, {f}, kBeta, "build-softmax-size", "build-softmax-size"},
