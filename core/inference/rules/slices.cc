@@ -77,14 +77,12 @@ void SliceAxes(NodeContext& call) {
   const std::optional<Terms> starts = call.List("starts");
   const std::optional<Integers> axes = AxesOrFirst(call, starts ? starts->size() : SIZE_MAX, shape->size());
   if (!axes) return call.Give(Terms(shape->size()));
-  const Terms unknown(axes->size());
-  const Terms from = starts.value_or(unknown);
-  const Terms to = call.List("ends").value_or(unknown);
-  const Terms steps = call.Has("steps") ? call.List("steps").value_or(unknown) : Terms(axes->size(), Term(1));
-  if (!CheckLength(call, "starts", from.size(), axes->size()) || !CheckLength(call, "ends", to.size(), axes->size()) ||
-      !CheckLength(call, "steps", steps.size(), axes->size())) {
-    return;
-  }
+  const std::optional<Terms> begins = CheckedList(call, "starts", axes->size());
+  const std::optional<Terms> ends = CheckedList(call, "ends", axes->size());
+  const std::optional<Terms> strides =
+      call.Has("steps") ? CheckedList(call, "steps", axes->size()) : Terms(axes->size(), Term(1));
+  if (!begins || !ends || !strides) return;
+  const Terms &from = *begins, &to = *ends, &steps = *strides;
   if (std::ranges::count(steps, Term(0)) > 0) call.Misfit(faults::kParameterValue, "a step is 0");
   Cuts cuts = WholeAxes(*shape);
   for (size_t i = 0; i < axes->size(); ++i) {

@@ -124,6 +124,7 @@ TEST(Misfits, AParameterThatIsTooLongToReadHasALength) {
   EXPECT_THAT(Of("Pad", {"2,3", "int64[2000]"}), Only("parameter-value at 0:0: pads has 2000 items and needs 4"));
   EXPECT_THAT(Of("Resize", {"2,3", "0", "2000"}), Only("parameter-value at 0:0: scales has 2000 items and needs 2"));
   EXPECT_THAT(Of("Resize", {"2,3", "0", "n"}), Sound());
+  EXPECT_THAT(Of("Slice", {"2,3", "=0", "int64[2000]"}), kParameter);
 }
 
 TEST(Misfits, LimitsChoicesAndResults) {
